@@ -1,0 +1,45 @@
+# Each goal makes its own virtual environment under .venv/, and starts its own API server on loopback.
+PYTHON ?= python3
+TEST := .venv/test/bin
+WITH_COLLECTION := env PATH="$(CURDIR)/$(TEST):$$PATH" ANSIBLE_COLLECTIONS_PATH="$$($(TEST)/python -m tests.control_plane.checkout)"
+
+.PHONY: demo test lint sanity pytest oldest molecule bench shell reference clean
+.SECONDARY:
+
+demo: .venv/demo/ready
+	@.venv/demo/bin/python -m tests.demo $(SCENES)
+
+test: lint sanity molecule oldest pytest
+
+lint: .venv/test/ready
+	$(TEST)/ruff check .
+	$(TEST)/ruff format --check .
+	$(TEST)/mypy
+	$(WITH_COLLECTION) ansible-lint --offline
+
+sanity: .venv/test/ready
+	$(TEST)/python -m tests.control_plane.sanity
+
+pytest: .venv/test/ready
+	$(TEST)/pytest -n 2 $(ARGS)
+
+oldest: .venv/oldest/ready
+	.venv/oldest/bin/pytest -n 2 -m oldest
+
+molecule: .venv/test/ready
+	$(TEST)/python -m tests.control_plane molecule test $(if $(SCENARIO),-s $(SCENARIO),--all)
+
+bench: .venv/bench/ready
+	.venv/bench/bin/python -m tests.benchmarks $(ARGS)
+
+shell: .venv/demo/ready
+	@.venv/demo/bin/python -m tests.control_plane
+
+clean:
+	rm -rf .venv .ansible .mypy_cache .pytest_cache .ruff_cache
+
+.venv/%/ready: requirements.txt $(wildcard requirements/*.txt)
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv/$*
+	.venv/$*/bin/python -m pip install --quiet --disable-pip-version-check -r requirements/$*.txt
+	@touch $@

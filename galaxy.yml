@@ -1,0 +1,28 @@
+---
+namespace: steadystate
+name: k8s
+version: 0.1.0
+readme: README.md
+authors:
+  - The steadystate.k8s contributors
+description: The work of several Kubernetes operators from a playbook, on one diff-based engine.
+license:
+  - GPL-3.0-or-later
+tags:
+  - cloud
+  - infrastructure
+  - kubernetes
+  - monitoring
+build_ignore:
+  - .ansible
+  - .ci
+  - .gitignore
+  - .*_cache
+  - .venv*
+  - "*.tar.gz"
+  - build
+  - extensions/molecule
+  - Makefile
+  - pyproject.toml
+  - requirements
+  - tests

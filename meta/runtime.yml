@@ -1,0 +1,15 @@
+---
+requires_ansible: ">=2.18.0"
+action_groups:
+  cluster:
+    - cluster_info
+    - converge
+    - kserve_metrics_info
+    - lease
+    - otel_collector
+    - pod_metrics
+    - spark_executor_metrics
+    - victoriametrics_convert
+    - vmoperator_assignment
+    - vmoperator_cleanup
+    - vmoperator_vm_info

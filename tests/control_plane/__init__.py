@@ -1,0 +1,1 @@
+"""A throwaway kube-apiserver and etcd on loopback, for the demo, the tests and the benchmarks."""
