@@ -1,0 +1,202 @@
+"""The verbs of the Kubernetes API, on plain dicts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._data import Manifest
+from .discovery import Discovery, Resource
+from .errors import ApiError, KindNotServed
+from .settings import Settings, resolve
+from .transport import Request, Transport
+
+PAGE_SIZE = 500
+# Selects everything. The Operator SDK's proxy answers a list from its cache unless the selector is set-based.
+_EVERYTHING = "!steadystate.k8s/never-set"
+_LIST_RESTARTS = 3
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[Manifest]
+    resource_version: str
+    is_first: bool = True
+    is_last: bool = True
+
+
+@dataclass(frozen=True)
+class Write:
+    """Who writes, whether for real, and who hears the server's warnings about it."""
+
+    manager: str
+    dry_run: bool = False
+    warn: Callable[[str], None] | None = None
+
+    @property
+    def query(self) -> dict[str, str]:
+        return {"fieldManager": self.manager, "fieldValidation": "Strict", "dryRun": "All" if self.dry_run else ""}
+
+
+class Cluster:
+    """Safe to share between threads."""
+
+    def __init__(self, settings: Settings, warn: Callable[[str], None]) -> None:
+        self.transport = Transport(settings, warn)
+        self.discovery = Discovery(self.transport)
+        self.default_namespace = settings.context.namespace
+
+    def resource(self, api_version: str, kind: str) -> Resource:
+        """Return the kind's resource, or raise KindNotServed. `discovery.find` returns None instead."""
+        resource = self.discovery.find(api_version, kind)
+        if resource is None:
+            raise KindNotServed(api_version, kind)
+        return resource
+
+    def version(self) -> str:
+        return str(self.transport.call(Request("GET", "/version", resource="version")).get("gitVersion", ""))
+
+    def get(self, resource: Resource, namespace: str | None, name: str) -> Manifest | None:
+        try:
+            return self._call("GET", resource, resource.path(namespace, name))
+        except ApiError as error:
+            if error.code != 404:
+                raise
+            return None
+
+    def get_current(self, resource: Resource, namespace: str | None, name: str) -> Manifest | None:
+        """Like `get`, but past the Operator SDK's cache, which lags behind writes. Use it after a conflict."""
+        escaped = name.replace("\\", "\\\\").replace(",", "\\,").replace("=", "\\=")
+        try:
+            items = self.list(resource, namespace, field_selector=f"metadata.name={escaped}").items
+        except ApiError as error:
+            if error.code not in (400, 403, 404, 405):
+                raise
+            return self.get(resource, namespace, name)
+        return next((item for item in items if item["metadata"]["name"] == name), None)
+
+    def pages(
+        self,
+        resource: Resource,
+        namespace: str | None = None,
+        label_selector: str = "",
+        field_selector: str = "",
+        first_limit: int = PAGE_SIZE,
+    ) -> Iterator[Page]:
+        """Yield a list page by page. If its continue token expires it starts over, with a page that `is_first`."""
+        selectors = {
+            "labelSelector": ",".join(filter(None, [label_selector, _EVERYTHING])),
+            "fieldSelector": field_selector,
+        }
+        token, restarts = "", 0
+        while True:
+            query = {**selectors, "limit": PAGE_SIZE if token else first_limit, "continue": token}
+            try:
+                answer = self._call("GET", resource, resource.path(namespace), query=query)
+            except ApiError as error:
+                if error.code != 410 or restarts == _LIST_RESTARTS:
+                    raise
+                token, restarts = "", restarts + 1
+                continue
+            items, metadata = answer.get("items") or [], answer.get("metadata") or {}
+            for item in items:
+                item["apiVersion"], item["kind"] = resource.api_version, resource.kind
+            is_first, token = not token, metadata.get("continue", "")
+            yield Page(items, metadata.get("resourceVersion", ""), is_first, is_last=not token)
+            if not token:
+                return
+
+    def list(
+        self, resource: Resource, namespace: str | None = None, label_selector: str = "", field_selector: str = ""
+    ) -> Page:
+        """Return the whole list, of one namespace or of all, as of one resource version."""
+        items: list[Manifest] = []
+        version = ""
+        for page in self.pages(resource, namespace, label_selector, field_selector):
+            if page.is_first:
+                items, version = [], page.resource_version
+            items += page.items
+        return Page(items, version)
+
+    def list_in(self, resource: Resource, namespaces: Sequence[str], label_selector: str = "") -> Sequence[Manifest]:
+        """List each of the namespaces, so that Roles are enough; with none, the whole cluster."""
+        scopes: Sequence[str | None] = namespaces if namespaces and resource.namespaced else [None]
+        return [item for namespace in scopes for item in self.list(resource, namespace, label_selector).items]
+
+    def watch(
+        self,
+        resource: Resource,
+        namespace: str | None,
+        resource_version: str,
+        seconds: int,
+        label_selector: str = "",
+        field_selector: str = "",
+    ) -> Iterator[Manifest]:
+        """Yield events, bookmarks included, until the server ends the watch. An expired version raises ApiError 410."""
+        query = {
+            "watch": "true",
+            "allowWatchBookmarks": "true",
+            "resourceVersion": resource_version,
+            "timeoutSeconds": seconds,
+        }
+        query.update(labelSelector=label_selector, fieldSelector=field_selector)
+        for event in self.transport.stream(
+            Request("GET", resource.path(namespace), query, resource=resource.plural), seconds
+        ):
+            if event["type"] == "ERROR":
+                raise ApiError(event["object"].get("code", 500), event["object"])
+            yield event
+
+    def create(self, resource: Resource, manifest: Manifest, write: Write) -> Manifest:
+        return self._write("POST", resource, resource.path(manifest["metadata"].get("namespace")), write, manifest)
+
+    def update(self, resource: Resource, manifest: Manifest, write: Write) -> Manifest:
+        """Replace the object, provided that it still has the manifest's resourceVersion."""
+        return self._write("PUT", resource, _path_of(resource, manifest), write, manifest)
+
+    def apply(self, resource: Resource, manifest: Manifest, write: Write, force: bool = True) -> Manifest:
+        query = {**write.query, "force": str(force).lower()}
+        content_type = "application/apply-patch+yaml"
+        path = _path_of(resource, manifest)
+        return self._call(
+            "PATCH", resource, path, query=query, body=manifest, content_type=content_type, warn=write.warn
+        )
+
+    def patch(self, resource: Resource, live: Manifest, patch: Any, write: Write, subresource: str = "") -> Manifest:
+        """Send a merge patch, or a JSON patch if given a list. A resourceVersion in it makes it conditional."""
+        content_type = "application/merge-patch+json" if isinstance(patch, dict) else "application/json-patch+json"
+        path = _path_of(resource, live) + (f"/{subresource}" if subresource else "")
+        return self._write("PATCH", resource, path, write, patch, content_type=content_type)
+
+    def delete(self, resource: Resource, live: Manifest, write: Write) -> None:
+        """Delete this very object, provided that it has not changed since it was read."""
+        preconditions = {key: live["metadata"].get(key) for key in ("uid", "resourceVersion")}
+        # The server ignores the query of a DELETE that has a body; the query is there for audit logs.
+        body = {
+            "preconditions": preconditions,
+            "propagationPolicy": "Background",
+            "dryRun": ["All"] if write.dry_run else [],
+        }
+        query = {"dryRun": write.query["dryRun"]}
+        self._call("DELETE", resource, _path_of(resource, live), query=query, body=body, warn=write.warn)
+
+    def close(self) -> None:
+        self.transport.close()
+
+    def _write(self, method: str, resource: Resource, path: str, write: Write, body: Any, **request: Any) -> Manifest:
+        return self._call(method, resource, path, query=write.query, body=body, warn=write.warn, **request)
+
+    def _call(self, method: str, resource: Resource, path: str, **request: Any) -> Manifest:
+        answer: Manifest = self.transport.call(Request(method, path, resource=resource.plural, **request))
+        return answer
+
+
+def connect(options: Mapping[str, Any], warn: Callable[[str], None]) -> Cluster:
+    """Check the connection options and load the credentials. No request is made yet."""
+    return Cluster(resolve(options, os.environ), warn)
+
+
+def _path_of(resource: Resource, manifest: Manifest) -> str:
+    return resource.path(manifest["metadata"].get("namespace"), manifest["metadata"]["name"])

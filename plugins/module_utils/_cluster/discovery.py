@@ -1,0 +1,104 @@
+"""Which kinds the server serves, and where."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote
+
+from .._errors import InputError, SteadyStateError
+from .errors import ApiError, Unreachable
+from .transport import Request, Transport
+
+
+@dataclass(frozen=True)
+class Resource:
+    api_version: str
+    kind: str
+    plural: str
+    namespaced: bool
+    has_status: bool = False
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    def path(self, namespace: str | None = None, name: str | None = None) -> str:
+        scope = f"/namespaces/{_segment(namespace)}" if self.namespaced and namespace else ""
+        return f"{_root(self.api_version)}{scope}/{self.plural}{'' if name is None else '/' + _segment(name)}"
+
+
+# Every server has these, so using them costs no discovery.
+CONFIG_MAPS = Resource("v1", "ConfigMap", "configmaps", namespaced=True)
+NAMESPACES = Resource("v1", "Namespace", "namespaces", namespaced=False, has_status=True)
+PODS = Resource("v1", "Pod", "pods", namespaced=True, has_status=True)
+LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases", namespaced=True)
+
+
+class Discovery:
+    """Asks for one group version at a time, so that a broken aggregated API troubles only those who need it."""
+
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._answers: dict[str, dict[str, Any] | SteadyStateError] = {}
+        self._resources: dict[str, dict[str, Resource]] = {}
+        self._lock = threading.RLock()
+
+    def find(self, api_version: str, kind: str) -> Resource | None:
+        """Return None only when the server says that it has no such kind; a failure to ask is raised."""
+        with self._lock:
+            if api_version not in self._resources:
+                entries = self._document(_root(api_version)).get("resources") or []
+                names = {entry["name"] for entry in entries}
+                self._resources[api_version] = {
+                    entry["kind"]: Resource(
+                        api_version,
+                        entry["kind"],
+                        entry["name"],
+                        entry["namespaced"],
+                        f"{entry['name']}/status" in names,
+                    )
+                    for entry in entries
+                    if "/" not in entry["name"]
+                }
+            return self._resources[api_version].get(kind)
+
+    def preferred(self, group: str, kind: str) -> Resource | None:
+        """Return the kind at the best version that serves it."""
+        if not group:
+            return self.find("v1", kind)
+        versions = [
+            version["groupVersion"] for version in self._document(f"/apis/{_segment(group)}").get("versions", [])
+        ]
+        return next(filter(None, (self.find(version, kind) for version in versions)), None)
+
+    def forget(self) -> None:
+        with self._lock:
+            self._answers.clear()
+            self._resources.clear()
+
+    def _document(self, path: str) -> dict[str, Any]:
+        with self._lock:
+            if path not in self._answers:
+                try:
+                    self._answers[path] = self._transport.call(Request("GET", path, resource="discovery"))
+                except ApiError as error:
+                    if error.code == 404 and path == "/api/v1":
+                        raise Unreachable("The server has no /api/v1. Is host a Kubernetes API server?") from None
+                    self._answers[path] = {} if error.code == 404 else error
+            answer = self._answers[path]
+        if isinstance(answer, SteadyStateError):
+            raise answer
+        return answer
+
+
+def _root(api_version: str) -> str:
+    group, slash, version = api_version.rpartition("/")
+    return f"/apis/{_segment(group)}/{_segment(version)}" if slash else f"/api/{_segment(version)}"
+
+
+def _segment(text: str) -> str:
+    if text in ("", ".", "..") or "/" in text:
+        raise InputError(f"{text!r} cannot be the name of anything in a cluster.")
+    return quote(text, safe=":")

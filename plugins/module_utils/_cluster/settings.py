@@ -1,0 +1,158 @@
+"""Decides which server to talk to and as whom, from options, variables and files."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from . import kubeconfig
+from .errors import ConfigError
+from .kubeconfig import Context
+
+SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+DEFAULT_TIMEOUT = 30.0
+
+# Each option's variables, in order of precedence.
+_VARIABLES = {
+    "kubeconfig": ["K8S_AUTH_KUBECONFIG"],
+    "context": ["K8S_AUTH_CONTEXT"],
+    "host": ["K8S_AUTH_HOST"],
+    "api_key": ["K8S_AUTH_API_KEY"],
+    "username": ["K8S_AUTH_USERNAME"],
+    "password": ["K8S_AUTH_PASSWORD"],
+    "validate_certs": ["K8S_AUTH_VERIFY_SSL", "K8S_AUTH_VALIDATE_CERTS"],
+    "ca_cert": ["K8S_AUTH_SSL_CA_CERT", "K8S_AUTH_CA_CERT"],
+    "client_cert": ["K8S_AUTH_CERT_FILE", "K8S_AUTH_CLIENT_CERT"],
+    "client_key": ["K8S_AUTH_KEY_FILE", "K8S_AUTH_CLIENT_KEY"],
+    "proxy": ["K8S_AUTH_PROXY"],
+    "no_proxy": ["K8S_AUTH_NO_PROXY", "NO_PROXY", "no_proxy"],
+    "impersonate_user": ["K8S_AUTH_IMPERSONATE_USER"],
+    "impersonate_groups": ["K8S_AUTH_IMPERSONATE_GROUPS"],
+    "qps": ["STEADYSTATE_QPS"],
+    "burst": ["STEADYSTATE_BURST"],
+    "request_timeout": ["STEADYSTATE_REQUEST_TIMEOUT"],
+}
+_CREDENTIALS = {
+    "api_key": "token",
+    "username": "username",
+    "password": "password",
+    "client_cert": "client-certificate",
+    "client_key": "client-key",
+}
+_BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Settings:
+    context: Context
+    no_proxy: str
+    qps: float | None
+    burst: int
+    timeout: float
+
+
+def resolve(options: Mapping[str, Any], environ: Mapping[str, str]) -> Settings:
+    given = {name: value for name in _VARIABLES if (value := _setting(name, options, environ)) is not None}
+    qps = _number(given, "qps", minimum=0)
+    burst = _number(given, "burst", minimum=1)
+    timeout = _number(given, "request_timeout", minimum=0.001)
+    base = _base_context(given, environ)
+    context = Context(_cluster(base.cluster, given), _user(base.user, given), base.namespace)
+    if not context.cluster.get("server"):
+        raise ConfigError("The kubeconfig's context names no server. Correct it, or set host.")
+    return Settings(
+        context, given.get("no_proxy", ""), qps or None, int(burst or max(1, qps or 1)), timeout or DEFAULT_TIMEOUT
+    )
+
+
+def own_namespace() -> str | None:
+    """Return the namespace of the pod that this runs in, if it runs in one."""
+    try:
+        return (SERVICE_ACCOUNT / "namespace").read_text(encoding="utf-8").partition("\n")[0].strip() or None
+    except OSError:
+        return None
+
+
+def _setting(name: str, options: Mapping[str, Any], environ: Mapping[str, str]) -> Any:
+    candidates = [options.get(name), *(environ.get(variable) for variable in _VARIABLES[name])]
+    return next((value for value in candidates if value not in (None, "")), None)
+
+
+def _number(given: Mapping[str, Any], name: str, minimum: float) -> float | None:
+    if name not in given:
+        return None
+    try:
+        number = float(given[name])
+    except ValueError:
+        number = math.nan
+    if not minimum <= number < math.inf:
+        raise ConfigError(f"{name}: {given[name]!r} is not allowed. Give a number of at least {minimum}.")
+    return number
+
+
+def _base_context(given: Mapping[str, Any], environ: Mapping[str, str]) -> Context:
+    config, name = given.get("kubeconfig"), given.get("context")
+    if isinstance(config, dict):
+        return kubeconfig.from_mapping(config, name)
+    if config is not None and (not isinstance(config, str) or "\n" in config or config.startswith("{")):
+        raise ConfigError("kubeconfig must be a path or a mapping. Pass a kubeconfig's text through from_yaml.")
+    if not config and not name and "host" in given and given.keys() & _CREDENTIALS.keys():
+        return Context()
+    if paths := config or environ.get("KUBECONFIG"):
+        return kubeconfig.from_files([path for path in paths.split(os.pathsep) if path], name)
+    if (
+        not name
+        and "host" not in given
+        and environ.get("KUBERNETES_SERVICE_HOST")
+        and (SERVICE_ACCOUNT / "token").exists()
+    ):
+        return _in_cluster(environ)
+    default = os.path.join(environ.get("HOME") or os.path.expanduser("~"), ".kube", "config")
+    if os.path.exists(default):
+        return kubeconfig.from_files([default], name)
+    if "host" in given and not name:
+        return Context()
+    raise ConfigError(
+        f"No kubeconfig was found: KUBECONFIG is not set, this is not a pod, and {default} does not exist. "
+        "Set kubeconfig, or host and api_key (or K8S_AUTH_KUBECONFIG, K8S_AUTH_HOST and K8S_AUTH_API_KEY)."
+    )
+
+
+def _in_cluster(environ: Mapping[str, str]) -> Context:
+    host = environ["KUBERNETES_SERVICE_HOST"]
+    address = f"{f'[{host}]' if ':' in host else host}:{environ.get('KUBERNETES_SERVICE_PORT') or 443}"
+    cluster = {"server": f"https://{address}", "certificate-authority": str(SERVICE_ACCOUNT / "ca.crt")}
+    return Context(cluster, {"tokenFile": str(SERVICE_ACCOUNT / "token")}, own_namespace())
+
+
+def _cluster(base: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    cluster = dict(base)
+    if "host" in given:
+        cluster["server"] = given["host"]
+    if "ca_cert" in given:
+        cluster.update({"certificate-authority": given["ca_cert"], "certificate-authority-data": None})
+    if "proxy" in given:
+        cluster["proxy-url"] = given["proxy"]
+    if "validate_certs" in given:
+        validate = _BOOLEANS.get(str(given["validate_certs"]).lower())
+        if validate is None:
+            raise ConfigError(f"K8S_AUTH_VERIFY_SSL: {given['validate_certs']!r} is not allowed. Give true or false.")
+        cluster["insecure-skip-tls-verify"] = not validate
+    return cluster
+
+
+def _user(base: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    # Credentials are never mixed: the server would prefer the kubeconfig's certificate to a token given here.
+    credentials = {key: given[name] for name, key in _CREDENTIALS.items() if name in given}
+    user = credentials or dict(base)
+    if "impersonate_user" in given:
+        user["as"] = given["impersonate_user"]
+    if groups := given.get("impersonate_groups"):
+        user["as-groups"] = [group.strip() for group in groups.split(",")] if isinstance(groups, str) else groups
+    if user.get("as-groups") and not user.get("as"):
+        raise ConfigError("impersonate_groups needs impersonate_user too.")
+    return user
