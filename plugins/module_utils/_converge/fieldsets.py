@@ -1,0 +1,156 @@
+"""Sets of fields as managedFields spells them (FieldsV1).
+
+A set is a tree of dicts. `f:name` is a map's key, `k:{"port":80}` a list's item by its key fields,
+`v:"x"` a list's item by value, and `.` the node itself. An empty dict is a leaf, owned whole.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import Any, Dict
+
+from .._data import dig
+
+FieldSet = Dict[str, Any]
+
+
+def is_leaf(fields: FieldSet) -> bool:
+    return not fields or (len(fields) == 1 and "." in fields)
+
+
+def union(sets: Iterable[FieldSet]) -> FieldSet:
+    merged: FieldSet = {}
+    for fields in sets:
+        for key, inner in fields.items():
+            if key not in merged:
+                merged[key] = inner
+            elif merged[key] or inner:
+                merged[key] = union([merged[key] or {".": {}}, inner or {".": {}}])
+    return merged
+
+
+def subtract(fields: FieldSet, removed: FieldSet) -> FieldSet:
+    """Return the fields that are neither in `removed` nor below one of its leaves."""
+    rest: FieldSet = {}
+    for key, inner in fields.items():
+        if key not in removed:
+            rest[key] = inner
+        elif removed[key] and not is_leaf(left := subtract(inner, removed[key])):
+            rest[key] = left
+    return rest
+
+
+def from_keys(keys: Sequence[str]) -> FieldSet:
+    """Return the set that holds one field."""
+    return {keys[0]: from_keys(keys[1:])} if keys else {}
+
+
+def item_keys(items: Sequence[Any], fields: FieldSet) -> list[str | None]:
+    """Return, for each item of a list, the key under which the set holds it."""
+    keys = [key for key in fields if key.startswith(("k:", "v:"))]
+    if not keys:
+        return [None] * len(items)
+    if keys[0].startswith("v:"):
+        return [next((key for key in keys if _parsed(key) == item), None) for item in items]
+    names = tuple(_parsed(keys[0]))
+    index = {repr([_parsed(key).get(name) for name in names]): key for key in keys}
+    return [
+        (index.get(repr([item.get(name) for name in names])) or _defaulted_key(item, keys, fields))
+        if isinstance(item, dict)
+        else None
+        for item in items
+    ]
+
+
+def _defaulted_key(item: dict[str, Any], keys: list[str], fields: FieldSet) -> str | None:
+    """Find the key of an item that leaves a key field to its default, as a port does with its protocol."""
+
+    def is_default(key: str, name: str, value: Any) -> bool:
+        return f"f:{name}" not in fields[key] or (name, value) == ("protocol", "TCP")
+
+    for key in keys:
+        parts = _parsed(key).items()
+        if all(item[name] == value if name in item else is_default(key, name, value) for name, value in parts):
+            return key
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _parsed(key: str) -> Any:
+    return json.loads(key[2:])
+
+
+def members(value: Any, fields: FieldSet) -> list[tuple[Any, str | None, Any]]:
+    """Return a map's or a list's members as (name or position, key in a set, value)."""
+    if isinstance(value, dict):
+        return [(name, f"f:{name}", item) for name, item in value.items()]
+    if isinstance(value, list):
+        return list(zip(range(len(value)), item_keys(value, fields), value))
+    return []
+
+
+def extract(value: Any, fields: FieldSet) -> Any:
+    """Return the part of a value that the set holds."""
+    if is_leaf(fields) or not isinstance(value, (dict, list)):
+        return value
+    held = {name: extract(item, fields[key]) for name, key, item in members(value, fields) if key in fields}
+    return held if isinstance(value, dict) else list(held.values())
+
+
+def remove(value: Any, dropped: FieldSet, kept: FieldSet) -> Any:
+    """Return the value as the server leaves it when one manager lets go of `dropped` while `kept` still has owners."""
+    if not isinstance(value, (dict, list)):
+        return value
+    rest = {}
+    for name, key, item in members(value, dropped):
+        if key not in dropped:
+            rest[name] = item
+        elif key in kept:
+            rest[name] = remove(item, dropped[key], kept[key])
+    return rest if isinstance(value, dict) else list(rest.values())
+
+
+def fields_of(value: Any, known: FieldSet) -> FieldSet:
+    """Return the fields that applying the value would own, taking lists' keys from the fields already `known`."""
+    return {key: fields_of(item, known.get(key, {})) for name, key, item in members(value, known) if key}
+
+
+def overlay(live: Any, desired: Any, known: FieldSet | None) -> Any:
+    """Estimate the server's merge. It serves predictions alone, where the server cannot be asked; no write uses it."""
+    if known == {} or type(live) is not type(desired) or not isinstance(desired, (dict, list)):
+        return desired
+    known = known or {}
+    if isinstance(desired, dict):
+        return {
+            **live,
+            **{name: overlay(live.get(name), item, known.get(f"f:{name}")) for name, item in desired.items()},
+        }
+    if is_leaf(known):
+        return desired
+    others = {key or position: item for position, key, item in members(live, known)}
+    merged = [
+        overlay(others.pop(key or "", None), item, known.get(key or ""))
+        for position, key, item in members(desired, known)
+    ]
+    return [*merged, *others.values()]
+
+
+def locate(desired: Any, path: Sequence[str], known: FieldSet) -> FieldSet:
+    """Return the known fields at a path (`*` is any member), cut short where a value is owned whole.
+
+    Of a list, only the desired items count.
+    """
+    if isinstance(desired, list):
+        candidates = members(desired, known)
+    else:
+        candidates = [(key[2:], key, dig(desired, key[2:])) for key in known if key.startswith("f:")]
+    found: FieldSet = {}
+    for name, key, item in candidates:
+        if key and path[0] in ("*", str(name)):
+            if len(path) == 1 or not known[key]:
+                found[key] = {}
+            elif below := locate(item, path[1:], known[key]):
+                found[key] = below
+    return found

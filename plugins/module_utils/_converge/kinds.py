@@ -1,0 +1,141 @@
+"""What is known here about particular kinds. Everything else comes from the server."""
+
+from __future__ import annotations
+
+from typing import Tuple
+
+from .._data import Manifest, dig, group_of
+
+GroupKind = Tuple[str, str]
+Path = Tuple[str, ...]
+
+_RBAC = "rbac.authorization.k8s.io"
+_ADMISSION = "admissionregistration.k8s.io"
+CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
+NAMESPACE = ("", "Namespace")
+SECRET = ("", "Secret")
+
+# Deleting one of these takes data with it, so neither prune nor recreate ever does.
+PRECIOUS = {CRD, NAMESPACE, ("", "PersistentVolume"), ("", "PersistentVolumeClaim")}
+
+# The server checks some objects against others as it admits them, and pods start sooner when their inputs are there.
+FIRST_WAVE = 0
+_OTHERS = 3
+_LAST_WAVE = 4
+_WAVES = {
+    CRD: FIRST_WAVE,
+    NAMESPACE: FIRST_WAVE,
+    ("", "ServiceAccount"): 1,
+    ("", "LimitRange"): 1,
+    ("", "ResourceQuota"): 1,
+    (_RBAC, "Role"): 1,
+    (_RBAC, "ClusterRole"): 1,
+    ("scheduling.k8s.io", "PriorityClass"): 1,
+    ("node.k8s.io", "RuntimeClass"): 1,
+    ("storage.k8s.io", "StorageClass"): 1,
+    ("networking.k8s.io", "IngressClass"): 1,
+    ("", "ConfigMap"): 2,
+    SECRET: 2,
+    (_RBAC, "RoleBinding"): 2,
+    (_RBAC, "ClusterRoleBinding"): 2,
+    ("apiregistration.k8s.io", "APIService"): _LAST_WAVE,
+}
+
+_BUILT_IN_GROUPS = {
+    *("", "apps", "batch", "autoscaling", "policy", _RBAC, _ADMISSION),
+    *(f"{name}.k8s.io" for name in ("apiextensions", "apiregistration", "certificates", "coordination", "discovery")),
+    *(
+        f"{name}.k8s.io"
+        for name in ("flowcontrol.apiserver", "networking", "node", "resource", "scheduling", "storage")
+    ),
+}
+
+POD_SPECS: dict[GroupKind, Path] = {
+    ("", "Pod"): ("spec",),
+    ("", "PodTemplate"): ("template", "spec"),
+    ("", "ReplicationController"): ("spec", "template", "spec"),
+    **{
+        ("apps", kind): ("spec", "template", "spec")
+        for kind in ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
+    },
+    ("batch", "Job"): ("spec", "template", "spec"),
+    ("batch", "CronJob"): ("spec", "jobTemplate", "spec", "template", "spec"),
+}
+
+# Fields that the server or a controller fills in. An empty value there is a placeholder, and `replace` leaves them.
+_CA_BUNDLES: list[Path] = [("webhooks", "*", "clientConfig", "caBundle")]
+_FILLED: dict[GroupKind, list[Path]] = {
+    (_ADMISSION, "MutatingWebhookConfiguration"): _CA_BUNDLES,
+    (_ADMISSION, "ValidatingWebhookConfiguration"): _CA_BUNDLES,
+    CRD: [("spec", "conversion", "webhook", "clientConfig", "caBundle")],
+    ("apiregistration.k8s.io", "APIService"): [("spec", "caBundle")],
+    NAMESPACE: [("spec", "finalizers")],
+    ("", "ServiceAccount"): [("secrets",)],
+    ("", "Service"): [("spec", "clusterIP"), ("spec", "clusterIPs"), ("spec", "healthCheckNodePort")]
+    + [("spec", "ports", "*", "nodePort")],
+    ("", "PersistentVolumeClaim"): [("spec", "volumeName")],
+    ("", "PersistentVolume"): [("spec", "claimRef")],
+    ("", "Pod"): [("spec", "nodeName")],
+    ("batch", "Job"): [("spec", "selector")],
+}
+
+# Maps of quantities, by their own name and their parent's.
+_QUANTITY_MAPS = {
+    ("resources", "limits"),
+    ("resources", "requests"),
+    ("spec", "hard"),
+    ("spec", "capacity"),
+    ("spec", "overhead"),
+}
+_LIMIT_RANGE_MAPS = {"max", "min", "default", "defaultRequest", "maxLimitRequestRatio"}
+_QUANTITY_FIELDS = {
+    ("emptyDir", "sizeLimit"),
+    ("resourceFieldRef", "divisor"),
+    ("target", "averageValue"),
+    ("target", "value"),
+}
+_COLLECTOR = ("opentelemetry.io", "OpenTelemetryCollector")
+
+
+def group_kind(manifest: Manifest) -> GroupKind:
+    return group_of(manifest), manifest.get("kind", "")
+
+
+def is_built_in(kind: GroupKind) -> bool:
+    return kind[0] in _BUILT_IN_GROUPS
+
+
+def wave_of(kind: GroupKind) -> int:
+    # Admission comes last: a webhook whose server is part of the run would refuse everything after it.
+    return _LAST_WAVE if kind[0] == _ADMISSION else _WAVES.get(kind, _OTHERS)
+
+
+def filled_paths(manifest: Manifest) -> list[Path]:
+    kind = group_kind(manifest)
+    if kind == (_RBAC, "ClusterRole") and manifest.get("aggregationRule"):
+        return [("rules",)]
+    if kind == SECRET and manifest.get("type") == "kubernetes.io/service-account-token":
+        return [("data", key) for key in ("token", "ca.crt", "namespace")]
+    if kind == ("", "ConfigMap") and dig(
+        manifest, "metadata", "annotations", "service.beta.openshift.io/inject-cabundle"
+    ):
+        return [("data", "service-ca.crt")]
+    return _FILLED.get(kind, [])
+
+
+def required_placeholders(manifest: Manifest) -> list[Path]:
+    """Return the placeholders that must be sent on create, and never again: a TLS Secret's empty keys."""
+    if manifest.get("type") != "kubernetes.io/tls" or group_kind(manifest) != SECRET:
+        return []
+    return [("data", key) for key in ("tls.crt", "tls.key", "ca.crt") if dig(manifest, "data", key) == ""]
+
+
+def is_quantity(kind: GroupKind, path: Path) -> bool:
+    """Whether the field is known to be a quantity. `path` has keys only, no list positions."""
+    if kind == _COLLECTOR:
+        return len(path) == 4 and path[0] == "spec" and path[1:3] in _QUANTITY_MAPS
+    if not is_built_in(kind) or kind == CRD or "parameters" in path:  # these two hold free-form data
+        return False
+    if kind == ("", "LimitRange"):
+        return len(path) == 4 and path[2] in _LIMIT_RANGE_MAPS
+    return path[-3:-1] in _QUANTITY_MAPS or path[-2:] in _QUANTITY_FIELDS

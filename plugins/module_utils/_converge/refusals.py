@@ -1,0 +1,81 @@
+"""Reads the server's reasons for refusing an update."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from .._cluster.errors import ApiError
+from .._data import Manifest
+from . import fieldsets
+from .fieldsets import FieldSet
+
+_IMMUTABLE = re.compile(
+    r"immutable|may not change|cannot change|can ?not be (changed|modified|updated)|may not be (changed|updated)"
+    r"|updates to .* are forbidden|must not be changed|is not mutable",
+    re.IGNORECASE,
+)
+_TWO_BRANCHES = re.compile(
+    r"may not be (specified|used|set)|may not specify more than|only allowed (for|when)"
+    r"|may only be (set|used|specified)|must not be (set|specified|present)|(should not|cannot) be (set|specified)"
+    r"|mutually exclusive|(exactly|only|at most) one",
+    re.IGNORECASE,
+)
+_MANAGER = re.compile(r'conflicts? with "((?:[^"\\]|\\.)*)"')
+
+
+def is_invalid(error: ApiError) -> bool:
+    """Whether the kind's own validation refused it. Admission policies answer 422 too, but about something else."""
+    return error.code == 422 and "AdmissionPolicy" not in str(error) and "admission webhook" not in str(error)
+
+
+def is_immutable(error: ApiError) -> bool:
+    return is_invalid(error) and any(_IMMUTABLE.search(cause.get("message", "")) for cause in error.causes)
+
+
+def conflicting_manager(cause: dict[str, str]) -> str:
+    named = _MANAGER.search(cause.get("message", ""))
+    return named[1] if named else "another manager"
+
+
+def abandoned_branches(error: ApiError, desired: Manifest, live: Manifest, known: FieldSet, force: bool) -> FieldSet:
+    """Return the live fields that belong to another branch of a choice than the one the manifest picks."""
+    causes = (
+        [cause for cause in error.causes if _TWO_BRANCHES.search(cause.get("message", ""))] if is_invalid(error) else []
+    )
+    paths = [re.findall(r"[^.\[\]]+", cause.get("field", "")) for cause in causes]
+    return fieldsets.union(
+        fieldsets.from_keys(keys)
+        for path in paths
+        if path
+        for keys in _leftovers(desired, live, path, known, force, ())
+    )
+
+
+def _leftovers(
+    desired: Any, live: Any, path: list[str], known: FieldSet, force: bool, keys: tuple[str, ...]
+) -> Iterator[tuple[str, ...]]:
+    if isinstance(desired, list) and isinstance(live, list):
+        # The server counts positions in the merged list, so try each of our items.
+        twins = dict(zip(fieldsets.item_keys(live, known), live))
+        for position, key, item in fieldsets.members(desired, known):
+            if key and key in twins and (str(position) == path[0] or len(live) != len(desired)):
+                yield from _leftovers(item, twins[key], path[1:] or [""], known[key], force, (*keys, key))
+    elif isinstance(desired, dict) and isinstance(live, dict):
+        if len(path) > 1 or (isinstance(desired.get(path[0]), dict) and path[0] in live):
+            key = f"f:{path[0]}"
+            yield from _leftovers(
+                desired.get(path[0]), live.get(path[0]), path[1:] or [""], known.get(key, {}), force, (*keys, key)
+            )
+        elif any(live.get(name) != value for name, value in desired.items()):
+            names = _rivals(desired, live, path[0], is_nested=len(keys) > 1)
+            yield from ((*keys, f"f:{name}") for name in names if force or f"f:{name}" not in known)
+
+
+def _rivals(desired: dict[str, Any], live: dict[str, Any], blamed: str, is_nested: bool) -> list[str]:
+    """The server blames either branch. If it blames ours, the other is a structure beside it (or an env's `value`)."""
+    undeclared = [name for name in live if name not in desired]
+    if blamed in undeclared:
+        return [blamed]
+    return [name for name in undeclared if isinstance(live[name], dict) or name == "value"] if is_nested else []

@@ -1,0 +1,144 @@
+"""The one result shape: what was done to which object, or would be."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from .._data import Manifest, describe
+from .._errors import SteadyStateError
+from .compare import differences, pointer
+from .masking import scrubbed
+from .rendering import diff_entry
+
+WRITES = ("created", "updated", "recreated", "deleted")
+ACTIONS = (*WRITES, "unchanged", "skipped", "failed")
+_MAX_MESSAGE = 2000
+
+
+@dataclass(frozen=True)
+class _Entry:
+    subject: str
+    row: dict[str, Any]
+    diff: dict[str, str] | None = None
+
+
+class Report:
+    """Safe to share between threads. It keeps short rows, never objects, and masks Secrets as they come in."""
+
+    def __init__(self, with_diff: bool = False) -> None:
+        self._with_diff = with_diff
+        self._lock = threading.Lock()
+        self._entries: list[_Entry] = []
+        self._unchanged = 0
+        self._warnings: dict[str, dict[str, None]] = {}
+        self._notes: list[str] = []
+
+    def changed(
+        self,
+        action: str,
+        before: Manifest | None,
+        after: Manifest | None,
+        verified: bool = True,
+        msg: str = "",
+        with_status: bool = False,
+    ) -> None:
+        """Record one of WRITES. `verified` is false for a prediction that the server could not check."""
+        subject = after or before or {}
+        locations = differences(before, after, with_status) if before and after else []
+        row = _row(action, subject, fields=[pointer(location) for location in locations])
+        row.update({} if verified else {"verified": False})
+        row.update({"msg": msg} if msg else {})
+        diff = diff_entry(before, after, locations) if self._with_diff else None
+        if diff and before and after and not locations:
+            diff = {**diff, "prepared": f"{describe(subject)}: {msg or action}"}
+        self._add(_Entry(describe(subject), row, diff))
+
+    def changed_aside(self, note: str) -> None:
+        """Record a write that is to none of the task's objects, such as to a set's parent."""
+        self._notes.append(note)
+
+    def unchanged(self, count: int = 1) -> None:
+        with self._lock:
+            self._unchanged += count
+
+    def skipped(self, manifest: Manifest, reason: str, msg: str, warn: bool = True) -> None:
+        """Record an object that was left alone on purpose."""
+        self._add(_Entry(describe(manifest), _row("skipped", manifest, reason=reason, msg=msg)))
+        if warn:
+            self.warn(msg, manifest)
+
+    def failed(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None = None) -> None:
+        """Record an object's failure. The run goes on, and the task fails at its end."""
+        msg = _shortened(scrubbed(str(error), manifest, live))
+        self._add(_Entry(describe(manifest), _row("failed", manifest, reason=error.reason, msg=msg)))
+
+    def warn(self, message: str, about: Manifest | None = None) -> None:
+        """Pass a warning on, once for each object."""
+        with self._lock:
+            self._warnings.setdefault(scrubbed(message, about), {})[describe(about) if about else ""] = None
+
+    @property
+    def has_failures(self) -> bool:
+        return any(entry.row["action"] == "failed" for entry in self._entries)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"{subject}: {message}" if subject else message
+            for message, subjects in self._warnings.items()
+            for subject in sorted(subjects)
+        ]
+
+    def as_result(self) -> dict[str, Any]:
+        entries = sorted(self._entries, key=lambda entry: entry.subject)
+        counts = Counter(entry.row["action"] for entry in entries)
+        counts["unchanged"] = self._unchanged
+        result: dict[str, Any] = {
+            "changed": bool(self._notes) or any(counts[action] for action in WRITES),
+            "summary": {action: counts[action] for action in ACTIONS},
+            "changes": [entry.row for entry in entries],
+        }
+        if self._with_diff:
+            result["diff"] = [entry.diff for entry in entries if entry.diff] or [
+                {"prepared": note} for note in self._notes
+            ]
+        if counts["failed"]:
+            result.update(
+                failed=True, msg=_failure_message([entry for entry in entries if entry.row["action"] == "failed"])
+            )
+        return result
+
+    def _add(self, entry: _Entry) -> None:
+        with self._lock:
+            self._entries.append(entry)
+
+
+def _row(action: str, manifest: Manifest, **details: Any) -> dict[str, Any]:
+    metadata = manifest.get("metadata", {})
+    identity = {"api_version": manifest.get("apiVersion"), "kind": manifest.get("kind")}
+    return {
+        "action": action,
+        **identity,
+        "namespace": metadata.get("namespace"),
+        "name": metadata.get("name"),
+        "fields": [],
+        **details,
+    }
+
+
+def _failure_message(failures: list[_Entry]) -> str:
+    """Name every failed object, and give a reason that several share once."""
+    subjects: dict[str, list[str]] = {}
+    for entry in failures:
+        subjects.setdefault(entry.row["msg"], []).append(entry.subject)
+    lines = [f"{', '.join(names)}: {message}" for message, names in subjects.items()]
+    return lines[0] if len(lines) == 1 else "\n".join([f"{len(failures)} objects failed.", *lines])
+
+
+def _shortened(message: str) -> str:
+    """Cut the middle out of a message that quotes a whole object; the reason is at its ends."""
+    half = _MAX_MESSAGE // 2
+    return message if len(message) <= _MAX_MESSAGE else f"{message[:half]} [...] {message[-half:]}"

@@ -1,0 +1,83 @@
+"""Finds each manifest's resource and namespace, and refuses a set that cannot be applied as a whole."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .._cluster.client import Cluster
+from .._cluster.discovery import Resource
+from .._cluster.errors import ApiError, KindNotServed
+from .._data import Manifest, describe, with_metadata
+from .._errors import InputError
+from . import kinds
+from .compare import differences, pointer
+from .crds import served_by
+from .model import Identity, Target
+from .report import Report
+from .sources import Document
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where objects go: `default` for those that name no namespace, and never outside `allowed`, if it has any."""
+
+    default: str | None
+    allowed: Sequence[str] = ()
+
+
+def resolve(
+    cluster: Cluster, documents: Sequence[Document], placement: Placement, report: Report, absent: bool
+) -> list[Target]:
+    """Return one target for each object. With `absent`, an object of a kind that is not served counts as unchanged."""
+    crds = [] if absent else [manifest for manifest, origin in documents if kinds.group_kind(manifest) == kinds.CRD]
+    defined = {(resource.api_version, resource.kind): resource for crd in crds for resource in served_by(crd)}
+    found: dict[Identity, tuple[Target, str]] = {}
+    for manifest, origin in documents:
+        try:
+            resource = defined.get((manifest["apiVersion"], manifest["kind"])) or _discover(cluster, manifest, absent)
+            if resource is None:
+                report.unchanged()
+                continue
+            target = Target(resource, _placed(manifest, resource, placement))
+        except ApiError as error:
+            if error.code < 500:
+                raise
+            report.failed(
+                manifest, ApiError(error.code, {"reason": error.reason, "message": f"Its API is down: {error}"})
+            )
+            continue
+        except (InputError, KindNotServed) as error:
+            raise InputError(f"{origin}: {describe(manifest)}: {error}", error.reason) from None
+        first, first_origin = found.setdefault(target.identity, (target, origin))
+        if (
+            first is not target
+            and not absent
+            and (changed := differences(first.manifest, target.manifest, with_status=True))
+        ):
+            raise InputError(
+                f"{describe(target.manifest)} is given twice, and the copies differ at {pointer(changed[0])} "
+                f"({first_origin}; {origin}). Remove one."
+            )
+    return [target for target, origin in found.values()]
+
+
+def _discover(cluster: Cluster, manifest: Manifest, absent: bool) -> Resource | None:
+    if not absent:
+        return cluster.resource(manifest["apiVersion"], manifest["kind"])
+    # The object is the same one under any version.
+    return cluster.discovery.find(manifest["apiVersion"], manifest["kind"]) or cluster.discovery.preferred(
+        *kinds.group_kind(manifest)
+    )
+
+
+def _placed(manifest: Manifest, resource: Resource, placement: Placement) -> Manifest:
+    namespace = (manifest["metadata"].get("namespace") or placement.default) if resource.namespaced else None
+    if resource.namespaced and not namespace:
+        raise InputError("it has no namespace. Set metadata.namespace, or the task's namespace.")
+    if namespace and placement.allowed and namespace not in placement.allowed:
+        raise InputError(f"the namespace {namespace} is not one of namespaces ({', '.join(placement.allowed)}).")
+    placed = with_metadata(manifest, namespace=namespace)
+    if resource.has_status:
+        placed.pop("status", None)
+    return placed

@@ -1,0 +1,153 @@
+"""What every module shares: the connection options, one way to run, and one way to fail."""
+
+from __future__ import annotations
+
+import gc
+import json
+import os
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ._cluster.client import Cluster, connect
+from ._cluster.errors import KindNotServed
+from ._converge.report import Report
+from ._converge.sources import ReadFile
+from ._errors import InputError, SteadyStateError
+
+CONNECTION_OPTIONS: dict[str, Any] = {
+    "kubeconfig": {"type": "raw"},
+    "context": {"type": "str"},
+    "host": {"type": "str"},
+    "api_key": {"type": "str", "no_log": True},
+    "username": {"type": "str"},
+    "password": {"type": "str", "no_log": True},
+    "validate_certs": {"type": "bool", "aliases": ["verify_ssl"]},
+    "ca_cert": {"type": "path", "aliases": ["ssl_ca_cert"]},
+    "client_cert": {"type": "path", "aliases": ["cert_file"]},
+    "client_key": {"type": "path", "aliases": ["key_file"], "no_log": False},
+    "proxy": {"type": "str"},
+    "no_proxy": {"type": "str"},
+    "impersonate_user": {"type": "str"},
+    "impersonate_groups": {"type": "list", "elements": "str"},
+    "qps": {"type": "float"},
+    "burst": {"type": "int"},
+    "request_timeout": {"type": "float"},
+    "sealed": {"type": "str", "no_log": True},
+}
+MISSING_CRDS_OPTION: dict[str, Any] = {"missing_crds": {"type": "str", "choices": ["fail", "skip"], "default": "fail"}}
+
+# Set by the reconcile role for its first pass: stop, successfully, where the first request would be made.
+CHECK_SETTINGS_ONLY = "STEADYSTATE_CHECK_SETTINGS_ONLY"
+# Set by the action plugin: where the tasks of one run hand each other the rate limiter's state.
+RATE_FILE = "STEADYSTATE_RATE_FILE"
+
+
+class _SettingsAreFine(Exception):
+    pass
+
+
+class Task:
+    """One run of a module. Check every option before the first use of `cluster`."""
+
+    def __init__(self, check_mode: bool, diff: bool, read_file: ReadFile) -> None:
+        self.params: dict[str, Any] = {}
+        self.check_mode = check_mode
+        self.report = Report(with_diff=diff)
+        self.read_file = read_file
+        self._cluster: Cluster | None = None
+
+    @property
+    def cluster(self) -> Cluster:
+        if self._cluster is None:
+            self._cluster = connect(self.params, self.report.warn)
+            if os.environ.get(CHECK_SETTINGS_ONLY):
+                raise _SettingsAreFine
+            if (limiter := self._cluster.transport.limiter) and os.environ.get(RATE_FILE):
+                with suppress(OSError, ValueError):
+                    limiter.full_at = float(Path(os.environ[RATE_FILE]).read_text(encoding="utf-8"))
+        return self._cluster
+
+    def close(self) -> dict[str, int]:
+        """Return the count of requests."""
+        if self._cluster is None:
+            return {"reads": 0, "writes": 0, "dry_runs": 0, "retries": 0}
+        self._cluster.close()
+        if (limiter := self._cluster.transport.limiter) and limiter.full_at and os.environ.get(RATE_FILE):
+            with suppress(OSError):
+                Path(os.environ[RATE_FILE]).write_text(str(limiter.full_at), encoding="utf-8")
+        return self._cluster.transport.counts
+
+
+@dataclass(frozen=True)
+class Module:
+    """A module's options and its work. The action plugin runs it in-process, or has Ansible run `main`.
+
+    `work` records what it does in `task.report`, returns any further result keys, and raises SteadyStateError to fail.
+    """
+
+    options: Mapping[str, Any]
+    work: Callable[[Task], Mapping[str, Any] | None]
+    read_only: bool = False
+    constraints: Mapping[str, Any] = field(default_factory=dict)  # required_if and its kin
+
+    @property
+    def argument_spec(self) -> dict[str, Any]:
+        return {**CONNECTION_OPTIONS, **self.options}
+
+    def validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        outcome = ArgumentSpecValidator(self.argument_spec, **self.constraints).validate(dict(arguments))
+        if outcome.error_messages:
+            prefix = "Unsupported parameters: " if outcome.unsupported_parameters else ""
+            raise InputError(prefix + outcome.errors.msg)
+        params: dict[str, Any] = outcome.validated_parameters
+        return params
+
+    def run(
+        self,
+        arguments: Mapping[str, Any],
+        check_mode: bool = False,
+        diff: bool = False,
+        read_file: ReadFile = Path.read_bytes,
+    ) -> dict[str, Any]:
+        """Return Ansible's result. A failure is a result too, and keeps what was done before it."""
+        task, started = Task(check_mode, diff, read_file), time.monotonic()
+        # Manifests are many small objects with no cycles, and the collector would walk them again and again.
+        gc.disable()
+        try:
+            task.params = self.validated(arguments)
+            outcome = dict(self.work(task) or {})
+        except _SettingsAreFine:
+            return {"changed": False}
+        except SteadyStateError as error:
+            is_skipped = isinstance(error, KindNotServed) and task.params.get("missing_crds") == "skip"
+            outcome = {"skipped" if is_skipped else "failed": True, "reason": error.reason, "msg": str(error)}
+        finally:
+            gc.enable()
+            api = task.close()
+        result = task.report.as_result()
+        if self.read_only:
+            del result["summary"], result["changes"]
+        if "msg" in result and "msg" in outcome:
+            outcome["msg"] = f"{result['msg']}\n{outcome['msg']}"
+        if warnings := task.report.warnings:
+            result["warnings"] = warnings
+        return {**result, "api": api, "seconds": round(time.monotonic() - started, 3), **outcome}
+
+    def main(self) -> None:
+        """Run as a process of its own. Arguments that may be secret come in `sealed`, which Ansible does not log."""
+        module = AnsibleModule(self.argument_spec, supports_check_mode=True)
+        given = {
+            name: value for name, value in module.params.items() if value is not None and name in self.argument_spec
+        }
+        arguments = {**given, **json.loads(given.get("sealed", "{}"))}
+        result = self.run(arguments, module.check_mode, module._diff)
+        for warning in result.pop("warnings", []):
+            module.warn(warning)
+        (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)

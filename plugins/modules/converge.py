@@ -1,0 +1,287 @@
+# Copyright (c) the steadystate.k8s contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: converge
+short_description: Make a cluster match any manifests, writing only what differs
+version_added: 0.1.0
+description:
+  - Applies objects by server-side apply, in the order they need, and reports exactly what changed.
+  - An object that needs nothing costs no request of its own. Malformed input fails the task before anything is written.
+  - Secret values never reach the result, the diff or the log.
+author:
+  - The steadystate.k8s contributors (!UNKNOWN)
+extends_documentation_fragment:
+  - steadystate.k8s.cluster
+options:
+  definition:
+    description: A manifest, a list of manifests, or YAML text. For more than a few dozen objects O(src) is much faster.
+    type: raw
+  src:
+    description:
+      - Files and folders on the controller. Folders are read at any depth, for C(.yaml), C(.yml) and C(.json) files.
+      - Relative paths are looked up as for M(ansible.builtin.copy). Files are never templated.
+    type: list
+    elements: path
+  namespace:
+    description: Namespace of the objects that name none, and of the parent of O(apply_set). Objects fall back on the context's.
+    type: str
+  namespaces:
+    description: If given, an object in any other namespace is an error, and no namespaced kind is read across the cluster.
+    type: list
+    elements: str
+    default: []
+  state:
+    description: Whether the objects should exist.
+    type: str
+    choices: [present, absent]
+    default: present
+  strategy:
+    description:
+      - V(apply) leaves the fields that the manifest does not name.
+      - V(replace) also removes what others added outside C(metadata) and C(status). Values that the cluster allocated stay.
+    type: str
+    choices: [apply, replace]
+    default: apply
+  compare:
+    description:
+      - V(auto) asks the server only about objects whose C(managedFields) do not prove them unchanged.
+      - V(server) sends a dry run for every object, and so also sees a mutating policy that was installed later.
+    type: str
+    choices: [auto, server]
+    default: auto
+  field_manager:
+    description: The name under which the fields are owned. Two tasks that each set a part of one object need two names.
+    type: str
+    default: steadystate
+  force_conflicts:
+    description: Whether to take back a declared field that someone else changed. If not, the object fails.
+    type: bool
+    default: true
+  adopt_managers:
+    description: Managers whose fields become ours, so that what the manifest lacks is removed. Client-side apply is always adopted.
+    type: list
+    elements: str
+    default: []
+  owner_reference:
+    description:
+      - An owner for every object, with C(apiVersion), C(kind), C(name), and optionally C(uid), C(controller) and C(blockOwnerDeletion).
+      - Without C(uid) the owner is looked up. A namespaced owner can own objects of its own namespace alone.
+    type: dict
+  apply_set:
+    description: Name of the set that the objects belong to. It needs O(namespace).
+    type: str
+  prune:
+    description:
+      - Whether to delete what O(apply_set) applied earlier and the input no longer has. Nothing is pruned after a failure.
+      - Namespaces, CustomResourceDefinitions, volumes, claims and objects annotated C(steadystate.k8s/keep=true) are spared.
+    type: bool
+    default: false
+  allow_empty:
+    description: Whether O(prune) may run on an input with no objects, and so empty the set.
+    type: bool
+    default: false
+  ignore_fields:
+    description: Fields whose value counts on create only, as dotted paths or JSON Pointers. C(*) stands for any key or list item.
+    type: list
+    elements: str
+    default: []
+  recreate:
+    description: Whether to delete an object and create it again when an immutable field changes and its successor is valid.
+    type: bool
+    default: false
+  wait:
+    description: Whether to wait until the objects are ready (a Job, until it completes), or gone.
+    type: bool
+    default: false
+  wait_timeout:
+    description: Seconds to wait.
+    type: int
+    default: 120
+  concurrency:
+    description: Requests in flight at once, from 1 to 64.
+    type: int
+    default: 8
+  return_objects:
+    description: Whether to return the objects in RV(objects).
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Apply one object
+  steadystate.k8s.converge:
+    namespace: default
+    definition:
+      apiVersion: v1
+      kind: ConfigMap
+      metadata:
+        name: greeting
+      data:
+        text: hello
+
+- name: Keep a folder and the cluster in step, and leave the replica counts to the autoscaler
+  steadystate.k8s.converge:
+    src: manifests/
+    namespace: shop
+    apply_set: shop
+    prune: true
+    ignore_fields:
+      - spec.replicas
+"""
+
+RETURN = r"""
+summary:
+  description: How many objects met each outcome.
+  returned: always
+  type: dict
+  sample: {created: 0, updated: 1, recreated: 0, deleted: 0, unchanged: 40, skipped: 0, failed: 0}
+changes:
+  description: One row for each object that was not unchanged.
+  returned: always
+  type: list
+  elements: dict
+  contains:
+    action:
+      description: One of the keys of RV(summary).
+      type: str
+    api_version:
+      description: The object's API version.
+      type: str
+    kind:
+      description: The object's kind.
+      type: str
+    namespace:
+      description: The object's namespace, or null.
+      type: str
+    name:
+      description: The object's name.
+      type: str
+    fields:
+      description: JSON Pointers of what differs in an updated or recreated object.
+      type: list
+      elements: str
+    reason:
+      description: A stable word for why the object failed or was skipped.
+      type: str
+    msg:
+      description: The same for people, or a remark on the change.
+      type: str
+    verified:
+      description: Present, and false, on a prediction that the server could not check.
+      type: bool
+api:
+  description: Requests made.
+  returned: always
+  type: dict
+  sample: {reads: 3, writes: 1, dry_runs: 1, retries: 0}
+seconds:
+  description: How long the work took.
+  returned: always
+  type: float
+omitted:
+  description: How many entries of RV(changes), the diff and the warnings were cut to fit one event.
+  returned: under ansible-runner, when the result is very large
+  type: dict
+objects:
+  description: The objects as they now are, without C(managedFields) and with Secret values masked.
+  returned: with O(return_objects)
+  type: list
+  elements: dict
+"""
+
+from typing import Any
+
+from ..module_utils._cluster.endpoint import MAX_CONNECTIONS
+from ..module_utils._converge.ignoring import parse_path
+from ..module_utils._converge.job import Job
+from ..module_utils._converge.model import DEFAULT_CONCURRENCY, Options
+from ..module_utils._converge.owners import parse_reference
+from ..module_utils._converge.sources import load
+from ..module_utils._data import check_namespace, check_namespaces
+from ..module_utils._errors import InputError
+from ..module_utils._task import Module, Task
+
+OPTIONS = {
+    "definition": {"type": "raw"},
+    "src": {"type": "list", "elements": "path"},
+    "namespace": {"type": "str"},
+    "namespaces": {"type": "list", "elements": "str", "default": []},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "strategy": {"type": "str", "choices": ["apply", "replace"], "default": "apply"},
+    "compare": {"type": "str", "choices": ["auto", "server"], "default": "auto"},
+    "field_manager": {"type": "str", "default": "steadystate"},
+    "force_conflicts": {"type": "bool", "default": True},
+    "adopt_managers": {"type": "list", "elements": "str", "default": []},
+    "owner_reference": {"type": "dict"},
+    "apply_set": {"type": "str"},
+    "prune": {"type": "bool", "default": False},
+    "allow_empty": {"type": "bool", "default": False},
+    "ignore_fields": {"type": "list", "elements": "str", "default": []},
+    "recreate": {"type": "bool", "default": False},
+    "wait": {"type": "bool", "default": False},
+    "wait_timeout": {"type": "int", "default": 120},
+    "concurrency": {"type": "int", "default": DEFAULT_CONCURRENCY},
+    "return_objects": {"type": "bool", "default": False},
+}
+
+
+def converge(task: Task) -> dict[str, Any]:
+    params = task.params
+    if params["definition"] is None and params["src"] is None:
+        raise InputError("One of definition and src is required.")
+    job = _job(params, task.check_mode)
+    documents = job.checked(load(params["definition"], params["src"] or [], task.report.warn, task.read_file))
+    objects = job.run(task.cluster, documents, task.report)
+    return {"objects": objects} if job.return_objects else {}
+
+
+def _job(params: dict[str, Any], check_mode: bool) -> Job:
+    if not 1 <= params["concurrency"] <= MAX_CONNECTIONS:
+        raise InputError(
+            f"concurrency: {params['concurrency']} is not allowed. Give a number from 1 to {MAX_CONNECTIONS}."
+        )
+    if params["wait_timeout"] < 0:
+        raise InputError(f"wait_timeout: {params['wait_timeout']} is not allowed. Give 0 or more seconds.")
+    if not (0 < len(params["field_manager"]) <= 128 and params["field_manager"].isprintable()):
+        raise InputError("field_manager must be 1 to 128 printable characters.")
+    options = Options(
+        dry_run=check_mode,
+        replace=params["strategy"] == "replace",
+        ask_server=params["compare"] == "server",
+        ignore_fields=[parse_path(path) for path in params["ignore_fields"]],
+        namespaces=check_namespaces(params["namespaces"]),
+        **{
+            name: params[name]
+            for name in (
+                "field_manager",
+                "force_conflicts",
+                "adopt_managers",
+                "recreate",
+                "wait",
+                "wait_timeout",
+                "concurrency",
+            )
+        },
+    )
+    return Job(
+        options,
+        namespace=check_namespace(params["namespace"], "namespace") if params["namespace"] else None,
+        absent=params["state"] == "absent",
+        owner_reference=parse_reference(params["owner_reference"]) if params["owner_reference"] else None,
+        **{name: params[name] for name in ("apply_set", "prune", "allow_empty", "return_objects")},
+    )
+
+
+MODULE = Module(OPTIONS, converge)
+
+
+def main() -> None:
+    MODULE.main()
+
+
+if __name__ == "__main__":
+    main()

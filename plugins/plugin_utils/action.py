@@ -1,0 +1,122 @@
+"""The action behind every module. It does the module's work in-process wherever only the speed would differ."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ansible import constants
+from ansible.errors import AnsibleError
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._data import plain
+from ..module_utils._errors import InputError, SteadyStateError
+from ..module_utils._task import RATE_FILE, Module
+from .events import fit_for_runner
+
+_COLLECTION = __name__.partition(".plugins.")[0]
+_SENSITIVE = ("api_key", "password", "kubeconfig", "host", "proxy", "definition", "pushgateway")
+
+
+class ClusterAction(ActionBase):  # type: ignore[misc]
+    """A subclass is named ActionModule, and sits in the file named after its module."""
+
+    _supports_check_mode = True
+    _supports_async = True
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        name = type(self).__module__.rpartition(".")[2]
+        module: Module = importlib.import_module(f"{_COLLECTION}.plugins.modules.{name}").MODULE
+        try:
+            arguments = self.arguments()
+            if self._is_local(task_vars or {}):
+                with self._as_a_local_module():
+                    result = module.run(arguments, bool(self._task.check_mode), bool(self._task.diff), self.read_file)
+            else:
+                result = self._run_module(module, arguments, task_vars)
+        except SteadyStateError as error:
+            result = {"changed": False, "failed": True, "reason": error.reason, "msg": str(error)}
+        return fit_for_runner(result, os.environ)
+
+    def arguments(self) -> dict[str, Any]:
+        """Return the task's arguments as plain data."""
+        arguments = {}
+        for name, value in self._task.args.items():
+            try:
+                arguments[str(name)] = plain(value)
+            except InputError as error:
+                raise InputError(f"{name}: {error}.") from None
+        return arguments
+
+    def for_another_process(self, arguments: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
+        """Return the arguments with whatever only the controller can read filled in."""
+        return arguments
+
+    def read_file(self, path: Path) -> bytes:
+        """Read a file on the controller, decrypting it if it is a vault."""
+        data = path.read_bytes()
+        if not data.startswith(b"$ANSIBLE_VAULT;"):
+            return data
+        try:
+            decrypted = self._loader.get_real_file(str(path), decrypt=True)
+        except AnsibleError:
+            raise InputError(f"{path}: the file is encrypted, and no vault password opens it.") from None
+        try:
+            return Path(decrypted).read_bytes()
+        finally:
+            self._loader.cleanup_tmp_file(decrypted)
+
+    def _is_local(self, task_vars: Mapping[str, Any]) -> bool:
+        """Whether the module would run on this machine, as this user, with these libraries, and in the foreground."""
+        if self._connection.transport != "local" or self._connection.become or self._task.async_val:
+            return False
+        if self._task.delegate_to:
+            task_vars = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, {})
+        chosen = task_vars.get("ansible_python_interpreter") or constants.config.get_config_value("INTERPRETER_PYTHON")
+        interpreter = str(self._templar.template(chosen))
+        is_ours = interpreter == sys.executable or interpreter.startswith("auto")
+        return is_ours and importlib.util.find_spec("kubernetes") is not None
+
+    @contextmanager
+    def _as_a_local_module(self) -> Iterator[None]:
+        """Take on the task's `environment` and working folder. This is a forked worker, so no other task sees it."""
+        variables: dict[str, Any] = {}
+        self._compute_environment_string(variables)
+        environment, folder = dict(os.environ), os.getcwd()
+        os.environ[RATE_FILE] = os.path.join(constants.DEFAULT_LOCAL_TMP, "steadystate-rate")
+        os.environ.update({str(name): str(value) for name, value in variables.items()})
+        os.chdir(self._loader.get_basedir())
+        try:
+            yield
+        finally:
+            os.chdir(folder)
+            os.environ.clear()
+            os.environ.update(environment)
+
+    def _run_module(
+        self, module: Module, arguments: dict[str, Any], task_vars: dict[str, Any] | None
+    ) -> dict[str, Any]:
+        """Hand over what may be secret as one no_log string: Ansible would mask every word of a no_log structure."""
+        module.validated(arguments)
+        warnings: list[str] = []
+        arguments = self.for_another_process(arguments, warnings)
+        sealed = {name: arguments.pop(name) for name in _SENSITIVE if name in arguments}
+        if sealed:
+            arguments["sealed"] = json.dumps(sealed, separators=(",", ":"))
+        is_async = self._task.async_val and not self._connection.has_native_async
+        try:
+            result: dict[str, Any] = self._execute_module(
+                module_args=arguments, task_vars=task_vars, wrap_async=is_async
+            )
+        finally:
+            if not is_async:
+                self._remove_tmp_path(self._connection._shell.tmpdir)
+        return {**result, "warnings": [*warnings, *result.get("warnings", [])]} if warnings else result

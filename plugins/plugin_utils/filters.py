@@ -1,0 +1,37 @@
+"""What every filter shares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from ansible.errors import AnsibleFilterError
+from jinja2 import Undefined
+
+from ..module_utils._data import plain, type_name
+from ..module_utils._errors import InputError, SteadyStateError
+
+
+def as_filter(function: Callable[..., Any], takes: type = dict) -> Callable[..., Any]:
+    """Give a rule plain data, check the type of what is piped in, and turn its errors into Ansible's."""
+
+    @wraps(function)
+    def run(subject: Any, *arguments: Any, **options: Any) -> Any:
+        try:
+            subject = plain(_defined(subject))
+            if not isinstance(subject, takes):
+                raise InputError(f"the input must be {type_name(takes())}, not {type_name(subject)}.")
+            named = {name: plain(_defined(value)) for name, value in options.items()}
+            return function(subject, *(plain(_defined(value)) for value in arguments), **named)
+        except SteadyStateError as error:
+            problem = f"{function.__name__}: {error}"
+        raise AnsibleFilterError(problem)  # outside the handler, or Ansible would print both errors
+
+    return run
+
+
+def _defined(value: Any) -> Any:
+    if isinstance(value, Undefined):
+        value._fail_with_undefined_error()
+    return value

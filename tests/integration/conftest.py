@@ -1,0 +1,102 @@
+"""Each pytest worker has one control plane with the stand-in CRDs, and each test its own namespace in it."""
+
+import itertools
+import os
+
+import pytest
+
+from tests.control_plane.checkout import with_collection
+from tests.control_plane.proxy import FaultProxy
+from tests.control_plane.server import control_plane
+from tests.control_plane.witness import ref
+from tests.support.running import STAND_IN_CRDS, run_module, run_playbook
+from tests.support.shared import SHARED
+
+_numbers = itertools.count(1)
+
+
+@pytest.fixture(autouse=True)
+def _no_other_cluster(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("K8S_AUTH_", "KUBERNETES_SERVICE_", "STEADYSTATE_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("KUBECONFIG", os.devnull)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
+
+
+@pytest.fixture(scope="session")
+def stand_in_plane():
+    with control_plane() as plane:
+        plane.cluster.install_crds(*sorted(STAND_IN_CRDS.glob("*.yaml")))
+        yield plane
+
+
+@pytest.fixture(scope="session")
+def real_plane():
+    """A control plane with the real CRDs. To use it, override `plane` in a test file or class."""
+    if not (SHARED / "crds").is_dir():
+        pytest.skip("../shared is not beside the checkout")
+    with control_plane() as plane:
+        plane.cluster.install_crds(*sorted((SHARED / "crds").glob("*.yaml")))
+        yield plane
+
+
+@pytest.fixture(scope="session")
+def bare_plane():
+    """A control plane with no CRDs and no MutatingAdmissionPolicy. Leave it so."""
+    with control_plane(admission_policies=False) as plane:
+        yield plane
+
+
+@pytest.fixture
+def plane(stand_in_plane):
+    return stand_in_plane
+
+
+@pytest.fixture
+def cluster(plane):
+    return plane.cluster
+
+
+@pytest.fixture
+def new_namespace(cluster):
+    return lambda: cluster.create(ref("v1", "Namespace", f"test-{next(_numbers)}"))["metadata"]["name"]
+
+
+@pytest.fixture
+def namespace(new_namespace):
+    return new_namespace()
+
+
+@pytest.fixture
+def proxy(plane):
+    with FaultProxy(plane) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def run(plane):
+    """Run a module as an administrator, in diff mode. It must succeed, or with `fails` fail."""
+
+    def run(name, fails=False, **arguments):
+        result = run_module(name, **{"kubeconfig": str(plane.kubeconfig), **arguments})
+        assert result.get("failed", False) == fails, result.get("msg", result)
+        return result
+
+    return run
+
+
+@pytest.fixture
+def converge(run, namespace):
+    return lambda *objects, **options: run(
+        "converge", **{"definition": list(objects), "namespace": namespace, **options}
+    )
+
+
+@pytest.fixture
+def playbook(plane, tmp_path):
+    def playbook(playbook, *arguments, env=None, **options):
+        environment = {**with_collection(plane.environment()), **(env or {})}
+        return run_playbook(playbook, *arguments, environment=environment, folder=tmp_path, **options)
+
+    return playbook
