@@ -1,0 +1,3 @@
+---
+scenario:
+  name: otel_collector

@@ -1,0 +1,2 @@
+---
+reconcile_namespaces: []
