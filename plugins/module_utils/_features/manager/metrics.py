@@ -1,0 +1,50 @@
+"""A reconcile run as Prometheus gauges."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..._converge.report import ACTIONS
+from .outcomes import Run
+
+_PREFIX = "steadystate_reconcile_"
+
+
+class Gauge(NamedTuple):
+    name: str
+    help: str
+    samples: list[tuple[dict[str, str], float]]
+
+
+def gauges(run: Run) -> Iterator[Gauge]:
+    controllers = run.summary()["controllers"].items()
+    versions = {"version": run.version, "server_version": run.server_version}
+    yield Gauge(f"{_PREFIX}info", "Versions of the collection and of the server", [(versions, 1)])
+    yield Gauge(f"{_PREFIX}start_time_seconds", "When the last run started, in Unix time", [({}, run.started)])
+    yield Gauge(f"{_PREFIX}duration_seconds", "How long the last run took", [({}, run.seconds)])
+    yield Gauge(f"{_PREFIX}success", "Whether the last run succeeded", [({}, int(run.succeeded))])
+    yield Gauge(
+        f"{_PREFIX}controller_success",
+        "Whether the controller did not fail in the last run",
+        [({"controller": name}, int(entry["status"] != "failed")) for name, entry in controllers],
+    )
+    yield Gauge(
+        f"{_PREFIX}controller_duration_seconds",
+        "How long the controller took in the last run",
+        [({"controller": name}, entry["seconds"]) for name, entry in controllers],
+    )
+    yield Gauge(
+        f"{_PREFIX}objects",
+        "Objects by outcome in the last run",
+        [({"controller": name, "action": action}, entry[action]) for name, entry in controllers for action in ACTIONS],
+    )
+    yield Gauge(
+        f"{_PREFIX}requests",
+        "API requests by type in the last run",
+        [
+            ({"controller": name, "type": kind}, count)
+            for name, entry in controllers
+            for kind, count in entry["api"].items()
+        ],
+    )

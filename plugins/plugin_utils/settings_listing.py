@@ -1,0 +1,42 @@
+"""Lists settings with their defaults, for the defaults playbook and the daemon."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..module_utils._converge.rendering import to_yaml
+from ..module_utils._errors import InputError
+from ..module_utils._table import table
+
+FORMATS = ("table", "list", "json", "yaml")
+_HEADINGS = ("KEY", "TYPE", "DEFAULT", "REQUIRED", "DESCRIPTION")
+
+
+class Setting(NamedTuple):
+    key: str
+    type: str
+    default: Any
+    required: bool
+    description: str
+
+
+def listing(settings: Sequence[Setting], form: str) -> str:
+    """`json` and `yaml` map each key to its default; `table` and `list` say all there is."""
+    if form not in FORMATS:
+        raise InputError(f"format: {form!r} is not allowed. Give one of: {', '.join(FORMATS)}.")
+    defaults = {setting.key: setting.default for setting in settings}
+    if form == "json":
+        return json.dumps(defaults, indent=2)
+    if form == "yaml":
+        return to_yaml(defaults).rstrip("\n")
+    rows = [
+        (key, kind, json.dumps(default), json.dumps(required), text) for key, kind, default, required, text in settings
+    ]
+    if form == "table":
+        return "\n".join(table([_HEADINGS, *rows]))
+    return "\n".join(
+        "\n".join([row[0], *(f"  {name.lower()}: {cell}" for name, cell in zip(_HEADINGS[1:], row[1:]))])
+        for row in rows
+    )
