@@ -21,6 +21,11 @@ runpy.run_module("pip", run_name="__main__")
 """
 
 
+def _holds_several_documents(file: Path) -> bool:
+    """Sanity takes every YAML file for Ansible's and allows one document. ansible-lint checks such manifests."""
+    return file.suffix == ".yaml" and file.read_text(encoding="utf-8").splitlines().count("---") > 1
+
+
 def main(arguments: list[str]) -> int:
     from ansible_test._internal.python_requirements import get_venv_packages
 
@@ -30,7 +35,7 @@ def main(arguments: list[str]) -> int:
         copy = Path(folder, "ansible_collections", "steadystate", "k8s")
         listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
         for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
-            if (ROOT / name).is_file():
+            if (ROOT / name).is_file() and not _holds_several_documents(ROOT / name):
                 (copy / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(ROOT / name, copy / name)
         version = f"{sys.version_info.major}.{sys.version_info.minor}"

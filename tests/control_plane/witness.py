@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -182,7 +182,8 @@ class Witness:
 
     @contextmanager
     def expect_no_writes(self) -> Iterator[Sequence[Request]]:
-        with self.audit() as requests:
+        with ExitStack() as stack:
+            requests = stack.enter_context(self.audit())
             yield requests
         if writes := [f"{request.verb} {request.uri}" for request in requests if request.is_write]:
             raise AssertionError(f"Expected no write, but the audit log has {writes}")

@@ -37,7 +37,8 @@ class Endpoint:
     def send(self, method: str, target: str, body: bytes | None, headers: dict[str, str], timeout: float) -> Any:
         """Make one try. The answer's body is not read yet."""
         limits = urllib3.Timeout(connect=min(self._settings.timeout, _CONNECT_TIMEOUT), read=timeout)
-        return self._pool.urlopen(
+        # Not `request`, which would merge repeated headers.
+        return self._pool.request_encode_url(
             method,
             self.url + target,
             body=body,
