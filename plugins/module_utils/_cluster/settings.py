@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from .._data import check_namespace
+from .._errors import InputError
 from . import kubeconfig
 from .errors import ConfigError
 from .kubeconfig import Context
@@ -75,6 +77,13 @@ def own_namespace() -> str | None:
         return (SERVICE_ACCOUNT / "namespace").read_text(encoding="utf-8").partition("\n")[0].strip() or None
     except OSError:
         return None
+
+
+def namespace_or_own(given: str | None, option: str) -> str:
+    """Return the option's namespace, else the pod's. It never falls back on `default`."""
+    if name := given or own_namespace():
+        return check_namespace(name, option)
+    raise InputError(f"{option} is not set, and this is not a pod with a service account. Set {option}.")
 
 
 def _setting(name: str, options: Mapping[str, Any], environ: Mapping[str, str]) -> Any:
