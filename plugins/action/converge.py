@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -33,6 +34,8 @@ class ActionModule(ClusterAction):
         try:
             return str(self._find_needle("files", path))
         except AnsibleError:
+            if os.path.exists(found := os.path.join(self.base_folder(), path)):
+                return found
             raise InputError(
                 f"src: {path} was not found on the controller, in files/ or beside the role or playbook."
             ) from None

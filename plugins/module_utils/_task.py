@@ -45,6 +45,7 @@ MISSING_CRDS_OPTION: dict[str, Any] = {"missing_crds": {"type": "str", "choices"
 
 # Set by the reconcile role for its first pass: stop, successfully, where the first request would be made.
 CHECK_SETTINGS_ONLY = "STEADYSTATE_CHECK_SETTINGS_ONLY"
+SETTINGS_ONLY = "settings_only"  # marks the result of that pass
 # Set by the action plugin: where the tasks of one run hand each other the rate limiter's state.
 RATE_FILE = "STEADYSTATE_RATE_FILE"
 
@@ -66,13 +67,18 @@ class Task:
     @property
     def cluster(self) -> Cluster:
         if self._cluster is None:
+            self.options_are_checked()
             self._cluster = connect(self.params, self.report.warn)
-            if os.environ.get(CHECK_SETTINGS_ONLY):
-                raise _SettingsAreFine
             if (limiter := self._cluster.transport.limiter) and os.environ.get(RATE_FILE):
                 with suppress(OSError, ValueError):
                     limiter.full_at = float(Path(os.environ[RATE_FILE]).read_text(encoding="utf-8"))
         return self._cluster
+
+    def options_are_checked(self) -> None:
+        """End the first pass. Call it ahead of work that needs no cluster, but is too slow to do twice."""
+        if os.environ.get(CHECK_SETTINGS_ONLY):
+            connect(self.params, self.report.warn)
+            raise _SettingsAreFine
 
     def close(self) -> dict[str, int]:
         """Return the count of requests."""
@@ -95,11 +101,12 @@ class Module:
     options: Mapping[str, Any]
     work: Callable[[Task], Mapping[str, Any] | None]
     read_only: bool = False
+    offline: bool = False  # it needs no cluster, and has no connection options
     constraints: Mapping[str, Any] = field(default_factory=dict)  # required_if and its kin
 
     @property
     def argument_spec(self) -> dict[str, Any]:
-        return {**CONNECTION_OPTIONS, **self.options}
+        return {**({} if self.offline else CONNECTION_OPTIONS), **self.options}
 
     def validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         outcome = ArgumentSpecValidator(self.argument_spec, **self.constraints).validate(dict(arguments))
@@ -124,7 +131,7 @@ class Module:
             task.params = self.validated(arguments)
             outcome = dict(self.work(task) or {})
         except _SettingsAreFine:
-            return {"changed": False}
+            return {"changed": False, SETTINGS_ONLY: True}
         except SteadyStateError as error:
             is_skipped = isinstance(error, KindNotServed) and task.params.get("missing_crds") == "skip"
             outcome = {"skipped" if is_skipped else "failed": True, "reason": error.reason, "msg": str(error)}
@@ -138,7 +145,8 @@ class Module:
             outcome["msg"] = f"{result['msg']}\n{outcome['msg']}"
         if warnings := task.report.warnings:
             result["warnings"] = warnings
-        return {**result, "api": api, "seconds": round(time.monotonic() - started, 3), **outcome}
+        costs = {} if self.offline else {"api": api, "seconds": round(time.monotonic() - started, 3)}
+        return {**result, **costs, **outcome}
 
     def main(self) -> None:
         """Run as a process of its own. Arguments that may be secret come in `sealed`, which Ansible does not log."""

@@ -234,6 +234,7 @@ def converge(task: Task) -> dict[str, Any]:
     if params["definition"] is None and params["src"] is None:
         raise InputError("One of definition and src is required.")
     job = _job(params, task.check_mode)
+    task.options_are_checked()
     documents = job.checked(load(params["definition"], params["src"] or [], task.report.warn, task.read_file))
     objects = job.run(task.cluster, documents, task.report)
     return {"objects": objects} if job.return_objects else {}

@@ -20,6 +20,7 @@ from ..module_utils._data import plain
 from ..module_utils._errors import InputError, SteadyStateError
 from ..module_utils._task import RATE_FILE, Module
 from .events import fit_for_runner
+from .version import COLLECTION_ROOT
 
 _COLLECTION = __name__.partition(".plugins.")[0]
 _SENSITIVE = ("api_key", "password", "kubeconfig", "host", "proxy", "definition", "pushgateway")
@@ -33,11 +34,12 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
+        self.variables: Mapping[str, Any] = task_vars or {}
         name = type(self).__module__.rpartition(".")[2]
         module: Module = importlib.import_module(f"{_COLLECTION}.plugins.modules.{name}").MODULE
         try:
             arguments = self.arguments()
-            if self._is_local(task_vars or {}):
+            if self._is_local(self.variables):
                 with self._as_a_local_module():
                     result = module.run(arguments, bool(self._task.check_mode), bool(self._task.diff), self.read_file)
             else:
@@ -74,6 +76,11 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         finally:
             self._loader.cleanup_tmp_file(decrypted)
 
+    def base_folder(self) -> str:
+        """Where relative paths start: the playbook's folder, but for the collection's own playbooks the user's."""
+        folder: str = self._loader.get_basedir()
+        return os.getcwd() if Path(folder).resolve() == (COLLECTION_ROOT / "playbooks").resolve() else folder
+
     def _is_local(self, task_vars: Mapping[str, Any]) -> bool:
         """Whether the module would run on this machine, as this user, with these libraries, and in the foreground."""
         if self._connection.transport != "local" or self._connection.become or self._task.async_val:
@@ -93,7 +100,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         environment, folder = dict(os.environ), os.getcwd()
         os.environ[RATE_FILE] = os.path.join(constants.DEFAULT_LOCAL_TMP, "steadystate-rate")
         os.environ.update({str(name): str(value) for name, value in variables.items()})
-        os.chdir(self._loader.get_basedir())
+        os.chdir(self.base_folder())
         try:
             yield
         finally:
@@ -108,7 +115,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         module.validated(arguments)
         warnings: list[str] = []
         arguments = self.for_another_process(arguments, warnings)
-        sealed = {name: arguments.pop(name) for name in _SENSITIVE if name in arguments}
+        sealed = {name: arguments.pop(name) for name in _SENSITIVE if name in arguments and not module.offline}
         if sealed:
             arguments["sealed"] = json.dumps(sealed, separators=(",", ":"))
         is_async = self._task.async_val and not self._connection.has_native_async

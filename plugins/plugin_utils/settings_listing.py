@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -40,3 +41,9 @@ def listing(settings: Sequence[Setting], form: str) -> str:
         "\n".join([row[0], *(f"  {name.lower()}: {cell}" for name, cell in zip(_HEADINGS[1:], row[1:]))])
         for row in rows
     )
+
+
+def without_markup(description: str | Sequence[str], quote: str = "") -> str:
+    """Return a description from Ansible's docs as one line, with `quote` around what was marked up."""
+    text = description if isinstance(description, str) else " ".join(description)
+    return re.sub(r"\b(?:C|V|O|E|M|P|RV)\(([^)#]*)(?:#\w+)?\)", rf"{quote}\1{quote}", " ".join(text.split()))

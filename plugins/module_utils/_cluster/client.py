@@ -47,6 +47,7 @@ class Cluster:
         self.transport = Transport(settings, warn)
         self.discovery = Discovery(self.transport)
         self.default_namespace = settings.context.namespace
+        self.operator_resource = settings.operator_resource
 
     def resource(self, api_version: str, kind: str) -> Resource:
         """Return the kind's resource, or raise KindNotServed. `discovery.find` returns None instead."""

@@ -55,6 +55,7 @@ class Settings:
     qps: float | None
     burst: int
     timeout: float
+    operator_resource: str = ""  # under the Operator SDK, the custom resource that this run is for
 
 
 def resolve(options: Mapping[str, Any], environ: Mapping[str, str]) -> Settings:
@@ -66,9 +67,11 @@ def resolve(options: Mapping[str, Any], environ: Mapping[str, str]) -> Settings:
     context = Context(_cluster(base.cluster, given), _user(base.user, given), base.namespace)
     if not context.cluster.get("server"):
         raise ConfigError("The kubeconfig's context names no server. Correct it, or set host.")
-    return Settings(
-        context, given.get("no_proxy", ""), qps or None, int(burst or max(1, qps or 1)), timeout or DEFAULT_TIMEOUT
-    )
+    resource = environ.get("STEADYSTATE_OPERATOR_RESOURCE", "")
+    if resource and len(list(filter(None, resource.split("/")))) != 3:
+        raise ConfigError(f"STEADYSTATE_OPERATOR_RESOURCE: {resource!r} is not of the form Kind.group/namespace/name.")
+    burst = burst or max(1, qps or 1)
+    return Settings(context, given.get("no_proxy", ""), qps or None, int(burst), timeout or DEFAULT_TIMEOUT, resource)
 
 
 def own_namespace() -> str | None:

@@ -12,6 +12,7 @@ from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError, ConfigError, Unreachable
 from .._errors import SteadyStateError
 from . import kinds
+from .dependents import Dependents
 from .model import UNREAD, Options, Target
 from .observe import Census, Observer, grouped
 from .planner import Planner
@@ -35,6 +36,7 @@ class Engine:
         self._report = report
         self._observer = Observer(cluster, bool(options.namespaces), census)
         self._waiter = Waiter(cluster, options, report)
+        self._dependents = Dependents(cluster) if cluster.operator_resource else None
         self._outages: list[SteadyStateError] = []
         self.prerequisites = Prerequisites(cluster, options)
         self._planner = Planner(cluster, options, self.prerequisites)
@@ -43,6 +45,8 @@ class Engine:
         self, targets: Sequence[Target], keep: bool = False, after_first_wave: Callable[[], None] | None = None
     ) -> list[Target]:
         """With `keep`, return the targets with their resulting objects. Otherwise those are dropped, to save memory."""
+        if self._dependents:
+            targets = [self._dependents.marked(target) for target in targets]
         # The first wave decides which kinds are served, so the rest is not read before it.
         is_first = grouped(targets, lambda target: _wave(target) == kinds.FIRST_WAVE)
         applied = self._apply(is_first.get(True, []), keep)
@@ -53,11 +57,15 @@ class Engine:
         if after_first_wave:
             after_first_wave()
         applied += self._apply(is_first.get(False, []), keep)
+        if self._dependents and not self._options.dry_run:
+            self._dependents.start_watches()
         if self._options.wait and not self._options.dry_run:
             applied = self._waiter.until_ready(applied)
         return applied if keep else []
 
     def delete(self, targets: Sequence[Target]) -> None:
+        if self._dependents:
+            targets = [self._dependents.guarded(target) for target in targets]
         waves = grouped(self._observe(targets, lambda target: True), _wave)
         deleted = [
             target for number in sorted(waves, reverse=True) for target in self._write(Writer.delete, waves[number])

@@ -31,8 +31,7 @@ class Job:
     allow_empty: bool = False
     return_objects: bool = False
 
-    def checked(self, documents: Sequence[Document]) -> list[Document]:
-        """Return the documents, normalised. This is all the checking that needs no server."""
+    def __post_init__(self) -> None:
         if self.prune and not self.apply_set:
             raise InputError("prune needs apply_set: the set is how a run knows which objects are its own.")
         if self.apply_set:
@@ -43,6 +42,9 @@ class Job:
             raise InputError(
                 f"namespace: {self.namespace} is not one of namespaces ({', '.join(self.options.namespaces)})."
             )
+
+    def checked(self, documents: Sequence[Document]) -> list[Document]:
+        """Return the documents, normalised. This is all the checking that needs no server."""
         if self.prune and not documents and not self.allow_empty:
             raise InputError(
                 "The input is empty, so prune would delete the whole set. If that is meant, set allow_empty=true."

@@ -1,4 +1,4 @@
-"""Files for node-exporter's textfile collector."""
+"""Files that others may read at any moment, such as those for node-exporter's textfile collector."""
 
 from __future__ import annotations
 

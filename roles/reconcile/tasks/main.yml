@@ -1,6 +1,33 @@
 ---
-- name: Run the controller otel_collector
-  ansible.builtin.include_role:
-    name: steadystate.k8s.otel_collector
-  vars:
-    __reconcile_missing_crds: skip
+- name: Choose the controllers
+  steadystate.k8s.reconcile_plan:
+    switches:
+      converge: "{{ converge_enabled }}"
+      otel_collector: "{{ otel_collector_enabled }}"
+      pod_metrics: "{{ pod_metrics_enabled }}"
+      victoriametrics_convert: "{{ victoriametrics_convert_enabled }}"
+      spark_executor_metrics: "{{ spark_executor_metrics_enabled }}"
+      vmoperator_cleanup: "{{ vmoperator_cleanup_enabled }}"
+    disabled_controllers: "{{ reconcile_disabled_controllers }}"
+    namespaces: "{{ reconcile_namespaces }}"
+    qps: "{{ omit if reconcile_qps is none else reconcile_qps }}"
+    burst: "{{ omit if reconcile_burst is none else reconcile_burst }}"
+    leader_election: "{{ reconcile_leader_election }}"
+    lease_namespace: "{{ reconcile_lease_namespace }}"
+    lease_duration: "{{ reconcile_lease_duration }}"
+    metrics_textfile: "{{ reconcile_metrics_textfile or omit }}"
+  register: __reconcile_plan
+
+- name: Reconcile, and report whatever happens
+  environment: "{{ __reconcile_plan.variables }}"
+  block:
+    - name: Run the controllers
+      ansible.builtin.import_tasks: run.yml
+  always:
+    - name: Report
+      ansible.builtin.import_tasks: report.yml
+
+- name: Fail if a controller failed
+  ansible.builtin.fail:
+    msg: "{{ __reconcile_report.failures | join('\n') }}"
+  when: __reconcile_report.failures | length > 0

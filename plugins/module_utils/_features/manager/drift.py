@@ -14,7 +14,7 @@ _VERBS = {"created": "missing", "updated": "differs", "recreated": "differs (imm
 
 def markdown(results: Mapping[str, Mapping[str, Any]]) -> str:
     drifted = [name for name, result in results.items() if result.get("changed")]
-    failed = [name for name, result in results.items() if result.get("failed")]
+    failed = [name for name, result in results.items() if result.get("failed") or not result]
     verdict = [f"Drift in: {', '.join(drifted)}."] if drifted else []
     verdict += [f"Could not be checked in full: {', '.join(failed)}."] if failed else []
     lines = ["# Drift report", "", " ".join(verdict) or "Nothing has drifted."]
@@ -24,6 +24,9 @@ def markdown(results: Mapping[str, Mapping[str, Any]]) -> str:
 
 
 def _section(result: Mapping[str, Any]) -> Iterator[str]:
+    if not result:
+        yield "The run did not come this far."
+        return
     if result.get("skipped"):
         yield f"Skipped. {_text(result.get('msg', ''))}"
         return

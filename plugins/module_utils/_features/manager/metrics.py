@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..._converge.report import ACTIONS
+from ..._errors import MissingLibrary
+from ..textfile import write_textfile
 from .outcomes import Run
 
 _PREFIX = "steadystate_reconcile_"
@@ -17,6 +19,22 @@ class Gauge(NamedTuple):
     samples: list[tuple[dict[str, str], float]]
 
 
+def write_metrics(run: Run, path: str) -> None:
+    try:
+        # Not at the top: it costs every run a tenth of a second.
+        from prometheus_client import CollectorRegistry, generate_latest
+        from prometheus_client import Gauge as Family
+    except ImportError:
+        raise MissingLibrary("prometheus-client") from None
+    registry = CollectorRegistry()
+    for gauge in gauges(run):
+        if gauge.samples:
+            family = Family(gauge.name, gauge.help, list(gauge.samples[0][0]), registry=registry)
+            for labels, value in gauge.samples:
+                (family.labels(**labels) if labels else family).set(value)
+    write_textfile(path, generate_latest(registry))
+
+
 def gauges(run: Run) -> Iterator[Gauge]:
     controllers = run.summary()["controllers"].items()
     versions = {"version": run.version, "server_version": run.server_version}
@@ -26,8 +44,8 @@ def gauges(run: Run) -> Iterator[Gauge]:
     yield Gauge(f"{_PREFIX}success", "Whether the last run succeeded", [({}, int(run.succeeded))])
     yield Gauge(
         f"{_PREFIX}controller_success",
-        "Whether the controller did not fail in the last run",
-        [({"controller": name}, int(entry["status"] != "failed")) for name, entry in controllers],
+        "Whether the controller succeeded, or was skipped, in the last run",
+        [({"controller": name}, int(entry["status"] not in ("failed", "not_run"))) for name, entry in controllers],
     )
     yield Gauge(
         f"{_PREFIX}controller_duration_seconds",

@@ -14,14 +14,14 @@ _COLUMNS = ("created", "updated", "deleted", "unchanged", "skipped", "failed")
 
 @dataclass(frozen=True)
 class Run:
-    """`results` maps each controller that was started to its task's result."""
+    """`results` maps each controller to its task's result, which is empty if the run did not come to it."""
 
     results: Mapping[str, Mapping[str, Any]]
-    finished: bool
     started: float
     seconds: float
     version: str
     server_version: str
+    standby_for: str = ""  # who had the lease, if this run did not get it
 
     @property
     def failures(self) -> dict[str, str]:
@@ -29,12 +29,14 @@ class Run:
 
     @property
     def succeeded(self) -> bool:
-        return self.finished and not self.failures
+        is_finished = bool(self.server_version) and all(self.results.values())
+        return bool(self.standby_for) or (is_finished and not self.failures)
 
     def summary(self) -> dict[str, Any]:
         controllers = {name: _controller(result) for name, result in self.results.items()}
         return {
             "success": self.succeeded,
+            "skipped": bool(self.standby_for),
             "changed": any(result.get("changed", False) for result in self.results.values()),
             "seconds": round(self.seconds, 2),
             "version": self.version,
@@ -45,6 +47,8 @@ class Run:
 
     def lines(self) -> list[str]:
         """The closing table. A recreated object counts as updated."""
+        if self.standby_for:
+            return [f"Skipped: another run, {self.standby_for}, holds the lease."]
         controllers = self.summary()["controllers"]
         rows = [
             (
@@ -65,7 +69,9 @@ class Run:
 
 
 def _controller(result: Mapping[str, Any]) -> dict[str, Any]:
-    status = next((flag for flag in ("failed", "skipped", "changed") if result.get(flag)), "ok")
+    status = next(
+        (flag for flag in ("failed", "skipped", "changed") if result.get(flag)), "ok" if result else "not_run"
+    )
     counts = {action: result.get("summary", {}).get(action, 0) for action in ACTIONS}
     message = {"msg": str(result.get("msg", ""))[:1000]} if status in ("failed", "skipped") else {}
     return {"status": status, **counts, "seconds": result.get("seconds", 0), "api": result.get("api", {}), **message}

@@ -1,0 +1,35 @@
+---
+# Takes the variables of reconcile, and drift_report_file. It writes nothing to the cluster.
+- name: Report drift
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  check_mode: true
+  diff: true
+  vars:
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  tasks:
+    - name: Preview a run, and report even if a controller fails
+      block:
+        - name: Preview a run
+          ansible.builtin.import_role:
+            name: steadystate.k8s.reconcile
+      always:
+        - name: Write the report
+          steadystate.k8s.drift_report:
+            controllers: "{{ reconcile_result.controllers | list }}"
+            dest: "{{ drift_report_file | default('drift-report.md') or omit }}"
+          register: drift
+          when: reconcile_result is defined
+
+        - name: Publish the report to the calling job
+          ansible.builtin.set_stats:
+            data:
+              drift_report: "{{ drift.markdown }}"
+            aggregate: false
+          when: drift.markdown is defined
+
+    - name: Fail if something has drifted
+      ansible.builtin.fail:
+        msg: "Drift in: {{ drift.drifted | join(', ') }}. The report has the objects and their diffs."
+      when: drift.drifted | length > 0

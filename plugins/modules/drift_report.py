@@ -1,0 +1,100 @@
+# Copyright (c) the steadystate.k8s contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: drift_report
+short_description: Write check-mode results as a Markdown report
+version_added: 0.1.0
+description:
+  - Lists what is missing, differs or is surplus, with the diffs. It makes no request.
+  - Writing the report is never reported as a change.
+author:
+  - The steadystate.k8s contributors (!UNKNOWN)
+attributes:
+  check_mode:
+    description: The report is written in check mode too, since that is what it is about.
+    support: full
+  diff_mode:
+    description: It changes nothing in the cluster.
+    support: N/A
+options:
+  controllers:
+    description: The controllers to report on. Each one's result is taken from the variable C(<name>_result).
+    type: list
+    elements: str
+    default: []
+  results:
+    description: Results of this collection's modules by any name, in place of O(controllers).
+    type: dict
+    default: {}
+  dest:
+    description: The file to write.
+    type: path
+"""
+
+EXAMPLES = r"""
+- name: Preview one object
+  steadystate.k8s.converge:
+    namespace: default
+    definition: {apiVersion: v1, kind: ConfigMap, metadata: {name: expected}}
+  check_mode: true
+  diff: true
+  register: preview
+
+- name: Report on it
+  steadystate.k8s.drift_report:
+    results:
+      settings: "{{ preview }}"
+    dest: drift.md
+"""
+
+RETURN = r"""
+drifted:
+  description: The names of the results that hold a change.
+  returned: success
+  type: list
+  elements: str
+markdown:
+  description: The report, up to 100,000 characters of it.
+  returned: success
+  type: str
+"""
+
+from typing import Any
+
+from ..module_utils._errors import InputError
+from ..module_utils._features.manager.drift import markdown
+from ..module_utils._features.textfile import write_textfile
+from ..module_utils._task import Module, Task
+
+OPTIONS = {
+    "controllers": {"type": "list", "elements": "str", "default": []},
+    "results": {"type": "dict", "default": {}},
+    "dest": {"type": "path"},
+}
+MAX_RETURNED = 100_000
+
+
+def drift_report(task: Task) -> dict[str, Any]:
+    results = task.params["results"]
+    if strays := [name for name, result in results.items() if not isinstance(result, dict)]:
+        raise InputError(f"results.{strays[0]} must be a task's registered result.")
+    report = markdown(results)
+    if task.params["dest"]:
+        write_textfile(task.params["dest"], report.encode())
+    drifted = [name for name, result in results.items() if result.get("changed")]
+    return {"drifted": drifted, "markdown": report[:MAX_RETURNED]}
+
+
+MODULE = Module(OPTIONS, drift_report, read_only=True, offline=True)
+
+
+def main() -> None:
+    MODULE.main()
+
+
+if __name__ == "__main__":
+    main()

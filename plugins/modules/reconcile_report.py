@@ -1,0 +1,120 @@
+# Copyright (c) the steadystate.k8s contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: reconcile_report
+short_description: Sum up a reconcile run
+version_added: 0.1.0
+description:
+  - The last step of the role P(steadystate.k8s.reconcile#role). It makes no request.
+  - It writes the run's metrics, which is never reported as a change.
+author:
+  - The steadystate.k8s contributors (!UNKNOWN)
+attributes:
+  check_mode:
+    description: In check mode no metrics are written.
+    support: full
+  diff_mode:
+    description: It changes nothing in the cluster.
+    support: N/A
+options:
+  controllers:
+    description: The controllers of the run. Each one's result is taken from the variable C(<name>_result).
+    type: list
+    elements: str
+    default: []
+  results:
+    description: Each controller's result by name, in place of O(controllers).
+    type: dict
+    default: {}
+  standby_for:
+    description: Who holds the lease, if the run was skipped for that reason. The holder's metrics are then left as they are.
+    type: str
+    default: ""
+  started:
+    description: When the run started, in Unix seconds.
+    type: float
+    required: true
+  server_version:
+    description: The API server's version.
+    type: str
+    default: ""
+  version:
+    description: The collection's version. The action plugin fills it in.
+    type: str
+    default: ""
+  metrics_textfile:
+    description: A file for node-exporter's textfile collector, replaced atomically.
+    type: path
+"""
+
+EXAMPLES = r"""
+- name: Sum up a run with one controller
+  steadystate.k8s.reconcile_report:
+    started: 1700000000
+    server_version: v1.34.3
+    results:
+      otel_collector: {changed: true, summary: {created: 1}, seconds: 0.2}
+  register: report
+"""
+
+RETURN = r"""
+run:
+  description: C(success), C(skipped), C(changed), C(seconds), C(version), C(server_version), C(totals), and C(controllers) by name.
+  returned: success
+  type: dict
+table:
+  description: The same for people, line by line.
+  returned: success
+  type: list
+  elements: str
+failures:
+  description: One message for each controller that failed.
+  returned: success
+  type: list
+  elements: str
+"""
+
+import time
+from typing import Any
+
+from ..module_utils._features.manager.metrics import write_metrics
+from ..module_utils._features.manager.outcomes import Run
+from ..module_utils._task import Module, Task
+
+OPTIONS = {
+    "controllers": {"type": "list", "elements": "str", "default": []},
+    "results": {"type": "dict", "default": {}},
+    "standby_for": {"type": "str", "default": ""},
+    "started": {"type": "float", "required": True},
+    "server_version": {"type": "str", "default": ""},
+    "version": {"type": "str", "default": ""},
+    "metrics_textfile": {"type": "path"},
+}
+
+
+def reconcile_report(task: Task) -> dict[str, Any]:
+    params = task.params
+    given = {name: params[name] for name in ("results", "standby_for", "started", "version", "server_version")}
+    run = Run(**given, seconds=time.time() - params["started"])
+    if params["metrics_textfile"] and not task.check_mode and not run.standby_for:
+        write_metrics(run, params["metrics_textfile"])
+    return {
+        "run": run.summary(),
+        "table": run.lines(),
+        "failures": [f"{name}: {msg}" for name, msg in run.failures.items()],
+    }
+
+
+MODULE = Module(OPTIONS, reconcile_report, read_only=True, offline=True)
+
+
+def main() -> None:
+    MODULE.main()
+
+
+if __name__ == "__main__":
+    main()

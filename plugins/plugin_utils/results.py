@@ -1,0 +1,28 @@
+"""Picks up the results that the controllers' roles registered.
+
+They are read from the task's variables as they are. Through a template, 10,000 changes would take many seconds.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ..module_utils._data import plain
+from ..module_utils._task import SETTINGS_ONLY
+
+OUTCOME = ("changed", "failed", "skipped", "msg", "summary", "api", "seconds")
+DETAIL = ("changes", "diff", "omitted")
+
+
+def with_results(arguments: dict[str, Any], variables: Mapping[str, Any], keys: Collection[str]) -> dict[str, Any]:
+    """Return the arguments with `results` filled in for `controllers`. One that did not run has an empty result."""
+    controllers = arguments.get("controllers")
+    if not isinstance(controllers, list):
+        return arguments
+    registered = {name: variables.get(f"{name}_result") or {} for name in controllers}
+    results = {
+        name: {key: plain(result[key]) for key in keys if key in result and SETTINGS_ONLY not in result}
+        for name, result in registered.items()
+    }
+    return {"results": results, **arguments}

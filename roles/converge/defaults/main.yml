@@ -1,0 +1,21 @@
+---
+converge_src: []
+converge_definition: null
+converge_namespace: ""
+converge_namespaces: "{{ reconcile_namespaces | default([]) }}"
+converge_state: present
+converge_strategy: apply
+converge_compare: auto
+converge_field_manager: steadystate
+converge_force_conflicts: true
+converge_adopt_managers: []
+converge_owner_reference: {}
+converge_apply_set: ""
+converge_prune: false
+converge_allow_empty: false
+converge_ignore_fields: []
+converge_recreate: false
+converge_wait: false
+converge_wait_timeout: 120
+converge_concurrency: 8
+converge_return_objects: false
