@@ -56,6 +56,8 @@ def read_documents(text: str, origin: str, warn: Callable[[str], None]) -> Itera
             getattr(error, "problem", None) or getattr(error, "reason", ""),
         )
         where = f"{origin}, line {mark.line + 1}" if mark else origin
+        if "nesting depth" in problem:  # libyaml reads ahead, and may meet its own, higher limit first
+            raise InputError(f"{where}: nested deeper than the limit of {MAX_DEPTH} levels.") from None
         raise InputError(f"{where}: this is not valid YAML ({problem}).") from None
 
 

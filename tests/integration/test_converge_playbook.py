@@ -1,0 +1,130 @@
+"""What only ansible-playbook can show: in-process, and as a module of its own."""
+
+import base64
+import json
+import subprocess
+import sys
+
+import pytest
+import yaml
+
+from tests.control_plane.checkout import with_collection
+from tests.support.objects import at, config_map, secret
+
+pytestmark = pytest.mark.oldest
+CANARY = "canary-7be2d0"
+RULE = config_map("rule", text="{{ $labels.x }} {% raw %}", json='{"a": 1}', date="2024-01-01", number="3")
+
+
+@pytest.fixture
+def other_python(tmp_path):
+    """An interpreter that is not the playbook's, so that the module runs as a process. It keeps the system log here."""
+    (tmp_path / "spy").mkdir()
+    (tmp_path / "spy" / "syslog.py").write_text(
+        "LOG_USER = LOG_INFO = 0\n"
+        "def openlog(*arguments): pass\n"
+        f"def syslog(level, text): print(text, file=open({str(tmp_path / 'syslog')!r}, 'a'), flush=True)\n"
+    )
+    (tmp_path / "spy" / "sitecustomize.py").write_text(
+        "import runpy, sys, types\n"
+        "sys.modules['systemd'] = None\n"
+        f"sys.modules['syslog'] = types.SimpleNamespace(**runpy.run_path({str(tmp_path / 'spy' / 'syslog.py')!r}))\n"
+    )
+    python = tmp_path / "python"
+    python.write_text(f'#!/bin/sh\nPYTHONPATH={tmp_path / "spy"} exec {sys.executable} "$@"\n')
+    python.chmod(0o755)
+    return str(python)
+
+
+@pytest.fixture(params=["in-process", "module"])
+def interpreter(request, other_python):
+    return {"ansible_python_interpreter": other_python if request.param == "module" else sys.executable}
+
+
+def converge(**arguments):
+    return {"steadystate.k8s.converge": arguments}
+
+
+def test_files_arrive_intact_and_no_secret_is_shown_or_logged(
+    playbook, plane, cluster, namespace, tmp_path, interpreter
+):
+    (tmp_path / "files").mkdir()
+    (tmp_path / "files" / "app.yaml").write_text(yaml.safe_dump_all([RULE, secret(key=CANARY)]))
+    (tmp_path / "vars.json").write_text(json.dumps({"hidden": CANARY, "token": plane.token}))
+    common = {"namespace": namespace, "api_key": "{{ token }}"}
+    tasks = [
+        converge(src="app.yaml", **common, return_objects=True),
+        converge(definition=secret(key="new-{{ hidden }}"), **common),
+        {
+            **converge(definition={**secret(key="{{ hidden }}"), "typo": "{{ hidden }}"}, **common),
+            "ignore_errors": True,
+        },
+        {**converge(definition=secret(key="{{ hidden }}"), **common, state="nonsense"), "ignore_errors": True},
+    ]
+
+    run = playbook(tasks, "-vvv", "--diff", "-e", "@vars.json", variables=interpreter)
+
+    assert (run.recap["changed"], run.recap["ignored"]) == (2, 2)
+    assert cluster.get(at(RULE, namespace))["data"] == RULE["data"]
+    is_module = interpreter["ansible_python_interpreter"] != sys.executable
+    assert ("AnsiballZ" in run.output, (tmp_path / "syslog").exists()) == (is_module, is_module)
+    shown = run.output + ((tmp_path / "syslog").read_text() if is_module else "")
+    for text in (CANARY, f"new-{CANARY}", plane.token):
+        assert text not in shown
+        assert base64.b64encode(text.encode()).decode().rstrip("=") not in shown
+    assert "Traceback" not in shown
+
+
+def test_task_keywords_behave(playbook, plane, cluster, namespace, tmp_path, other_python):
+    def make(name, **keywords):
+        environment = {"K8S_AUTH_KUBECONFIG": str(plane.kubeconfig)}
+        return {**converge(definition=config_map(name), namespace=namespace), "environment": environment, **keywords}
+
+    (tmp_path / "hosts").write_text(f"bastion ansible_connection=local ansible_python_interpreter={other_python}\n")
+    tasks = [
+        make("environment"),
+        {**make("leaked"), "environment": {}, "register": "without", "failed_when": "'kubeconfig' not in without.msg"},
+        make("quiet", no_log=True),
+        make("async", **{"async": 60, "poll": 1}),
+        make("previewed", check_mode=True),
+        make("delegated", delegate_to="bastion"),
+    ]
+
+    run = playbook(tasks, "-v", "--diff", "-i", "hosts", env={"KUBECONFIG": str(tmp_path / "absent")})
+
+    made = {found["metadata"]["name"] for found in cluster.list("v1", "ConfigMap", namespace)}
+    assert made == {"environment", "quiet", "async", "delegated"}
+    assert "quiet" not in run.output
+    assert "ASYNC OK" in run.output
+    assert (tmp_path / "syslog").read_text().count("Invoked with") == 1
+
+
+def test_the_role_finds_vaulted_files_beside_the_playbook(playbook, plane, cluster, namespace, tmp_path):
+    (tmp_path / "manifests").mkdir()
+    (tmp_path / "manifests" / "login.yaml").write_text(yaml.safe_dump(secret(key="value")))
+    (tmp_path / "password").write_text("open sesame")
+    vault = ["--vault-password-file", "password"]
+    encrypt = ["ansible-vault", "encrypt", *vault, "manifests/login.yaml"]
+    environment = with_collection(plane.environment())
+    subprocess.run(encrypt, cwd=tmp_path, env=environment, stdin=subprocess.DEVNULL, capture_output=True, check=True)
+    role = {"ansible.builtin.include_role": {"name": "steadystate.k8s.converge"}}
+    variables = {"converge_src": ["manifests"], "converge_namespace": namespace}
+
+    assert "no vault password opens it" in playbook([role], variables=variables, expect=2).output
+    playbook(
+        [role, {"ansible.builtin.assert": {"that": "converge_result.summary.created == 1"}}],
+        *vault,
+        variables=variables,
+    )
+
+    assert cluster.get(at(secret(), namespace))["data"] == {"key": "dmFsdWU="}
+
+
+def test_the_filters_work_in_templates(playbook):
+    holds = [
+        "old | steadystate.k8s.manifest_diff(new) == ['/data/a']",
+        "({'name': 'a'} | steadystate.k8s.otel_collector(['m'], config)).spec.resources.limits.cpu == '500m'",
+    ]
+    variables = {"old": config_map(a="1"), "new": config_map(a="2"), "config": {"resource": {"cpuLimit": "0.5"}}}
+
+    assert playbook([{"ansible.builtin.assert": {"that": holds}}], variables=variables).recap["ok"] == 1

@@ -1,0 +1,146 @@
+import pytest
+
+from tests.control_plane.witness import ref
+from tests.support.objects import at, claim, config_map, gadget, gadget_crd, secret, service, widget, with_meta
+from tests.support.running import actions
+
+KINDS = "applyset.kubernetes.io/contains-group-kinds"
+
+
+@pytest.fixture
+def keep(converge):
+    return lambda *objects, **options: converge(*objects, **{"apply_set": "shop", "prune": True, **options})
+
+
+@pytest.fixture
+def parent(namespace):
+    return ref("v1", "ConfigMap", "steadystate-set-shop", namespace)
+
+
+def test_the_last_object_of_a_kind_or_namespace_goes_as_predicted(keep, cluster, namespace, new_namespace, parent):
+    role = ref("rbac.authorization.k8s.io/v1", "ClusterRole", namespace)
+    keep(config_map(), widget(), role, at(config_map("afar"), new_namespace()))
+
+    with cluster.expect_no_writes():
+        preview = keep(config_map(), check_mode=True)
+    real = keep(config_map())
+
+    assert actions(real) == {"dial": "deleted", "afar": "deleted", namespace: "deleted"}
+    assert (preview["changes"], preview["diff"]) == (real["changes"], real["diff"])
+    assert cluster.get(parent)["metadata"]["annotations"][KINDS] == "ConfigMap"
+    with cluster.expect_no_writes():
+        assert not keep(config_map())["changed"]
+
+
+def test_strangers_copies_and_another_sets_objects_stay(keep, cluster, namespace):
+    keep(config_map("ours"), config_map("moving"))
+    original = cluster.get(at(config_map("ours"), namespace))
+    labels = original["metadata"]["labels"]
+    cluster.create(with_meta(original, name="with-managed-fields", resourceVersion=""))
+    cluster.create(at(config_map("stranger"), namespace))
+    cluster.create(at(with_meta(config_map("copy"), labels=labels), namespace))
+    cluster.apply(at(with_meta(config_map("applied-copy"), labels=labels), namespace))
+    keep(config_map("moving"), apply_set="other")
+
+    assert actions(keep(service())) == {"web": "created", "ours": "deleted"}
+
+
+def test_a_member_that_a_controller_has_taken_stays(keep, cluster, namespace):
+    keep(service(), config_map())
+    owner = {"apiVersion": "v1", "kind": "Service", "name": "web", "uid": "1", "controller": True}
+    cluster.patch(at(config_map(), namespace), {"metadata": {"ownerReferences": [owner]}})
+
+    assert actions(keep(service())) == {"settings": "skipped"}
+
+
+def test_what_holds_data_is_spared_and_said_so(keep, cluster, namespace):
+    kept = with_meta(config_map("kept"), annotations={"steadystate.k8s/keep": "true"})
+    precious = [claim(), ref("v1", "Namespace", f"{namespace}-own"), gadget_crd(f"{namespace}.example.test")]
+    keep(service(), kept, *precious)
+
+    with cluster.expect_no_writes():
+        result = keep(service())
+
+    assert (result["changed"], result["summary"]["skipped"]) == (False, 4)
+    assert ["never pruned" in warning for warning in result["warnings"]] == [True] * 3
+
+
+def test_nothing_is_pruned_after_a_failure(keep, cluster, namespace):
+    keep(config_map())
+
+    result = keep(service(portz=1), fails=True)
+
+    assert result["warnings"] == ["Nothing was pruned, because an object failed."]
+    assert actions(keep(service())) == {"web": "created", "settings": "deleted"}
+
+
+def test_empty_input_needs_allow_empty(keep, cluster):
+    keep(config_map())
+
+    with cluster.expect_no_writes():
+        assert "allow_empty" in keep("# nothing\n---\n", fails=True)["msg"]
+    assert actions(keep(allow_empty=True)) == {"settings": "deleted"}
+    assert not keep(allow_empty=True)["changed"]
+
+
+def test_identity_is_neither_the_version_nor_the_spelling(keep, converge, namespace):
+    group = f"{namespace}.example.test"
+    converge(gadget_crd(group, versions=("v1", "v2")))
+    keep(gadget(group, size=1), config_map())
+
+    assert keep(gadget(group, version="v2", size=1), at(config_map(), namespace))["summary"]["deleted"] == 0
+    assert not keep(gadget(group, version="v2", size=1), config_map())["changed"]
+
+
+def test_a_set_that_ran_without_prune_still_knows_its_members(keep):
+    keep(secret(a="b"), prune=False)
+    keep(config_map(), prune=False)
+
+    assert actions(keep(config_map())) == {"login": "deleted"}
+
+
+def test_a_kind_whose_crd_is_gone_is_forgotten(keep, converge, namespace):
+    crd = gadget_crd(f"{namespace}.example.test")
+    converge(crd)
+    keep(gadget(crd["spec"]["group"]), config_map())
+    converge(crd, state="absent", wait=True)
+
+    assert keep(config_map())["summary"]["deleted"] == 0
+    assert not keep(config_map())["changed"]
+
+
+def test_absent_with_prune_dissolves_the_set(keep, cluster, parent):
+    keep(config_map(), service())
+
+    assert actions(keep(config_map(), state="absent")) == {"settings": "deleted", "web": "deleted"}
+    assert not cluster.get(parent)
+    assert not keep(config_map(), state="absent")["changed"]
+
+
+def test_someone_elses_config_map_is_never_taken_for_the_parent(keep, cluster, parent):
+    cluster.create(parent)
+
+    with cluster.expect_no_writes():
+        assert "Choose another apply_set" in keep(config_map(), fails=True)["msg"]
+
+
+def test_a_set_in_the_first_stored_format_still_opens(converge, cluster):
+    """Frozen: a cluster may hold exactly this."""
+    set_id = "applyset-_vd2lxL_yjoBC_8mMqX3RPS3-vLM8lu1T9HjxCOhj_w-v1"
+    cluster.create(ref("v1", "Namespace", "frozen-set"))
+    annotations = {
+        "applyset.kubernetes.io/tooling": "steadystate.k8s/v1",
+        "applyset.kubernetes.io/additional-namespaces": "",
+        KINDS: "Widget.example.test",
+    }
+    stored = ref("v1", "ConfigMap", "steadystate-set-shop", "frozen-set")
+    cluster.apply(
+        with_meta(stored, labels={"applyset.kubernetes.io/id": set_id}, annotations=annotations), "steadystate"
+    )
+    cluster.apply(
+        with_meta(at(widget(), "frozen-set"), labels={"applyset.kubernetes.io/part-of": set_id}), "steadystate"
+    )
+
+    result = converge(config_map(), namespace="frozen-set", apply_set="shop", prune=True)
+
+    assert actions(result) == {"settings": "created", "dial": "deleted"}
