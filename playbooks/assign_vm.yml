@@ -1,0 +1,42 @@
+---
+# For an AWX job template whose survey asks for assign_vm_pool, and may ask for assign_vm_state.
+# assign_vm_namespace and assign_vm_roles belong in the template's own variables: see docs/vm-pools.md.
+- name: Assign a VM to whoever launched the job
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  vars:
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  tasks:
+    - name: Check that AWX named the user, and the survey a pool
+      ansible.builtin.assert:
+        that:
+          - awx_user_name | default('', true) | string | length > 0
+          - assign_vm_pool | default('', true) | string | length > 0
+        fail_msg: Set assign_vm_pool, and launch the job as an AWX user. A scheduled job has no awx_user_name.
+        quiet: true
+
+    - name: Assign or release the VM
+      steadystate.k8s.vmoperator_assignment:
+        namespace: "{{ assign_vm_namespace | default(omit) }}"
+        pool: "{{ assign_vm_pool | string }}"
+        user: "{{ awx_user_name | string }}"
+        roles: "{{ assign_vm_roles | default([]) }}"
+        require_grant: true
+        state: "{{ assign_vm_state | default('present') }}"
+      register: assign_vm_result
+
+    - name: Fail if there is no VM to be had
+      ansible.builtin.fail:
+        msg: "{{ assign_vm_result.msg }}"
+      when: assign_vm_result.reason is defined
+
+    - name: Publish the VM for the next job of a workflow
+      ansible.builtin.set_stats:
+        data:
+          assigned_vm: "{{ assign_vm_result.vm or '' }}"
+        aggregate: false
+
+    - name: Name the VM
+      ansible.builtin.debug:
+        msg: "{{ awx_user_name }} has {{ assign_vm_result.vm or 'no VM' }} from the pool {{ assign_vm_pool }}."

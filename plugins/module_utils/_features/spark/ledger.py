@@ -1,0 +1,175 @@
+"""The state that outlives a run, and its stored form. docs/spark-metrics.md describes the format."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..._errors import SteadyStateError
+from .rules import RUNNING, STATES, Event, Executor, Naming, Remembered, Series, Values
+
+FORMAT = 1
+MAX_BYTES = 2**20  # what a ConfigMap holds
+EVERYWHERE = "*"
+
+
+class LedgerError(SteadyStateError):
+    reason = "LedgerDamaged"
+
+
+@dataclass(frozen=True)
+class Settings:
+    naming: Naming
+    scopes: tuple[str, ...]  # one for each watch: a namespace, or EVERYWHERE
+
+    @classmethod
+    def of(cls, naming: Naming, namespaces: Sequence[str]) -> Settings:
+        return cls(naming, tuple(sorted(namespaces)) or (EVERYWHERE,))
+
+
+@dataclass
+class Watch:
+    cursor: int | None = None  # None until the first list
+    pods: Remembered = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Replay:
+    """What happened in one scope between two resource versions."""
+
+    start: int | None
+    end: int
+    events: Sequence[tuple[int, Event]] = ()
+    listed: Sequence[Event] | None = None  # the pods at `end`, where events do not lead there
+
+    @property
+    def has_gap(self) -> bool:
+        return self.start is not None and self.listed is not None
+
+
+@dataclass
+class Ledger:
+    settings: Settings
+    watches: dict[str, Watch]
+    series: Series = field(default_factory=Series)
+    gaps: int = 0
+
+    @classmethod
+    def empty(cls, settings: Settings) -> Ledger:
+        return cls(settings, {scope: Watch() for scope in settings.scopes})
+
+    def can_take(self, scope: str, replay: Replay) -> bool:
+        """Whether a replay that was fetched for an earlier state of the ledger also continues this one."""
+        cursor = self.watches[scope].cursor
+        if replay.listed is not None or cursor is None or replay.start is None:
+            return False
+        return replay.start <= cursor
+
+    def take(self, scope: str, replay: Replay) -> None:
+        watch = self.watches[scope]
+        for version, event in replay.events:
+            if version > (watch.cursor or 0):
+                self.series.apply(watch.pods, event)
+        if replay.listed is None:
+            watch.cursor = max(watch.cursor or 0, replay.end)
+            return
+        for event in replay.listed:
+            self.series.apply(watch.pods, event, after_gap=replay.has_gap)
+        watch.pods = {event.uid: event.executor for event in replay.listed if event.executor}
+        watch.cursor = replay.end
+        self.gaps += replay.has_gap
+
+    def samples(self) -> list[dict[str, Any]]:
+        executors = (executor for watch in self.watches.values() for executor in watch.pods.values())
+        return self.series.samples(self.settings.naming, executors)
+
+    def encode(self, with_cursors: bool = True) -> str:
+        """Equal states give equal text. Without cursors, it tells whether anything but them has changed."""
+        series = self.series
+        in_use = {executor.values for watch in self.watches.values() for executor in watch.pods.values()}
+        rows = sorted({*in_use, *series.gauges, *series.successes, *series.failures})
+        index = {values: number for number, values in enumerate(rows)}
+        watches = {}
+        for scope, watch in self.watches.items():
+            pods: dict[str, dict[str, int]] = {}
+            for uid, executor in watch.pods.items():
+                pods.setdefault(executor.state, {})[uid] = index[executor.values]
+            watches[scope] = {"cursor": watch.cursor if with_cursors else watch.cursor is not None, "pods": pods}
+        document = {
+            "format": FORMAT,
+            "prefix": self.settings.naming.prefix,
+            "labels": self.settings.naming.keys,
+            "gaps": self.gaps,
+            "series": [[row, int(row in series.gauges), series.successes[row], series.failures[row]] for row in rows],
+            "watches": watches,
+        }
+        return json.dumps(document, separators=(",", ":"), sort_keys=True)
+
+
+def decode(text: str) -> Ledger:
+    """Raise LedgerError, with the fault as a phrase, unless the text is a whole ledger of a known format."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError):
+        raise LedgerError("is damaged: it is not JSON") from None
+    _expect(isinstance(document, dict) and _is_count(document.get("format")) and document["format"], "format")
+    if document["format"] > FORMAT:
+        raise LedgerError(f"has format {document['format']}, and this release reads up to {FORMAT}", "LedgerTooNew")
+    _expect(isinstance(document.get("prefix"), str), "prefix")
+    _expect(_is_texts(document.get("labels")), "labels")
+    _expect(_is_count(document.get("gaps")), "gaps")
+    _expect(isinstance(document.get("watches"), dict) and document["watches"], "watches")
+    naming = Naming(document["prefix"], tuple(document["labels"]))
+    series, rows = _decode_series(document.get("series"), len(naming.keys))
+    watches = {scope: _decode_watch(watch, rows, series) for scope, watch in document["watches"].items()}
+    return Ledger(Settings(naming, tuple(sorted(watches))), watches, series, document["gaps"])
+
+
+def _decode_series(stored: Any, width: int) -> tuple[Series, list[Values]]:
+    _expect(isinstance(stored, list), "series")
+    series, rows = Series(), []
+    for row in stored:
+        _expect(isinstance(row, list) and len(row) == 4 and all(map(_is_count, row[1:])), "series")
+        _expect(_is_texts(row[0]) and len(row[0]) == width, "series")
+        values, (has_gauge, successes, failures) = tuple(row[0]), row[1:]
+        rows.append(values)
+        if has_gauge:
+            series.gauges.add(values)
+        if successes:
+            series.successes[values] = successes
+        if failures:
+            series.failures[values] = failures
+    _expect(len(set(rows)) == len(rows), "series")
+    return series, rows
+
+
+def _decode_watch(stored: Any, rows: Sequence[Values], series: Series) -> Watch:
+    _expect(isinstance(stored, dict) and isinstance(stored.get("pods"), dict), "watches")
+    # To the API server, version 0 means "from wherever you like".
+    _expect(
+        "cursor" in stored and (stored["cursor"] is None or (_is_count(stored["cursor"]) and stored["cursor"])),
+        "cursor",
+    )
+    watch = Watch(stored["cursor"])
+    for state, pods in stored["pods"].items():
+        _expect(state in STATES and isinstance(pods, dict), "pods")
+        for uid, row in pods.items():
+            _expect(_is_count(row) and row < len(rows) and uid not in watch.pods, "pods")
+            _expect(state != RUNNING or rows[row] in series.gauges, "pods")
+            watch.pods[uid] = Executor(state, rows[row])
+    return watch
+
+
+def _is_count(value: Any) -> bool:
+    return value.__class__ is int and 0 <= value < 2**64
+
+
+def _is_texts(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _expect(holds: Any, part: str) -> None:
+    if not holds:
+        raise LedgerError(f"is damaged: its field {part} is missing or malformed")

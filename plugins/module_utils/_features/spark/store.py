@@ -1,0 +1,116 @@
+"""The ledger's ConfigMap: read whole, and replaced in one conditional write."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..._cluster.client import Cluster, Write
+from ..._cluster.discovery import CONFIG_MAPS
+from ..._cluster.errors import ApiError
+from ..._data import Manifest, dig, labels_of, with_labels
+from ..._errors import InputError, SteadyStateError
+from .ledger import MAX_BYTES, Ledger, LedgerError, Settings, decode
+
+FIELD_MANAGER = "steadystate-spark"
+KEY = "ledger.json"
+LABEL = "steadystate.k8s/ledger"
+NEARLY_FULL = 0.8
+_DNS_SUBDOMAIN = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
+_MAKE_ROOM = (
+    "Each remembered executor takes about 42 bytes, and a series never goes away. Delete finished executor pods, "
+    "give groups of namespaces their own ledgers, or drop labels that differ by application."
+)
+
+
+def check_object_name(name: str, option: str) -> str:
+    if len(name or "") > 253 or not _DNS_SUBDOMAIN.fullmatch(name or ""):
+        raise InputError(
+            f"{option}: {name!r} is not an object's name. "
+            "Use lower-case letters, digits, '-' and '.', with a letter or digit at each end."
+        )
+    return name
+
+
+class Overtaken(SteadyStateError):
+    """Someone else wrote or deleted the ledger since it was read."""
+
+    reason = "Conflict"
+
+
+@dataclass(frozen=True)
+class Stored:
+    live: Manifest | None
+    ledger: Ledger | None
+
+    @property
+    def text(self) -> str:
+        return str(dig(self.live, "data", KEY, default=""))
+
+
+@dataclass(frozen=True)
+class LedgerStore:
+    cluster: Cluster
+    namespace: str
+    name: str
+    dry_run: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    @property
+    def blank(self) -> Manifest:
+        return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": self.name, "namespace": self.namespace}}
+
+    def load(self, after_conflict: bool = False) -> Stored:
+        read = self.cluster.get_current if after_conflict else self.cluster.get
+        live = read(CONFIG_MAPS, self.namespace, self.name)
+        # An empty ConfigMap made beforehand lets a Role name it, and do without `create`.
+        if live is None or not (live.get("data") or live.get("binaryData") or LABEL in labels_of(live)):
+            return Stored(live, None)
+        try:
+            if KEY not in (live.get("data") or {}):
+                raise LedgerError(f"has no key {KEY}, so it is damaged or is no ledger")
+            return Stored(live, decode(live["data"][KEY]))
+        except LedgerError as error:
+            remedy = "Upgrade the collection" if error.reason == "LedgerTooNew" else "Restore it"
+            raise LedgerError(
+                f"The ledger, ConfigMap {self.title}, {error}. It was left as it is. "
+                f"{remedy}, name another ledger, or delete it to start the counters again.",
+                error.reason,
+            ) from None
+
+    def to_continue(self, stored: Stored, settings: Settings, warn: Callable[[str], None]) -> Ledger:
+        """Return the stored ledger, or an empty one if there is none for these settings."""
+        if stored.ledger and stored.ledger.settings == settings:
+            return stored.ledger
+        if stored.ledger:
+            warn(f"The ledger {self.title} was kept with another prefix, labels or namespaces. Its counters restart.")
+        return Ledger.empty(settings)
+
+    def save(self, live: Manifest | None, text: str) -> Manifest:
+        """Write the text, provided that the ConfigMap is still `live`. Raises Overtaken otherwise."""
+        if len(text) > MAX_BYTES:
+            raise LedgerError(
+                f"The ledger {self.title} would take {len(text):,} bytes, and a ConfigMap holds {MAX_BYTES:,}. "
+                f"It was left as it is. {_MAKE_ROOM}",
+                "LedgerFull",
+            )
+        base = with_labels(live or self.blank, {LABEL: "spark-executors"})
+        manifest = {**base, "data": {**(base.get("data") or {}), KEY: text}}
+        send = self.cluster.update if live else self.cluster.create
+        try:
+            return send(CONFIG_MAPS, manifest, Write(FIELD_MANAGER, self.dry_run))
+        except ApiError as error:
+            if error.code != 409 and not (live and error.code == 404):
+                raise SteadyStateError(f"The ledger {self.title} could not be saved: {error}", error.reason) from None
+            if error.after_lost_answer and (now := self.load(after_conflict=True)).live and now.text == text:
+                return now.live
+            raise Overtaken(f"The ledger {self.title} keeps being written by someone else. Run again.") from None
+
+    def size_warning(self, text: str) -> str | None:
+        if len(text) < NEARLY_FULL * MAX_BYTES:
+            return None
+        return f"The ledger {self.title} is {len(text) / MAX_BYTES:.0%} full, and counting stops at 100%. {_MAKE_ROOM}"

@@ -1,0 +1,62 @@
+"""One Lease for each pool and user, which names the only assignment that may be attempted for them.
+
+Two jobs of one user could otherwise write different VMs, and neither write would conflict. A claim is replaced only
+after its VM's version has moved on, when a paused or dead job's write can no longer succeed. No clock is involved.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+
+from ..._cluster.discovery import LEASES
+from ..._cluster.errors import ApiError
+from ..._cluster.lease import holder_of
+from ..._data import Manifest, with_metadata
+from .fleet import Fleet, has_moved_on
+from .rules import Vm
+
+
+def claim_name(pool: str, user: str) -> str:
+    return "vm-claim-" + hashlib.sha256(f"{pool}/{user}".encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Claim:
+    fleet: Fleet
+    name: str
+    live: Manifest | None
+
+    @classmethod
+    def read(cls, fleet: Fleet, pool: str, user: str) -> Claim:
+        name = claim_name(pool, user)
+        return cls(fleet, name, fleet.cluster.get(LEASES, fleet.namespace, name))
+
+    def names(self, vm: Vm) -> bool:
+        return holder_of(self.live).partition("@")[0] == vm.name
+
+    def is_pending_on(self, vm: Vm) -> bool:
+        return holder_of(self.live) == f"{vm.name}@{vm.version}"
+
+    def stake(self, vm: Vm, pool: Manifest) -> Claim:
+        """Name the VM, provided that the claim is still as it was read."""
+        metadata = {"name": self.name, "namespace": self.fleet.namespace}
+        base = self.live or {"apiVersion": LEASES.api_version, "kind": LEASES.kind, "metadata": metadata}
+        # The pool's deletion cleans the claim up. Nothing else may: a job that had read "none" could create it again.
+        owner = {key: pool[key] for key in ("apiVersion", "kind")}
+        owner.update({key: pool["metadata"][key] for key in ("name", "uid")})
+        lease = {**with_metadata(base, ownerReferences=[owner]), "spec": {"holderIdentity": f"{vm.name}@{vm.version}"}}
+        send = self.fleet.cluster.update if self.live else self.fleet.cluster.create
+        return Claim(self.fleet, self.name, send(LEASES, lease, self.fleet.write))
+
+    def settle(self) -> bool:
+        """Empty the claim, and return whether this did it: another job may have been first."""
+        if self.fleet.write.dry_run:
+            return True
+        try:
+            self.fleet.cluster.update(LEASES, {**(self.live or {}), "spec": {"holderIdentity": ""}}, self.fleet.write)
+        except ApiError as error:
+            if not has_moved_on(error):
+                raise
+            return False
+        return True

@@ -1,0 +1,180 @@
+"""Who may use a VM, which one a user gets, and what housekeeping owes it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..._data import Manifest, describe, dig, is_terminating
+from ..._errors import InputError
+from .times import Retention, can_format, format_instant, parse_instant
+
+API_VERSION = "vmoperator.jdrupes.org/v1"
+POOL_PERMISSIONS = ("start", "stop", "reset", "accessConsole")
+VM_PERMISSIONS = (*POOL_PERMISSIONS, "takeConsole")
+_DEFAULT_RETENTION = "PT1h"
+
+FREE = "free"
+# Why a member of a pool cannot be had, with the words for it.
+OBSTACLES = {
+    "in_use": "in use",
+    "retained": "retained",
+    "terminating": "being deleted",
+    "unreadable": "with a timestamp that cannot be read",
+}
+
+
+@dataclass(frozen=True)
+class Vm:
+    manifest: Manifest
+
+    @property
+    def name(self) -> str:
+        return str(self.manifest["metadata"]["name"])
+
+    @property
+    def version(self) -> str:
+        return str(self.manifest["metadata"]["resourceVersion"])
+
+    @property
+    def pools(self) -> list[str]:
+        return list(dig(self.manifest, "spec", "pools", default=[]))
+
+    @property
+    def state(self) -> str:
+        return str(dig(self.manifest, "spec", "vm", "state", default="Stopped"))
+
+    @property
+    def assignment(self) -> dict[str, str]:
+        return dict(dig(self.manifest, "status", "assignment", default={}))
+
+    @property
+    def holder(self) -> tuple[str, str] | None:
+        """The pool and user, if it is assigned."""
+        pool, user = self.assignment.get("pool"), self.assignment.get("user")
+        return (pool, user) if pool and user else None
+
+    @property
+    def last_used(self) -> int | None:
+        """None if it cannot be read."""
+        return _instant(self.assignment.get("lastUsed")) if self.holder else 0
+
+    @property
+    def console_changed(self) -> int | None:
+        return _instant(self._condition("ConsoleConnected").get("lastTransitionTime"))
+
+    def has(self, condition: str) -> bool:
+        return self._condition(condition).get("status") == "True"
+
+    def _condition(self, kind: str) -> Manifest:
+        conditions = dig(self.manifest, "status", "conditions", default=[])
+        return next((condition for condition in conditions if condition.get("type") == kind), {})
+
+
+def _instant(text: str | None) -> int | None:
+    return parse_instant(text) if text else 0
+
+
+def permissions(manifest: Manifest, user: str | None, roles: Collection[str]) -> list[str]:
+    """Return what a pool's or a VM's own grants let the user do."""
+    is_pool = manifest["kind"] == "VmPool"
+    granted: set[str] = set()
+    for grant in dig(manifest, "spec", "permissions", default=[]):
+        if (user is not None and grant.get("user") == user) or grant.get("role") in roles:
+            granted.update(dig(grant, "may", default=["accessConsole"] if is_pool else []))
+    if "takeConsole" in granted and not is_pool:
+        granted.add("accessConsole")
+    return [name for name in (POOL_PERMISSIONS if is_pool else VM_PERMISSIONS) if granted & {name, "*"}]
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str | None = None
+    user: str | None = None
+    roles: Sequence[str] = ()
+    pool: str | None = None
+    assigned_to: str | None = None
+
+    def rows(self, vms: Iterable[Vm]) -> list[dict[str, Any]]:
+        return [self._row(vm) for vm in sorted(vms, key=lambda vm: vm.name) if self._passes(vm)]
+
+    @property
+    def _has_subject(self) -> bool:
+        return self.user is not None or bool(self.roles)
+
+    def _passes(self, vm: Vm) -> bool:
+        return (
+            self.name in (None, vm.name)
+            and self.pool in (None, vm.assignment.get("pool"))
+            and self.assigned_to in (None, vm.assignment.get("user"))
+            and (not self._has_subject or bool(permissions(vm.manifest, self.user, self.roles)))
+        )
+
+    def _row(self, vm: Vm) -> dict[str, Any]:
+        return {
+            "name": vm.name,
+            "pools": vm.pools,
+            "state": vm.state,
+            "running": vm.has("Running"),
+            "console_connected": vm.has("ConsoleConnected"),
+            "assignment": vm.assignment,
+            **({"permissions": permissions(vm.manifest, self.user, self.roles)} if self._has_subject else {}),
+        }
+
+
+def held_by(vms: Iterable[Vm], pool: str, user: str) -> list[Vm]:
+    return sorted((vm for vm in vms if vm.holder == (pool, user)), key=lambda vm: vm.name)
+
+
+def retention_of(pool: Manifest) -> Retention:
+    text = dig(pool, "spec", "retention", default=_DEFAULT_RETENTION)
+    if retention := Retention.parse(text):
+        return retention
+    raise InputError(
+        f"{describe(pool)}: spec.retention {text!r} is neither a duration, such as PT1h or P2W, "
+        "nor a real date and time, such as 2030-01-31T18:00:00Z. Correct the pool."
+    )
+
+
+def standing(vm: Vm, pool: str, pools: Mapping[str, Manifest], now: int) -> str:
+    """Return FREE, or the one of OBSTACLES that keeps a member of the pool from being assigned."""
+    if is_terminating(vm.manifest):
+        return "terminating"
+    if vm.has("ConsoleConnected"):
+        return "in_use"
+    if not vm.holder:
+        return FREE
+    if vm.last_used is None or vm.console_changed is None:
+        return "unreadable"  # Its user may have been there a minute ago.
+    last_active = max(vm.last_used, vm.console_changed)
+    protectors = (pools[name] for name in (pool, vm.holder[0]) if name in pools)
+    return "retained" if any(now < retention_of(each).until(last_active) for each in protectors) else FREE
+
+
+def choose(vms: Iterable[Vm], pool: str, pools: Mapping[str, Manifest], now: int) -> Vm | None:
+    """Return the least recently used VM that can be assigned from a pool that exists."""
+    retention_of(pools[pool])  # A broken pool is refused at once, and not only when its last unused VM is gone.
+    members = sorted(
+        (vm for vm in vms if pool in vm.pools), key=lambda vm: (vm.last_used or 0, not vm.has("Running"), vm.name)
+    )
+    return next((vm for vm in members if standing(vm, pool, pools, now) == FREE), None)
+
+
+def census(vms: Iterable[Vm], pool: str, pools: Mapping[str, Manifest], now: int) -> dict[str, int]:
+    standings = [standing(vm, pool, pools, now) for vm in vms if pool in vm.pools]
+    return {"members": len(standings), **{obstacle: standings.count(obstacle) for obstacle in OBSTACLES}}
+
+
+def housekeeping(vm: Vm, pools: Collection[str], with_pod: Collection[str]) -> Manifest:
+    """Return the merge patch that the VM's status needs, which may be empty."""
+    patch: Manifest = {}
+    if (pool := vm.assignment.get("pool")) and pool not in pools:
+        patch["assignment"] = None
+    elif vm.holder and vm.holder[1] == dig(vm.manifest, "status", "consoleUser"):
+        used, console = vm.last_used, vm.console_changed
+        if used is not None and console is not None and console > used and can_format(console):
+            patch["assignment"] = {"lastUsed": format_instant(console)}
+    if dig(vm.manifest, "status", "runnerVersion") is not None and vm.name not in with_pod:
+        patch["runnerVersion"] = None
+    return patch

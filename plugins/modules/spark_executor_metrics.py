@@ -1,0 +1,173 @@
+# Copyright (c) the steadystate.k8s contributors
+# GNU General Public License v3.0+ (see COPYING or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: spark_executor_metrics
+short_description: Count running, successful and failed Spark executors
+version_added: 0.1.0
+description:
+  - Keeps the Spark operator's three executor metrics in a ledger, a ConfigMap. Each run replays the pod events since the last,
+    so executors that lived and died in between are counted, and runs that overlap or are killed count nothing twice.
+  - The counters are exact while runs are at most 60 seconds apart and the API server is not restarted. Otherwise see RV(gaps).
+  - A change of O(prefix), O(labels) or O(namespaces) starts the counters again.
+  - A run with nothing new saves its place in the event stream, and reports no change. Check mode saves and publishes nothing.
+author:
+  - The steadystate.k8s contributors (!UNKNOWN)
+extends_documentation_fragment:
+  - steadystate.k8s.cluster
+requirements:
+  - prometheus-client >= 0.20, for O(textfile) and O(pushgateway)
+options:
+  namespaces:
+    description: Where to count executors. Empty means everywhere.
+    type: list
+    elements: str
+    default: []
+  prefix:
+    description: Put before each metric's name, with no separator.
+    type: str
+    default: ""
+  labels:
+    description:
+      - Keys of the pod labels that become metric labels. A pod without one gets the value V(Unknown).
+      - V(namespace) falls back on the pod's namespace.
+    type: list
+    elements: str
+    default: []
+  ledger:
+    description: The ConfigMap that holds the counts. It has room for about 24,000 executors, and a warning comes at 80%.
+    type: dict
+    default: {}
+    suboptions:
+      namespace:
+        description: Its namespace. Unset, it is the service account's, and outside a pod an error.
+        type: str
+      name:
+        description: Its name.
+        type: str
+        default: spark-executor-metrics
+  textfile:
+    description: A file for node-exporter's textfile collector, replaced atomically. New content counts as a change.
+    type: path
+  pushgateway:
+    description:
+      - URL of a Pushgateway, with C(user:password@) for basic authentication. E(SSL_CERT_FILE) names a private authority.
+      - Every run replaces the group whose C(job) is O(pushgateway_job) and whose C(instance) is the ledger's namespace and name.
+    type: str
+  pushgateway_job:
+    description: The C(job) label of what is pushed.
+    type: str
+    default: spark_executor_metrics
+"""
+
+EXAMPLES = r"""
+- name: Count the executors of two namespaces by application type
+  steadystate.k8s.spark_executor_metrics:
+    namespaces: [etl, reports]
+    labels: [app_type, namespace]
+    ledger:
+      namespace: default
+    textfile: "{{ playbook_dir }}/spark.prom"
+  register: spark
+
+- name: Show the series
+  ansible.builtin.debug:
+    var: spark.samples
+"""
+
+RETURN = r"""
+samples:
+  description: Every series of the three metrics, as C(name), C(labels) and C(value), sorted.
+  returned: success
+  type: list
+  elements: dict
+  sample: [{name: spark_executor_running_count, labels: {app_type: batch}, value: 4}]
+gaps:
+  description: How often a watch has lost events since the counters started. Above 0, the two counters are lower bounds.
+  returned: success
+  type: int
+new_gaps:
+  description: How many of RV(gaps) this run found.
+  returned: success
+  type: int
+summary:
+  description: Whether the ledger was created, updated or unchanged, as for M(steadystate.k8s.converge).
+  returned: always
+  type: dict
+changes:
+  description: One row for each object that was not unchanged, as for M(steadystate.k8s.converge).
+  returned: always
+  type: list
+  elements: dict
+api:
+  description: Requests made.
+  returned: always
+  type: dict
+seconds:
+  description: How long the work took.
+  returned: always
+  type: float
+"""
+
+from functools import partial
+from typing import Any
+
+from ..module_utils._cluster.settings import DEFAULT_TIMEOUT, namespace_or_own
+from ..module_utils._data import check_namespaces
+from ..module_utils._features.spark.controller import Counting
+from ..module_utils._features.spark.ledger import Settings
+from ..module_utils._features.spark.publishing import Pushgateway, Textfile, latest
+from ..module_utils._features.spark.rules import Naming
+from ..module_utils._features.spark.store import LedgerStore, check_object_name
+from ..module_utils._task import Module, Task
+
+OPTIONS = {
+    "namespaces": {"type": "list", "elements": "str", "default": []},
+    "prefix": {"type": "str", "default": ""},
+    "labels": {"type": "list", "elements": "str", "default": []},
+    "ledger": {
+        "type": "dict",
+        "default": {},
+        "options": {"namespace": {"type": "str"}, "name": {"type": "str", "default": "spark-executor-metrics"}},
+    },
+    "textfile": {"type": "path"},
+    "pushgateway": {"type": "str"},
+    "pushgateway_job": {"type": "str", "default": "spark_executor_metrics"},
+}
+
+
+def spark_executor_metrics(task: Task) -> dict[str, Any]:
+    params = task.params
+    naming = Naming.parse(params["prefix"] or "", params["labels"] or [], task.report.warn)
+    settings = Settings.of(naming, check_namespaces(params["namespaces"]))
+    namespace = namespace_or_own(params["ledger"]["namespace"], "ledger.namespace")
+    name = check_object_name(params["ledger"]["name"], "ledger.name")
+    textfile = Textfile(params["textfile"]) if params["textfile"] else None
+    url, timeout = params["pushgateway"], params["request_timeout"] or DEFAULT_TIMEOUT
+    gateway = Pushgateway(url, params["pushgateway_job"], naming, timeout) if url else None
+
+    store = LedgerStore(task.cluster, namespace, name, task.check_mode)
+    counting = Counting(store, settings, task.report)
+    snapshot = counting.run()
+    reread = partial(latest, store, snapshot)
+    if textfile and textfile.differs(snapshot):
+        task.report.changed_aside(f"{textfile.path} gets the ledger's counts.")
+    if textfile and not task.check_mode:
+        textfile.publish(snapshot, reread)
+    if gateway and not task.check_mode:
+        gateway.publish(reread)
+    return {"samples": snapshot.samples, "gaps": snapshot.gaps, "new_gaps": counting.new_gaps}
+
+
+MODULE = Module(OPTIONS, spark_executor_metrics)
+
+
+def main() -> None:
+    MODULE.main()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,3 @@
+---
+vmoperator_cleanup_namespace: ""
+vmoperator_cleanup_namespaces: "{{ reconcile_namespaces | default([]) }}"
