@@ -10,6 +10,7 @@ from ..._data import Manifest, annotations_of, dig, type_name
 from ..._errors import InputError
 
 STANDARD = "Standard"
+SERVICE_LABEL = "serving.kserve.io/inferenceservice"
 MODE_ANNOTATION = "serving.kserve.io/deploymentMode"
 STOP_ANNOTATION = "serving.kserve.io/stop"
 PORT_ANNOTATION = "prometheus.kserve.io/port"

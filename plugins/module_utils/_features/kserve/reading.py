@@ -50,6 +50,7 @@ class KServe:
         self._config_map = config_map
         self._warn = warn
         self._cluster_runtimes: dict[str, Manifest | None] = {}
+        self._has_all_cluster_runtimes = False
 
     def services(self) -> Sequence[Manifest]:
         """Raises KindNotServed where KServe is not installed."""
@@ -64,8 +65,23 @@ class KServe:
         return declared_mode(service) or mode_named(self.section("deploy").text("defaultDeploymentMode"))
 
     def annotations(self, component: Component) -> dict[str, str]:
-        runtime = self._runtime_of(component) if component.role == "predictor" else None
-        return component.annotations(dig(runtime, "spec", "annotations", default={}), self._disallowed_annotations)
+        of_runtime = dig(self.runtime(component), "spec", "annotations", default={})
+        return component.annotations(of_runtime, self._disallowed_annotations)
+
+    def runtime(self, component: Component) -> Manifest | None:
+        return self._runtime_of(component) if component.role == "predictor" else None
+
+    def list_cluster_runtimes(self) -> None:
+        """Read all ClusterServingRuntimes in one request, in place of one for each that is in use."""
+        resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ClusterServingRuntime")
+        try:
+            found = self._cluster.list(resource).items if resource else []
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            return
+        self._cluster_runtimes = {runtime["metadata"]["name"]: runtime for runtime in found}
+        self._has_all_cluster_runtimes = True
 
     @cached_property
     def _config(self) -> KServeConfig | ConfigForbidden:
@@ -102,7 +118,7 @@ class KServe:
 
     def _cluster_runtime(self, name: str) -> Manifest | None:
         resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ClusterServingRuntime")
-        if resource and name not in self._cluster_runtimes and "/" not in name:
+        if resource and not self._has_all_cluster_runtimes and name not in self._cluster_runtimes and "/" not in name:
             try:
                 self._cluster_runtimes[name] = self._cluster.get(resource, None, name)
             except ApiError as error:

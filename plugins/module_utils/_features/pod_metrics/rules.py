@@ -1,4 +1,4 @@
-"""KServe's rule for the metric settings of a pod. No function changes its input, and a result may share parts with it."""
+"""KServe's rule for the metric settings of a pod. Inputs are not changed; a result may share parts with them."""
 
 from __future__ import annotations
 

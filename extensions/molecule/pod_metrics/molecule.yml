@@ -1,0 +1,3 @@
+---
+scenario:
+  name: pod_metrics

@@ -1,0 +1,64 @@
+"""Where a collector, or a pod's copy of its config, is not what it should be. Fields are named, values never."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._converge.yaml_reader import read_documents
+from ..._data import Manifest, dig
+from ..._errors import InputError
+from ..._quantity import value_of
+
+_CONFIG_VARIABLE = "OTEL_CONFIG"
+_PARTS = (("receivers",), ("processors",), ("exporters",), ("service", "pipelines"))
+
+
+def spec_differences(wanted: Manifest, live: Manifest) -> str:
+    fields = [] if live.get("mode") == wanted["mode"] else ["mode"]
+    fields += [
+        f"resources.{group}.{name}"
+        for group, quantities in wanted.get("resources", {}).items()
+        for name, quantity in quantities.items()
+        if value_of(str(dig(live, "resources", group, name))) != value_of(quantity)
+    ]
+    return _listed(
+        [*fields, *(f"config.{field}" for field in _config_differences(wanted["config"], live.get("config")))]
+    )
+
+
+def stale_fields(sidecar: Manifest, chosen: Manifest) -> str:
+    text = next((each.get("value") for each in sidecar.get("env") or [] if each["name"] == _CONFIG_VARIABLE), None)
+    if text is None:
+        return ""
+    try:
+        running = next(read_documents(text, _CONFIG_VARIABLE, lambda warning: None), (0, None))[1]
+    except InputError:
+        return f"{_CONFIG_VARIABLE} is not YAML"
+    return _listed(_config_differences(dig(chosen, "spec", "config"), running))
+
+
+def _config_differences(wanted: Any, actual: Any) -> list[str]:
+    """The operator adds settings that vary with its version, but no component. So only a whole one counts as extra."""
+    fields = []
+    for part in _PARTS:
+        ours, theirs = (found if isinstance(found := dig(each, *part), dict) else {} for each in (wanted, actual))
+        for name in {**ours, **theirs}:
+            at = ".".join((*part, name))
+            fields += _unmet(ours[name], theirs[name], at) if name in ours and name in theirs else [at]
+    return fields
+
+
+def _unmet(wanted: Any, actual: Any, at: str) -> list[str]:
+    if isinstance(wanted, dict) and isinstance(actual, dict):
+        return [field for key, item in wanted.items() for field in _unmet(item, actual.get(key), f"{at}.{key}")]
+    if isinstance(wanted, list) and isinstance(actual, list) and len(wanted) == len(actual):
+        return [
+            field
+            for index, pair in enumerate(zip(wanted, actual))
+            for field in _unmet(pair[0], pair[1], f"{at}[{index}]")
+        ]
+    return [] if wanted == actual or (wanted in (None, "", {}, []) and not actual) else [at]
+
+
+def _listed(fields: list[str]) -> str:
+    return ", ".join(fields[:4]) + (f" and {len(fields) - 4} more" if len(fields) > 4 else "")

@@ -1,0 +1,212 @@
+"""The path from a model server, through its sidecar collector, to KEDA."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ..._data import Manifest, annotations_of, dig
+from ..._errors import InputError
+from ..kserve.components import (
+    DEFAULT_PATH,
+    DEFAULT_PORT,
+    MODE_ANNOTATION,
+    PATH_ANNOTATION,
+    PORT_ANNOTATION,
+    STANDARD,
+    components_of,
+    mode_named,
+)
+from ..otel.pitfalls import INJECT_ANNOTATION
+from ..otel.rules import collector
+from .case import Case, containers_of, uses_collector
+from .drift import spec_differences, stale_fields
+from .findings import Fault
+from .ports import port_faults
+
+AUTOSCALER_ANNOTATION = "serving.kserve.io/autoscalerClass"
+_SIDECAR = "otc-container"
+_METRIC_NAME = re.compile(r"[a-zA-Z_:][a-zA-Z0-9_:]*")
+_RESTART = "Restart the pods (kubectl rollout restart deployment/{}): a sidecar is added only when a pod is created."
+_RECONCILE = "run the playbook steadystate.k8s.reconcile"
+
+
+def component_faults(case: Case) -> Iterator[Fault]:
+    # External metrics, such as Prometheus's, need no collector, but they too are read by KEDA alone.
+    if any(metric.get("type") in ("PodMetric", "External") for metric in case.metrics):
+        yield from _scaling_faults(case)
+    if case.uses_collector:
+        yield from _metric_faults(case)
+    yield from _inject_faults(case)
+    if case.uses_collector:
+        yield from _collector_faults(case)
+        if (path := case.annotations.get(PATH_ANNOTATION, DEFAULT_PATH)) != DEFAULT_PATH:
+            yield Fault(
+                "path-ignored",
+                f"{PATH_ANNOTATION} is {path!r}, but the collector always scrapes {DEFAULT_PATH}.",
+                f"Serve the metrics at {DEFAULT_PATH}, and remove the annotation.",
+            )
+
+
+def pod_faults(case: Case, pod: Manifest | None) -> Iterator[Fault]:
+    """With no pod, judge the ones that the component would get."""
+    if case.uses_collector:
+        port = case.annotations.get(PORT_ANNOTATION, DEFAULT_PORT)
+        yield from port_faults(case, pod, PORT_ANNOTATION, port, "the collector")
+    chosen = _chosen_collector(case)
+    if not pod or not (case.uses_collector or (chosen and _asks_by_itself(case))):
+        return
+    restart = _RESTART.format(case.component.name)
+    sidecar = next((container for container in containers_of(pod) if container["name"] == _SIDECAR), None)
+    if sidecar is None:
+        yield Fault(
+            "pod-no-sidecar",
+            f"The pods have no container {_SIDECAR}, so nothing collects their metrics.",
+            f"Mend the faults above, if any, and see that the OpenTelemetry operator runs. {restart}",
+        )
+    elif chosen and (stale := stale_fields(sidecar, chosen)):
+        name = chosen["metadata"]["name"]
+        yield Fault("pod-stale-sidecar", f"The sidecar's config differs from the collector {name}: {stale}.", restart)
+
+
+def _scaling_faults(case: Case) -> Iterator[Fault]:
+    service = case.component.service
+    if case.is_standard is False:
+        asked, fix = (
+            annotations_of(service).get(MODE_ANNOTATION),
+            f"Annotate the service with {MODE_ANNOTATION}: {STANDARD}.",
+        )
+        if dig(service, "status", "deploymentMode"):
+            why, fix = "as its status records", f"{fix} Then create it anew: a recorded mode wins over the annotation."
+        elif asked and mode_named(asked) == case.mode:
+            why = "by its annotation"
+        else:
+            why = f"the cluster's default, since {asked!r} is no mode" if asked else "the cluster's default"
+        yield Fault(
+            "mode-not-standard", f"It runs in {case.mode} mode ({why}). Only {STANDARD} scales on these metrics.", fix
+        )
+    if (autoscaler := case.annotations.get(AUTOSCALER_ANNOTATION)) != "keda":
+        state = "is missing" if autoscaler is None else f"is {autoscaler!r}"
+        yield Fault(
+            "autoscaler-not-keda",
+            f"{AUTOSCALER_ANNOTATION} {state}, so no ScaledObject is made and nothing reads the metrics.",
+            f"Annotate the service with {AUTOSCALER_ANNOTATION}: keda.",
+        )
+
+
+def _metric_faults(case: Case) -> Iterator[Fault]:
+    fix = "Give each PodMetric a podmetric.metric with backend: opentelemetry and a list metricNames."
+    try:
+        names = case.component.metric_names()
+    except InputError as error:
+        yield Fault("metric-invalid", str(error), fix)
+        return
+    if not names:
+        yield Fault("metric-invalid", "No PodMetric names an opentelemetry metric, so no collector is made.", fix)
+    for query in (dig(metric, "podmetric", "metric", "query") for metric in case.metrics):
+        # Histograms and counters gain a suffix, so a query that starts with an exported name may be right.
+        if (
+            names
+            and isinstance(query, str)
+            and _METRIC_NAME.fullmatch(query)
+            and not query.startswith((*map(str, names),))
+        ):
+            cause = f"The query is {query}, but the collector exports only {', '.join(map(str, names))}."
+            yield Fault("query-not-exported", cause, f"Add {query} to metricNames.")
+
+
+def _inject_faults(case: Case) -> Iterator[Fault]:
+    if not case.uses_collector and not _asks_by_itself(case):
+        return
+    value, own = _inject_value(case), (case.component.namespace, case.component.name)
+    fix = f"Set {INJECT_ANNOTATION}: {own[1]} in the annotations of spec.{case.component.role}."
+    fix = fix if case.uses_collector else "Name a sidecar collector that exists, or remove the annotation."
+    said = f"{INJECT_ANNOTATION}{'' if value == case.annotations.get(INJECT_ANNOTATION) else ' of the namespace'}"
+    if value.lower() in ("", "false"):
+        if case.uses_collector and value:
+            yield Fault("inject-disabled", f"{said} is {value!r}, so the pods get no sidecar.", fix)
+        elif case.uses_collector:
+            unless = ", unless their namespace has it" if case.namespace_annotations is None else ""
+            yield Fault("inject-missing", f"{INJECT_ANNOTATION} is missing, so the pods get no sidecar{unless}.", fix)
+        return
+    namespace, name = _named(case, value)
+    if (sidecars := _sidecars(case, namespace)) is None:
+        return
+    sidecars |= _to_come(case) if namespace == own[0] else set()
+    if value.lower() == "true" and len(sidecars) > 1:
+        several = ", ".join(sorted(sidecars)[:5]) + (", ..." if len(sidecars) > 5 else "")
+        cause = (
+            f"{said} is {value!r}, which needs exactly one sidecar collector in the namespace. It could mean {several}."
+        )
+        yield Fault("inject-ambiguous", cause, fix)
+    elif not sidecars or (value.lower() != "true" and name not in sidecars):
+        yield Fault("inject-no-collector", f"{said} is {value!r}, which names no sidecar collector.", fix)
+    elif case.uses_collector and value.lower() != "true" and (namespace, name) != own:
+        yield Fault(
+            "inject-other-collector", f"{said} is {value!r}, so the pods get that collector, not their own.", fix
+        )
+
+
+def _asks_by_itself(case: Case) -> bool:
+    """A service's annotation reaches every component, but is meant for those that scale on a collector."""
+    if INJECT_ANNOTATION in dig(case.component.spec, "annotations", default={}):
+        return True
+    return INJECT_ANNOTATION in case.annotations and not any(map(uses_collector, components_of(case.component.service)))
+
+
+def _inject_value(case: Case) -> str:
+    """As the operator has it: the pod's word counts, but the namespace's may stand in for none or for `true`."""
+    own, shared = (each.get(INJECT_ANNOTATION, "") for each in (case.annotations, case.namespace_annotations or {}))
+    return shared if not own or (own.lower() == "true" and shared.lower() not in ("", "false")) else own
+
+
+def _named(case: Case, value: str) -> tuple[str, str]:
+    namespace, slash, name = value.partition("/")
+    return (namespace, name) if slash else (case.component.namespace, value)
+
+
+def _sidecars(case: Case, namespace: str) -> set[str] | None:
+    found = case.collectors_in(namespace)
+    return None if found is None else {name for name, live in found.items() if dig(live, "spec", "mode") == "sidecar"}
+
+
+def _to_come(case: Case) -> set[str]:
+    """Collectors that are yet to be made count as there: that one is absent is a finding of its own."""
+    return {
+        *case.planned_collectors,
+        *(each.name for each in components_of(case.component.service) if uses_collector(each)),
+    }
+
+
+def _chosen_collector(case: Case) -> Manifest | None:
+    value = _inject_value(case)
+    namespace, name = _named(case, value)
+    sidecars = (_sidecars(case, namespace) if value.lower() not in ("", "false") else None) or set()
+    if value.lower() == "true":
+        name = min(sidecars) if len(sidecars) == 1 else ""
+    return (case.collectors_in(namespace) or {})[name] if name in sidecars else None
+
+
+def _collector_faults(case: Case) -> Iterator[Fault]:
+    component, found = case.component, case.collectors_in(case.component.namespace)
+    if found is None:
+        return
+    if component.name not in found:
+        cause, fix = (
+            f"There is no OpenTelemetryCollector {component.name}.",
+            f"Mend the faults above, if any, and {_RECONCILE}.",
+        )
+        if not case.has_collector_crd:
+            cause, fix = f"{cause} The cluster lacks that kind.", f"Install the OpenTelemetry operator. {fix}"
+        yield Fault("collector-absent", cause, fix)
+    elif case.collector_config:
+        with suppress(InputError):  # _metric_faults has said so
+            metadata = {"name": component.name, "annotations": dict(case.annotations)}
+            wanted = collector(metadata, component.metric_names(), case.collector_config)["spec"]
+            if fields := spec_differences(wanted, found[component.name].get("spec") or {}):
+                yield Fault(
+                    "collector-differs",
+                    f"The collector {component.name} is not what the service and KServe's settings call for: {fields}.",
+                    f"To correct it, {_RECONCILE} (first delete it, if another tool made it). Then restart the pods.",
+                )

@@ -1,0 +1,154 @@
+"""Which pods are injected: KServe's own choice, narrowed by namespaces and a label selector."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..._data import Manifest, dig, type_name
+from ..._errors import InputError
+from ..kserve.components import SERVICE_LABEL
+
+CONTROL_PLANE_LABEL = "control-plane"
+NAMESPACE_LABEL = "kubernetes.io/metadata.name"
+_POD_CREATION = {
+    "apiGroups": [""],
+    "apiVersions": ["v1"],
+    "operations": ["CREATE"],
+    "resources": ["pods"],
+    "scope": "Namespaced",
+}
+_NAME = r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+_KEY = re.compile(
+    rf"(?:(?=[^/]{{1,253}}/)[a-z0-9](?:[-a-z0-9]*[a-z0-9])?(?:\.[a-z0-9](?:[-a-z0-9]*[a-z0-9])?)*/)?{_NAME}"
+)
+_VALUE = re.compile(f"(?:{_NAME})?")
+_TERM = re.compile(
+    r"(?P<absent>!)\s*(?P<absent_key>\S+)"
+    r"|(?P<key>[^\s=!()]+)(?:\s*(?P<sign>==?|!=)\s*(?P<value>\S*)|\s+(?P<word>in|notin)\s*\((?P<values>[^()]*)\))?"
+)
+_OPERATORS = {"=": "In", "==": "In", "in": "In", "!=": "NotIn", "notin": "NotIn"}
+_SPELLINGS = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
+_MAX_SELECTOR = 10_000
+
+
+class Requirement(NamedTuple):
+    key: str
+    operator: str
+    values: tuple[str, ...] = ()
+
+    @property
+    def expression(self) -> Manifest:
+        return {"key": self.key, "operator": self.operator, **({"values": list(self.values)} if self.values else {})}
+
+    def admits(self, value: str | None) -> bool:
+        """`value` is None for an absent label."""
+        is_found = value in self.values if self.values else value is not None
+        return is_found == (self.operator in ("In", "Exists"))
+
+
+def parse_selector(selector: Any) -> list[Requirement]:
+    """Take kubectl's syntax, a LabelSelector, or a mapping of labels."""
+    try:
+        if len(str(selector)) > _MAX_SELECTOR:
+            raise InputError(f"it passes the limit of {_MAX_SELECTOR:,} characters.")
+        if selector is not None and not isinstance(selector, (str, dict)):
+            raise InputError(f"it must be text or a mapping, not {type_name(selector)}.")
+        parsed = _from_mapping(selector) if isinstance(selector, dict) else _from_text(selector or "")
+        return list(dict.fromkeys(map(_checked, parsed)))
+    except InputError as error:
+        raise InputError(f"label_selector: {error}") from None
+
+
+def selector_text(requirements: Sequence[Requirement]) -> str:
+    return ",".join(_SPELLINGS[each.operator].format(each.key, ",".join(each.values)) for each in requirements)
+
+
+@dataclass(frozen=True)
+class Selection:
+    namespaces: Sequence[str]
+    requirements: Sequence[Requirement]
+
+    @classmethod
+    def of(cls, match: Manifest) -> Selection:
+        """Read a stored `match` back."""
+        of_namespaces = parse_selector(match.get("namespaceSelector"))
+        names = [name for each in of_namespaces if each[:2] == (NAMESPACE_LABEL, "In") for name in each.values]
+        return cls(names, parse_selector(match.get("objectSelector")))
+
+    def of_kserve(self) -> Selection:
+        """Keep to KServe's pods, and refuse a selector that none of them can match."""
+        requirements = dict.fromkeys([Requirement(SERVICE_LABEL, "Exists"), *self.requirements])
+        selection = Selection(self.namespaces, list(requirements))
+        selection.sample_labels()
+        return selection
+
+    def match(self, rules_field: str) -> Manifest:
+        """Return the fields that policies and webhooks share. Defaults are spelled out, so no dry run is needed."""
+        of_namespaces = [Requirement(CONTROL_PLANE_LABEL, "DoesNotExist")]
+        if self.namespaces:
+            of_namespaces.append(Requirement(NAMESPACE_LABEL, "In", tuple(sorted(self.namespaces))))
+        return {
+            "matchPolicy": "Equivalent",
+            rules_field: [dict(_POD_CREATION)],
+            "namespaceSelector": {"matchExpressions": [each.expression for each in of_namespaces]},
+            "objectSelector": {"matchExpressions": [each.expression for each in self.requirements]},
+        }
+
+    def sample_labels(self) -> dict[str, str]:
+        """Return the labels of a pod that is selected."""
+        labels = {}
+        for key in dict.fromkeys(each.key for each in self.requirements):
+            demands = [each for each in self.requirements if each.key == key]
+            named = [value for each in demands for value in each.values]
+            choices = [None, *named, *(f"probe-{number}" for number in range(len(named) + 1))]
+            fitting = [value for value in choices if all(each.admits(value) for each in demands)]
+            if not fitting:
+                raise InputError(f"label_selector: no pod can have labels that match {selector_text(demands)}.")
+            if fitting[0] is not None:
+                labels[key] = fitting[0]
+        return labels
+
+
+def _from_text(text: str) -> Iterator[Requirement]:
+    # A comma inside parentheses separates values, not terms.
+    for term in re.split(r",(?![^()]*\))", text) if text.strip() else []:
+        found = _TERM.fullmatch(term.strip())
+        if not found:
+            raise InputError(f"{term.strip()!r} is not of the form key=value, key!=value, key in (a,b), key or !key.")
+        if found["absent"]:
+            yield Requirement(found["absent_key"], "DoesNotExist")
+        elif operator := found["sign"] or found["word"]:
+            values = [found["value"]] if found["sign"] else found["values"].split(",")
+            yield Requirement(found["key"], _OPERATORS[operator], tuple(value.strip() for value in values))
+        else:
+            yield Requirement(found["key"], "Exists")
+
+
+def _from_mapping(selector: Manifest) -> Iterator[Requirement]:
+    if not {"matchLabels", "matchExpressions"} & set(selector):
+        selector = {"matchLabels": selector}
+    labels, expressions = dig(selector, "matchLabels", default={}), dig(selector, "matchExpressions", default=[])
+    if set(selector) - {"matchLabels", "matchExpressions"} or (type(labels), type(expressions)) != (dict, list):
+        raise InputError("it may hold a mapping matchLabels and a list matchExpressions, and nothing else.")
+    yield from (Requirement(key, "In", (value,)) for key, value in labels.items())
+    for index, expression in enumerate(expressions):
+        operator, values = str(dig(expression, "operator")), dig(expression, "values", default=[])
+        if operator not in _SPELLINGS or not isinstance(values, list) or bool(values) != operator.endswith("In"):
+            raise InputError(
+                f"matchExpressions[{index}] needs the operator In or NotIn with values, or Exists or DoesNotExist."
+            )
+        yield Requirement(expression.get("key"), operator, tuple(values))
+
+
+def _checked(requirement: Requirement) -> Requirement:
+    if not isinstance(requirement.key, str) or not _KEY.fullmatch(requirement.key):
+        raise InputError(f"{requirement.key!r} is not the key of a label.")
+    for value in requirement.values:
+        if not isinstance(value, str):
+            raise InputError(f"the value of {requirement.key} must be text, not {type_name(value)}. Put it in quotes.")
+        if not _VALUE.fullmatch(value):
+            raise InputError(f"{value!r} is not the value of a label.")
+    return requirement

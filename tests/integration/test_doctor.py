@@ -1,0 +1,297 @@
+import copy
+import re
+
+import pytest
+import yaml
+
+from ansible_collections.steadystate.k8s.plugins.filter.inject_pod_metrics import FilterModule
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.doctor.findings import SEVERITIES
+from tests.control_plane.checkout import ROOT
+from tests.control_plane.witness import read_manifests, ref
+from tests.support.pods import AGGREGATION, PORT, SCRAPING, SERVICE, container, model_pod
+from tests.support.shared import SHARED
+
+INJECT, MODE = "sidecar.opentelemetry.io/inject", "serving.kserve.io/deploymentMode"
+AUTOSCALER, METRICS_PORT = "serving.kserve.io/autoscalerClass", "prometheus.kserve.io/port"
+EXAMPLE = read_manifests(ROOT / "examples/kserve/services.yaml")[1]
+inject = FilterModule().filters()["inject_pod_metrics"]
+
+
+def service(namespace, annotations=None, name="chat", scales=True, **predictor):
+    """Return the correct example, or with `scales` false a bare Knative service. An annotation of None is removed."""
+    manifest = copy.deepcopy(EXAMPLE)
+    base = {**manifest["metadata"]["annotations"], INJECT: f"{name}-predictor"} if scales else {}
+    merged = {key: value for key, value in {**base, **(annotations or {})}.items() if value is not None}
+    manifest["metadata"] = {"name": name, "namespace": namespace, "annotations": merged}
+    if not scales:
+        del manifest["spec"]["predictor"]["autoScaling"]
+    manifest["spec"]["predictor"].update(predictor)
+    return manifest
+
+
+def collector(namespace, name="chat-predictor"):
+    return ref("opentelemetry.io/v1beta1", "OpenTelemetryCollector", name, namespace)
+
+
+def pod(namespace, name, *containers, annotations=None, **labels):
+    labels = {SERVICE: "chat", "component": "predictor", **labels}
+    return model_pod(namespace, name, annotations, labels, [container("kserve-container"), *containers])
+
+
+def sidecar(config):
+    return container("otc-container", env=[{"name": "OTEL_CONFIG", "value": yaml.safe_dump(config)}])
+
+
+@pytest.fixture
+def examine(run, namespace):
+    return lambda **options: run("kserve_metrics_info", **{"namespaces": [namespace], **options})
+
+
+@pytest.fixture
+def codes(examine):
+    return lambda **options: [each["code"] for each in examine(**options)["findings"]]
+
+
+@pytest.fixture
+def deploy(cluster, run, namespace):
+    def deploy(*manifests):
+        for manifest in manifests:
+            cluster.create(manifest)
+        run("otel_collector", namespaces=[namespace])
+
+    return deploy
+
+
+def test_a_correct_service_has_no_findings_and_nothing_is_written(cluster, deploy, examine, namespace):
+    manifest = service(namespace)
+    manifest["spec"]["transformer"] = {"containers": [container("kserve-container")]}
+    deploy(manifest)
+    additions = {
+        "config": {"service": {"telemetry": {"metrics": {"address": ":8888"}}}},
+        "resources": {"limits": {"cpu": "1000m"}},
+    }
+    config = cluster.patch(collector(namespace), {"spec": additions})["spec"]["config"]
+    cluster.create(pod(namespace, "running", sidecar(config), app="isvc.chat-predictor"))
+    cluster.create(pod(namespace, "worker", app="isvc.chat-predictor-worker"))
+    cluster.create(pod(namespace, "transformer", component="transformer"))
+    cluster.patch(cluster.create(pod(namespace, "evicted")), {"status": {"phase": "Failed"}}, subresource="status")
+
+    with cluster.expect_no_writes():
+        result = examine()
+
+    assert (result["findings"], result["changed"]) == ([], False)
+    assert result["report"] == ["InferenceServices examined: 1. No fault found."]
+
+
+@pytest.mark.parametrize(
+    ("annotations", "expected"),
+    [
+        ({MODE: "RawDeployment"}, []),
+        ({MODE: None}, ["mode-not-standard", "collector-absent"]),
+        (
+            {MODE: "standard", AUTOSCALER: "hpa", INJECT: None},
+            ["mode-not-standard", "autoscaler-not-keda", "inject-missing", "collector-absent"],
+        ),
+        ({INJECT: "true"}, []),
+        ({INJECT: "False"}, ["inject-disabled"]),
+        ({INJECT: "chat"}, ["inject-no-collector"]),
+        ({INJECT: "../x/y"}, ["inject-no-collector"]),
+        ({INJECT: "default/chat-predictor"}, ["inject-no-collector"]),
+        ({METRICS_PORT: "9000", "prometheus.kserve.io/path": "/stats"}, ["path-ignored", "port-not-exposed"]),
+        ({METRICS_PORT: ""}, ["port-invalid"]),
+        ({SCRAPING: "True", AGGREGATION: "yes"}, ["switch-means-off"] * 2),
+        ({SCRAPING: "true"}, ["port-not-exposed"]),
+        (
+            {SCRAPING: "true", "prometheus.io/port": "8080", "prometheus.io/path": "/m"},
+            ["port-overwritten", "path-overwritten"],
+        ),
+        ({"prometheus.io/scrape": "true", "prometheus.io/port": "8080"}, []),
+        ({"prometheus.io/scrape": "true", "prometheus.io/port": "9091"}, ["port-not-exposed"]),
+        ({AGGREGATION: "true"}, ["no-queue-proxy"]),
+        ({"serving.kserve.io/stop": "TRUE"}, ["stopped"]),
+    ],
+    ids=str,
+)
+def test_a_service_with_no_pods_is_judged_by_itself(deploy, codes, namespace, annotations, expected):
+    deploy(service(namespace, annotations))
+    assert codes() == expected
+
+
+def test_true_is_ambiguous_and_one_annotation_cannot_serve_two_components(deploy, examine, namespace):
+    both = service(namespace)
+    both["spec"]["transformer"] = {"autoScaling": both["spec"]["predictor"]["autoScaling"]}
+    deploy(both, service(namespace, {INJECT: "true"}, "vague"))
+
+    assert [(each["name"], each["component"], each["code"]) for each in examine()["findings"]] == [
+        ("chat", "transformer", "inject-other-collector"),
+        ("vague", "predictor", "inject-ambiguous"),
+    ]
+
+
+def test_true_is_ambiguous_before_the_collectors_are_made(cluster, codes, namespace):
+    for name in "ab":
+        cluster.create(service(namespace, {INJECT: "true"}, name))
+    assert codes() == ["inject-ambiguous", "collector-absent"] * 2
+
+
+def test_the_namespace_may_ask_for_the_sidecar(cluster, deploy, codes, namespace):
+    cluster.patch(
+        ref("v1", "Namespace", namespace), {"metadata": {"annotations": {INJECT: f"{namespace}/chat-predictor"}}}
+    )
+    deploy(service(namespace, {INJECT: None}))
+    assert codes() == []
+
+
+def test_a_runtime_or_a_declared_port_shows_that_a_port_is_served(deploy, codes, namespace):
+    runtime = ref("serving.kserve.io/v1alpha1", "ServingRuntime", "triton", namespace)
+    deploy(
+        {**runtime, "spec": {"annotations": {METRICS_PORT: "8002"}}},
+        service(namespace, model={"runtime": "triton"}),
+        service(namespace, {METRICS_PORT: "9000"}, "own", model={"ports": [{"containerPort": 9000}]}),
+    )
+    assert codes() == []
+
+
+@pytest.mark.parametrize(
+    ("metric", "code"),
+    [
+        ({}, "metric-invalid"),
+        ({"podmetric": {"metric": {"backend": "opentelemetry"}}}, "metric-invalid"),
+        (
+            {"podmetric": {"metric": {"backend": "opentelemetry", "metricNames": ["a"], "query": "b"}}},
+            "query-not-exported",
+        ),
+    ],
+)
+def test_a_metric_that_cannot_work_is_named(cluster, codes, namespace, metric, code):
+    cluster.create(service(namespace, autoScaling={"metrics": [{"type": "PodMetric", **metric}]}))
+    assert codes() == [code, "collector-absent"]
+
+
+def test_an_edited_collector_and_its_pods_are_judged_apart(cluster, deploy, examine, namespace):
+    deploy(service(namespace))
+    old = cluster.get(collector(namespace))["spec"]["config"]
+    edit = {"exporters": {"otlp": {"endpoint": "elsewhere:1"}}, "processors": {"batch": {"timeout": "1s"}}}
+    new = cluster.patch(collector(namespace), {"spec": {"config": edit}})["spec"]["config"]
+    native = pod(namespace, "current")
+    native["spec"]["initContainers"] = [{**sidecar(new), "restartPolicy": "Always"}]
+    for manifest in (pod(namespace, "a"), pod(namespace, "b"), pod(namespace, "old", sidecar(old)), native):
+        cluster.create(manifest)
+
+    findings = examine()["findings"]
+
+    assert [(each["code"], each["pods"]) for each in findings] == [
+        ("collector-differs", []),
+        ("pod-no-sidecar", ["a", "b"]),
+        ("pod-stale-sidecar", ["old"]),
+    ]
+    assert "config.processors.batch, config.exporters.otlp.endpoint" in findings[0]["cause"]
+
+
+def test_knative_pods_are_held_against_the_rule(cluster, examine, namespace):
+    asked = {AGGREGATION: "true", SCRAPING: "true"}
+    cluster.create(service(namespace, asked, scales=False))
+    assert examine()["findings"] == []
+    cluster.create(inject(pod(namespace, "good", container("queue-proxy"), annotations=asked)))
+    cluster.create(pod(namespace, "early", container("queue-proxy"), annotations=asked))
+    cluster.create(
+        inject(pod(namespace, "twice", container("queue-proxy", env=[{"name": PORT}] * 2), annotations=asked))
+    )
+
+    assert [(each["code"], each["pods"]) for each in examine()["findings"]] == [
+        ("pod-not-injected", ["early"]),
+        ("variable-repeated", ["twice"]),
+    ]
+
+
+def test_faults_of_the_config_map_come_once_and_hide_no_other(cluster, codes, namespace):
+    data = {"deploy": "{", "metricsAggregator": '{"enablePrometheusScraping": "True"}'}
+    cluster.create({**ref("v1", "ConfigMap", "settings", namespace), "data": data})
+    for name in "ab":
+        cluster.create(service(namespace, {MODE: None}, name))
+
+    assert codes(kserve_config_map={"namespace": namespace, "name": "settings"}) == [
+        *("config-invalid", "config-incomplete", "config-incomplete", "switch-means-off"),
+        *("collector-absent", "collector-absent"),
+    ]
+
+
+def test_requests_do_not_grow_with_objects(cluster, examine, namespace):
+    def add(numbers):
+        for number in numbers:
+            cluster.create(service(namespace, name=f"m{number}", model={"runtime": f"runtime-{number}"}))
+            cluster.create(pod(namespace, f"m{number}", **{SERVICE: f"m{number}"}))
+        return examine()
+
+    few, many = add(range(1)), add(range(1, 30))
+
+    assert (many["api"], len(many["findings"])) == (few["api"], 60)
+
+
+def test_what_may_not_be_read_is_said_and_the_least_rights_are_enough(cluster, plane, deploy, codes, namespace):
+    deploy(service(namespace, {AUTOSCALER: None}, model={"runtime": "any"}))
+    rules = [{"apiGroups": ["serving.kserve.io"], "resources": ["inferenceservices"], "verbs": ["list"]}]
+    kubeconfig = str(plane.write_kubeconfig(namespace, {"token": cluster.account(namespace, "doctor", rules)}))
+    limited = {"kubeconfig": kubeconfig, "kserve_config_map": {"namespace": namespace}}
+    assert codes(**limited) == ["unreadable"] * 4 + ["autoscaler-not-keda"]
+
+    rules = [
+        {"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]},
+        {
+            "apiGroups": [""],
+            "resources": ["configmaps"],
+            "resourceNames": ["inferenceservice-config"],
+            "verbs": ["get"],
+        },
+        {"apiGroups": ["serving.kserve.io"], "resources": ["inferenceservices", "servingruntimes"], "verbs": ["list"]},
+        {"apiGroups": ["opentelemetry.io"], "resources": ["opentelemetrycollectors"], "verbs": ["list"]},
+    ]
+    cluster.grant(namespace, "doctor", rules, namespace)
+    assert codes(**limited) == ["autoscaler-not-keda"]
+
+
+@pytest.mark.oldest
+def test_the_playbook_prints_findings_and_can_fail_on_them(cluster, playbook, namespace):
+    cluster.create(service(namespace, {INJECT: "{{ 6 * 7 }}"}))
+
+    done = playbook(
+        "steadystate.k8s.doctor", variables={"doctor_namespaces": [namespace], "doctor_fail_on_errors": True}, expect=2
+    )
+
+    assert all(words in done.output for words in ("ERROR inject-no-collector", "{{ 6 * 7 }}", "Fix:", "Errors: 2."))
+
+
+def test_the_manual_lists_every_code_with_its_severity():
+    rows = re.findall(r"^\| `([a-z-]+)` \| (\w+) \|", (ROOT / "docs/doctor.md").read_text(), re.MULTILINE)
+    assert dict(rows) == SEVERITIES
+
+
+class TestWithTheRealCrds:
+    @pytest.fixture
+    def plane(self, real_plane):
+        return real_plane
+
+    @pytest.mark.parametrize(
+        ("sample", "expected"),
+        [
+            ("otel-llama3-wrong-inject", ["mode-not-standard", "inject-no-collector", "collector-absent"]),
+            ("otel-no-mode", ["mode-not-standard", "autoscaler-not-keda", "collector-absent"]),
+            ("keda-prometheus", ["port-overwritten"]),
+            ("aggregation-custom-port", ["port-not-exposed"]),
+            *(
+                (name, [])
+                for name in (
+                    "otel-qwen",
+                    "otel-fbopt",
+                    "keda-cpu",
+                    "aggregation-tensorflow",
+                    "transformer",
+                    "explainer",
+                )
+            ),
+        ],
+    )
+    def test_the_faults_of_kserves_samples_are_named(self, deploy, codes, namespace, sample, expected):
+        (manifest,) = read_manifests(SHARED / "samples/kserve" / f"{sample}.yaml")
+        deploy({**manifest, "metadata": {**manifest["metadata"], "namespace": namespace}})
+        assert codes() == expected
