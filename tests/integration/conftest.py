@@ -78,7 +78,7 @@ def proxy(plane):
 def run(plane):
     """Run a module as an administrator, in diff mode. It must succeed, or with `fails` fail."""
 
-    def run(name, fails=False, **arguments):
+    def run(name, /, fails=False, **arguments):
         result = run_module(name, **{"kubeconfig": str(plane.kubeconfig), **arguments})
         assert result.get("failed", False) == fails, result.get("msg", result)
         return result

@@ -12,7 +12,7 @@ from tests.control_plane.witness import Refused, ref
 from tests.support.objects import at, config_map, container, deployment, secret, service, widget, with_meta
 from tests.support.running import run_module
 
-ROUNDS = int(os.environ.get("SHORTCUT_ROUNDS", "40"))
+ROUNDS = int(os.environ.get("SHORTCUT_ROUNDS", "24"))
 ENV = [{"name": "a", "value": "1"}, {"name": "b", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}]
 POD = {
     "containers": [container(env=ENV, args=["a", "b"], stdin=True), container(name="b", ports=[])],

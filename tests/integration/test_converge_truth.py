@@ -58,6 +58,14 @@ def test_everyday_manifests_need_no_dry_run(converge):
         ),
         pytest.param(widget(size=1), widget(size=1, selector={}), ["/spec/selector"], id="empty-map-arrives"),
         pytest.param(widget(size=1, selector={}), widget(size=1), ["/spec/selector"], id="empty-map-goes"),
+        pytest.param(widget(size=1, tags=["a"]), widget(size=1, tags=[]), ["/spec/tags"], id="list-emptied"),
+        pytest.param(widget(free={"a": {"b": 1}}), widget(free={"a": {}}), ["/spec/free/a/b"], id="map-emptied"),
+        pytest.param(
+            deployment(pod={"containers": [container(securityContext={"runAsUser": 1})]}),
+            deployment(pod={"containers": [container(securityContext={})]}),
+            ["/spec/template/spec/containers/0/securityContext/runAsUser"],
+            id="struct-emptied",
+        ),
         pytest.param(
             widget(resources={"limits": {"cpu": "0.5"}}),
             widget(resources={"limits": {"cpu": "500m"}}),
@@ -108,6 +116,33 @@ def test_drift_is_undone_and_undeclared_fields_stay(converge, cluster, namespace
     assert converge(service())["changes"][0]["fields"] == ["/spec/selector/track"]
     spec = cluster.get(live)["spec"]
     assert (spec["selector"], spec["sessionAffinity"]) == ({"app": "web"}, "ClientIP")
+
+
+@pytest.mark.parametrize(
+    ("wanted", "field"),
+    [
+        (service(), "/spec/ports/0/port"),
+        (service(type="NodePort", ports=[{"name": "a", "port": 80}, {"name": "b", "port": 81}]), "/spec/ports/0/port"),
+        (
+            deployment(pod={"containers": [container(ports=[{"name": "web", "containerPort": 80}])]}),
+            "/spec/template/spec/containers/0/ports/0/containerPort",
+        ),
+    ],
+    ids=["unnamed", "named", "container"],
+)
+def test_an_edited_port_number_is_restored(converge, cluster, namespace, wanted, field):
+    converge(wanted)
+    before = cluster.get(at(wanted, namespace))
+    cluster.patch(before, [{"op": "replace", "path": field, "value": 8080}], "kubectl-edit")
+
+    with cluster.expect_no_writes():
+        converge(wanted, force_conflicts=False, fails=True)
+        preview = converge(wanted, check_mode=True)
+    real = converge(wanted)
+
+    assert [real["changes"][0]["fields"], real["changes"]] == [[field], preview["changes"]]
+    assert cluster.get(before)["spec"] == before["spec"]
+    assert not converge(wanted)["changed"]
 
 
 def test_replace_removes_additions_and_keeps_metadata_and_allocations(converge, cluster, namespace):

@@ -12,7 +12,7 @@ import yaml
 STAND_IN_CRDS = Path(__file__).parents[1] / "crds"
 
 
-def run_module(name, check_mode=False, diff=True, **arguments):
+def run_module(name, /, check_mode=False, diff=True, **arguments):
     """Run a module as its action plugin does on a local connection. A failure is returned, not raised."""
     module = importlib.import_module(f"ansible_collections.steadystate.k8s.plugins.modules.{name}").MODULE
     return module.run(json.loads(json.dumps(arguments)), check_mode, diff)

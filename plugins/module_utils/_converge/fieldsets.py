@@ -137,6 +137,27 @@ def overlay(live: Any, desired: Any, known: FieldSet | None) -> Any:
     return [*merged, *others.values()]
 
 
+def with_emptied(merged: Any, desired: Any, live: Any, known: FieldSet) -> Any:
+    """Put back each map or list that the manifest empties: the server drops one whose last member it removes."""
+    if desired in ({}, []):
+        return desired if merged is None and live else merged
+    if not isinstance(merged, (dict, list)):
+        return merged
+    wanted, old = ({key: item for name, key, item in members(value, known) if key} for value in (desired, live))
+
+    def restored(key: str | None, item: Any) -> Any:
+        return (
+            with_emptied(item, wanted[key], old[key], known.get(key, {}))
+            if key and key in wanted and key in old
+            else item
+        )
+
+    if isinstance(merged, list):
+        return [restored(key, item) for position, key, item in members(merged, known)]
+    found = {key[2:]: restored(key, merged.get(key[2:])) for key in wanted if key.startswith("f:")}
+    return {**merged, **{name: item for name, item in found.items() if item is not None}}
+
+
 def locate(desired: Any, path: Sequence[str], known: FieldSet) -> FieldSet:
     """Return the known fields at a path (`*` is any member), cut short where a value is owned whole.
 

@@ -130,9 +130,10 @@ class Planner:
             answer = self._dry_apply(update, body, dry_run)
         except ApiError as error:
             # It may be invalid only together with fields that are about to go.
-            stale = refusals.abandoned_branches(
-                error, update.body, live, update.owners.everyones, self._options.force_conflicts
-            )
+            known, force = update.owners.everyones, self._options.force_conflicts
+            stale = refusals.abandoned_branches(error, update.body, live, known, force)
+            if force:
+                stale = fieldsets.union([stale, refusals.renumbered_items(error, update.body, live, known)])
             if not stale and (claims is update.owners or not refusals.is_invalid(error)):
                 raise
             claims = claims.taking(stale, body["apiVersion"])
@@ -150,7 +151,8 @@ class Planner:
         kept = fieldsets.union([owners_after.ours, claims.others, {"f:metadata": {}}])
         stripped = answer if claims is update.owners else fieldsets.remove(answer, claims.ours, kept)
         removes = stripped != answer
-        after = self._dry_replace(update, stripped, dry_run) if removes else answer
+        whole = fieldsets.with_emptied(stripped, update.body, live, owners_after.everyones)
+        after = answer if whole == answer else self._dry_replace(update, whole, dry_run)
         plan = Plan("updated", live, after, body, claims.entries if removes or update.adopts else None)
         if differences(live, after, with_status=not update.target.resource.has_status):
             return plan

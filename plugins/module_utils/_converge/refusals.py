@@ -22,6 +22,8 @@ _TWO_BRANCHES = re.compile(
     r"|mutually exclusive|(exactly|only|at most) one",
     re.IGNORECASE,
 )
+_CLASHES = ("FieldValueDuplicate", "FieldValueRequired")
+_ITEM_NAME = re.compile(r"(\w+)\[\d+\]\.name$")
 _MANAGER = re.compile(r'conflicts? with "((?:[^"\\]|\\.)*)"')
 
 
@@ -51,6 +53,29 @@ def abandoned_branches(error: ApiError, desired: Manifest, live: Manifest, known
         if path
         for keys in _leftovers(desired, live, path, known, force, ())
     )
+
+
+def renumbered_items(error: ApiError, desired: Manifest, live: Manifest, known: FieldSet) -> FieldSet:
+    """Return the live list items that are one of ours under another key, such as a port whose number was edited.
+
+    The server would keep both, and then refuses the name that they share, or that they both lack.
+    """
+    blamed = (_ITEM_NAME.search(cause.get("field", "")) for cause in error.causes if cause.get("reason") in _CLASHES)
+    lists = {f"f:{match[1]}" for match in blamed if match} if is_invalid(error) else set()
+    return fieldsets.union(
+        fieldsets.from_keys(keys) for keys in _namesakes(desired, live, known, ()) if keys[-2] in lists
+    )
+
+
+def _namesakes(desired: Any, live: Any, known: FieldSet, keys: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    found = {key: item for name, key, item in fieldsets.members(live, known) if key}
+    absent = []
+    for name, key, item in fieldsets.members(desired, known):
+        if key and key in found:
+            yield from _namesakes(item, found.pop(key), known.get(key, {}), (*keys, key))
+        elif isinstance(item, dict):
+            absent.append(item.get("name"))
+    yield from ((*keys, key) for key, item in found.items() if key.startswith("k:") and item.get("name") in absent)
 
 
 def _leftovers(

@@ -6,11 +6,13 @@ import random
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from .._cluster.client import Cluster, Write
 from .._cluster.errors import ApiError
-from .._data import Manifest, is_terminating
+from .._data import Manifest, is_terminating, with_metadata
 from .._errors import SteadyStateError
+from .compare import Location, differences
 from .masking import scrubbed
 from .model import UNREAD, Options, Target
 from .planner import UNCHANGED, Plan, Planner
@@ -108,12 +110,12 @@ class Writer:
         else:
             if plan.takeover is not None:
                 claim = {"managedFields": plan.takeover, "resourceVersion": body["metadata"]["resourceVersion"]}
-                taken = self._cluster.patch(resource, body, {"metadata": claim}, self._write)
-                body = {
-                    **body,
-                    "metadata": {**body["metadata"], "resourceVersion": taken["metadata"]["resourceVersion"]},
-                }
-            self._live = self._cluster.apply(resource, body, self._write, self._options.force_conflicts)
+                body = _following(self._cluster.patch(resource, body, {"metadata": claim}, self._write), body)
+            self._live = live = self._cluster.apply(resource, body, self._write, self._options.force_conflicts)
+            # An emptied map or list takes a second apply, which would otherwise fall to the next run.
+            if plan.before and plan.after and _lacks_an_empty_value(live, plan.after):
+                self._unconfirmed = plan
+                self._live = self._cluster.apply(resource, _following(live, body), self._write)
 
     def _recreate(self, plan: Plan) -> None:
         old = plan.before or {}
@@ -180,6 +182,20 @@ class Writer:
 
     def _warn(self, text: str) -> None:
         self._report.warn(scrubbed(text, self.live), self._target.manifest)
+
+
+def _following(written: Manifest, body: Manifest) -> Manifest:
+    return with_metadata(body, resourceVersion=written["metadata"]["resourceVersion"])
+
+
+def _lacks_an_empty_value(live: Manifest, predicted: Manifest) -> bool:
+    def is_empty(location: Location) -> bool:
+        value: Any = predicted
+        for step in location:
+            value = value.get(step) if isinstance(value, dict) else value[step]
+        return value in ({}, [])
+
+    return any(map(is_empty, differences(live, predicted)))
 
 
 def _terminating(live: Manifest, advice: str) -> SteadyStateError:
