@@ -1,0 +1,3 @@
+---
+scenario:
+  name: spark_executor_metrics
