@@ -1,78 +1,64 @@
-"""The real Prometheus, promtool and Pushgateway, on loopback."""
+"""Sources and targets for the tests of the conversion to VictoriaMetrics."""
 
-import json
-import shutil
-import subprocess
-from contextlib import contextmanager
+import copy
+from pathlib import Path
 
-import pytest
-import urllib3
-from prometheus_client.parser import text_string_to_metric_families
+import yaml
 
-from tests.control_plane.processes import eventually, free_port, spawn, stop
-
-_PUSHGATEWAY = shutil.which("prometheus-pushgateway") or shutil.which("pushgateway")
-needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")
-needs_prometheus = pytest.mark.skipif(not shutil.which("prometheus"), reason="prometheus is not installed")
-needs_pushgateway = pytest.mark.skipif(not _PUSHGATEWAY, reason="prometheus-pushgateway is not installed")
-HTTP = urllib3.PoolManager(retries=False, timeout=30)
-
-
-def status_of(url):
-    try:
-        return HTTP.request("GET", url).status
-    except urllib3.exceptions.HTTPError:
-        return None
-
-
-def series(text, prefix=""):
-    """Return the samples whose names start with the prefix. A counter is read as untyped, to keep its name."""
-    families = text_string_to_metric_families(text.replace(" counter\n", " untyped\n"))
-    return [
-        {"name": sample.name, "labels": sample.labels, "value": sample.value}
-        for family in families
-        for sample in family.samples
-        if sample.name.startswith(prefix)
-    ]
-
-
-def promtool(*arguments, stdin=None):
-    return subprocess.run(["promtool", *map(str, arguments)], input=stdin, capture_output=True, text=True, check=False)
-
-
-def lint_findings(text):
-    """Return what promtool objects to, beyond the names that the Spark operator chose. It must parse the text."""
-    done = promtool("check", "metrics", stdin=text)
-    assert done.returncode in (0, 3), done.stderr
-    known = ('should have "_total" suffix', 'should not have "_count" suffix')
-    return [line for line in done.stderr.splitlines() if not ("spark_executor_" in line and line.endswith(known))]
+CONVERSIONS = yaml.safe_load(Path(__file__).with_name("conversions.yaml").read_text(encoding="utf-8"))
+TARGET_KINDS = {
+    "ServiceMonitor": "VMServiceScrape",
+    "PodMonitor": "VMPodScrape",
+    "PrometheusRule": "VMRule",
+    "Probe": "VMProbe",
+    "ScrapeConfig": "VMScrapeConfig",
+    "AlertmanagerConfig": "VMAlertmanagerConfig",
+}
+TEMPLATED = "{{ $labels.pod }} {{ 6 * 7 }} {% raw %} {# c #}\n  {{ range .Alerts }}\"\\n'{{ end }} \u00e9\n"
+_SELECTOR = {"matchLabels": {"app": "web"}}
+_SPECS = {
+    "ServiceMonitor": {
+        "selector": _SELECTOR,
+        "jobLabel": "app",
+        "endpoints": [
+            {"port": "http", "interval": "30s", "relabelings": [{"sourceLabels": ["a"], "targetLabel": "b"}]}
+        ],
+    },
+    "PodMonitor": {"selector": _SELECTOR, "podMetricsEndpoints": [{"port": "http"}]},
+    "PrometheusRule": {
+        "groups": [
+            {
+                "name": "a",
+                "interval": "1m",
+                "rules": [{"alert": "A", "expr": "up == 0", "annotations": {"summary": TEMPLATED}}],
+            },
+            {"name": "b", "rules": [{"record": "b", "expr": "up"}]},
+        ]
+    },
+    "Probe": {"prober": {"url": "prober:9115"}, "targets": {"staticConfig": {"static": ["web"]}}},
+    "ScrapeConfig": {"staticConfigs": [{"targets": ["web:80"]}]},
+    "AlertmanagerConfig": {
+        "route": {"receiver": "chat"},
+        "receivers": [{"name": "chat", "slackConfigs": [{"text": TEMPLATED}]}],
+    },
+}
 
 
-@contextmanager
-def _serving(command, log):
-    address = f"127.0.0.1:{free_port()}"
-    process = spawn([*command, f"--web.listen-address={address}"], log)
-    try:
-        eventually(lambda: status_of(f"http://{address}/-/ready") == 200, f"{command[0]} to be ready")
-        yield f"http://{address}"
-    finally:
-        stop(process)
+def source(kind, namespace, name="web", **metadata):
+    version = "v1alpha1" if kind.endswith("Config") else "v1"
+    return {
+        "apiVersion": f"monitoring.coreos.com/{version}",
+        "kind": kind,
+        "metadata": {"name": name, "namespace": namespace, **metadata},
+        "spec": copy.deepcopy(_SPECS[kind]),
+    }
 
 
-def pushgateway(folder):
-    return _serving([_PUSHGATEWAY, "--persistence.file="], folder / "pushgateway.log")
-
-
-@contextmanager
-def prometheus(folder, config):
-    """Yield a function that answers a query with a list of (labels, value)."""
-    (folder / "prometheus.json").write_text(json.dumps(config), encoding="utf-8")
-    command = ["prometheus", f"--config.file={folder / 'prometheus.json'}", f"--storage.tsdb.path={folder / 'tsdb'}"]
-    with _serving(command, folder / "prometheus.log") as url:
-
-        def query(expression):
-            answer = json.loads(HTTP.request("GET", f"{url}/api/v1/query", fields={"query": expression}).data)
-            assert answer["status"] == "success", (expression, answer)
-            return [(row["metric"], float(row["value"][1])) for row in answer["data"]["result"]]
-
-        yield query
+def target_of(manifest, **metadata):
+    """Return enough of a source's target to name it."""
+    identity = {key: manifest["metadata"][key] for key in ("name", "namespace")}
+    return {
+        "apiVersion": "operator.victoriametrics.com/v1beta1",
+        "kind": TARGET_KINDS[manifest["kind"]],
+        "metadata": {**identity, **metadata},
+    }

@@ -1,0 +1,7 @@
+from __future__ import annotations
+
+from ..plugin_utils.action import ClusterAction
+
+
+class ActionModule(ClusterAction):
+    pass

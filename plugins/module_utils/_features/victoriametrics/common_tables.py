@@ -1,0 +1,81 @@
+"""The parts that several kinds have."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._data import Manifest
+from .interpreter import FLAG, NUMBER, TEXT, TEXT_MAP, TEXTS, Place, Table, each, map_of, rows, shaped, snake, then
+
+_MOUNTS = {"/etc/prometheus/secrets": "/etc/vm/secrets", "/etc/prometheus/configmaps": "/etc/vm/configs"}
+_NEED_SOURCE_LABELS = ("keep", "drop", "hashmod")
+
+
+def _remounted(path: str) -> str:
+    return next((new + path[len(old) :] for old, new in _MOUNTS.items() if path.startswith(old)), path)
+
+
+def _relabel_rule(rule: Any, place: Place) -> Manifest | None:
+    """vmagent refuses a whole scrape config for one such rule."""
+    inner = Place(place.path, [], place.depth)
+    converted: Manifest = _RELABEL_FIELDS(rule, inner)
+    if converted.get("action", "").lower() in _NEED_SOURCE_LABELS and not converted.get("sourceLabels"):
+        place.drop()
+        return None
+    place.dropped.extend(inner.dropped)
+    return converted
+
+
+FILE = then(TEXT, _remounted)
+KEY = shaped({**rows("name key"), **rows("optional", FLAG)})
+# Many charts write one with an empty name and key.
+KEY_IF_NAMED = then(KEY, lambda selector: selector if selector.get("name") or selector.get("key") else None)
+SECRET_OR_CONFIG_MAP = shaped(rows("secret configMap", KEY))
+BASIC_AUTH = shaped(rows("username password", KEY))
+AUTHORIZATION = shaped({**rows("type credentialsFile"), **rows("credentials", KEY)})
+PARAMS = map_of(TEXTS)
+ATTACH_METADATA = rows("attachMetadata>attach_metadata", shaped(rows("node", FLAG)))
+SELECTORS: Table = {
+    **rows(
+        "selector",
+        shaped(
+            {
+                **rows("matchLabels", TEXT_MAP),
+                **rows("matchExpressions", each(shaped({**rows("key operator"), **rows("values", TEXTS)}))),
+            }
+        ),
+    ),
+    **rows("namespaceSelector", shaped({**rows("any", FLAG), **rows("matchNames", TEXTS)})),
+}
+TLS = shaped(
+    {
+        **rows("ca cert", SECRET_OR_CONFIG_MAP),
+        **rows("keySecret", KEY),
+        **rows("serverName"),
+        **rows("insecureSkipVerify", FLAG),
+        **rows("caFile certFile keyFile", FILE),
+    }
+)
+OAUTH2 = shaped(
+    {
+        **snake("clientId", SECRET_OR_CONFIG_MAP),
+        **snake("clientSecret", KEY),
+        **snake("tokenUrl proxyUrl"),
+        **snake("endpointParams", TEXT_MAP),
+        **snake("scopes", TEXTS),
+        **snake("tlsConfig", TLS),
+    }
+)
+AUTH: Table = {
+    **rows("basicAuth", BASIC_AUTH),
+    **rows("authorization", AUTHORIZATION),
+    **rows("bearerTokenSecret", KEY_IF_NAMED),
+    **rows("bearerTokenFile", FILE),
+    **rows("tlsConfig", TLS),
+    **rows("oauth2", OAUTH2),
+}
+_RELABEL_FIELDS = shaped(
+    {**rows("action separator targetLabel regex replacement"), **rows("sourceLabels", TEXTS), **rows("modulus", NUMBER)}
+)
+RELABEL_RULES = each(_relabel_rule)
+RELABELINGS = rows("relabelings>relabelConfigs metricRelabelings>metricRelabelConfigs", RELABEL_RULES)

@@ -1,0 +1,76 @@
+"""ServiceMonitor, PodMonitor, PrometheusRule and Probe."""
+
+from __future__ import annotations
+
+from .common_tables import ATTACH_METADATA, AUTH, PARAMS, RELABEL_RULES, RELABELINGS, SELECTORS
+from .interpreter import FLAG, HERE, LOWER, NUMBER, TEXT_MAP, TEXTS, Table, each, keyed, rows, shaped, then, typed
+
+_MONITOR: Table = {
+    **rows("jobLabel scrapeClass"),
+    **rows("podTargetLabels", TEXTS),
+    **rows("sampleLimit", NUMBER),
+    **SELECTORS,
+    **ATTACH_METADATA,
+}
+_ENDPOINT: Table = {
+    **rows("port path interval scrapeTimeout proxyUrl>proxyURL"),
+    **rows("targetPort", typed(int, str)),
+    **rows("params", PARAMS),
+    **rows("scheme", LOWER),
+    **rows("honorLabels honorTimestamps followRedirects>follow_redirects", FLAG),
+    **RELABELINGS,
+    **AUTH,
+}
+_POD_ENDPOINT: Table = {**_ENDPOINT, **rows("portNumber", NUMBER), **rows("filterRunning", FLAG)}
+
+SERVICE_MONITOR = shaped(
+    {
+        **_MONITOR,
+        **rows("targetLabels", TEXTS),
+        **rows("serviceDiscoveryRole>discoveryRole", LOWER),
+        **rows("endpoints", each(shaped(_ENDPOINT))),
+    },
+    always={"endpoints": []},
+)
+POD_MONITOR = shaped(
+    {**_MONITOR, **rows("podMetricsEndpoints", each(shaped(_POD_ENDPOINT)))}, always={"podMetricsEndpoints": []}
+)
+
+_RULE: Table = {
+    **rows("alert record for keep_firing_for"),
+    **rows("labels annotations", TEXT_MAP),
+    **rows("expr", then(typed(str, int), str)),
+}
+_GROUP: Table = {
+    # Both mean "query this far in the past". eval_offset, despite its name, picks a moment inside the interval.
+    **rows("name interval query_offset>eval_delay"),
+    **rows("limit", NUMBER),
+    **rows("labels", TEXT_MAP),
+    **rows("rules", each(shaped(_RULE))),
+}
+PROMETHEUS_RULE = shaped(rows("groups", each(shaped(_GROUP, always={"rules": []}))), always={"groups": []})
+
+_PROBER: Table = {
+    **rows("url>vmProberSpec.url path>vmProberSpec.path proxyUrl>proxyURL"),
+    **rows("scheme>vmProberSpec.scheme", LOWER),
+}
+_RELABELING_CONFIGS = rows("relabelingConfigs", RELABEL_RULES)
+_STATIC: Table = {**rows("static>targets", TEXTS), **rows("labels", TEXT_MAP), **_RELABELING_CONFIGS}
+_INGRESS = shaped({**SELECTORS, **_RELABELING_CONFIGS}, always={"role": "ingress"})
+_TARGETS: Table = {
+    **rows("staticConfig>static", shaped(_STATIC)),
+    **rows("ingress>kubernetes", then(_INGRESS, lambda target: [target])),
+}
+
+PROBE = shaped(
+    {
+        **rows("jobName module interval scrapeTimeout scrapeClass"),
+        **rows("sampleLimit", NUMBER),
+        **rows("followRedirects>follow_redirects", FLAG),
+        **rows("metricRelabelings>metricRelabelConfigs", RELABEL_RULES),
+        **rows("params", keyed("name", "values", TEXTS, absent=[])),
+        **rows(f"prober>{HERE}", shaped(_PROBER)),
+        **rows("targets", shaped(_TARGETS)),
+        **AUTH,
+    }
+)

@@ -1,0 +1,14 @@
+---
+- name: Convert the Prometheus objects
+  steadystate.k8s.victoriametrics_convert:
+    namespaces: "{{ victoriametrics_convert_namespaces }}"
+    kinds: "{{ victoriametrics_convert_kinds }}"
+    drop_label_prefixes: "{{ victoriametrics_convert_drop_label_prefixes }}"
+    drop_annotation_prefixes: "{{ victoriametrics_convert_drop_annotation_prefixes }}"
+    argocd_ignore: "{{ victoriametrics_convert_argocd_ignore }}"
+    owner_references: "{{ victoriametrics_convert_owner_references }}"
+    adopt: "{{ victoriametrics_convert_adopt }}"
+    prune: "{{ victoriametrics_convert_prune }}"
+    state: "{{ victoriametrics_convert_state }}"
+    missing_crds: "{{ __reconcile_missing_crds | default('fail') }}"
+  register: victoriametrics_convert_result
