@@ -32,13 +32,16 @@ molecule: .venv/test/ready
 bench: .venv/bench/ready
 	.venv/bench/bin/python -m tests.benchmarks $(ARGS)
 
+reference: .venv/test/ready
+	$(TEST)/python -m tests.support.reference
+
 shell: .venv/demo/ready
 	@.venv/demo/bin/python -m tests.control_plane
 
 clean:
 	rm -rf .venv .ansible .mypy_cache .pytest_cache .ruff_cache
 
-.venv/%/ready: requirements.txt $(wildcard requirements/*.txt)
+.venv/%/ready: requirements.txt deploy/daemon/requirements.txt $(wildcard requirements/*.txt)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv/$*
 	.venv/$*/bin/python -m pip install --quiet --disable-pip-version-check -r requirements/$*.txt

@@ -87,5 +87,10 @@ def collector_named(name, namespace):
     return ref("opentelemetry.io/v1beta1", "OpenTelemetryCollector", name, namespace)
 
 
+def service_monitor(name, namespace):
+    spec = {"selector": {"matchLabels": {"app": name}}, "endpoints": [{"port": "metrics"}]}
+    return {**ref("monitoring.coreos.com/v1", "ServiceMonitor", name, namespace), "spec": spec}
+
+
 def rule(verbs, group, *resources, **fields):
     return {"apiGroups": [group], "resources": list(resources), "verbs": verbs.split(), **fields}

@@ -1,0 +1,69 @@
+---
+# Run from your own machine, with CONTROLLER_HOST and CONTROLLER_OAUTH_TOKEN set. See docs/awx.md.
+- name: Create the job templates and schedules
+  hosts: localhost
+  connection: local
+  gather_facts: false
+  vars:
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+    setup_organization: Default
+    setup_folder: deploy/awx  # where the wrapper playbooks are in the project
+    setup_variables: {}
+    setup_jobs:
+      - {name: reconcile, every: FREQ=MINUTELY;INTERVAL=10}
+      - {name: drift, every: FREQ=HOURLY;INTERVAL=1}
+      - {name: doctor}
+  tasks:
+    - name: Check the settings
+      ansible.builtin.assert:
+        that: [setup_project_url is defined, setup_image is defined, setup_credential is defined]
+        fail_msg: >-
+          Set setup_project_url (a git URL), setup_image (the execution environment that you built)
+          and setup_credential (the name of a Kubernetes bearer token credential in AWX).
+        quiet: true
+
+    - name: Register the execution environment
+      awx.awx.execution_environment:
+        name: steadystate
+        image: "{{ setup_image }}"
+        organization: "{{ setup_organization }}"
+
+    - name: Create the project
+      awx.awx.project:
+        name: steadystate
+        organization: "{{ setup_organization }}"
+        scm_type: git
+        scm_url: "{{ setup_project_url }}"
+        wait: true
+
+    - name: Create the inventory
+      awx.awx.inventory:
+        name: steadystate
+        organization: "{{ setup_organization }}"
+
+    - name: List localhost in it
+      awx.awx.host:
+        name: localhost
+        inventory: steadystate
+
+    - name: Create the job templates
+      awx.awx.job_template:
+        name: steadystate {{ item.name }}
+        organization: "{{ setup_organization }}"
+        project: steadystate
+        playbook: "{{ [setup_folder, item.name ~ '.yml'] | select | join('/') }}"
+        inventory: steadystate
+        credentials: ["{{ setup_credential }}"]
+        execution_environment: steadystate
+        extra_vars: "{{ setup_variables }}"
+        diff_mode: true
+        ask_job_type_on_launch: true
+      loop: "{{ setup_jobs }}"
+
+    - name: Schedule them
+      awx.awx.schedule:
+        name: steadystate {{ item.name }}
+        organization: "{{ setup_organization }}"
+        unified_job_template: steadystate {{ item.name }}
+        rrule: DTSTART:20250101T000000Z RRULE:{{ item.every }}
+      loop: "{{ setup_jobs | selectattr('every', 'defined') }}"

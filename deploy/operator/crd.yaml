@@ -1,0 +1,106 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: reconcilers.steadystate.k8s
+spec:
+  group: steadystate.k8s
+  scope: Namespaced
+  names:
+    kind: Reconciler
+    plural: reconcilers
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - {name: Success, type: boolean, jsonPath: .status.success}
+        - {name: Unchanged, type: integer, jsonPath: .status.summary.unchanged}
+        - {name: Skipped, type: integer, jsonPath: .status.summary.skipped}
+        - {name: Failed, type: integer, jsonPath: .status.summary.failed}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+      schema:
+        openAPIV3Schema:
+          description: Runs controllers of steadystate.k8s in its own namespace.
+          type: object
+          properties:
+            # The SDK makes each key of spec a variable of the highest precedence. Keep this closed.
+            spec:
+              type: object
+              default: {}
+              properties:
+                otelCollector:
+                  description: Sidecar collectors for the namespace's InferenceServices.
+                  type: object
+                  default: {}
+                  properties:
+                    enabled: {type: boolean, default: true}
+                    prune: {type: boolean, default: true}
+                    kserveConfig:
+                      description: In place of the key opentelemetryCollector of KServe's ConfigMap.
+                      type: object
+                      required: [scrapeInterval, metricReceiverEndpoint]
+                      properties:
+                        scrapeInterval: {type: string, maxLength: 64}
+                        metricReceiverEndpoint: {type: string, maxLength: 512}
+                        resource:
+                          type: object
+                          properties:
+                            cpuRequest: {type: string, maxLength: 64}
+                            memoryRequest: {type: string, maxLength: 64}
+                            cpuLimit: {type: string, maxLength: 64}
+                            memoryLimit: {type: string, maxLength: 64}
+                victoriametricsConvert:
+                  description: VictoriaMetrics objects for the namespace's Prometheus objects.
+                  type: object
+                  default: {}
+                  properties:
+                    enabled: {type: boolean, default: true}
+                    prune: {type: boolean, default: true}
+                    argocdIgnore: {type: boolean, default: false}
+                    kinds:
+                      type: array
+                      default: [ServiceMonitor, PodMonitor, PrometheusRule, Probe, ScrapeConfig, AlertmanagerConfig]
+                      minItems: 1
+                      x-kubernetes-list-type: set
+                      items:
+                        type: string
+                        enum: [ServiceMonitor, PodMonitor, PrometheusRule, Probe, ScrapeConfig, AlertmanagerConfig]
+                    dropLabelPrefixes:
+                      type: array
+                      default: []
+                      maxItems: 100
+                      items: {type: string, maxLength: 317}
+                    dropAnnotationPrefixes:
+                      type: array
+                      default: []
+                      maxItems: 100
+                      items: {type: string, maxLength: 317}
+                vmoperatorCleanup:
+                  description: Housekeeping of the namespace's VM pools.
+                  type: object
+                  default: {}
+                  properties:
+                    enabled: {type: boolean, default: false}
+            status:
+              type: object
+              properties:
+                success:
+                  description: Whether the last run succeeded.
+                  type: boolean
+                summary:
+                  description: Objects by outcome in the last run.
+                  type: object
+                  additionalProperties: {type: integer}
+                controllers:
+                  description: For each controller, ok, changed, skipped, failed or not_run.
+                  type: object
+                  additionalProperties: {type: string}
+                conditions:
+                  description: Written by the Operator SDK.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true

@@ -1,0 +1,43 @@
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: steadystate-operator
+  namespace: steadystate-system
+spec:
+  # One at a time, so it needs no lease. Two that overlap would still do no harm.
+  replicas: 1
+  strategy:
+    type: Recreate
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: steadystate-operator
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: steadystate-operator
+    spec:
+      serviceAccountName: steadystate-operator
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: operator
+          image: steadystate-operator
+          args:
+            - --health-probe-bind-address=:6789
+            - --metrics-bind-address=0
+            - --ansible-verbosity=0
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop: [ALL]
+          livenessProbe:
+            httpGet: {path: /healthz, port: 6789}
+            initialDelaySeconds: 15
+          readinessProbe:
+            httpGet: {path: /readyz, port: 6789}
+          resources:
+            requests: {cpu: 100m, memory: 256Mi}
+            limits: {memory: 1Gi}

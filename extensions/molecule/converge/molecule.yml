@@ -1,0 +1,7 @@
+---
+scenario:
+  name: converge
+  test_sequence:
+    - converge
+    - idempotence
+    - verify
