@@ -1,0 +1,76 @@
+# Prometheus rules for the daemon, the Spark ledger and reconcile runs. Drop the groups that you have no use for.
+---
+groups:
+  - name: steadystate-daemon
+    rules:
+      - alert: SteadyStateDaemonDown
+        expr: absent(steadystate_daemon_uptime_seconds)
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica of the daemon is scraped. New model pods may be refused, and executors go uncounted.
+      - alert: SteadyStateDaemonHasNoLeader
+        expr: max(steadystate_daemon_leader) == 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: No replica holds the lease, so executors go uncounted.
+      - alert: SteadyStateDaemonErrors
+        expr: sum by (controller, reason) (increase(steadystate_daemon_errors_total{reason!="Conflict"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.controller }} keeps failing with {{ $labels.reason }}. The daemon's log says more."
+      - alert: SteadyStateKServeConfigMalformed
+        expr: max(steadystate_daemon_kserve_config_malformed) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: KServe's metricsAggregator settings are malformed. A replica that restarts will not become ready.
+      - alert: SteadyStateAdmissionFailing
+        expr: sum(rate(steadystate_admission_requests_total{result=~"malformed|unavailable"}[5m])) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: The webhook keeps answering with errors, so new model pods may be refused.
+      - alert: SteadyStateAdmissionSlow
+        expr: histogram_quantile(0.99, sum by (le) (rate(steadystate_admission_duration_seconds_bucket[5m]))) > 0.25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: One admission request in a hundred takes more than 250 ms.
+
+  - name: steadystate-spark
+    rules:
+      # Joined before the difference is taken, since a gap often comes with a new leader, and so with a new series.
+      - alert: SteadyStateSparkGap
+        expr: increase((max by (ledger) (steadystate_spark_gaps_total))[1h:1m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "Pod events were lost, so the counters of {{ $labels.ledger }} are lower bounds."
+      - alert: SteadyStateSparkLedgerNearlyFull
+        expr: max by (ledger) (steadystate_spark_ledger_usage_ratio) >= 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The ledger {{ $labels.ledger }} is nearly full. Counting stops when it is."
+
+  - name: steadystate-reconcile
+    rules:
+      - alert: SteadyStateReconcileFailing
+        expr: steadystate_reconcile_success == 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Reconcile runs have been failing for 30 minutes.
+      - alert: SteadyStateReconcileStale
+        expr: time() - steadystate_reconcile_start_time_seconds > 3600
+        labels: {severity: warning}
+        annotations:
+          summary: No reconcile run has started for an hour.
+      - alert: SteadyStateReconcileNeverSettles
+        expr: sum by (controller) (steadystate_reconcile_objects{action=~"updated|recreated", controller!="spark_executor_metrics"}) > 0
+        for: 2h
+        labels: {severity: info}
+        annotations:
+          summary: "Every run of {{ $labels.controller }} changes something. Something else may be undoing its work."

@@ -1,0 +1,50 @@
+"""python -m ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon"""
+
+from __future__ import annotations
+
+import importlib.util
+import signal
+import sys
+from collections.abc import Sequence
+
+from ...module_utils._errors import InputError, SteadyStateError
+from ..settings_listing import listing
+from ..version import collection_version
+from .flags import defaults, read_flags
+from .options import Options
+
+_PACKAGES = ("aiohttp", "jsonpatch", "prometheus_client")
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Return 0 after a signal, 2 for a bad flag, and 1 if the daemon cannot start or go on."""
+    try:
+        flags = read_flags(arguments)
+        if flags.version:
+            print(collection_version())
+            return 0
+        if flags.print_defaults:
+            print(listing(defaults(), flags.print_defaults))
+            return 0
+        return _serve(Options.of(flags))
+    except SteadyStateError as error:
+        print(" ".join(str(error).splitlines()), file=sys.stderr)
+        return 2 if isinstance(error, InputError) else 1
+
+
+def _serve(options: Options) -> int:
+    if missing := [name for name in _PACKAGES if importlib.util.find_spec(name) is None]:
+        raise SteadyStateError(
+            f"The daemon needs {', '.join(missing)}. Install deploy/daemon/requirements.txt with pip."
+        )
+    # Until the listeners are up there is nothing to finish.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda number, frame: sys.exit(0))
+    # Only now, so that --version and a bad flag answer at once, and without those packages.
+    from .service import Service
+
+    return Service(options).run()
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

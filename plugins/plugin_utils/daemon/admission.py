@@ -1,0 +1,77 @@
+"""An AdmissionReview in, and its answer with a JSON patch out."""
+
+from __future__ import annotations
+
+import base64
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import jsonpatch
+
+from ...module_utils._data import Manifest, dig
+from ...module_utils._errors import InputError
+from ...module_utils._features.pod_metrics.pitfalls import pod_pitfalls
+from ...module_utils._features.pod_metrics.rules import MetricsConfig, injected_for_writing
+
+_ENVELOPE = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}
+_NESTED = ("metadata", "annotations", "spec", "containers", "env", "ports")
+_ABSENT = object()
+
+
+def answer(body: bytes, config: MetricsConfig | None) -> Manifest:
+    """Allow the request, with a patch if it creates a pod and there is a config. A malformed one raises InputError."""
+    try:
+        request = _request_of(json.loads(body))
+        changes = _changes(request["object"], config) if config and _creates_pod(request) else {}
+    except (ValueError, RecursionError):
+        raise InputError("The body is not JSON, or is nested too deeply.") from None
+    return {**_ENVELOPE, "response": {"uid": request["uid"], "allowed": True, **changes}}
+
+
+def _changes(pod: Manifest, config: MetricsConfig) -> Manifest:
+    patch = list(_operations(pod, injected_for_writing(pod, config)))
+    if not patch:
+        return {}
+    changes: Manifest = {"patchType": "JSONPatch", "patch": base64.b64encode(json.dumps(patch).encode()).decode()}
+    warnings = list(pod_pitfalls(pod, config))
+    return {**changes, "warnings": warnings} if warnings else changes
+
+
+def _request_of(review: Any) -> Manifest:
+    if any(dig(review, key) != value for key, value in _ENVELOPE.items()):
+        raise InputError("The body is not an AdmissionReview of admission.k8s.io/v1.")
+    uid = dig(review, "request", "uid")
+    if not uid or not isinstance(uid, str):
+        raise InputError("request.uid is missing.")
+    request: Manifest = review["request"]
+    if _creates_pod(request) and not isinstance(request.get("object"), dict):
+        raise InputError("request.object is not a pod.")
+    return request
+
+
+def _creates_pod(request: Manifest) -> bool:
+    """Env and ports of an existing pod cannot be changed, so a patch to any other request would have it refused."""
+    kind = dig(request, "kind", "kind") or dig(request, "object", "kind", default="Pod")
+    return bool(kind == "Pod" and request.get("operation", "CREATE") == "CREATE" and not request.get("subResource"))
+
+
+def _operations(before: Any, after: Any, path: str = "") -> Iterator[Manifest]:
+    """Descend only into what the rule touched: it shares the rest, and a diff of a whole pod takes milliseconds."""
+    if before is after:
+        return
+    if isinstance(before, list):
+        # The rule edits items where they are, and appends.
+        for index, item in enumerate(after):
+            if index < len(before):
+                yield from _operations(before[index], item, f"{path}/{index}")
+            else:
+                yield {"op": "add", "path": f"{path}/-", "value": item}
+        return
+    touched = [key for key in {**before, **after} if before.get(key, _ABSENT) is not after.get(key, _ABSENT)]
+    nested = [key for key in touched if key in _NESTED and before.get(key) is not None]
+    for key in nested:
+        yield from _operations(before[key], after[key], f"{path}/{key}")
+    old, new = ({key: side[key] for key in touched if key in side and key not in nested} for side in (before, after))
+    for operation in jsonpatch.make_patch(old, new).patch if old != new else []:
+        yield {**operation, **{key: path + operation[key] for key in ("path", "from") if key in operation}}

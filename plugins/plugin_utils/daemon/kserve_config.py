@@ -1,0 +1,70 @@
+"""Follows KServe's ConfigMap."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+
+from ...module_utils._cluster.client import Cluster
+from ...module_utils._cluster.discovery import CONFIG_MAPS
+from ...module_utils._data import Manifest
+from ...module_utils._errors import InputError
+from ...module_utils._features.kserve.config import AGGREGATOR_KEY, SHIPPED_CONFIG, KServeConfig
+from ...module_utils._features.pod_metrics.pitfalls import config_pitfalls
+from ...module_utils._features.pod_metrics.rules import MetricsConfig
+from .metrics import CONFIG_MALFORMED, ERRORS, OBJECTS
+from .options import Named
+from .retrying import BackOff, keep_watching
+
+log = logging.getLogger(__name__)
+
+CONTROLLER = "pod_metrics"
+_WATCH_SECONDS = 60
+
+
+class ConfigWatch:
+    def __init__(self, cluster: Cluster, config_map: Named) -> None:
+        self.config: MetricsConfig | None = None  # the last good one
+        self._cluster = cluster
+        self._config_map = config_map
+        self._title = f"ConfigMap {config_map.namespace}/{config_map.name}"
+        self._back_off = BackOff(CONTROLLER, f"Watching {self._title}")
+
+    def run(self, stop: threading.Event) -> None:
+        keep_watching(self._follow, self._back_off, stop)
+
+    def _follow(self) -> None:
+        # Selecting by name also lets a Role with resourceNames allow the list and the watch.
+        namespace, selector = self._config_map.namespace, f"metadata.name={self._config_map.name}"
+        listed = self._cluster.list(CONFIG_MAPS, namespace, field_selector=selector)
+        self._take(listed.items[0] if listed.items else None)
+        version = listed.resource_version
+        while True:
+            started = time.monotonic()
+            for event in self._cluster.watch(CONFIG_MAPS, namespace, version, _WATCH_SECONDS, field_selector=selector):
+                self._back_off.reset()
+                version = event["object"]["metadata"]["resourceVersion"]
+                if event["type"] != "BOOKMARK":
+                    self._take(None if event["type"] == "DELETED" else event["object"])
+            if time.monotonic() - started < _WATCH_SECONDS / 2:
+                return
+            self._back_off.reset()
+
+    def _take(self, config_map: Manifest | None) -> None:
+        OBJECTS.labels(CONTROLLER).set(bool(config_map))
+        source = KServeConfig(config_map.get("data") or {}, self._title) if config_map else SHIPPED_CONFIG
+        try:
+            config = MetricsConfig.parse(source.section(AGGREGATOR_KEY))
+        except InputError as error:
+            CONFIG_MALFORMED.set(1)
+            ERRORS.labels(CONTROLLER, error.reason).inc()
+            effect = "The last good settings stay in use." if self.config else "No pod is admitted until it is mended."
+            log.error("%s %s", error, effect)
+            return
+        CONFIG_MALFORMED.set(0)
+        if config != self.config:
+            log.info("Using %s: aggregation %r, scraping %r", source.origin, config.aggregation, config.scraping)
+            for pitfall in config_pitfalls(config):
+                log.warning("%s", pitfall)
+        self.config = config

@@ -1,0 +1,142 @@
+"""The HTTP listeners and their routes."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+
+from aiohttp import web
+from aiohttp.http_exceptions import HttpProcessingError
+from prometheus_client import generate_latest
+
+from ...module_utils._errors import InputError, SteadyStateError
+from ...module_utils._features.pod_metrics.manifests import WEBHOOK_PATH
+from .admission import answer
+from .kserve_config import ConfigWatch
+from .metrics import ADMISSION_SECONDS, ADMISSIONS
+from .options import Address
+from .spark import SparkCounter
+
+log = logging.getLogger(__name__)
+
+# The API server takes no object of more than 3 MiB.
+MAX_REQUEST_BYTES = 4 * 2**20
+_PATIENCE = 10  # seconds, for a request's body, for /ready, and for requests in flight at the end
+_POLL = 0.02
+
+
+class Listener:
+    def __init__(self, address: Address, routes: Sequence[web.RouteDef]) -> None:
+        self._address = address
+        self._paths = [route.path for route in routes]
+        self._in_flight = 0
+        self._is_closing = False
+        application = web.Application(client_max_size=MAX_REQUEST_BYTES, middlewares=[self._counted])
+        application.add_routes(routes)
+        self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=1, auto_decompress=False)
+
+    async def open(self) -> None:
+        address = self._address
+        context = address.certificates.context if address.certificates else None
+        await self._runner.setup()
+        try:
+            await web.TCPSite(self._runner, address.host or None, address.port, ssl_context=context).start()
+        except OSError as error:
+            why = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or error
+            raise SteadyStateError(f"{address.flag}: cannot listen on {address.host}:{address.port}: {why}.") from None
+
+    def __str__(self) -> str:
+        sockets = ", ".join(f"{host}:{port}" for host, port, *rest in self._runner.addresses)
+        return f"{' and '.join(self._paths)} on {sockets}{' with TLS' if self._address.certificates else ''}"
+
+    async def close(self) -> None:
+        """Take no new connection, and finish the requests. aiohttp alone would drop one whose body is still coming."""
+        self._is_closing = True
+        for site in self._runner.sites:
+            await site.stop()
+        await until(lambda: not self._in_flight)
+        await self._runner.cleanup()
+
+    @web.middleware
+    async def _counted(
+        self, request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
+    ) -> web.StreamResponse:
+        self._in_flight += 1
+        try:
+            response = await handler(request)
+        finally:
+            self._in_flight -= 1
+        if self._is_closing:
+            response.force_close()
+        return response
+
+
+async def until(condition: Callable[[], bool]) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_PATIENCE):
+            while not condition():
+                await asyncio.sleep(_POLL)
+
+
+def webhook_routes(watch: ConfigWatch | None) -> list[web.RouteDef]:
+    """With no watch the controller is switched off, and every pod passes as it is."""
+    counters = {result: ADMISSIONS.labels(result) for result in ("patched", "unchanged", "malformed", "unavailable")}
+
+    def refusal(status: int, text: str) -> web.Response:
+        counters["malformed" if status < 500 else "unavailable"].inc()
+        log.warning("An admission request was answered with %d: %s", status, text)
+        return web.Response(status=status, text=f"{text}\n")
+
+    async def review(request: web.Request) -> web.Response:
+        try:
+            async with asyncio.timeout(_PATIENCE):
+                body = await request.read()
+            config = watch.config if watch else None
+            reviewed = answer(body, config)
+        except web.HTTPRequestEntityTooLarge:
+            return refusal(413, f"The body is over the limit of {MAX_REQUEST_BYTES} bytes.")
+        except TimeoutError:
+            return refusal(408, f"The body did not arrive within {_PATIENCE} s.")
+        except (OSError, HttpProcessingError, web.RequestPayloadError):
+            return refusal(400, "The body broke off.")
+        except InputError as error:
+            return refusal(400, str(error))
+        if watch and not config:
+            return refusal(503, "KServe's ConfigMap has not been read yet, or is malformed.")
+        counters["patched" if "patch" in reviewed["response"] else "unchanged"].inc()
+        return web.json_response(reviewed)
+
+    async def mutate_pods(request: web.Request) -> web.Response:
+        started = time.perf_counter()
+        response = await review(request)
+        ADMISSION_SECONDS.observe(time.perf_counter() - started)
+        return response
+
+    return [web.post(WEBHOOK_PATH, mutate_pods)]
+
+
+def metrics_routes(counter: SparkCounter | None) -> list[web.RouteDef]:
+    def exposition() -> bytes:
+        return generate_latest() + (counter.exposition() if counter else b"")
+
+    async def metrics(request: web.Request) -> web.Response:
+        # Thousands of series take long enough to hold admission up.
+        body = await asyncio.to_thread(exposition)
+        return web.Response(body=body, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
+
+    return [web.get("/metrics", metrics)]
+
+
+def probe_routes(is_ready: Callable[[], bool], is_stopping: Callable[[], bool]) -> list[web.RouteDef]:
+    async def health(request: web.Request) -> web.Response:
+        return web.Response(text="ok\n")
+
+    async def ready(request: web.Request) -> web.Response:
+        await until(lambda: is_ready() or is_stopping())
+        return web.Response(text="ok\n") if is_ready() else web.Response(status=500, text="not synced; see the log\n")
+
+    return [web.get("/health", health), web.get("/ready", ready)]

@@ -1,0 +1,166 @@
+"""Counts Spark executors as it happens, into the module's ledger.
+
+The ledger's conditional write, and not the lease, is what keeps counts exact: counts and cursors are saved together,
+so whoever continues replays just what was not saved.
+"""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from functools import partial
+
+from ...module_utils._errors import SteadyStateError
+from ...module_utils._features.spark.exposition import Snapshot
+from ...module_utils._features.spark.ledger import LedgerError, Replay, Settings
+from ...module_utils._features.spark.store import LedgerStore, Overtaken
+from ...module_utils._features.spark.watching import Executors
+from .election import Election
+from .metrics import ERRORS, OBJECTS
+from .retrying import BackOff, in_background, keep_watching
+
+log = logging.getLogger(__name__)
+
+CONTROLLER = "spark_executor_metrics"
+# The server sends a bookmark as a watch ends. Together these keep a saved cursor young enough for the next leader.
+_WATCH_SECONDS = 20
+_CURSOR_SECONDS = 10
+# Every save is a new copy in etcd, so a large ledger is saved less often than once a second.
+_BYTES_A_SECOND = 100_000
+_TICK = 0.1
+
+
+class Term:
+    """One reading of the ledger, carried forward until the lead is lost or someone else writes it."""
+
+    def __init__(self, store: LedgerStore, settings: Settings) -> None:
+        stored = store.load()
+        self._store = store
+        self._live, self._text = stored.live, stored.text
+        self._ledger = store.to_continue(stored, settings, log.warning)
+        self._lock = threading.Lock()
+        self._behind = set(settings.scopes)
+        self._has_news = False
+        self._saved_at = 0.0
+        self.snapshot = Snapshot.of(store.title, self._ledger, self._text) if self._ledger is stored.ledger else None
+        self.is_synced = False
+        self.over = threading.Event()
+        for scope in settings.scopes:
+            source = Executors(store.cluster, settings.naming, scope)
+            back_off = BackOff(CONTROLLER, f"Watching the executors of {source.place}")
+            follow = partial(self._follow, source, back_off)
+            in_background(partial(keep_watching, follow, back_off, self.over), f"executors-{scope}")
+
+    @property
+    def is_due(self) -> bool:
+        pause = max(1, len(self._text) / _BYTES_A_SECOND) if self._has_news else _CURSOR_SECONDS
+        return (self._has_news or self.is_synced) and time.monotonic() - self._saved_at >= pause
+
+    def save(self) -> None:
+        """Only what is saved is published."""
+        with self._lock:
+            if len(self._behind) == len(self._ledger.watches):
+                return
+            text, is_synced, self._has_news = self._ledger.encode(), not self._behind, False
+            snapshot = Snapshot.of(self._store.title, self._ledger, text)
+            OBJECTS.labels(CONTROLLER).set(sum(len(watch.pods) for watch in self._ledger.watches.values()))
+        if text != self._text:
+            try:
+                self._live = self._store.save(self._live, text)
+            except SteadyStateError:
+                self._has_news = True
+                raise
+        if (warning := self._store.size_warning(text)) and not (
+            self.snapshot and self.snapshot.usage == snapshot.usage
+        ):
+            log.warning("%s", warning)
+        self._text, self._saved_at, self.snapshot, self.is_synced = text, time.monotonic(), snapshot, is_synced
+
+    def _follow(self, source: Executors, back_off: BackOff) -> None:
+        watch = self._ledger.watches[source.scope]  # only this thread changes it
+        replay = source.since(watch)
+        with self._lock:
+            self._ledger.take(source.scope, replay)
+            self._behind.discard(source.scope)
+            self._has_news = True
+        if replay.has_gap and not self.over.is_set():
+            log.warning("%s", source.gap_warning)
+        del replay  # it may hold a whole list, and this call lasts for days
+        back_off.reset()
+        while not self.over.is_set():
+            started = time.monotonic()
+            for version, event in source.events(watch.cursor or 0, _WATCH_SECONDS):
+                if self.over.is_set():
+                    return
+                with self._lock:
+                    # Most events, such as a container's restart, change nothing that is remembered.
+                    self._has_news |= bool(event and (event.deleted or watch.pods.get(event.uid) != event.executor))
+                    self._ledger.take(source.scope, Replay(watch.cursor, version, [(version, event)] if event else []))
+            if time.monotonic() - started < _WATCH_SECONDS / 2:
+                return  # The server is going away. The one that follows may have other data.
+
+
+class SparkCounter:
+    def __init__(self, store: LedgerStore, settings: Settings, election: Election | None) -> None:
+        self._store = store
+        self._settings = settings
+        self._election = election
+        self._back_off = BackOff(CONTROLLER, f"Keeping the ledger {store.title}")
+        self._snapshot: Snapshot | None = None
+        self._was_synced = False
+
+    @property
+    def is_ready(self) -> bool:
+        return self._was_synced or bool(self._election and self._election.is_follower)
+
+    def exposition(self) -> bytes:
+        """Only the leader has Spark's series, so that a sum over replicas is right."""
+        snapshot = self._snapshot
+        return snapshot.exposition() if snapshot and self._leads else b""
+
+    def run(self, stop: threading.Event) -> None:
+        while not stop.wait(_TICK):
+            if not self._leads:
+                self._snapshot = None
+                OBJECTS.labels(CONTROLLER).set(0)
+                continue
+            try:
+                self._count(Term(self._store, self._settings), stop)
+            except Overtaken as error:
+                ERRORS.labels(CONTROLLER, error.reason).inc()
+                log.info("Someone else wrote the ledger %s. Counting goes on from theirs.", self._store.title)
+            except SteadyStateError as error:
+                self._snapshot = None
+                stop.wait(self._back_off.failed(error))
+
+    @property
+    def _leads(self) -> bool:
+        return self._election is None or self._election.is_leader
+
+    def _count(self, term: Term, stop: threading.Event) -> None:
+        retry_at = 0.0
+        try:
+            while self._leads:
+                is_last = stop.is_set()
+                if is_last or (term.is_due and time.monotonic() >= retry_at):
+                    retry_at = time.monotonic() + self._save(term)
+                self._snapshot = term.snapshot
+                self._was_synced |= term.is_synced
+                if is_last:
+                    return
+                stop.wait(_TICK)
+            log.warning("This replica no longer leads, and stops counting.")
+        finally:
+            term.over.set()
+
+    def _save(self, term: Term) -> float:
+        """Return how long to wait before another try. The watches go on meanwhile, and nothing is lost."""
+        try:
+            term.save()
+        except (Overtaken, LedgerError):
+            raise
+        except SteadyStateError as error:
+            return self._back_off.failed(error)
+        self._back_off.reset()
+        return 0
