@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 _RUNNER_VARIABLE = "AWX_ISOLATED_DATA_DIR"
-_BUDGETS = {"changes": 200_000, "diff": 200_000, "warnings": 40_000}
+_BUDGETS = {"changes": 200_000, "diff": 80_000, "warnings": 40_000}
 _MESSAGE_BUDGET = 40_000
 
 

@@ -1,0 +1,93 @@
+"""The collection as users get it: installed outside the checkout."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from tests.control_plane.checkout import ROOT, with_collection
+from tests.control_plane.witness import read_manifests, ref
+from tests.support.objects import at, collector_named, inference_service
+from tests.support.shared import SHARED
+
+
+def sh(*command, folder, env=None):
+    done = subprocess.run(
+        list(map(str, command)),
+        cwd=folder,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="session")
+def repository(tmp_path_factory):
+    """A git repository of the files as they are now, with the litter that a working checkout has."""
+    folder = tmp_path_factory.mktemp("source")
+    for name in sh("git", "ls-files", "--cached", "--others", "--exclude-standard", folder=ROOT).splitlines():
+        if (ROOT / name).is_file():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    identity = ("-c", "user.name=test", "-c", "user.email=test@example.test", "-c", "commit.gpgsign=false")
+    for arguments in (("init", "-q"), ("add", "."), (*identity, "commit", "-qm", "all")):
+        sh("git", *arguments, folder=folder)
+    (folder / ".venv").mkdir()
+    (folder / ".venv" / "litter").touch()
+    return folder
+
+
+@pytest.fixture
+def install(repository, plane, tmp_path):
+    def install(how):
+        where = {"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "collections")}
+        env = {**with_collection(plane.environment()), **where, "ANSIBLE_HOME": str(tmp_path / "home")}
+        source = f"git+file://{repository}"
+        if how == "tarball":
+            sh("ansible-galaxy", "collection", "build", repository, folder=tmp_path, env=env)
+            (source,) = tmp_path.glob("*.tar.gz")
+        sh("ansible-galaxy", "collection", "install", source, folder=tmp_path, env=env)
+        return where
+
+    return install
+
+
+@pytest.mark.parametrize("how", ["tarball", "git"])
+def test_it_runs_once_installed(install, playbook, cluster, namespace, tmp_path, how):
+    cluster.create(inference_service("chat", namespace))
+
+    playbook("steadystate.k8s.reconcile", env=install(how), variables={"reconcile_namespaces": [namespace]})
+
+    assert cluster.get(collector_named("chat-predictor", namespace))
+    shipped = {path.name for path in (tmp_path / "collections/ansible_collections/steadystate/k8s").iterdir()}
+    assert "requirements.txt" in shipped
+    assert not shipped & {".venv", "tests", "Makefile"}
+
+
+class TestWithKServesOwnSamples:
+    @pytest.fixture
+    def plane(self, real_plane):
+        return real_plane
+
+    def test_exactly_the_right_collectors_are_made_once(self, install, playbook, cluster, namespace, new_namespace):
+        apart = new_namespace()
+        cluster.apply(ref("v1", "Namespace", "kserve"))
+        for file in (SHARED / "samples" / "kserve").glob("*.yaml"):
+            where = {"keda-prometheus": apart, "inferenceservice-config": "kserve"}.get(file.stem, namespace)
+            for manifest in read_manifests(file):
+                cluster.apply(at(manifest, where))
+        wanted = [read_manifests(SHARED / f"samples/kserve/otel-{name}.yaml")[0] for name in ("fbopt", "qwen")]
+        options = {"env": install("tarball"), "variables": {"reconcile_namespaces": [namespace, apart]}}
+
+        playbook("steadystate.k8s.reconcile", **options)
+
+        kind = ("opentelemetry.io/v1beta1", "OpenTelemetryCollector")
+        made = {found["metadata"]["name"] for where in (namespace, apart) for found in cluster.list(*kind, where)}
+        assert made == {f"{service['metadata']['name']}-predictor" for service in wanted}
+        with cluster.expect_no_writes():
+            assert playbook("steadystate.k8s.reconcile", **options).recap["changed"] == 0
+        cluster.delete(ref("v1", "ConfigMap", "inferenceservice-config", "kserve"))
