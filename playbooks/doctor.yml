@@ -13,9 +13,12 @@
         kserve_config_map: "{{ doctor_kserve_config_map | default({}) }}"
       register: doctor_result
 
+    # JSON output shows a list line by line, and YAML output a text.
     - name: Print the findings
       ansible.builtin.debug:
-        msg: "{{ doctor_result.report }}"
+        msg: "{{ doctor_result.report | join('\n') if __doctor_format == 'yaml' else doctor_result.report }}"
+      vars:
+        __doctor_format: "{{ lookup('config', 'result_format', plugin_type='callback', plugin_name='ansible.builtin.default') }}"
 
     - name: Fail if there are errors, when asked to
       ansible.builtin.fail:

@@ -5,26 +5,8 @@ import re
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics.rules import Settings, convert
 
 SETTINGS = Settings.parse({})
-_TEXTS = [
-    "a{}",
-    "{}s",
-    "{}MB",
-    "https://example.com/{}",
-    "unix:///s{}",
-    "/etc/prometheus/secrets/{}.json",
-    "Monday",
-    "May",
-]
-_TEXTS += [
-    "20{:02}",
-    "09:{:02}",
-    "TLS12",
-    "text",
-    "email{}@example.com",
-    "example.com:{}",
-    "arn:aws:iam::1:role/r{}",
-    "{}",
-]
+_TEXTS = ["a{}", "{}s", "{}MB", "https://example.com/{}", "/etc/prometheus/secrets/{}.json"]
+_TEXTS += ["20{}", "09:{}", "Monday", "May", "warn"]
 
 
 def from_schema(rng, schema, density, musts=(), name=""):
@@ -45,8 +27,10 @@ def from_schema(rng, schema, density, musts=(), name=""):
         items = [from_schema(rng, schema["items"], density, musts, name) for _ in range(rng.randint(1, 2))]
         return items[:1] if schema.get("x-kubernetes-list-type") in ("map", "set") else items
     if kind == "string":
-        number = rng.randint(10, 59)
-        return next(text for form in _TEXTS if re.search(schema.get("pattern", ""), text := form.format(number)))
+        number, pattern = rng.randint(10, 59), schema.get("pattern", "")
+        pattern = "^https://" if name == "proxyURL" else pattern  # the source's CRD takes any text there
+        pattern = "(?i)" * ("(?i)" in pattern) + pattern.replace("(?i)", "")  # Go takes the flag anywhere
+        return next(text for form in _TEXTS if re.search(pattern, text := form.format(number)))
     return rng.random() < 0.5 if kind == "boolean" else rng.randint(1, 28)
 
 

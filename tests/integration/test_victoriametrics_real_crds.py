@@ -1,0 +1,118 @@
+import random
+
+import pytest
+
+from tests.control_plane.witness import read_manifests, ref
+from tests.support.prometheus import TARGET_KINDS, source, target_of
+from tests.support.random_sources import SETTINGS, convert, from_schema, unaccounted
+from tests.support.running import actions
+from tests.support.shared import SHARED
+
+# Optional in a source, but the target's CRD insists on them.
+MUSTS = {
+    *("spec.prober", "staticConfig.static", "route.receiver", "muteTimeIntervals.timeIntervals"),
+    *("times.startTime", "times.endTime", "telegramConfigs.botToken"),
+    *("pagerDutyImageConfigs.src", "pagerDutyLinkConfigs.href", "clientId.secret"),
+}
+# The target has no word for these.
+UNSPEAKABLE = {"NS", "SDK", "WorkloadIdentity", "LoadBalancer"}
+
+
+@pytest.fixture
+def plane(real_plane):
+    return real_plane
+
+
+def speakable(schema):
+    if isinstance(schema, dict):
+        return {
+            key: [word for word in value if word not in UNSPEAKABLE] if key == "enum" else speakable(value)
+            for key, value in schema.items()
+        }
+    return schema
+
+
+def spec_schema(cluster, kind):
+    crd = cluster.get(
+        ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{kind.lower()}s.monitoring.coreos.com")
+    )
+    schema = speakable(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"])
+    if route := schema["properties"].get("route"):  # the CRD leaves the routes below a route untyped
+        leaf = {key: value for key, value in route["properties"].items() if key != "routes"}
+        route["properties"]["routes"]["items"] = {"properties": leaf}
+    return schema
+
+
+def parts(spec):
+    """Split a spec, since the judge converts all that it is given once for each field."""
+    for key, value in spec.items():
+        if key == "receivers":
+            pairs = [(name, items) for receiver in value for name, items in receiver.items()]
+            yield from ({key: [{name: items[:1] if isinstance(items, list) else items}]} for name, items in pairs)
+        else:
+            yield {key: value[:1] if key.endswith("SDConfigs") else value}
+
+
+@pytest.mark.parametrize("kind", TARGET_KINDS)
+def test_a_random_source_is_accounted_for_and_its_target_is_accepted(cluster, namespace, kind):
+    rng, schema, strict = random.Random(5), spec_schema(cluster, kind), {"dryRun": "All", "fieldValidation": "Strict"}
+    for round_ in range(20):
+        # The first has every field, so that no row of the tables goes untried.
+        density = rng.choice([0.15, 0.3]) if round_ else 1
+        manifest = {**source(kind, namespace), "spec": from_schema(rng, schema, density, MUSTS, "spec")}
+        if kind == "ScrapeConfig":  # its CRD allows one of these
+            for key in rng.sample(["basicAuth", "authorization", "oauth2"], 2):
+                manifest["spec"].pop(key, None)
+        manifest = cluster.create(manifest, **strict)
+        cluster.create(convert(manifest, SETTINGS).target, **strict)
+        for part in parts(manifest["spec"]):
+            assert unaccounted({**source(kind, namespace), "spec": part}) == []
+
+
+def test_all_of_kube_prometheus_converts_and_follows_its_sources(cluster, run, namespace):
+    samples = [
+        each for path in sorted((SHARED / "samples/kube-prometheus").glob("*.yaml")) for each in read_manifests(path)
+    ]
+    sources = [cluster.create({**each, "metadata": {**each["metadata"], "namespace": namespace}}) for each in samples]
+    options = {"namespaces": [namespace], "prune": True}
+
+    assert run("victoriametrics_convert", **options)["summary"]["created"] == len(sources) == 21
+
+    with cluster.expect_no_writes():
+        again = run("victoriametrics_convert", **options)
+    assert (again["changed"], again["api"]["dry_runs"]) == (False, 0)
+    rule = next(each for each in sources if each["metadata"]["name"] == "node-exporter-rules")
+    monitor = next(each for each in sources if each["metadata"]["name"] == "kubelet")
+    stored = cluster.get(target_of(rule))["spec"]["groups"][0]["rules"]
+    assert [{**each, "record": ""} for each in rule["spec"]["groups"][0]["rules"]] == stored
+
+    cluster.patch(monitor, [{"op": "remove", "path": "/spec/endpoints/0/interval"}])
+    cluster.delete(rule)
+    assert actions(run("victoriametrics_convert", **options)) == {
+        "kubelet": "updated",
+        "node-exporter-rules": "deleted",
+    }
+    assert "interval" not in cluster.get(target_of(monitor))["spec"]["endpoints"][0]
+    assert cluster.get(target_of(rule)) is None
+
+
+@pytest.mark.parametrize(("kind", "emptied"), [("PrometheusRule", {"groups": []}), ("AlertmanagerConfig", {})])
+def test_a_source_that_is_emptied_empties_its_target(cluster, run, namespace, kind, emptied):
+    manifest = cluster.create(source(kind, namespace))
+    run("victoriametrics_convert", namespaces=[namespace])
+    cluster.patch(manifest, [{"op": "replace", "path": "/spec", "value": {}}])
+
+    assert [run("victoriametrics_convert", namespaces=[namespace])["changed"] for _ in range(2)] == [True, False]
+    assert cluster.get(target_of(manifest))["spec"] == emptied
+
+
+def test_a_value_that_the_target_has_no_word_for_fails_that_object_alone(cluster, run, namespace):
+    cluster.create(source("ScrapeConfig", namespace))
+    cluster.create(
+        {**source("ScrapeConfig", namespace, "ns"), "spec": {"dnsSDConfigs": [{"names": ["a"], "type": "NS"}]}}
+    )
+
+    result = run("victoriametrics_convert", namespaces=[namespace], fails=True)
+
+    assert actions(result) == {"web": "created", "ns": "failed"}
+    assert "spec.dnsSDConfigs[0].type" in result["msg"]
