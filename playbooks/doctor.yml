@@ -18,7 +18,7 @@
       ansible.builtin.debug:
         msg: "{{ doctor_result.report | join('\n') if __doctor_format == 'yaml' else doctor_result.report }}"
       vars:
-        __doctor_format: "{{ lookup('config', 'result_format', plugin_type='callback', plugin_name='ansible.builtin.default') }}"
+        __doctor_format: "{{ lookup('config', 'result_format', plugin_type='callback', plugin_name='default') }}"
 
     - name: Fail if there are errors, when asked to
       ansible.builtin.fail:
