@@ -58,12 +58,12 @@ spec:
                   default: {}
                   properties:
                     enabled: {type: boolean, default: true}
-                    prune: {type: boolean, default: true}
+                    prune: {type: boolean, default: false}
                     argocdIgnore: {type: boolean, default: false}
                     kinds:
+                      description: Empty means all.
                       type: array
-                      default: [ServiceMonitor, PodMonitor, PrometheusRule, Probe, ScrapeConfig, AlertmanagerConfig]
-                      minItems: 1
+                      default: []
                       x-kubernetes-list-type: set
                       items:
                         type: string

@@ -8,3 +8,4 @@ spec:
     enabled: true
   victoriametricsConvert:
     kinds: [ServiceMonitor, PrometheusRule]
+    prune: true

@@ -52,6 +52,16 @@ def test_a_client_certificate_as_files_or_inside_a_kubeconfig(user_of, plane):
     assert user_of(kubeconfig=json.loads(plane.write_kubeconfig("holder", data).read_text())) == "holder"
 
 
+def test_the_certificate_must_have_the_servers_name(converge, plane):
+    def named(name):
+        config = json.loads(plane.kubeconfig.read_text())
+        config["clusters"][0]["cluster"]["tls-server-name"] = name
+        return config
+
+    assert converge(config_map(), kubeconfig=named("localhost"))["changed"]
+    assert "not trusted" in converge(config_map(), kubeconfig=named("other.invalid"), fails=True)["msg"]
+
+
 def test_a_credential_plugin(user_of, plane, plugin):
     answer = {
         "apiVersion": "client.authentication.k8s.io/v1",

@@ -148,7 +148,7 @@ class Transport:
         return response
 
     def _tries_after(self, error: Exception) -> int:
-        if isinstance(_root_cause(error), ssl.SSLCertVerificationError):
+        if _is_untrusted(_root_cause(error)):
             return 1
         if _is_timeout(error):
             return _TRIES_TIMED_OUT
@@ -157,8 +157,9 @@ class Transport:
 
     def _unreachable(self, error: Exception) -> Unreachable:
         server, cause = f"The API server {self._endpoint.url}", _root_cause(error)
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            return Unreachable(f"{server} has a certificate that is not trusted ({cause.verify_message}). Set ca_cert.")
+        if _is_untrusted(cause):
+            why = getattr(cause, "verify_message", cause)
+            return Unreachable(f"{server} has a certificate that is not trusted ({why}). Check host and ca_cert.")
         if _is_timeout(error):
             return Unreachable(
                 f"{server} timed out (request_timeout is {self._timeout:g} s). Check it, then run again."
@@ -193,6 +194,10 @@ def _back_off(tries: int) -> float:
 def _retry_after(response: Any) -> int:
     seconds = response.headers.get("Retry-After", "")
     return min(int(seconds), _MAX_RETRY_AFTER) if seconds.isdecimal() else 0
+
+
+def _is_untrusted(cause: BaseException) -> bool:
+    return isinstance(cause, (ssl.SSLCertVerificationError, urllib3.util.ssl_match_hostname.CertificateError))
 
 
 def _is_timeout(error: Exception) -> bool:

@@ -1,0 +1,136 @@
+"""deploy/operator. The last test needs the Operator SDK's `ansible-operator` on PATH, and its ports 5050 and 8888."""
+
+import shutil
+import subprocess
+import time
+
+import pytest
+import yaml
+
+from tests.control_plane.checkout import ROOT, with_collection
+from tests.control_plane.processes import eventually, free_port, spawn
+from tests.control_plane.witness import Refused, ref
+from tests.support.objects import collector_named, inference_service, service_monitor
+from tests.support.running import actions
+
+FOLDER = ROOT / "deploy" / "operator"
+TEMPLATE = "{{ 6 * 7 }}"
+
+
+def reconciler(namespace, name="default", **spec):
+    return {**ref("steadystate.k8s/v1alpha1", "Reconciler", name, namespace), "spec": spec}
+
+
+@pytest.fixture
+def installed(run, cluster):
+    return run("converge", definition=cluster.kubectl("kustomize", str(FOLDER)))
+
+
+def test_the_manifests_install_with_no_warning_under_the_restricted_profile(installed, run, cluster):
+    labels = {"pod-security.kubernetes.io/warn": "restricted"}
+    cluster.patch(ref("v1", "Namespace", "steadystate-system"), {"metadata": {"labels": labels}})
+    deployment = yaml.safe_load((FOLDER / "deployment.yaml").read_text())
+
+    assert "warnings" not in run("converge", definition=deployment, check_mode=True)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [{"reconcile_namespaces": ["other"]}, {"converge_src": "/etc"}, {"victoriametricsConvert": {"adopt": True}}],
+)
+def test_a_resource_can_hold_nothing_but_its_settings(installed, cluster, namespace, spec):
+    with pytest.raises(Refused, match="unknown field"):
+        cluster.create(reconciler(namespace, **spec), fieldValidation="Strict")
+
+    assert (
+        cluster.create(reconciler(namespace, **spec))["spec"] == cluster.create(reconciler(namespace, "bare"))["spec"]
+    )
+    for name in ("default", "bare"):
+        cluster.delete(reconciler(namespace, name))
+
+
+def test_a_resource_deletes_and_changes_only_what_is_marked_as_its_own(run, cluster, namespace, monkeypatch):
+    def as_resource(name, **options):
+        monkeypatch.setenv("STEADYSTATE_OPERATOR_RESOURCE", f"Reconciler.steadystate.k8s/{namespace}/{name}")
+        return actions(run("otel_collector", namespaces=[namespace], **options))
+
+    cluster.create(inference_service("chat", namespace))
+    run("otel_collector", namespaces=[namespace])
+
+    assert as_resource("first", state="absent") == {"chat-predictor": "skipped"}
+    assert as_resource("first") == {"chat-predictor": "updated"}
+    with cluster.expect_no_writes():
+        assert as_resource("first") == {}
+        assert as_resource("second") == as_resource("second", state="absent") == {"chat-predictor": "skipped"}
+    assert as_resource("first", state="absent") == {"chat-predictor": "deleted"}
+
+
+@pytest.fixture
+def operator(installed, plane, cluster, tmp_path):
+    """The real operator, as its own service account, with a period too long to matter."""
+    if not shutil.which("ansible-operator"):
+        pytest.skip("ansible-operator is not on PATH")
+    watches = yaml.safe_load((FOLDER / "watches.yaml").read_text())
+    (tmp_path / "watches.yaml").write_text(yaml.safe_dump([{**watches[0], "reconcilePeriod": "10h"}]))
+    shutil.copy(FOLDER / "playbook.yml", tmp_path)
+    token = cluster.account("steadystate-system", "steadystate-operator")
+    env = {
+        **with_collection(plane.environment()),
+        "KUBECONFIG": str(plane.write_kubeconfig("operator", {"token": token})),
+    }
+    flags = [
+        "--metrics-bind-address=0",
+        f"--health-probe-bind-address=127.0.0.1:{free_port()}",
+        "--ansible-verbosity=0",
+    ]
+    process = spawn(["env", f"--chdir={tmp_path}", "ansible-operator", "run", *flags], tmp_path / "operator.log", env)
+    yield
+    process.terminate()
+    try:
+        process.wait(40)
+    except subprocess.TimeoutExpired:
+        process.kill()
+    print((tmp_path / "operator.log").read_text()[-6000:])
+
+
+@pytest.mark.oldest
+def test_the_real_operator_converges_repairs_rests_and_cleans_up(operator, cluster, namespace, new_namespace):
+    def until(condition, what):
+        return eventually(condition, what, timeout=120)
+
+    def is_at_rest():
+        before = cluster.get(resource)
+        time.sleep(3)
+        running = [entry for entry in before.get("status", {}).get("conditions", []) if entry["type"] == "Running"]
+        return running and running[0]["reason"] == "Successful" and cluster.get(resource) == before
+
+    elsewhere = new_namespace()
+    for where in (namespace, elsewhere):
+        cluster.create(inference_service("chat", where))
+    cluster.create(service_monitor("web", namespace))
+    collector = collector_named("chat-predictor", namespace)
+    scrape = ref("operator.victoriametrics.com/v1beta1", "VMServiceScrape", "web", namespace)
+    config = {"scrapeInterval": "5s", "metricReceiverEndpoint": TEMPLATE}
+    resource = reconciler(namespace, otelCollector={"kserveConfig": config}, vmoperatorCleanup={"enabled": True})
+
+    cluster.create(resource)
+    until(is_at_rest, "the first runs")
+
+    status = cluster.get(resource)["status"]
+    assert (status["success"], status["summary"]["created"] + status["summary"]["unchanged"]) == (True, 2)
+    assert set(status["controllers"]) == {"otel_collector", "victoriametrics_convert", "vmoperator_cleanup"}
+    assert "SUCCESS" in cluster.kubectl("get", "reconcilers", "-n", namespace)
+    made = cluster.get(collector)["spec"]
+    assert made["config"]["exporters"]["otlp"]["endpoint"] == TEMPLATE
+    assert not cluster.get(collector_named("chat-predictor", elsewhere))
+
+    cluster.patch(collector, {"spec": {"image": "example/other:1"}})
+    until(lambda: cluster.get(collector)["spec"] == made, "the edit to be undone")
+    until(is_at_rest, "the loop to rest")
+    cluster.delete(scrape)
+    until(lambda: cluster.get(scrape), "the deleted object to come back")
+    until(is_at_rest, "the loop to rest")
+
+    cluster.delete(resource)
+    until(lambda: not cluster.get(resource), "the finalizer")
+    assert (cluster.get(collector), cluster.get(scrape)) == (None, None)
