@@ -42,7 +42,8 @@ def normalise(document: Document) -> Manifest:
         if kinds.group_kind(manifest) == kinds.SECRET:
             manifest = _with_string_data_folded(manifest)
     except InputError as error:
-        subject = f"{describe(manifest)}: " if dig(manifest, "metadata", "name") and "kind" in manifest else ""
+        is_named = dig(manifest, "metadata", "name") and "kind" in manifest and describe(manifest).isprintable()
+        subject = f"{describe(manifest)}: " if is_named else ""
         raise InputError(": ".join(filter(None, [document.origin, f"{subject}{error}"]))) from None
     for path in kinds.filled_paths(manifest):
         manifest = _without_placeholder(manifest, path)
@@ -69,7 +70,9 @@ def _check_identity(manifest: Manifest) -> None:
     if not _API_VERSION.fullmatch(manifest["apiVersion"]):
         raise InputError(f"apiVersion: {manifest['apiVersion']!r} is not of the form v1 or apps/v1.")
     if not _NAME.fullmatch(name):
-        raise InputError(f"metadata.name: {name!r} cannot be a name: it may not be . or .., nor hold / or %.")
+        raise InputError(
+            f"metadata.name: {name!r} cannot be a name: it may not be . or .., nor hold /, % or a control character."
+        )
     if (namespace := manifest["metadata"].get("namespace", "")) != "":
         _check_text(namespace, "metadata.namespace")
         check_namespace(namespace, "metadata.namespace")

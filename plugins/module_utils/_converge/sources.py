@@ -10,7 +10,7 @@ from typing import Any, Callable, NamedTuple
 
 from .._data import Manifest, plain, type_name
 from .._errors import InputError
-from .yaml_reader import read_documents
+from .yaml_reader import likely_cause, read_documents
 
 ReadFile = Callable[[Path], bytes]
 
@@ -115,7 +115,8 @@ def _flattened(value: Any, origin: str) -> Iterator[Document]:
         for index, item in enumerate(value):
             yield from _flattened(item, f"{origin}, item {index + 1}")
     elif not isinstance(value, dict):
-        raise InputError(f"{origin}: a manifest must be a mapping, not {type_name(value)}.")
+        hint = likely_cause(value) if isinstance(value, str) else ""
+        raise InputError(f"{origin}: a manifest must be a mapping, not {type_name(value)}.{hint}")
     elif _is_list(value):
         # The server leaves apiVersion and kind out of a typed list's items.
         kind = str(value.get("kind", ""))[: -len("List")]

@@ -34,6 +34,12 @@ _INTEGER = re.compile(
 )
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _TAG = "tag:yaml.org,2002:"
+_HINTS = {
+    r"^ *\t": "Indent with spaces, not tabs.",
+    r"^```": "Remove the Markdown fence.",
+    r"(^ *|[:-])\xa0": "Replace the non-breaking spaces with plain ones.",
+    r"^ *//": "A comment starts with #, not //.",
+}
 _SPACE = re.compile(r"\s*")
 
 
@@ -58,7 +64,13 @@ def read_documents(text: str, origin: str, warn: Callable[[str], None]) -> Itera
         where = f"{origin}, line {mark.line + 1}" if mark else origin
         if "nesting depth" in problem:  # libyaml reads ahead, and may meet its own, higher limit first
             raise InputError(f"{where}: nested deeper than the limit of {MAX_DEPTH} levels.") from None
-        raise InputError(f"{where}: this is not valid YAML ({problem}).") from None
+        raise InputError(f"{where}: this is not valid YAML ({problem}).{likely_cause(text, mark)}") from None
+
+
+def likely_cause(text: str, mark: Any = None) -> str:
+    """Name what pasting or an editor leaves on the faulty line or the one before, which no one can see there."""
+    lines = "\n".join(text.split("\n")[max(mark.line - 1, 0) : mark.line + 1]) if mark else text
+    return next((f" {hint}" for pattern, hint in _HINTS.items() if re.search(pattern, lines, re.MULTILINE)), "")
 
 
 def plain_scalar(text: str) -> Any:
