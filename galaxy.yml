@@ -15,13 +15,14 @@ tags:
   - monitoring
 build_ignore:
   - .ansible
+  - .ansible-lint
   - .ci
   - .gitignore
   - .*_cache
   - .venv*
   - "*.tar.gz"
   - build
-  - extensions/molecule
+  - extensions
   - Makefile
   - pyproject.toml
   - requirements

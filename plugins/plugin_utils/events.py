@@ -28,7 +28,7 @@ def fit_for_runner(result: dict[str, Any], environ: Mapping[str, str]) -> dict[s
             fitted[key], omitted[key] = kept, len(entries) - len(kept)
     if "diff" in omitted:
         fitted["diff"].append(
-            {"prepared": f"{omitted['diff']} more objects change; their diffs are too large for one event."}
+            {"prepared": f"{omitted['diff']} more objects change; their diffs are too large for one event.\n"}
         )
     if len(result.get("msg", "")) > _MESSAGE_BUDGET:
         half = _MESSAGE_BUDGET // 2

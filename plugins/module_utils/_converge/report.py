@@ -53,7 +53,7 @@ class Report:
         row.update({"msg": msg} if msg else {})
         diff = diff_entry(before, after, locations) if self._with_diff else None
         if diff and before and after and not locations:
-            diff = {**diff, "prepared": f"{describe(subject)}: {msg or action}"}
+            diff = {**diff, "prepared": f"{describe(subject)}: {msg or action}\n"}
         self._add(_Entry(describe(subject), row, diff))
 
     def changed_aside(self, note: str) -> None:
@@ -103,7 +103,7 @@ class Report:
         }
         if self._with_diff:
             result["diff"] = [entry.diff for entry in entries if entry.diff] or [
-                {"prepared": note} for note in self._notes
+                {"prepared": f"{note}\n"} for note in self._notes
             ]
         if counts["failed"]:
             result.update(

@@ -48,7 +48,7 @@ def _section(result: Mapping[str, Any]) -> Iterator[str]:
 
 def _unified(entry: Mapping[str, str]) -> str:
     if "prepared" in entry:
-        return entry["prepared"]
+        return entry["prepared"].rstrip("\n")
     before, after = entry["before"].splitlines(), entry["after"].splitlines()
     return "\n".join(difflib.unified_diff(before, after, f"live: {entry['before_header']}", "desired", lineterm=""))
 
