@@ -141,7 +141,7 @@ OPTIONS = {
 
 def spark_executor_metrics(task: Task) -> dict[str, Any]:
     params = task.params
-    naming = Naming.parse(params["prefix"] or "", params["labels"] or [], task.report.warn)
+    naming = Naming.parse(params["prefix"], params["labels"], task.report.warn)
     settings = Settings.of(naming, check_namespaces(params["namespaces"]))
     namespace = namespace_or_own(params["ledger"]["namespace"], "ledger.namespace")
     name = check_object_name(params["ledger"]["name"], "ledger.name")

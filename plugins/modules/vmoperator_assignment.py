@@ -130,11 +130,9 @@ def vmoperator_assignment(task: Task) -> dict[str, Any]:
     params = task.params
     namespace = namespace_or_own(params["namespace"], "namespace")
     for option in ("pool", "user"):
-        if not params[option]:
+        if not params[option].strip():
             raise InputError(f"{option} is empty. Give a name.")
-    request = Request(
-        params["pool"], params["user"], list(filter(None, params["roles"] or [])), params["require_grant"]
-    )
+    request = Request(params["pool"], params["user"], list(filter(None, params["roles"])), params["require_grant"])
 
     assigner = Assigner(Fleet(task.cluster, namespace, task.check_mode), request, task.report)
     return assigner.release() if params["state"] == "absent" else assigner.assign()

@@ -31,7 +31,6 @@ options:
     description: The roles to match grants against, with or without O(user).
     type: list
     elements: str
-    default: []
   pool:
     description: Only VMs that are assigned from this pool. Being a member is not enough.
     type: str
@@ -105,7 +104,7 @@ OPTIONS = {
     "namespace": {"type": "str"},
     "name": {"type": "str"},
     "user": {"type": "str"},
-    "roles": {"type": "list", "elements": "str", "default": []},
+    "roles": {"type": "list", "elements": "str"},
     "pool": {"type": "str"},
     "assigned_to": {"type": "str"},
     **MISSING_CRDS_OPTION,

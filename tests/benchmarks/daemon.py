@@ -98,4 +98,4 @@ def main() -> int:
             # Before it starts any thread, so that they all inherit the core.
             os.sched_setaffinity(daemon.process.pid, {max(os.sched_getaffinity(0))})
             daemon.ready()
-            return int(not all([check(plane, daemon) for check in (admission, config_delay, memory)]))  # noqa: C419
+            return sum(not is_met(plane, daemon) for is_met in (admission, config_delay, memory))

@@ -338,6 +338,7 @@ def test_the_ledger_holds_what_the_docs_say_and_warns_before_it_is_full(plane, n
         ({"namespaces": ["My_ns"]}, "not a namespace name"),
         ({"labels": ["__x"]}, "reserves a leading __"),
         ({"textfile": "/no/such/folder/spark.prom"}, "textfile"),
+        ({"pushgateway": "http://127.0.0.1/a b"}, "not an http or https URL"),
         ({"pushgateway": "ftp://127.0.0.1"}, "not an http or https URL"),
         ({"pushgateway": "http://127.0.0.1", "labels": ["job"]}, "would overwrite the label job"),
     ],

@@ -6,6 +6,7 @@ import pytest
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import settings
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.client import connect
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report import Report
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator import fleet
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.assignment import Assigner, Request
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.fleet import Fleet
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.times import SECOND, parse_instant
@@ -70,8 +71,8 @@ class TestWithTheRealCrds:
             assert [row["name"] for row in found] == case["expected"]
             return
         if case.get("needs_clock"):
-            fleet = Fleet(connect({"kubeconfig": str(plane.kubeconfig)}, print), namespace)
-            result = Assigner(fleet, Request(**case["request"]), Report(), lambda: parse_instant(case["now"])).assign()
+            vms = Fleet(connect({"kubeconfig": str(plane.kubeconfig)}, print), namespace)
+            result = Assigner(vms, Request(**case["request"]), Report(), lambda: parse_instant(case["now"])).assign()
         else:
             result = run("vmoperator_assignment", namespace=namespace, **case["request"])
             assert result["changed"] == case["newly_assigned"]
@@ -188,6 +189,31 @@ def test_a_job_that_dies_between_our_two_reads_has_its_vm_started(cluster, names
     assert started(cluster, namespace) == {"a"}
 
 
+@pytest.fixture
+def _no_pauses(monkeypatch):
+    monkeypatch.setattr(fleet.random, "uniform", lambda low, high: 0)
+
+
+@pytest.mark.usefixtures("_no_pauses")
+def test_losing_many_rounds_to_other_users_is_no_failure(cluster, namespace, given, assign, proxy):
+    given(pool(), *(vm(f"vm-{number:02}") for number in range(26)))
+
+    def someone_is_faster(exchange):
+        taken = ref(API_VERSION, "VirtualMachine", exchange.path.split("/")[-2], namespace)
+        cluster.patch(taken, {"status": vm("-", exchange.path, FAR_AHEAD)["status"]}, subresource="status")
+        exchange.forward()
+
+    proxy.inject(someone_is_faster, is_status_write, times=25)
+    assert assign(via=proxy)["vm"] == "vm-25"
+
+
+@pytest.mark.usefixtures("_no_pauses")
+def test_conflicts_that_lead_nowhere_end_in_an_error(given, assign, proxy):
+    given(pool(), vm("a"))
+    conflicts = proxy.inject(lambda exchange: exchange.refuse(409, "Conflict"), is_status_write, times=10_000)
+    assert (assign(via=proxy, fails=True)["reason"], conflicts.hits) == ("Conflict", 21)
+
+
 def test_vm_info_applies_every_filter(given, least):
     ops = {"role": "ops", "may": ["takeConsole"]}
     given(pool(permissions=[{"user": "user-1", "may": ["*"]}]), vm("c", "user-1", source="lab", grants=[ops]))
@@ -196,7 +222,7 @@ def test_vm_info_applies_every_filter(given, least):
     def names(**filters):
         return "".join(row["name"] for row in least("vmoperator_vm_info", **filters)["vms"])
 
-    assert [names(), names(name="b"), names(name="B"), names(user="")] == ["abc", "b", "", ""]
+    assert [names(user=None, roles=None), names(name="b"), names(name="B"), names(user="")] == ["abc", "b", "", ""]
     assert [names(user="user-1"), names(roles=["ops"]), names(user="user-1", roles=["ops"])] == ["a", "c", "ac"]
     assert [names(pool="desks"), names(assigned_to="user-1"), names(assigned_to="user-1", pool="lab")] == [
         "b",

@@ -13,7 +13,7 @@ from tests.control_plane.witness import ref
 from tests.support.scraping import HTTP, series, status_of
 from tests.support.spark import totals
 
-COMMAND = [sys.executable, "-m", "ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon"]
+COMMAND = (sys.executable, "-m", "ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon")
 
 
 def environment_for(plane):

@@ -5,14 +5,16 @@ from __future__ import annotations
 import base64
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
-
-import jsonpatch
 
 from ...module_utils._data import Manifest, dig
 from ...module_utils._errors import InputError
 from ...module_utils._features.pod_metrics.pitfalls import pod_pitfalls
 from ...module_utils._features.pod_metrics.rules import MetricsConfig, injected_for_writing
+
+with suppress(ImportError):  # ansible-test imports every file bare; `__main__` names what is missing
+    import jsonpatch
 
 _ENVELOPE = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}
 _NESTED = ("metadata", "annotations", "spec", "containers", "env", "ports")

@@ -8,10 +8,7 @@ import os
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-
-from aiohttp import web
-from aiohttp.http_exceptions import HttpProcessingError
-from prometheus_client import generate_latest
+from functools import partial
 
 from ...module_utils._errors import InputError, SteadyStateError
 from ...module_utils._features.pod_metrics.manifests import WEBHOOK_PATH
@@ -20,6 +17,11 @@ from .kserve_config import ConfigWatch
 from .metrics import ADMISSION_SECONDS, ADMISSIONS
 from .options import Address
 from .spark import SparkCounter
+
+with suppress(ImportError):  # ansible-test imports every file bare; `__main__` names what is missing
+    from aiohttp import web
+    from aiohttp.http_exceptions import HttpProcessingError
+    from prometheus_client import generate_latest
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +37,8 @@ class Listener:
         self._paths = [route.path for route in routes]
         self._in_flight = 0
         self._is_closing = False
-        application = web.Application(client_max_size=MAX_REQUEST_BYTES, middlewares=[self._counted])
+        counted = web.middleware(partial(self._counted))  # it marks its argument, which a bound method cannot take
+        application = web.Application(client_max_size=MAX_REQUEST_BYTES, middlewares=[counted])
         application.add_routes(routes)
         self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=1, auto_decompress=False)
 
@@ -61,7 +64,6 @@ class Listener:
         await until(lambda: not self._in_flight)
         await self._runner.cleanup()
 
-    @web.middleware
     async def _counted(
         self, request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
     ) -> web.StreamResponse:

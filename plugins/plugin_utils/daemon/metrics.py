@@ -4,32 +4,34 @@ from __future__ import annotations
 
 import re
 import time
-
-from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+from contextlib import suppress
 
 from ...module_utils._cluster.transport import Request
 
-disable_created_metrics()  # type: ignore[no-untyped-call]
+with suppress(ImportError):  # ansible-test imports every file bare; `__main__` names what is missing
+    from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
-VERSION = Gauge("steadystate_daemon_version_info", "The collection's version", ["version", "short_version"])
-START_TIME = Gauge("steadystate_daemon_start_time_seconds", "When the daemon started, in Unix time")
-UPTIME = Gauge("steadystate_daemon_uptime_seconds", "How long the daemon has run")
-LEADER = Gauge("steadystate_daemon_leader", "Whether this replica may count; always 1 without leader election")
-OBJECTS = Gauge("steadystate_daemon_objects", "Objects that a controller holds in memory", ["controller"])
-ERRORS = Counter("steadystate_daemon_errors", "Errors, by where they arose and why", ["controller", "reason"])
-LOG_MESSAGES = Counter("steadystate_daemon_log_messages", "Lines logged", ["level"])
-CONFIG_MALFORMED = Gauge(
-    "steadystate_daemon_kserve_config_malformed", "Whether KServe's ConfigMap is malformed at present"
-)
-ADMISSIONS = Counter("steadystate_admission_requests", "Admission requests, by how they were answered", ["result"])
-ADMISSION_SECONDS = Histogram(
-    "steadystate_admission_duration_seconds",
-    "Time to read and answer an admission request",
-    buckets=(0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 10),
-)
-REQUEST_SECONDS = Histogram(
-    "rest_client_request_duration_seconds", "Time until the API server starts to answer", ["method", "resource"]
-)
+    disable_created_metrics()  # type: ignore[no-untyped-call]
+
+    VERSION = Gauge("steadystate_daemon_version_info", "The collection's version", ["version", "short_version"])
+    START_TIME = Gauge("steadystate_daemon_start_time_seconds", "When the daemon started, in Unix time")
+    UPTIME = Gauge("steadystate_daemon_uptime_seconds", "How long the daemon has run")
+    LEADER = Gauge("steadystate_daemon_leader", "Whether this replica may count; always 1 without leader election")
+    OBJECTS = Gauge("steadystate_daemon_objects", "Objects that a controller holds in memory", ["controller"])
+    ERRORS = Counter("steadystate_daemon_errors", "Errors, by where they arose and why", ["controller", "reason"])
+    LOG_MESSAGES = Counter("steadystate_daemon_log_messages", "Lines logged", ["level"])
+    CONFIG_MALFORMED = Gauge(
+        "steadystate_daemon_kserve_config_malformed", "Whether KServe's ConfigMap is malformed at present"
+    )
+    ADMISSIONS = Counter("steadystate_admission_requests", "Admission requests, by how they were answered", ["result"])
+    ADMISSION_SECONDS = Histogram(
+        "steadystate_admission_duration_seconds",
+        "Time to read and answer an admission request",
+        buckets=(0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 10),
+    )
+    REQUEST_SECONDS = Histogram(
+        "rest_client_request_duration_seconds", "Time until the API server starts to answer", ["method", "resource"]
+    )
 
 
 def record_start(version: str) -> None:

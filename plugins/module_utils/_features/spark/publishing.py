@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import fcntl
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from http.client import HTTPException
@@ -82,7 +83,7 @@ class Pushgateway:
             is_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             is_url = False
-        if not is_url or parts.query or parts.fragment:
+        if not is_url or parts.query or parts.fragment or not re.fullmatch("[!-~]*", parts.path):
             # Not quoted: a URL can hold a password.
             raise InputError("pushgateway is not an http or https URL, such as http://pushgateway.example.com:9091.")
         if not job:

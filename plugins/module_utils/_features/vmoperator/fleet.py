@@ -14,8 +14,9 @@ from ..._errors import SteadyStateError
 from .rules import API_VERSION, Vm
 
 FIELD_MANAGER = "steadystate-vmoperator"
-# Users who ask at once all want the same VM, and only one gets it in each round.
-_ATTEMPTS = 60
+# Users who ask at once all want the same VM, so a round that someone else won is no reason to give up.
+_FRUITLESS_ATTEMPTS = 20
+_ATTEMPTS = 1000
 _RUNNER_SELECTOR = (
     "app.kubernetes.io/name=vm-runner,app.kubernetes.io/component=vm-runner,app.kubernetes.io/managed-by=vm-operator"
 )
@@ -27,9 +28,12 @@ class Fleet:
         self.namespace = namespace
         self.write = Write(FIELD_MANAGER, dry_run)
         self._vms = cluster.resource(API_VERSION, "VirtualMachine")
+        self._holders: list[tuple[str, str] | None] = []
 
     def vms(self) -> list[Vm]:
-        return [Vm(manifest) for manifest in self.cluster.list(self._vms, self.namespace).items]
+        vms = [Vm(manifest) for manifest in self.cluster.list(self._vms, self.namespace).items]
+        self._holders = [vm.holder for vm in vms]
+        return vms
 
     def pools(self) -> dict[str, Manifest]:
         pools = self.cluster.list(self.cluster.resource(API_VERSION, "VmPool"), self.namespace).items
@@ -52,11 +56,16 @@ class Fleet:
 
     def attempts(self) -> Iterator[int]:
         """Yield once for each try, with a pause in between, and raise when they run out."""
+        fruitless = 0
         for attempt in range(1, _ATTEMPTS + 1):
+            holders = self._holders
             yield attempt
-            time.sleep(random.uniform(0, min(0.01 * attempt, 0.2)))
+            fruitless = fruitless + 1 if holders == self._holders else 0
+            if fruitless == _FRUITLESS_ATTEMPTS:
+                break
+            time.sleep(random.uniform(0, min(0.02 * attempt, 1)))
         raise SteadyStateError(
-            f"The VMs of namespace {self.namespace} changed under each of {_ATTEMPTS} attempts. Run again.", "Conflict"
+            f"The VMs of namespace {self.namespace} changed under each of {attempt} attempts. Run again.", "Conflict"
         )
 
 
