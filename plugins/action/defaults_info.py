@@ -9,7 +9,7 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._converge.yaml_reader import read_documents
 from ..module_utils._errors import SteadyStateError
-from ..module_utils._features.textfile import write_textfile
+from ..module_utils._features.textfile import check_textfile, write_textfile
 from ..plugin_utils.settings_listing import FORMATS, Setting, listing, without_markup
 from ..plugin_utils.version import COLLECTION_ROOT
 
@@ -31,6 +31,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             self._display.display(text)
         if params["dest"]:
             try:
+                check_textfile(params["dest"], "dest")
                 write_textfile(params["dest"], f"{text}\n".encode())
             except SteadyStateError as error:
                 return {"changed": False, "failed": True, "msg": str(error)}

@@ -67,7 +67,7 @@ from typing import Any
 
 from ..module_utils._errors import InputError
 from ..module_utils._features.manager.drift import markdown
-from ..module_utils._features.textfile import write_textfile
+from ..module_utils._features.textfile import check_textfile, write_textfile
 from ..module_utils._task import Module, Task
 
 OPTIONS = {
@@ -84,6 +84,7 @@ def drift_report(task: Task) -> dict[str, Any]:
         raise InputError(f"results.{strays[0]} must be a task's registered result.")
     report = markdown(results)
     if task.params["dest"]:
+        check_textfile(task.params["dest"], "dest")
         write_textfile(task.params["dest"], report.encode())
     drifted = [name for name, result in results.items() if result.get("changed")]
     return {"drifted": drifted, "markdown": report[:MAX_RETURNED]}

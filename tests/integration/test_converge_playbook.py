@@ -52,7 +52,10 @@ def test_files_arrive_intact_and_no_secret_is_shown_or_logged(
     (tmp_path / "files" / "app.yaml").write_text(yaml.safe_dump_all([RULE, secret(key=CANARY)]))
     (tmp_path / "vars.json").write_text(json.dumps({"hidden": CANARY, "token": plane.token}))
     common = {"namespace": namespace, "api_key": "{{ token }}"}
+    own = {"converge_enabled": True, "converge_namespace": namespace, "reconcile_namespaces": [namespace]}
+    own["converge_definition"] = secret("by-role", key="{{ hidden }}")
     tasks = [
+        {"ansible.builtin.include_role": {"name": "steadystate.k8s.reconcile"}, "vars": own},
         converge(src="app.yaml", **common, return_objects=True),
         converge(definition=secret(key="new-{{ hidden }}"), **common),
         {
@@ -64,7 +67,7 @@ def test_files_arrive_intact_and_no_secret_is_shown_or_logged(
 
     run = playbook(tasks, "-vvv", "--diff", "-e", "@vars.json", variables=interpreter)
 
-    assert (run.recap["changed"], run.recap["ignored"]) == (2, 2)
+    assert (run.recap["changed"], run.recap["ignored"]) == (3, 2)
     assert cluster.get(at(RULE, namespace))["data"] == RULE["data"]
     is_module = interpreter["ansible_python_interpreter"] != sys.executable
     assert ("AnsiballZ" in run.output, (tmp_path / "syslog").exists()) == (is_module, is_module)
@@ -80,10 +83,12 @@ def test_task_keywords_behave(playbook, plane, cluster, namespace, tmp_path, oth
         environment = {"K8S_AUTH_KUBECONFIG": str(plane.kubeconfig)}
         return {**converge(definition=config_map(name), namespace=namespace), "environment": environment, **keywords}
 
+    connection = {"kubeconfig": str(plane.kubeconfig)}
     (tmp_path / "hosts").write_text(f"bastion ansible_connection=local ansible_python_interpreter={other_python}\n")
     tasks = [
         make("environment"),
         {**make("leaked"), "environment": {}, "register": "without", "failed_when": "'kubeconfig' not in without.msg"},
+        make("grouped", environment={}, module_defaults={"group/steadystate.k8s.cluster": connection}),
         make("quiet", no_log=True),
         make("async", **{"async": 60, "poll": 1}),
         make("previewed", check_mode=True),
@@ -93,7 +98,7 @@ def test_task_keywords_behave(playbook, plane, cluster, namespace, tmp_path, oth
     run = playbook(tasks, "-v", "--diff", "-i", "hosts", env={"KUBECONFIG": str(tmp_path / "absent")})
 
     made = {found["metadata"]["name"] for found in cluster.list("v1", "ConfigMap", namespace)}
-    assert made == {"environment", "quiet", "async", "delegated"}
+    assert made == {"environment", "grouped", "quiet", "async", "delegated"}
     assert "quiet" not in run.output
     assert "ASYNC OK" in run.output
     assert (tmp_path / "syslog").read_text().count("Invoked with") == 1

@@ -13,7 +13,9 @@ def check_textfile(path: str, option: str) -> None:
     """Refuse a path that cannot be written, before any work is done."""
     folder = os.path.dirname(os.path.abspath(path))
     if os.path.isdir(path):
-        raise InputError(f"{option}: {path} is a folder. Name a file in it that ends in .prom.")
+        raise InputError(f"{option}: {path} is a folder. Name a file in it.")
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise InputError(f"{option}: {path} is not a regular file, and would be replaced by one. Name another.")
     if not os.path.isdir(folder) or not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(f"{option}: {folder} is not a folder that this user can write in.")
 
