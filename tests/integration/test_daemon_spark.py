@@ -43,15 +43,16 @@ def holder(cluster, namespace):
     return cluster.get(ref("coordination.k8s.io/v1", "Lease", "leader", namespace))["spec"]["holderIdentity"]
 
 
-def test_no_count_is_lost_over_restarts_or_to_the_module(cluster, namespace, start, ends, run):
+def test_no_count_is_lost_over_restarts_or_to_the_module(cluster, namespace, start, ends, run, proxy):
     def module():
         return run("spark_executor_metrics", namespaces=[namespace], ledger={"namespace": namespace})
 
-    first = start(*electing(namespace, 15)).ready()
+    first = start(*electing(namespace, 15), env={"KUBECONFIG": str(proxy.kubeconfig)}).ready()
     ends("Succeeded")
     counts(first, success=1)
+    unsaved = proxy.inject(lambda exchange: exchange.refuse(500), lambda exchange: b"[[],1,2,0]" in exchange.body)
     ends("Succeeded")
-    time.sleep(0.3)
+    eventually(lambda: unsaved.hits, "a count that is in memory alone")
     assert first.terminate() == 0
     assert holder(cluster, namespace) == ""
     assert "[[],1,2,0]" in cluster.get(ledger_of(namespace))["data"]["ledger.json"]

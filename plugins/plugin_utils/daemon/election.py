@@ -11,7 +11,7 @@ import uuid
 from ...module_utils._cluster.client import Cluster
 from ...module_utils._cluster.lease import Lease
 from ...module_utils._errors import SteadyStateError
-from .metrics import ERRORS
+from . import metrics
 from .options import Named
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ class Election:
         try:
             holder = self._lease.acquire().holder
         except SteadyStateError as error:
-            ERRORS.labels("leader_election", error.reason).inc()
+            metrics.ERRORS.labels("leader_election", error.reason).inc()
             log.error("The lease %s could not be read or renewed: %s", self._title, error)
             return
         is_ours = holder == self._lease.holder

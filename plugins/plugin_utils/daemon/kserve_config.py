@@ -13,7 +13,7 @@ from ...module_utils._errors import InputError
 from ...module_utils._features.kserve.config import AGGREGATOR_KEY, SHIPPED_CONFIG, KServeConfig
 from ...module_utils._features.pod_metrics.pitfalls import config_pitfalls
 from ...module_utils._features.pod_metrics.rules import MetricsConfig
-from .metrics import CONFIG_MALFORMED, ERRORS, OBJECTS
+from . import metrics
 from .options import Named
 from .retrying import BackOff, keep_watching
 
@@ -52,17 +52,17 @@ class ConfigWatch:
             self._back_off.reset()
 
     def _take(self, config_map: Manifest | None) -> None:
-        OBJECTS.labels(CONTROLLER).set(bool(config_map))
+        metrics.OBJECTS.labels(CONTROLLER).set(bool(config_map))
         source = KServeConfig(config_map.get("data") or {}, self._title) if config_map else SHIPPED_CONFIG
         try:
             config = MetricsConfig.parse(source.section(AGGREGATOR_KEY))
         except InputError as error:
-            CONFIG_MALFORMED.set(1)
-            ERRORS.labels(CONTROLLER, error.reason).inc()
+            metrics.CONFIG_MALFORMED.set(1)
+            metrics.ERRORS.labels(CONTROLLER, error.reason).inc()
             effect = "The last good settings stay in use." if self.config else "No pod is admitted until it is mended."
             log.error("%s %s", error, effect)
             return
-        CONFIG_MALFORMED.set(0)
+        metrics.CONFIG_MALFORMED.set(0)
         if config != self.config:
             log.info("Using %s: aggregation %r, scraping %r", source.origin, config.aggregation, config.scraping)
             for pitfall in config_pitfalls(config):

@@ -12,9 +12,9 @@ from functools import partial
 
 from ...module_utils._errors import InputError, SteadyStateError
 from ...module_utils._features.pod_metrics.manifests import WEBHOOK_PATH
+from . import metrics
 from .admission import answer
 from .kserve_config import ConfigWatch
-from .metrics import ADMISSION_SECONDS, ADMISSIONS
 from .options import Address
 from .spark import SparkCounter
 
@@ -86,7 +86,9 @@ async def until(condition: Callable[[], bool]) -> None:
 
 def webhook_routes(watch: ConfigWatch | None) -> list[web.RouteDef]:
     """With no watch the controller is switched off, and every pod passes as it is."""
-    counters = {result: ADMISSIONS.labels(result) for result in ("patched", "unchanged", "malformed", "unavailable")}
+    counters = {
+        result: metrics.ADMISSIONS.labels(result) for result in ("patched", "unchanged", "malformed", "unavailable")
+    }
 
     def refusal(status: int, text: str) -> web.Response:
         counters["malformed" if status < 500 else "unavailable"].inc()
@@ -115,7 +117,7 @@ def webhook_routes(watch: ConfigWatch | None) -> list[web.RouteDef]:
     async def mutate_pods(request: web.Request) -> web.Response:
         started = time.perf_counter()
         response = await review(request)
-        ADMISSION_SECONDS.observe(time.perf_counter() - started)
+        metrics.ADMISSION_SECONDS.observe(time.perf_counter() - started)
         return response
 
     return [web.post(WEBHOOK_PATH, mutate_pods)]
@@ -125,12 +127,12 @@ def metrics_routes(counter: SparkCounter | None) -> list[web.RouteDef]:
     def exposition() -> bytes:
         return generate_latest() + (counter.exposition() if counter else b"")
 
-    async def metrics(request: web.Request) -> web.Response:
+    async def scrape(request: web.Request) -> web.Response:
         # Thousands of series take long enough to hold admission up.
         body = await asyncio.to_thread(exposition)
         return web.Response(body=body, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 
-    return [web.get("/metrics", metrics)]
+    return [web.get("/metrics", scrape)]
 
 
 def probe_routes(is_ready: Callable[[], bool], is_stopping: Callable[[], bool]) -> list[web.RouteDef]:

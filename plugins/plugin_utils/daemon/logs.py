@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 
 from ..json_log import LogFormat
-from .metrics import LOG_MESSAGES
+from . import metrics
 
 
 class _JsonFormatter(logging.Formatter):
@@ -21,7 +21,7 @@ class _JsonFormatter(logging.Formatter):
 
 class _CountingHandler(logging.StreamHandler):  # type: ignore[type-arg]
     def emit(self, record: logging.LogRecord) -> None:
-        LOG_MESSAGES.labels(record.levelname.lower()).inc()
+        metrics.LOG_MESSAGES.labels(record.levelname.lower()).inc()
         super().emit(record)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from ...module_utils._cluster.errors import ApiError
 from ...module_utils._errors import SteadyStateError
-from .metrics import ERRORS
+from . import metrics
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,7 @@ class BackOff:
     def failed(self, error: SteadyStateError) -> float:
         """Log and count the error, and return how long to wait."""
         pause, self._pause = self._pause, min(2 * self._pause, _LONGEST_PAUSE)
-        ERRORS.labels(self._controller, error.reason).inc()
+        metrics.ERRORS.labels(self._controller, error.reason).inc()
         log.error("%s failed, and is tried again in %g s: %s", self._activity, pause, error)
         return pause
 

@@ -12,11 +12,10 @@ from ...module_utils._cluster.client import connect
 from ...module_utils._errors import SteadyStateError
 from ...module_utils._features.spark.store import LedgerStore
 from ..version import collection_version
-from . import kserve_config, spark
+from . import kserve_config, metrics, spark
 from .election import Election
 from .listeners import Listener, metrics_routes, probe_routes, webhook_routes
 from .logs import set_up_logging
-from .metrics import LEADER, record_request, record_start
 from .options import Options
 from .retrying import BackOff, in_background
 
@@ -32,7 +31,7 @@ class Service:
         set_up_logging(options.log_level, options.log_format)
         self._options = options
         self._cluster = cluster = connect(options.connection, log.warning)
-        cluster.transport.on_answer = record_request
+        cluster.transport.on_answer = metrics.record_request
         self._election = Election(cluster, options.lease, options.lease_duration) if options.lease else None
         self._config: kserve_config.ConfigWatch | None = None
         if options.webhook and kserve_config.CONTROLLER not in options.disabled:
@@ -44,8 +43,8 @@ class Service:
         self._has_reached_server = self._was_ready = self._has_crashed = False
 
     def run(self) -> int:
-        record_start(collection_version())
-        LEADER.set_function(lambda: self._election is None or self._election.is_leader)
+        metrics.record_start(collection_version())
+        metrics.LEADER.set_function(lambda: self._election is None or self._election.is_leader)
         threading.excepthook = self._crashed
         asyncio.run(self._serve())
         if not self._has_crashed:

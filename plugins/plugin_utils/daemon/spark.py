@@ -16,8 +16,8 @@ from ...module_utils._features.spark.exposition import Snapshot
 from ...module_utils._features.spark.ledger import LedgerError, Replay, Settings
 from ...module_utils._features.spark.store import LedgerStore, Overtaken
 from ...module_utils._features.spark.watching import Executors
+from . import metrics
 from .election import Election
-from .metrics import ERRORS, OBJECTS
 from .retrying import BackOff, in_background, keep_watching
 
 log = logging.getLogger(__name__)
@@ -64,7 +64,7 @@ class Term:
                 return
             text, is_synced, self._has_news = self._ledger.encode(), not self._behind, False
             snapshot = Snapshot.of(self._store.title, self._ledger, text)
-            OBJECTS.labels(CONTROLLER).set(sum(len(watch.pods) for watch in self._ledger.watches.values()))
+            metrics.OBJECTS.labels(CONTROLLER).set(sum(len(watch.pods) for watch in self._ledger.watches.values()))
         if text != self._text:
             try:
                 self._live = self._store.save(self._live, text)
@@ -123,12 +123,12 @@ class SparkCounter:
         while not stop.wait(_TICK):
             if not self._leads:
                 self._snapshot = None
-                OBJECTS.labels(CONTROLLER).set(0)
+                metrics.OBJECTS.labels(CONTROLLER).set(0)
                 continue
             try:
                 self._count(Term(self._store, self._settings), stop)
             except Overtaken as error:
-                ERRORS.labels(CONTROLLER, error.reason).inc()
+                metrics.ERRORS.labels(CONTROLLER, error.reason).inc()
                 log.info("Someone else wrote the ledger %s. Counting goes on from theirs.", self._store.title)
             except SteadyStateError as error:
                 self._snapshot = None

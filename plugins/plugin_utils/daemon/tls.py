@@ -65,9 +65,6 @@ class Certificates:
             raise InputError(f"{self._flags}-cert: {cert} and {key} are not a PEM certificate and its key.") from None
         if authority := self._paths.get("client-ca"):
             context.verify_mode = ssl.CERT_REQUIRED
-            # A resumed session would skip the check, and outlive a change of authority.
-            context.options |= ssl.OP_NO_TICKET
-            context.num_tickets = 0
             try:
                 context.load_verify_locations(authority)
             except OSError:
