@@ -19,7 +19,7 @@ _IMMUTABLE = re.compile(
 _TWO_BRANCHES = re.compile(
     r"may not be (specified|used|set)|may not specify more than|only allowed (for|when)"
     r"|may only be (set|used|specified)|must not be (set|specified|present)|(should not|cannot) be (set|specified)"
-    r"|mutually exclusive|(exactly|only|at most) one",
+    r"|mutually exclusive|(exactly|only|at most) one|cannot (be both|both be|set both)|can only be set",
     re.IGNORECASE,
 )
 _CLASHES = ("FieldValueDuplicate", "FieldValueRequired")
@@ -46,13 +46,18 @@ def abandoned_branches(error: ApiError, desired: Manifest, live: Manifest, known
     causes = (
         [cause for cause in error.causes if _TWO_BRANCHES.search(cause.get("message", ""))] if is_invalid(error) else []
     )
-    paths = [re.findall(r"[^.\[\]]+", cause.get("field", "")) for cause in causes]
     return fieldsets.union(
         fieldsets.from_keys(keys)
-        for path in paths
-        if path
-        for keys in _leftovers(desired, live, path, known, force, ())
+        for cause in causes
+        if (path := re.findall(r"[^.\[\]]+", cause.get("field", "")))
+        for keys, is_owned in _leftovers(desired, live, path, known, _words_of(cause), ())
+        if force or not is_owned
     )
+
+
+def _words_of(cause: dict[str, str]) -> set[str]:
+    """Return the words of the reason, without the refused value that the server quotes before it."""
+    return set(re.findall(r"\w+", cause.get("message", "").rpartition(": ")[2]))
 
 
 def renumbered_items(error: ApiError, desired: Manifest, live: Manifest, known: FieldSet) -> FieldSet:
@@ -79,28 +84,31 @@ def _namesakes(desired: Any, live: Any, known: FieldSet, keys: tuple[str, ...]) 
 
 
 def _leftovers(
-    desired: Any, live: Any, path: list[str], known: FieldSet, force: bool, keys: tuple[str, ...]
-) -> Iterator[tuple[str, ...]]:
+    desired: Any, live: Any, path: list[str], known: FieldSet, words: set[str], keys: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, ...], bool]]:
+    """Yield each field that must go, and whether someone owns it."""
     if isinstance(desired, list) and isinstance(live, list):
         # The server counts positions in the merged list, so try each of our items.
         twins = dict(zip(fieldsets.item_keys(live, known), live))
         for position, key, item in fieldsets.members(desired, known):
             if key and key in twins and (str(position) == path[0] or len(live) != len(desired)):
-                yield from _leftovers(item, twins[key], path[1:] or [""], known[key], force, (*keys, key))
+                yield from _leftovers(item, twins[key], path[1:] or [""], known[key], words, (*keys, key))
     elif isinstance(desired, dict) and isinstance(live, dict):
         if len(path) > 1 or (isinstance(desired.get(path[0]), dict) and path[0] in live):
             key = f"f:{path[0]}"
             yield from _leftovers(
-                desired.get(path[0]), live.get(path[0]), path[1:] or [""], known.get(key, {}), force, (*keys, key)
+                desired.get(path[0]), live.get(path[0]), path[1:] or [""], known.get(key, {}), words, (*keys, key)
             )
         elif any(live.get(name) != value for name, value in desired.items()):
-            names = _rivals(desired, live, path[0], is_nested=len(keys) > 1)
-            yield from ((*keys, f"f:{name}") for name in names if force or f"f:{name}" not in known)
+            names = _rivals(desired, live, path[0], words, is_nested=len(keys) > 1)
+            yield from (((*keys, f"f:{name}"), f"f:{name}" in known) for name in names)
 
 
-def _rivals(desired: dict[str, Any], live: dict[str, Any], blamed: str, is_nested: bool) -> list[str]:
-    """The server blames either branch. If it blames ours, the other is a structure beside it (or an env's `value`)."""
+def _rivals(desired: dict[str, Any], live: dict[str, Any], blamed: str, words: set[str], is_nested: bool) -> list[str]:
+    """The server blames either branch. The other is one that it names, else a structure (or an env's `value`)."""
     undeclared = [name for name in live if name not in desired]
     if blamed in undeclared:
         return [blamed]
-    return [name for name in undeclared if isinstance(live[name], dict) or name == "value"] if is_nested else []
+    named = [name for name in undeclared if name in words]
+    structures = [name for name in undeclared if isinstance(live[name], dict) or name == "value"]
+    return named or (structures if is_nested else [])
