@@ -37,6 +37,31 @@ def test_what_the_server_rewrites_is_no_change(converge, cluster, namespace, str
     assert cluster.get(at(config_map("nulls"), namespace))["data"] == {"a": "b"}
 
 
+@pytest.mark.parametrize("strategy", ["apply", "replace"])
+@pytest.mark.parametrize(
+    ("kind", "old", "new"),
+    [
+        pytest.param("VMScrapeConfig", {"path": "/a"}, {}, id="whole-spec"),
+        pytest.param("VMRule", {"groups": [{"name": "a"}]}, {"groups": []}, id="required-list-alone"),
+        pytest.param("VMRule", {"groups": [{"name": "a"}], "n": 1}, {"groups": [], "n": 2}, id="required-list"),
+        pytest.param("VMProbe", {"vmProberSpec": {"url": "a"}, "n": 1}, {"vmProberSpec": {}}, id="required-map"),
+    ],
+)
+def test_a_custom_resource_is_emptied_in_one_run(converge, cluster, namespace, strategy, kind, old, new):
+    named = ref("operator.victoriametrics.com/v1beta1", kind, "emptied", namespace)
+    converge({**named, "spec": old}, strategy=strategy)
+    with cluster.expect_no_writes():
+        preview = converge({**named, "spec": new}, strategy=strategy, check_mode=True)
+
+    real = converge({**named, "spec": new}, strategy=strategy)
+
+    assert (cluster.get(named)["spec"], real["changes"], real["diff"]) == (new, preview["changes"], preview["diff"])
+    with cluster.expect_no_writes():
+        assert not converge({**named, "spec": new}, strategy=strategy)["changed"]
+    converge({**named, "spec": old}, strategy=strategy, force_conflicts=False)
+    assert cluster.get(named)["spec"] == old
+
+
 def test_everyday_manifests_need_no_dry_run(converge):
     objects = [deployment(pod=SLOPPY_POD), service(), config_map(), secret(a="b"), widget(parts=[{"name": "a"}])]
     converge(*objects)

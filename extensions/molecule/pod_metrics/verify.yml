@@ -12,9 +12,9 @@
 
     - name: Check that the API server has injected it
       ansible.builtin.command: kubectl get pod iris-predictor -n serving -o jsonpath={.spec.containers[1].ports[0].name}
-      register: port
+      register: injected_port
       changed_when: false
-      failed_when: port.stdout != 'aggr-metric'
+      failed_when: injected_port.stdout != 'aggr-metric'
 
     - name: Remove the policy
       steadystate.k8s.pod_metrics:

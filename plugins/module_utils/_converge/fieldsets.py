@@ -7,7 +7,7 @@ A set is a tree of dicts. `f:name` is a map's key, `k:{"port":80}` a list's item
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any, Dict
 
@@ -156,6 +156,28 @@ def with_emptied(merged: Any, desired: Any, live: Any, known: FieldSet) -> Any:
         return [restored(key, item) for position, key, item in members(merged, known)]
     found = {key[2:]: restored(key, merged.get(key[2:])) for key in wanted if key.startswith("f:")}
     return {**merged, **{name: item for name, item in found.items() if item is not None}}
+
+
+def emptied(desired: Any, live: Any, merged: Any, known: FieldSet) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+    """Yield where the merge takes the last member of a live map or keyed list, with the empty value that is left."""
+    if desired in ({}, []):
+        if live and merged == desired and not is_leaf(known):
+            yield (), desired
+        return
+    wanted, left = ({key: item for name, key, item in members(value, known) if key} for value in (desired, merged))
+    for name, key, item in members(live, known):
+        if key and key in wanted and key in left:
+            yield from (
+                ((name, *path), empty) for path, empty in emptied(wanted[key], item, left[key], known.get(key, {}))
+            )
+
+
+def empty_lists(desired: Any, live: Any) -> FieldSet:
+    """Return the lists that are empty in both. An apply does not come to own an empty list that merges by key."""
+    if not isinstance(desired, dict) or not isinstance(live, dict):
+        return {}
+    below = {name: empty_lists(item, live.get(name)) for name, item in desired.items()}
+    return {f"f:{name}": found for name, found in below.items() if found or desired[name] == live.get(name) == []}
 
 
 def locate(desired: Any, path: Sequence[str], known: FieldSet) -> FieldSet:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from .._cluster.client import Cluster, Write
@@ -10,6 +11,7 @@ from .._data import Manifest, annotations_of, is_terminating, with_metadata
 from .._errors import SteadyStateError
 from . import fieldsets, kinds, refusals
 from .compare import differences, pointer
+from .derived import outlived, without_made_up_addresses
 from .fieldsets import FieldSet
 from .ignoring import keeping_live, spelled_out
 from .model import CREATE_ONLY, KEEP, Options, Target
@@ -31,6 +33,7 @@ class Plan:
     takeover: list[Manifest] | None = None  # managedFields to store first
     verified: bool = True
     msg: str = ""
+    emptying: Sequence[Manifest] = ()  # steps of a JSON patch to send before the apply
 
 
 UNCHANGED = Plan("unchanged")
@@ -116,9 +119,11 @@ class Planner:
         claims = owners.adopting(self._options.adopt_managers)
         adopts = claims is not owners
         if self._options.replace and claims.has_others:
-            claims = claims.taking_additions(_locate(desired, ignored + kinds.filled_paths(desired), owners.everyones))
+            spared = _locate(desired, ignored + kinds.filled_paths(desired), owners.everyones)
+            claims = claims.taking_additions(fieldsets.union([spared, fieldsets.empty_lists(desired, live)]))
         claims = claims.taking(target.steward.evicted(desired, live), desired["apiVersion"])
         body = keeping_live(desired, live, ignored, claims.ours, owners.everyones) if ignored else desired
+        claims = claims.taking(outlived(body, live, claims), desired["apiVersion"])
         return _Update(target, live, body, ignored, owners, claims, adopts)
 
     def _judge(self, update: _Update, dry_run: Write) -> Plan:
@@ -126,6 +131,8 @@ class Planner:
         body = with_metadata(
             update.body, uid=live["metadata"].get("uid"), resourceVersion=live["metadata"].get("resourceVersion")
         )
+        if plan := self._emptying(update, body, dry_run):
+            return plan
         try:
             answer = self._dry_apply(update, body, dry_run)
         except ApiError as error:
@@ -158,6 +165,30 @@ class Planner:
             return plan
         return replace(plan, msg=_ADOPTED) if update.adopts or _ownership_moves(update, owners_after) else UNCHANGED
 
+    def _emptying(self, update: _Update, body: Manifest, dry_run: Write) -> Plan | None:
+        """An apply makes null of a custom resource's emptied map or list, and of each parent that holds nothing else.
+
+        Where the schema refuses that, or a parent would go, a patch does the emptying first.
+        """
+        if kinds.is_built_in(update.target.kind):
+            return None
+        merged = _estimate(update, update.claims)
+        emptied = dict(fieldsets.emptied(update.body, update.live, merged, update.owners.everyones))
+        if not emptied:
+            return None
+        try:
+            lost = differences(merged, self._dry_apply(update, body, dry_run))
+            if not any(location[:depth] in lost for location in emptied for depth in range(len(location))):
+                return None
+        except ApiError as error:
+            if not refusals.is_invalid(error):
+                raise
+        after = self._dry_replace(update, merged, dry_run)
+        steps = [{"op": "add", "path": pointer(location), "value": empty} for location, empty in emptied.items()]
+        self._cluster.patch(update.target.resource, update.live, steps, dry_run)  # the state between must be valid too
+        takeover = None if update.claims is update.owners else update.claims.entries
+        return Plan("updated", update.live, after, body, takeover, emptying=steps)
+
     def _dry_apply(self, update: _Update, body: Manifest, dry_run: Write) -> Manifest:
         try:
             return self._cluster.apply(update.target.resource, body, dry_run, self._options.force_conflicts)
@@ -172,6 +203,7 @@ class Planner:
 
     def _dry_replace(self, update: _Update, whole: Manifest, dry_run: Write) -> Manifest:
         """Ask what defaulting and admission make of this whole object. By a patch, so that RBAC needs no more."""
+        whole = without_made_up_addresses(whole, update.body, update.live)
         steps = [{"op": "add", "path": pointer((key,)), "value": value} for key, value in whole.items()]
         steps += [{"op": "remove", "path": pointer((key,))} for key in update.live if key not in whole]
         return self._cluster.patch(update.target.resource, update.live, steps, dry_run)

@@ -111,6 +111,14 @@ class Writer:
             if plan.takeover is not None:
                 claim = {"managedFields": plan.takeover, "resourceVersion": body["metadata"]["resourceVersion"]}
                 body = _following(self._cluster.patch(resource, body, {"metadata": claim}, self._write), body)
+            if plan.emptying:
+                guard = {
+                    "op": "replace",
+                    "path": "/metadata/resourceVersion",
+                    "value": body["metadata"]["resourceVersion"],
+                }
+                body = _following(self._cluster.patch(resource, body, [guard, *plan.emptying], self._write), body)
+                self._unconfirmed = plan
             self._live = live = self._cluster.apply(resource, body, self._write, self._options.force_conflicts)
             # An emptied map or list takes a second apply, which would otherwise fall to the next run.
             if plan.before and plan.after and _lacks_an_empty_value(live, plan.after):
