@@ -14,8 +14,9 @@ from tests.control_plane.checkout import ROOT
 from tests.control_plane.processes import eventually
 from tests.control_plane.witness import Refused, read_manifests, ref
 from tests.support.daemon import Daemon
+from tests.support.exposition import series
 from tests.support.pods import AGGREGATION, model_pod
-from tests.support.scraping import needs_promtool, promtool, series
+from tests.support.scraping import needs_promtool, promtool
 from tests.support.spark import live
 
 DEPLOY = ROOT / "deploy/daemon"

@@ -16,8 +16,9 @@ from tests.control_plane.processes import free_port
 from tests.control_plane.proxy import Exchange
 from tests.control_plane.server import control_plane
 from tests.control_plane.witness import read_manifests
+from tests.support.exposition import HTTP, series
 from tests.support.running import run_module
-from tests.support.scraping import HTTP, lint_findings, needs_promtool, needs_pushgateway, pushgateway, series
+from tests.support.scraping import lint_findings, needs_promtool, needs_pushgateway, pushgateway
 from tests.support.shared import needs_shared, shared_cases
 from tests.support.spark import LEDGER, executor, ledger_of, live, set_phase, totals
 

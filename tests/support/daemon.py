@@ -10,7 +10,7 @@ import urllib3
 from tests.control_plane.checkout import collections_path
 from tests.control_plane.processes import eventually, free_port, spawn, stop
 from tests.control_plane.witness import ref
-from tests.support.scraping import HTTP, series, status_of
+from tests.support.exposition import HTTP, series, status_of
 from tests.support.spark import totals
 
 COMMAND = (sys.executable, "-m", "ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon")

@@ -6,34 +6,14 @@ import subprocess
 from contextlib import contextmanager
 
 import pytest
-import urllib3
-from prometheus_client.parser import text_string_to_metric_families
 
 from tests.control_plane.processes import eventually, free_port, spawn, stop
+from tests.support.exposition import HTTP, status_of
 
 _PUSHGATEWAY = shutil.which("prometheus-pushgateway") or shutil.which("pushgateway")
 needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")
 needs_prometheus = pytest.mark.skipif(not shutil.which("prometheus"), reason="prometheus is not installed")
 needs_pushgateway = pytest.mark.skipif(not _PUSHGATEWAY, reason="prometheus-pushgateway is not installed")
-HTTP = urllib3.PoolManager(retries=False, timeout=30)
-
-
-def status_of(url):
-    try:
-        return HTTP.request("GET", url).status
-    except urllib3.exceptions.HTTPError:
-        return None
-
-
-def series(text, prefix=""):
-    """Return the samples whose names start with the prefix. A counter is read as untyped, to keep its name."""
-    families = text_string_to_metric_families(text.replace(" counter\n", " untyped\n"))
-    return [
-        {"name": sample.name, "labels": sample.labels, "value": sample.value}
-        for family in families
-        for sample in family.samples
-        if sample.name.startswith(prefix)
-    ]
 
 
 def promtool(*arguments, stdin=None):
