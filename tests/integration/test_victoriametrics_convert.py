@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 import yaml
 
@@ -7,6 +9,7 @@ from tests.support.prometheus import TARGET_KINDS, TEMPLATED, source, target_of
 from tests.support.running import STAND_IN_CRDS, actions, run_module
 
 MARK = "steadystate.k8s/converted-from"
+FROZEN_MARK = "PodMonitor.82b3ade9d0"  # of default/web, as the first release wrote it
 IGNORE = "operator.victoriametrics.com/ignore-prometheus-updates"
 STRATEGY = "operator.victoriametrics.com/merge-meta-strategy"
 STRANGER = {"apiVersion": "v1", "kind": "ConfigMap", "name": "other", "uid": "7"}
@@ -43,6 +46,11 @@ def metadata(cluster, manifest, field):
     return cluster.get(target_of(manifest))["metadata"].get(field)
 
 
+def mark(manifest):
+    identity = "{namespace}/{name}".format_map(manifest["metadata"])
+    return {MARK: f"{manifest['kind']}.{hashlib.sha256(identity.encode()).hexdigest()[:10]}"}
+
+
 def reasons(result):
     return {change["name"]: change.get("reason", change["action"]) for change in result["changes"]}
 
@@ -52,7 +60,7 @@ def test_every_kind_converts_and_absent_deletes_only_ours(cluster, settle, names
     theirs = cluster.create({**target_of(source("PodMonitor", namespace, "theirs")), "spec": {}})
 
     assert settle()["summary"]["created"] == 6
-    assert [metadata(cluster, each, "labels") for each in sources] == [{MARK: kind} for kind in TARGET_KINDS]
+    assert [metadata(cluster, each, "labels") for each in sources] == [mark(each) for each in sources]
     assert settle(state="absent", kinds=["Probe"])["summary"]["deleted"] == 1
     assert settle(state="absent")["summary"]["deleted"] == 5
     assert [cluster.get(each) for each in (*sources, theirs)] == [*sources, theirs]
@@ -81,7 +89,7 @@ def test_what_is_removed_from_a_source_leaves_its_target(cluster, convert, settl
 
     assert actions(settle()) == {"web": "updated", "fresh": "created"}
     assert cluster.get(target_of(manifest))["spec"] == cluster.get(target_of(fresh))["spec"]
-    assert metadata(cluster, manifest, "labels") == metadata(cluster, fresh, "labels")
+    assert metadata(cluster, manifest, "labels") == {**thinner["metadata"].get("labels", {}), **mark(manifest)}
 
 
 def test_reordered_groups_reach_the_target(cluster, convert, settle, namespace):
@@ -157,7 +165,7 @@ def test_the_strategy_settles_labels_and_annotations(cluster, convert, settle, n
     has_argo = [annotations.pop(f"argocd.argoproj.io/{key}-options", None) is not None for key in ("compare", "sync")]
     assert has_argo == [strategy != "prefer-victoriametrics"] * 2
     assert annotations == {**expected, **untouched, **({STRATEGY: strategy} if "hand" in expected else {})}
-    assert metadata(cluster, manifest, "labels") == {**expected, MARK: "PodMonitor"}
+    assert metadata(cluster, manifest, "labels") == {**expected, **mark(manifest)}
     assert cluster.get(target_of(manifest))["spec"]["jobLabel"] == "j"
 
 
@@ -168,7 +176,7 @@ def test_a_key_that_another_tool_applies_stays_its_own(cluster, convert, settle,
     cluster.patch(monitor, {"spec": {"jobLabel": "changed"}})
     settle()
     cluster.apply(target_of(monitor, annotations=theirs))
-    assert metadata(cluster, monitor, "labels") == {MARK: "ServiceMonitor"}
+    assert metadata(cluster, monitor, "labels") == mark(monitor)
 
 
 def test_an_ignored_target_is_neither_updated_nor_pruned_nor_removed(cluster, settle, namespace):
@@ -193,7 +201,7 @@ def test_a_strangers_target_is_taken_only_with_adopt_and_never_from_its_controll
     assert reasons(settle(adopt=True, owner_references=True)) == {"web": "updated", "owned": "Controlled"}
 
     adopted = cluster.get(theirs)
-    assert (adopted["spec"], adopted["metadata"]["labels"]) == (manifests[0]["spec"], {MARK: "PodMonitor"})
+    assert (adopted["spec"], adopted["metadata"]["labels"]) == (manifests[0]["spec"], mark(manifests[0]))
     assert "annotations" not in adopted["metadata"]
     assert cluster.get(owned) == owned
 
@@ -232,7 +240,7 @@ def test_prune_deletes_only_our_orphans_in_scope(cluster, convert, settle, names
         cluster.create(manifest)
     convert(namespaces=[namespace, elsewhere])
     cluster.patch(target_of(gone[1]), {"metadata": {"annotations": {"steadystate.k8s/keep": "true"}}})
-    cluster.create({**target_of(source("PodMonitor", namespace, "theirs")), "spec": {}})
+    cluster.create({**target_of(source("PodMonitor", namespace, "a-copy"), labels=mark(gone[0])), "spec": {}})
     for manifest in (*gone, going):
         cluster.delete(manifest)
 
@@ -321,7 +329,7 @@ def test_with_some_crds_missing_nothing_is_pruned_and_only_sources_without_a_tar
             cluster.install_crds(plane.folder / "crds.yaml")
 
         install("VMPodScrape")
-        orphan = cluster.create(target_of(source("PodMonitor", "default"), labels={MARK: "PodMonitor"}))
+        orphan = cluster.create(target_of(source("PodMonitor", "default"), labels={MARK: FROZEN_MARK}))
         assert run_module("victoriametrics_convert", **options)["skipped"]
         install("Probe")
         result = run_module("victoriametrics_convert", **options)
@@ -329,6 +337,7 @@ def test_with_some_crds_missing_nothing_is_pruned_and_only_sources_without_a_tar
         cluster.create(source("Probe", "default"))
         assert "does not serve the kind VMProbe" in run_module("victoriametrics_convert", **options)["msg"]
         assert cluster.get(orphan) == orphan
+        assert actions(run_module("victoriametrics_convert", state="absent", **options)) == {"web": "deleted"}
 
 
 @pytest.mark.oldest

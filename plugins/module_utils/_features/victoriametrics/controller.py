@@ -56,7 +56,7 @@ class Conversions:
                 for source in (source for source in sources.values() if not is_terminating(source)):
                     wanted += self._target(source, resource, live.get(_key(source)), settings, adopt)
                 if prune and resource:
-                    gone = [found for key, found in live.items() if key not in sources and is_ours(found)]
+                    gone = [found for key, found in live.items() if key not in sources and is_ours(found, kind)]
                     orphans += [Target(resource, found, found, Guard(kind, is_pruning=True)) for found in gone]
         self._engine().apply(wanted)
         self._engine().delete(orphans)
@@ -69,6 +69,7 @@ class Conversions:
                 if (resource := self._targets_of(kind))
                 for namespace in self._scopes
                 for found in (self._list(resource, namespace, MARK) or {}).values()
+                if is_ours(found, kind)
             ]
         )
 

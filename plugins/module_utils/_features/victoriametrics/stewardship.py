@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 
 from ..._converge import fieldsets
@@ -22,7 +23,7 @@ from .emptiness import essence
 from .rules import OWN_PREFIX, SOURCE_GROUP
 
 FIELD_MANAGER = "steadystate-victoriametrics"
-MARK = f"{OWN_PREFIX}converted-from"  # a label; its value is the source's kind
+MARK = f"{OWN_PREFIX}converted-from"  # a label
 IGNORE_ANNOTATION = "operator.victoriametrics.com/ignore-prometheus-updates"
 STRATEGY_ANNOTATION = "operator.victoriametrics.com/merge-meta-strategy"
 _OPERATOR_SDK = "operator-sdk/"
@@ -32,11 +33,17 @@ _UNTOUCHED = {"labels": (OWN_PREFIX,), "annotations": (OWN_PREFIX, _OPERATOR_SDK
 
 def marked(converted: Manifest, kind: str) -> Manifest:
     annotations = {key: value for key, value in annotations_of(converted).items() if not key.startswith(_OPERATOR_SDK)}
-    return with_labels(with_metadata(converted, annotations=annotations), {MARK: kind})
+    return with_labels(with_metadata(converted, annotations=annotations), {MARK: _mark(converted, kind)})
 
 
-def is_ours(live: Manifest) -> bool:
-    return MARK in labels_of(live)
+def is_ours(live: Manifest, kind: str) -> bool:
+    return labels_of(live).get(MARK) == _mark(live, kind)
+
+
+def _mark(target: Manifest, kind: str) -> str:
+    """It fits one name in one namespace, so that a person's copy of a target is not pruned as ours."""
+    identity = f"{target['metadata']['namespace']}/{target['metadata']['name']}"
+    return f"{kind}.{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
 
 
 class Guard(Steward):
@@ -53,9 +60,9 @@ class Guard(Steward):
             return Objection("Ignored", f"It is annotated {IGNORE_ANNOTATION}: enabled.", warn=False)
         if owner and not self._is_the_source(owner, live):
             return Objection("Controlled", f"{owner['kind']} {owner['name']} controls it, so it was left as it is.")
-        if not is_ours(live) and not self._adopt:
+        if not is_ours(live, self._kind) and not self._adopt:
             advice = "Set adopt=true to take it over, once the operator's own converter is off."
-            return Objection("NotOurs", f"It lacks the label {MARK}, so it is someone else's. {advice}")
+            return Objection("NotOurs", f"It has no label {MARK} of its own, so it is someone else's. {advice}")
         if self._is_pruning and annotations.get(KEEP, "").lower() == "true":
             return Objection("Kept", f"Its source is gone, but it is annotated {KEEP}.", warn=False)
         return None
