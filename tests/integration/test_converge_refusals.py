@@ -27,6 +27,14 @@ def with_env(**source):
     return deployment(pod={"containers": [container(env=[{"name": "A", **source}])]})
 
 
+def with_seccomp(**profile):
+    return deployment(pod={"securityContext": {"seccompProfile": profile}})
+
+
+def budget(**spec):
+    return {**ref("policy/v1", "PodDisruptionBudget", "web"), "spec": spec}
+
+
 def update_strategy(kind, name):
     return {**deployment(updateStrategy={"type": name}), "kind": kind}
 
@@ -38,6 +46,15 @@ def update_strategy(kind, name):
         pytest.param(deployment(), deployment(strategy={"type": "Recreate"}), id="deployment-strategy"),
         pytest.param(
             {**deployment(), "kind": "StatefulSet"}, update_strategy("StatefulSet", "OnDelete"), id="stateful"
+        ),
+        pytest.param(
+            deployment(strategy={"type": "Recreate"}),
+            deployment(strategy={"rollingUpdate": {"maxSurge": 1}}),
+            id="back-to-the-default-branch",
+        ),
+        pytest.param(budget(minAvailable=1), budget(maxUnavailable=1), id="two-scalars"),
+        pytest.param(
+            with_seccomp(type="Localhost", localhostProfile="a"), with_seccomp(type="RuntimeDefault"), id="seccomp"
         ),
         pytest.param(service(type="NodePort"), service(type="ClusterIP"), id="service-type"),
         pytest.param(service(sessionAffinity="ClientIP"), service(sessionAffinity="None"), id="affinity"),
@@ -61,6 +78,35 @@ def test_another_branch_of_a_choice_is_an_update_in_place(converge, cluster, nam
     assert real["changes"] == preview["changes"]
     with cluster.expect_no_writes():
         assert not converge(new)["changed"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "derived"),
+    [
+        (deployment(pod={"serviceAccountName": "strong"}), deployment(), "strong"),
+        ({**deployment(), "kind": "DaemonSet"}, update_strategy("DaemonSet", "OnDelete"), "rollingUpdate"),
+    ],
+    ids=["service-account", "daemon-set"],
+)
+def test_what_the_server_derived_from_a_field_goes_with_it(converge, cluster, namespace, old, new, derived):
+    converge(old)
+    assert derived in str(cluster.get(at(old, namespace))["spec"])
+
+    assert converge(new, check_mode=True)["changes"] == converge(new)["changes"]
+
+    assert derived not in str(cluster.get(at(old, namespace))["spec"])
+    assert converge(new)["api"]["dry_runs"] == 0
+
+
+def test_an_address_that_a_dry_run_made_up_is_not_asked_for(converge, cluster, namespace):
+    converge(service(type="ExternalName", externalName="example.test"))
+    cluster.patch(at(service(), namespace), {"spec": {"publishNotReadyAddresses": True}})
+
+    converge(service(), strategy="replace")
+
+    assert cluster.get(at(service(), namespace))["spec"].keys() & {"clusterIP", "publishNotReadyAddresses"} == {
+        "clusterIP"
+    }
 
 
 @pytest.mark.parametrize(
