@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-_ROW, _LEFT, _LONGEST, _WIDTH = 22, 130, 480, 690
+_ROW, _LEFT, _LONGEST, _WIDTH = 22, 170, 460, 700
 
 
 def bar_chart(groups: Mapping[str, Mapping[str, float]]) -> str:

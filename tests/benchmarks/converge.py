@@ -15,7 +15,8 @@ from tests.control_plane.server import ControlPlane, control_plane
 from tests.control_plane.witness import ref
 from tests.support.objects import at, config_map, container, deployment, service, with_meta
 
-OURS, CORE, KUBECTL = TOOLS = ("steadystate.k8s", "kubernetes.core", "kubectl")
+# kubectl spends most of its time on validation, so it is also measured without.
+OURS, CORE, KUBECTL, UNCHECKED = TOOLS = ("steadystate.k8s", "kubernetes.core", "kubectl", "kubectl --validate=false")
 MANAGER = "steadystate"
 REPEATS = 3
 Row = dict[str, Measurement]
@@ -40,15 +41,17 @@ def workload(plane: ControlPlane, namespace: str, objects: int) -> Path:
 
 
 def apply(plane: ControlPlane, tool: str, file: Path) -> Measurement:
-    if tool == KUBECTL:
-        return measure(
-            plane, "kubectl", "apply", "--server-side", "--force-conflicts", f"--field-manager={MANAGER}", "-f", file
-        )
+    if tool in (KUBECTL, UNCHECKED):
+        flags = ["--server-side", "--force-conflicts", f"--field-manager={MANAGER}", *tool.split()[1:]]
+        return measure(plane, "kubectl", "apply", *flags, "-f", file)
     server_side = {"apply": True, "server_side_apply": {"field_manager": MANAGER, "force_conflicts": True}}
     task = {"kubernetes.core.k8s": {"src": str(file), **server_side}}
-    play = {"hosts": "localhost", "connection": "local", "gather_facts": False}
+    return playbook(plane, task if tool == CORE else {"steadystate.k8s.converge": {"src": str(file)}})
+
+
+def playbook(plane: ControlPlane, *tasks: dict) -> Measurement:
+    play = {"hosts": "localhost", "connection": "local", "gather_facts": False, "tasks": list(tasks)}
     play["vars"] = {"ansible_python_interpreter": sys.executable}
-    play["tasks"] = [task if tool == CORE else {"steadystate.k8s.converge": {"src": str(file)}}]
     (plane.folder / "play.yml").write_text(yaml.safe_dump([play]), encoding="utf-8")
     return measure(plane, "ansible-playbook", plane.folder / "play.yml")
 
@@ -60,7 +63,7 @@ def compare(plane: ControlPlane, title: str, prepare: Callable[[str, int], Path]
     print(f"\n{title}")
     for tool, found in row.items():
         counts = f"{found.megabytes:5.0f} MB {len(found.requests):6} requests {found.writes:6} writes"
-        print(f"  {tool:16} {found.seconds:7.2f} s {found.seconds / row[OURS].seconds:6.1f}x {counts}", flush=True)
+        print(f"  {tool:24} {found.seconds:7.2f} s {found.seconds / row[OURS].seconds:6.1f}x {counts}", flush=True)
     return row
 
 
@@ -79,6 +82,7 @@ def measure_all(plane: ControlPlane) -> dict[str, Row]:
     rows: dict[str, Row] = {}
     for tool in TOOLS:  # fills the peers' discovery caches
         apply(plane, tool, workload(plane, "warm-up", 4))
+    print(f"A playbook with no tasks: {median([playbook(plane) for _ in range(REPEATS)]).seconds:.2f} s")
     apply(plane, OURS, steady := workload(plane, "steady", 1000))
     add("1,000 objects, nothing to do", lambda tool, number: steady)
     add("1,000 objects, 10 drifted", drifted)
@@ -99,7 +103,9 @@ def main() -> int:
 
     targets = {
         "nothing to do: 8x kubernetes.core": lead(quiet, CORE) >= 8,
-        "nothing to do: 1.5x kubectl": lead(quiet, KUBECTL) >= 1.5,
+        "nothing to do: 1.5x kubectl, with or without validation": all(
+            lead(quiet, peer) >= 1.5 for peer in (KUBECTL, UNCHECKED)
+        ),
         "nothing to do: at most 12 requests, 0 writes": len(quiet[OURS].requests) <= 12 and not quiet[OURS].writes,
         "first apply: 2.5x kubernetes.core": lead(first, CORE) >= 2.5,
         "10 drifted: at most 40 requests, 10 writes": len(drift[OURS].requests) <= 40 and drift[OURS].writes == 10,
