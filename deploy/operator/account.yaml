@@ -3,4 +3,4 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   name: steadystate-operator
-  namespace: steadystate-system
+  namespace: steadystate-operator

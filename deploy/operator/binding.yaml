@@ -10,4 +10,4 @@ roleRef:
 subjects:
   - kind: ServiceAccount
     name: steadystate-operator
-    namespace: steadystate-system
+    namespace: steadystate-operator

@@ -3,7 +3,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: steadystate-operator
-  namespace: steadystate-system
+  namespace: steadystate-operator
 spec:
   # One at a time, so it needs no lease. Two that overlap would still do no harm.
   replicas: 1

@@ -28,7 +28,7 @@ def installed(run, cluster):
 
 def test_the_manifests_install_with_no_warning_under_the_restricted_profile(installed, run, cluster):
     labels = {"pod-security.kubernetes.io/warn": "restricted"}
-    cluster.patch(ref("v1", "Namespace", "steadystate-system"), {"metadata": {"labels": labels}})
+    cluster.patch(ref("v1", "Namespace", "steadystate-operator"), {"metadata": {"labels": labels}})
     deployment = yaml.safe_load((FOLDER / "deployment.yaml").read_text())
 
     assert "warnings" not in run("converge", definition=deployment, check_mode=True)
@@ -73,7 +73,7 @@ def operator(installed, plane, cluster, tmp_path):
     watches = yaml.safe_load((FOLDER / "watches.yaml").read_text())
     (tmp_path / "watches.yaml").write_text(yaml.safe_dump([{**watches[0], "reconcilePeriod": "10h"}]))
     shutil.copy(FOLDER / "playbook.yml", tmp_path)
-    token = cluster.account("steadystate-system", "steadystate-operator")
+    token = cluster.account("steadystate-operator", "steadystate-operator")
     env = {
         **with_collection(plane.environment()),
         "KUBECONFIG": str(plane.write_kubeconfig("operator", {"token": token})),
