@@ -56,7 +56,7 @@ class Stage:
             )
         writes = sum(request.is_write for request in requests)
         print(_without_quiet_tasks(done.stdout))
-        print(f"The API server's audit log: {len(requests)} requests, {writes} writes.", flush=True)
+        print(f"In the API server's audit log, requests: {len(requests)}, writes: {writes}", flush=True)
         self.expect(done.returncode == 0, "the playbook to succeed")
         self.expect(changed == ("changed=0" not in done.stdout.rpartition("PLAY RECAP")[2]), f"changed to be {changed}")
         self.expect("--check" not in arguments or not writes, "check mode to write nothing")

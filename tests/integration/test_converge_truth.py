@@ -127,6 +127,7 @@ def test_a_diff_is_short_yaml_with_an_entry_for_each_object(converge):
     assert diffs[2]["after"] == (
         "spec:\n  template:\n    spec:\n      containers:\n      - name: app\n        image: example/app:2\n"
     )
+    assert all((diff["before"] + diff["after"]).startswith("apiVersion: v1\nkind: ") for diff in diffs[:2])
     assert not any(word in str(diffs) for word in ("managedFields", "resourceVersion", "uid", "creationTimestamp"))
 
 

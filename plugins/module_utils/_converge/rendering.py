@@ -17,6 +17,8 @@ try:
 except ImportError:
     yaml = None  # type: ignore[assignment]
 
+_FIRST = ("apiVersion", "kind", "metadata")
+
 
 class _Elided(dict):  # type: ignore[type-arg]
     """A map none of whose keys is shown. It is written as nothing, since {} would say that it is empty."""
@@ -30,6 +32,8 @@ def diff_entry(before: Manifest | None, after: Manifest | None, changed: Sequenc
     new = content(masked(after, before, "after"), with_status) if after else None
     if old and new:
         old, new = _branches(old, changed), _branches(new, changed)
+    else:
+        old, new = (side and {**{key: side[key] for key in _FIRST if key in side}, **side} for side in (old, new))
     return {
         "before_header": header,
         "after_header": header,

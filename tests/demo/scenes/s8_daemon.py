@@ -36,7 +36,7 @@ def play(stage: Stage) -> None:
 
 
 def _admit_a_pod(stage: Stage, daemon: Daemon) -> None:
-    stage.say("The webhook is registered, and the API server sends it a new model pod.")
+    stage.say("The webhook is registered, and is sent a new model pod. The audit log has the replicas' requests too.")
     variables = {"daemon_url": f"https://{daemon.webhook}", "daemon_ca": str(stage.plane.authority.cert)}
     stage.playbook(REGISTER, variables={**variables, "namespaces": [NAMESPACE]}, changed=True)
 

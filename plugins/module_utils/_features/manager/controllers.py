@@ -22,6 +22,7 @@ def chosen(switches: Mapping[str, bool], disabled: Sequence[str]) -> list[str]:
     names = [name.strip() for name in disabled if name.strip()]
     if unknown := [name for name in names if name not in CONTROLLERS]:
         raise InputError(
-            f"reconcile_disabled_controllers: {unknown[0]!r} is not a controller. The controllers are: {', '.join(CONTROLLERS)}."
+            f"reconcile_disabled_controllers: {unknown[0]!r} is not a controller. "
+            f"The controllers are: {', '.join(CONTROLLERS)}."
         )
     return [name for name in CONTROLLERS if switches.get(name, True) and name not in names]
