@@ -39,7 +39,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
 
     def _settings(self) -> Iterator[Setting]:
         for path in COLLECTION_ROOT.glob("roles/*/meta/argument_specs.yml"):
-            line, specs = next(read_documents(path.read_text(encoding="utf-8"), str(path), self._display.warning))
+            [(line, specs)] = read_documents(path.read_text(encoding="utf-8"), str(path), self._display.warning)
             for key, option in specs["argument_specs"]["main"]["options"].items():
                 description = without_markup(option["description"])
                 yield Setting(key, option["type"], option.get("default"), option.get("required", False), description)

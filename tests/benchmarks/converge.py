@@ -82,7 +82,7 @@ def measure_all(plane: ControlPlane) -> dict[str, Row]:
     rows: dict[str, Row] = {}
     for tool in TOOLS:  # fills the peers' discovery caches
         apply(plane, tool, workload(plane, "warm-up", 4))
-    print(f"A playbook with no tasks: {median([playbook(plane) for _ in range(REPEATS)]).seconds:.2f} s")
+    print(f"A playbook with no tasks: {median([playbook(plane) for turn in range(REPEATS)]).seconds:.2f} s")
     apply(plane, OURS, steady := workload(plane, "steady", 1000))
     add("1,000 objects, nothing to do", lambda tool, number: steady)
     add("1,000 objects, 10 drifted", drifted)
@@ -96,7 +96,7 @@ def measure_all(plane: ControlPlane) -> dict[str, Row]:
 def main() -> int:
     with control_plane() as plane:
         rows = measure_all(plane)
-    quiet, drift, first, large, few = rows.values()
+    quiet, drift, first, large, few = list(rows.values())
 
     def lead(row: Row, peer: str) -> float:
         return row[peer].seconds / row[OURS].seconds

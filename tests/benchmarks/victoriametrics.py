@@ -27,13 +27,13 @@ def main() -> int:
         cluster.install_crds(STAND_IN_CRDS / "prometheus.yaml", STAND_IN_CRDS / "victoriametrics.yaml")
         playbook.write_text(json.dumps([PLAY]), encoding="utf-8")
         run = partial(measure, plane, "ansible-playbook", playbook)
-        empty = median([run() for _ in range(3)])
+        empty = median([run() for turn in range(3)])
         with ThreadPoolExecutor(4) as pool:
             list(
                 pool.map(cluster.create, (source("ServiceMonitor", "default", f"m{each}") for each in range(MONITORS)))
             )
         first = run()
-        settled = median([run() for _ in range(3)])
+        settled = median([run() for turn in range(3)])
     print(f"victoriametrics_convert, {MONITORS:,} ServiceMonitors, one whole ansible-playbook run:")
     for name, each in (("no sources", empty), ("first run", first), ("nothing to do", settled)):
         requests = f"{len(each.requests):6} requests{each.writes:6} writes"

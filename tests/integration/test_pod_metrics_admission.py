@@ -77,7 +77,7 @@ def test_the_policy_agrees_with_the_filter_on_random_pods(cluster, policy, names
     rng = random.Random(3)
     for config in (ON, {"enableMetricAggregation": hostile}):
         policy(kserve_config=config)
-        for _ in range(100):
+        for turn in range(100):
             pod = random_pod(rng, namespace)
             expected, answer = inject(pod, config), cluster.create(pod, dryRun="All")
             assert answer["metadata"]["annotations"] == expected["metadata"]["annotations"]

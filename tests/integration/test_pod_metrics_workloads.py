@@ -108,7 +108,7 @@ def test_warnings_come_once_for_each_object_on_every_run(cluster, patch, namespa
     plain = model_pod(namespace, annotations={"prometheus.io/port": "8080"}, containers=[container("model")])
     cluster.create(workload("Deployment", plain, "plain"))
 
-    first, second = (sorted(patch()["warnings"]) for _ in range(2))
+    first, second = (sorted(patch()["warnings"]) for turn in range(2))
 
     assert first == second
     assert ["means off" in first[0], "over its own 8080" in first[1], len(first)] == [True, True, 2]

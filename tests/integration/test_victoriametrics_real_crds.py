@@ -102,7 +102,7 @@ def test_a_source_that_is_emptied_empties_its_target(cluster, run, namespace, ki
     run("victoriametrics_convert", namespaces=[namespace])
     cluster.patch(manifest, [{"op": "replace", "path": "/spec", "value": {}}])
 
-    assert [run("victoriametrics_convert", namespaces=[namespace])["changed"] for _ in range(2)] == [True, False]
+    assert [run("victoriametrics_convert", namespaces=[namespace])["changed"] for turn in range(2)] == [True, False]
     assert cluster.get(target_of(manifest))["spec"] == emptied
 
 

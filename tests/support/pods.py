@@ -79,7 +79,8 @@ def random_pod(rng, namespace="models"):
 def _random_container(rng, name):
     values = [{}, {"value": "1"}, {"value": "9088"}, {"valueFrom": FROM_FIELD}]
     env = [
-        {"name": rng.choice([PORT, PATH, AGGREGATE, "OTHER"]), **rng.choice(values)} for _ in range(rng.randint(0, 4))
+        {"name": rng.choice([PORT, PATH, AGGREGATE, "OTHER"]), **rng.choice(values)}
+        for each in range(rng.randint(0, 4))
     ]
     ports = [
         {"containerPort": number, "protocol": "TCP", **({"name": label} if label else {})}

@@ -24,7 +24,7 @@ def from_schema(rng, schema, density, musts=(), name=""):
     if kind == "object":
         return {f"k{index}": from_schema(rng, schema["additionalProperties"], density, musts) for index in range(2)}
     if kind == "array":
-        items = [from_schema(rng, schema["items"], density, musts, name) for _ in range(rng.randint(1, 2))]
+        items = [from_schema(rng, schema["items"], density, musts, name) for each in range(rng.randint(1, 2))]
         return items[:1] if schema.get("x-kubernetes-list-type") in ("map", "set") else items
     if kind == "string":
         number, pattern = rng.randint(10, 59), schema.get("pattern", "")

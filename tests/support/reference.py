@@ -4,7 +4,7 @@ import json
 
 import yaml
 
-import tests.conftest  # noqa: F401  # makes the collection importable
+import tests.conftest  # noqa: F401  # pylint: disable=unused-import  # makes the collection importable
 
 # isort: split
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.settings_listing import without_markup

@@ -86,7 +86,7 @@ def test_a_pod_template_object_is_injected():
 
 def test_twice_equals_once_and_the_input_is_left_alone():
     rng = random.Random(1)
-    for _ in range(300):
+    for turn in range(300):
         pod, config = random_pod(rng), rng.choice([ON, OFF, None])
         before = copy.deepcopy(pod)
         once = inject(pod, config)
@@ -175,10 +175,10 @@ def test_a_selector_that_matches_nothing_is_refused(selector):
 
 def test_any_series_of_configs_can_be_undone_and_each_settles():
     rng = random.Random(2)
-    for _ in range(300):
+    for turn in range(300):
         start = template = random_pod(rng)
         stored = {}
-        for _ in range(3):
+        for repeat in range(3):
             config = MetricsConfig(rng.choice(["true", ""]), rng.choice(["true", ""]))
             template, stored = ledger.reinjected(
                 template, ledger.original(template, stored, lambda field: False), config

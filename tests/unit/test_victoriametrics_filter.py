@@ -89,5 +89,5 @@ def test_bad_input_is_named(changes, options, message):
 
 def test_each_field_of_a_random_source_is_carried_or_reported():
     rng = random.Random(4)
-    for kind, spec, *_ in [*CONVERSIONS.values()] * 20:
+    for kind, spec, *expected in [*CONVERSIONS.values()] * 20:
         assert unaccounted({**source(kind, "shop"), "spec": thinned(rng, spec or {})}) == []

@@ -75,7 +75,8 @@ class Endpoint:
         if self._address.scheme == "https":
             tls = credentials.tls_context(cluster, self.credentials.certificate)
             # urllib3 1 cannot leave an IP address to `ssl`. It checks the name itself when `ssl` does not.
-            tls.check_hostname = tls.check_hostname and not urllib3.__version__.startswith("1.")
+            is_old = urllib3.__version__.startswith("1.")  # type: ignore[attr-defined]
+            tls.check_hostname = tls.check_hostname and not is_old
             options.update(ssl_context=tls, cert_reqs=tls.verify_mode)
             if cluster.get("tls-server-name"):
                 options["server_hostname"] = cluster["tls-server-name"]
