@@ -203,6 +203,7 @@ from ..module_utils._converge.owners import parse_reference
 from ..module_utils._converge.sources import load
 from ..module_utils._data import check_namespace, check_namespaces
 from ..module_utils._errors import InputError
+from ..module_utils._features.pod_metrics.coexistence import AroundInjection
 from ..module_utils._task import Module, Task
 
 OPTIONS = {
@@ -273,6 +274,7 @@ def _job(params: dict[str, Any], check_mode: bool) -> Job:
         namespace=check_namespace(params["namespace"], "namespace") if params["namespace"] else None,
         absent=params["state"] == "absent",
         owner_reference=parse_reference(params["owner_reference"]) if params["owner_reference"] else None,
+        steward=None if options.replace else AroundInjection(),
         **{name: params[name] for name in ("apply_set", "prune", "allow_empty", "return_objects")},
     )
 

@@ -91,6 +91,52 @@ def test_what_the_owner_sets_later_is_what_comes_back(cluster, patch, deployment
     assert template_of(cluster.get(deployment))["spec"]["containers"][1]["env"] == [{"name": "LATE", "value": "1"}]
 
 
+@pytest.mark.parametrize("compare", ["auto", "server"])
+@pytest.mark.parametrize("kind", ["Deployment", "CronJob"])
+def test_converge_and_the_patch_do_not_take_turns(cluster, converge, patch, namespace, kind, compare):
+    def declared(port, image="example/app:1"):
+        env = [
+            {"name": PORT, "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
+            {"name": "LAST", "value": "1"},
+        ]
+        containers = [container("model", image=image), container("queue-proxy", env=env)]
+        return workload(kind, model_pod(namespace, annotations={"prometheus.io/port": port}, containers=containers))
+
+    def both(manifest):
+        results = converge(manifest, compare=compare), patch()
+        return [result["changed"] for result in results]
+
+    assert both(declared("8080")) == [True, True]
+    with cluster.expect_no_writes():
+        assert both(declared("8080")) == [False, False]
+    assert both(declared("8080", "example/app:2")) == [True, False]
+    assert annotations(cluster, declared("8080"))["prometheus.io/port"] == "9088"
+
+    assert [both(declared("7000")), both(declared("7000"))] == [[True, True], [False, False]]
+    patch(state="absent")
+
+    assert annotations(cluster, declared("7000")) == {"prometheus.io/port": "7000"}
+    assert [change["fields"] for change in converge(declared("7000"))["changes"]] in ([], [[]])
+    assert "valueFrom" in template_of(cluster.get(declared("7000")))["spec"]["containers"][1]["env"][0]
+
+
+def test_a_malformed_manifest_of_a_patched_workload_is_the_servers_to_refuse(converge, patch, deployment, namespace):
+    patch()
+    malformed = workload("Deployment", model_pod(namespace, containers=[container("queue-proxy", env=["A=1"])]))
+
+    assert "env" in converge(malformed, fails=True)["msg"]
+
+
+def test_another_tool_that_undoes_the_patch_is_warned_of(cluster, patch, deployment, namespace):
+    assert "warnings" not in patch()
+    cluster.apply(workload("Deployment", model_pod(namespace, annotations={"prometheus.io/port": "8080"})))
+
+    [warning] = patch()["warnings"]
+
+    assert "undone the patch of annotations:prometheus.io/port, so" in warning
+    assert annotations(cluster, deployment)["prometheus.io/port"] == "9088"
+
+
 def test_owned_and_damaged_workloads_are_reported_and_stop_no_other(cluster, patch, namespace, deployment):
     owner = {"apiVersion": "serving.knative.dev/v1", "kind": "Revision", "name": "r1", "uid": "1", "controller": True}
     for name, metadata in (("owned", {"ownerReferences": [owner]}), ("damaged", {"annotations": {LEDGER: "{"}})):

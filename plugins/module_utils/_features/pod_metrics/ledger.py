@@ -82,6 +82,13 @@ def original(template: Manifest, ledger: Ledger, is_theirs: Callable[[Field], bo
     return template
 
 
+def taken_back(template: Manifest, ledger: Ledger) -> list[str]:
+    """Name the fields that we set, and that again hold what they held before."""
+    return [
+        str(field) for field in FIELDS if str(field) in ledger and field.read(template) == ledger[str(field)].get("was")
+    ]
+
+
 def reinjected(template: Manifest, theirs: Manifest, config: MetricsConfig) -> tuple[Manifest, Ledger]:
     """Return the stored template brought in line with the config, and its new ledger. `theirs` is its original."""
     wanted, ledger = injected_for_writing(theirs, config), {}

@@ -58,7 +58,7 @@ def queue_proxies(pod: Manifest) -> list[Manifest]:
 
 
 def _injected(pod: Manifest, config: MetricsConfig, dropped: tuple[str, ...]) -> Manifest:
-    _check(pod)
+    check_pod(pod)
     annotations = dict(annotations_of(pod))
     for key, default in config.defaults.items():
         annotations.setdefault(key, default)
@@ -97,7 +97,7 @@ def _aggregating(container: Manifest, annotations: Mapping[str, str], dropped: t
     return {**container, "env": env, "ports": ports}
 
 
-def _check(pod: Manifest) -> None:
+def check_pod(pod: Manifest) -> None:
     """Check what the rule reads, and no more."""
     for path in (("metadata",), ("metadata", "annotations"), ("spec",)):
         if not isinstance(value := dig(pod, *path, default={}), dict):

@@ -18,7 +18,7 @@ from ..._converge.model import DEFAULT_CONCURRENCY
 from ..._converge.report import Report
 from ..._data import Manifest, annotations_of, controller_of, dig, is_terminating
 from ..._errors import SteadyStateError
-from .ledger import LEDGER_ANNOTATION, Field, Ledger, ledger_text, original, read_ledger, reinjected
+from .ledger import LEDGER_ANNOTATION, Field, Ledger, ledger_text, original, read_ledger, reinjected, taken_back
 from .manifests import FIELD_MANAGER
 from .pitfalls import pod_pitfalls
 from .rules import AGGREGATE_PORT, QUEUE_PROXY, MetricsConfig
@@ -31,6 +31,10 @@ _KINDS = (
     Resource("batch/v1", "CronJob", "cronjobs", namespaced=True),
 )
 _ATTEMPTS = 8
+_UNDONE = (
+    "Someone has undone the patch of {}, so it is made again. If a tool keeps applying this workload, "
+    "its pods roll on every run: give that tool a manifest from the filter inject_pod_metrics instead."
+)
 
 
 @dataclass(frozen=True)
@@ -99,6 +103,8 @@ class Workloads:
             for pitfall in pod_pitfalls(wanted, self.config):
                 self.report.warn(pitfall, live)
             wanted, ledger = reinjected(template, wanted, self.config)
+            if undone := [name for name in taken_back(template, stored) if name in ledger]:
+                self.report.warn(_UNDONE.format(", ".join(undone)), live)
         steps = list(_edits(template, wanted, path))
         if ledger != stored:
             annotations = {**annotations_of(live), LEDGER_ANNOTATION: ledger_text(ledger)}
