@@ -3,6 +3,7 @@
 prerun: false
 scenario:
   test_sequence:
+    - destroy  # forgets that an earlier run prepared a server which is gone
     - prepare
     - converge
     - idempotence
