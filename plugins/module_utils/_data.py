@@ -15,6 +15,7 @@ Manifest = Dict[str, Any]
 
 MAX_DEPTH = 128
 _DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+_DNS_SUBDOMAIN = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
 
 
 def plain(value: Any, drop_nulls: bool = False, depth: int = 0) -> Any:
@@ -131,6 +132,15 @@ def check_namespace(name: Any, option: str) -> str:
         raise InputError(
             f"{option}: {name!r} is not a namespace name. "
             "Use at most 63 lower-case letters, digits and '-', with a letter or digit at each end."
+        )
+    return name
+
+
+def check_object_name(name: str, option: str) -> str:
+    if len(name or "") > 253 or not _DNS_SUBDOMAIN.fullmatch(name or ""):
+        raise InputError(
+            f"{option}: {name!r} is not an object's name. "
+            "Use lower-case letters, digits, '-' and '.', with a letter or digit at each end."
         )
     return name
 

@@ -198,7 +198,7 @@ from typing import Any
 from ..module_utils._cluster.endpoint import MAX_CONNECTIONS
 from ..module_utils._converge.ignoring import parse_path
 from ..module_utils._converge.job import Job
-from ..module_utils._converge.model import DEFAULT_CONCURRENCY, Options
+from ..module_utils._converge.model import DEFAULT_CONCURRENCY, NO_SAY, Options
 from ..module_utils._converge.owners import parse_reference
 from ..module_utils._converge.sources import load
 from ..module_utils._data import check_namespace, check_namespaces
@@ -274,7 +274,7 @@ def _job(params: dict[str, Any], check_mode: bool) -> Job:
         namespace=check_namespace(params["namespace"], "namespace") if params["namespace"] else None,
         absent=params["state"] == "absent",
         owner_reference=parse_reference(params["owner_reference"]) if params["owner_reference"] else None,
-        steward=None if options.replace else AroundInjection(),
+        steward=NO_SAY if options.replace else AroundInjection(),
         **{name: params[name] for name in ("apply_set", "prune", "allow_empty", "return_objects")},
     )
 

@@ -116,12 +116,12 @@ from functools import partial
 from typing import Any
 
 from ..module_utils._cluster.settings import DEFAULT_TIMEOUT, namespace_or_own
-from ..module_utils._data import check_namespaces
+from ..module_utils._data import check_namespaces, check_object_name
 from ..module_utils._features.spark.controller import Counting
 from ..module_utils._features.spark.ledger import Settings
 from ..module_utils._features.spark.publishing import Pushgateway, Textfile, latest
 from ..module_utils._features.spark.rules import Naming
-from ..module_utils._features.spark.store import LedgerStore, check_object_name
+from ..module_utils._features.spark.store import LedgerStore
 from ..module_utils._task import Module, Task
 
 OPTIONS = {

@@ -116,7 +116,7 @@ def victoriametrics_convert_files(task: Task) -> dict[str, Any]:
         "left_out": dict(sorted(folder.left_out.items())),
         "dropped": folder.losses,
         "files": [{"action": change.action, "path": str(change.path)} for change in changes],
-        **({"diff": [change.diff for change in changes]} if "diff" in task.report.as_result() else {}),
+        **({"diff": [change.diff for change in changes]} if task.report.with_diff else {}),
     }
 
 

@@ -54,6 +54,7 @@ seconds:
   type: float
 """
 
+from ..module_utils._cluster.discovery import NAMESPACES
 from ..module_utils._cluster.errors import ApiError
 from ..module_utils._cluster.settings import namespace_or_own
 from ..module_utils._data import check_namespaces
@@ -77,7 +78,7 @@ def vmoperator_cleanup(task: Task) -> None:
         try:
             clean_up(Fleet(task.cluster, namespace, task.check_mode), task.report)
         except ApiError as error:
-            task.report.failed({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": namespace}}, error)
+            task.report.failed(NAMESPACES.blank(None, namespace), error)
 
 
 MODULE = Module(OPTIONS, vmoperator_cleanup)

@@ -9,6 +9,8 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
+from ..module_utils._converge.report import shortened
+
 _RUNNER_VARIABLE = "AWX_ISOLATED_DATA_DIR"
 _BUDGETS = {"changes": 200_000, "diff": 80_000, "warnings": 40_000}
 _MESSAGE_BUDGET = 40_000
@@ -30,9 +32,8 @@ def fit_for_runner(result: dict[str, Any], environ: Mapping[str, str]) -> dict[s
         fitted["diff"].append(
             {"prepared": f"{omitted['diff']} more objects change; their diffs are too large for one event.\n"}
         )
-    if len(result.get("msg", "")) > _MESSAGE_BUDGET:
-        half = _MESSAGE_BUDGET // 2
-        fitted["msg"] = f"{result['msg'][:half]} [...] {result['msg'][-half:]}"
+    if "msg" in result:
+        fitted["msg"] = shortened(result["msg"], _MESSAGE_BUDGET)
     return {**fitted, "omitted": omitted} if omitted else fitted
 
 

@@ -32,15 +32,8 @@ from tests.support.pods import (
 )
 from tests.support.shared import shared_cases
 
-pytestmark = pytest.mark.oldest
+pytestmark = [pytest.mark.oldest, pytest.mark.usefixtures("warned")]
 inject = plugin.FilterModule().filters()["inject_pod_metrics"]
-
-
-@pytest.fixture(autouse=True)
-def warned(monkeypatch):
-    messages = []
-    monkeypatch.setattr(plugin.Display(), "warning", messages.append)
-    return messages
 
 
 @pytest.mark.parametrize("case", shared_cases("pod-metrics"))

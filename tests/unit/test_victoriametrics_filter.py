@@ -9,15 +9,8 @@ from tests.support.prometheus import CONVERSIONS, source
 from tests.support.random_sources import thinned, unaccounted
 from tests.support.shared import shared_cases
 
-pytestmark = pytest.mark.oldest
+pytestmark = [pytest.mark.oldest, pytest.mark.usefixtures("warned")]
 convert = plugin.FilterModule().filters()["to_victoriametrics"]
-
-
-@pytest.fixture(autouse=True)
-def warned(monkeypatch):
-    messages = []
-    monkeypatch.setattr(plugin.Display(), "warning", messages.append)
-    return messages
 
 
 @pytest.mark.parametrize("case", shared_cases("prometheus-conversion"))

@@ -199,5 +199,10 @@ def connect(options: Mapping[str, Any], warn: Callable[[str], None]) -> Cluster:
     return Cluster(resolve(options, os.environ), warn)
 
 
+def version_guard(manifest: Manifest) -> Manifest:
+    """Return the step that makes a JSON patch conditional on the manifest's resourceVersion."""
+    return {"op": "replace", "path": "/metadata/resourceVersion", "value": manifest["metadata"]["resourceVersion"]}
+
+
 def _path_of(resource: Resource, manifest: Manifest) -> str:
     return resource.path(manifest["metadata"].get("namespace"), manifest["metadata"]["name"])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+from .._data import Manifest
 from .._errors import InputError, SteadyStateError
 from .errors import ApiError, Unreachable
 from .transport import Request, Transport
@@ -23,6 +24,11 @@ class Resource:
     @property
     def group(self) -> str:
         return self.api_version.rpartition("/")[0]
+
+    def blank(self, namespace: str | None, name: str) -> Manifest:
+        """Return a manifest that only names the object."""
+        metadata = {"name": name, **({"namespace": namespace} if namespace else {})}
+        return {"apiVersion": self.api_version, "kind": self.kind, "metadata": metadata}
 
     def path(self, namespace: str | None = None, name: str | None = None) -> str:
         scope = f"/namespaces/{_segment(namespace)}" if self.namespaced and namespace else ""

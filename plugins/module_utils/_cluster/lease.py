@@ -60,11 +60,7 @@ class Lease:
 
     def _update(self, spec_for: Callable[[Manifest | None], Manifest | None]) -> Outcome:
         write = Write(FIELD_MANAGER, self.dry_run)
-        blank = {
-            "apiVersion": LEASES.api_version,
-            "kind": LEASES.kind,
-            "metadata": {"name": self.name, "namespace": self.namespace},
-        }
+        blank = LEASES.blank(self.namespace, self.name)
         attempt = 0
         while True:
             attempt += 1

@@ -21,7 +21,7 @@ from .._errors import InputError, SteadyStateError
 from . import kinds
 from .engine import Engine
 from .manifests import PART_OF
-from .model import KEEP, Identity, Objection, Options, Steward, Target, identity_of
+from .model import KEEP, Identity, Objection, Options, Steward, Target, identity_of, is_annotated
 from .observe import FEW, Census
 from .ownership import Ownership
 from .report import Report
@@ -85,7 +85,7 @@ class _Membership(Steward):
             return Objection(
                 "Spared", f"It left the set, but a {live['kind']} is never pruned. Delete it with state=absent."
             )
-        if annotations_of(live).get(KEEP, "").lower() == "true":
+        if is_annotated(live, KEEP):
             return Objection("Kept", f"It left the set, and stays because of {KEEP}.", warn=False)
         if (owner := controller_of(live)) and not self._declared(live, owner):
             return Objection(

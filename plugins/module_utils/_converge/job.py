@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from .._cluster.client import Cluster
@@ -13,7 +13,7 @@ from .applyset import ApplySet, check_name
 from .engine import Engine
 from .manifests import normalise
 from .masking import masked
-from .model import Options, Steward
+from .model import NO_SAY, Options, Steward
 from .owners import owned_by
 from .report import Report
 from .sources import Document
@@ -30,7 +30,7 @@ class Job:
     prune: bool = False
     allow_empty: bool = False
     return_objects: bool = False
-    steward: Steward | None = None
+    steward: Steward = NO_SAY
 
     def __post_init__(self) -> None:
         if self.prune and not self.apply_set:
@@ -55,9 +55,7 @@ class Job:
     def run(self, cluster: Cluster, documents: Sequence[Document], report: Report) -> list[Manifest]:
         """Converge documents that `checked` returned. With `return_objects`, return the objects, Secrets masked."""
         placement = Placement(self.namespace or cluster.default_namespace, self.options.namespaces)
-        targets = resolve(cluster, documents, placement, report, self.absent)
-        if self.steward:
-            targets = [replace(target, steward=self.steward) for target in targets]
+        targets = resolve(cluster, documents, placement, report, self.absent, self.steward)
         if self.owner_reference and not self.absent:
             targets = owned_by(cluster, self.owner_reference, targets, self.namespace, report)
         members = (

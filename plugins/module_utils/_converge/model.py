@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Tuple
 
 from .._cluster.discovery import Resource
-from .._data import Manifest
+from .._data import Manifest, annotations_of
 from .fieldsets import FieldSet
 from .kinds import GroupKind, Path
 
@@ -62,7 +62,7 @@ class Steward:
         return {}
 
 
-_NO_SAY = Steward()
+NO_SAY = Steward()
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Target:
     resource: Resource
     manifest: Manifest
     live: Manifest | None = UNREAD
-    steward: Steward = _NO_SAY
+    steward: Steward = NO_SAY
 
     @property
     def name(self) -> str:
@@ -90,6 +90,11 @@ class Target:
     @property
     def identity(self) -> Identity:
         return identity_of(self.resource, self.manifest)
+
+
+def is_annotated(manifest: Manifest, switch: str) -> bool:
+    """Whether CREATE_ONLY or KEEP is on."""
+    return annotations_of(manifest).get(switch, "").lower() == "true"
 
 
 def identity_of(resource: Resource, manifest: Manifest) -> Identity:

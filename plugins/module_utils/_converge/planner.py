@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 
 from .._cluster.client import Cluster, Write
 from .._cluster.errors import ApiError
-from .._data import Manifest, annotations_of, is_terminating, with_metadata
+from .._data import Manifest, is_terminating, with_metadata
 from .._errors import SteadyStateError
 from . import fieldsets, kinds, refusals
 from .compare import differences, pointer
 from .derived import outlived, without_made_up_addresses
 from .fieldsets import FieldSet
 from .ignoring import keeping_live, spelled_out
-from .model import CREATE_ONLY, KEEP, Options, Target
+from .model import CREATE_ONLY, KEEP, Options, Target, is_annotated
 from .ownership import Ownership
 from .prerequisites import Prerequisites
 from .shortcut import proves_unchanged
@@ -62,7 +62,7 @@ class Planner:
         """Whether the object is known to need nothing, without a request."""
         if is_terminating(live):
             return False
-        if annotations_of(target.manifest).get(CREATE_ONLY, "").lower() == "true":
+        if is_annotated(target.manifest, CREATE_ONLY):
             return True
         if self._options.ask_server:
             return False
@@ -212,7 +212,7 @@ class Planner:
         advice = None
         if target.kind in kinds.PRECIOUS:
             advice = f"Restore the field: recreate never deletes a {target.resource.kind}."
-        elif annotations_of(live).get(KEEP, "").lower() == "true":
+        elif is_annotated(live, KEEP):
             advice = f"Restore the field: recreate never deletes an object annotated {KEEP}."
         elif not self._options.recreate:
             advice = "Restore the field, or set recreate=true to delete the object and create it again."

@@ -29,7 +29,7 @@ class Report:
     """Safe to share between threads. It keeps short rows, never objects, and masks Secrets as they come in."""
 
     def __init__(self, with_diff: bool = False) -> None:
-        self._with_diff = with_diff
+        self.with_diff = with_diff
         self._lock = threading.Lock()
         self._entries: list[_Entry] = []
         self._unchanged = 0
@@ -51,7 +51,7 @@ class Report:
         row = _row(action, subject, fields=[pointer(location) for location in locations])
         row.update({} if verified else {"verified": False})
         row.update({"msg": msg} if msg else {})
-        diff = diff_entry(before, after, locations) if self._with_diff else None
+        diff = diff_entry(before, after, locations) if self.with_diff else None
         if diff and before and after and not locations:
             diff = {**diff, "prepared": f"{describe(subject)}: {msg or action}\n"}
         self._add(_Entry(describe(subject), row, diff))
@@ -72,7 +72,7 @@ class Report:
 
     def failed(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None = None) -> None:
         """Record an object's failure. The run goes on, and the task fails at its end."""
-        msg = _shortened(scrubbed(str(error), manifest, live))
+        msg = shortened(scrubbed(str(error), manifest, live), _MAX_MESSAGE)
         self._add(_Entry(describe(manifest), _row("failed", manifest, reason=error.reason, msg=msg)))
 
     def warn(self, message: str, about: Manifest | None = None) -> None:
@@ -101,7 +101,7 @@ class Report:
             "summary": {action: counts[action] for action in ACTIONS},
             "changes": [entry.row for entry in entries],
         }
-        if self._with_diff:
+        if self.with_diff:
             result["diff"] = [entry.diff for entry in entries if entry.diff] or [
                 {"prepared": f"{note}\n"} for note in self._notes
             ]
@@ -138,7 +138,7 @@ def _failure_message(failures: list[_Entry]) -> str:
     return lines[0] if len(lines) == 1 else "\n".join([f"{len(failures)} objects failed.", *lines])
 
 
-def _shortened(message: str) -> str:
+def shortened(message: str, limit: int) -> str:
     """Cut the middle out of a message that quotes a whole object; the reason is at its ends."""
-    half = _MAX_MESSAGE // 2
-    return message if len(message) <= _MAX_MESSAGE else f"{message[:half]} [...] {message[-half:]}"
+    half = limit // 2
+    return message if len(message) <= limit else f"{message[:half]} [...] {message[-half:]}"

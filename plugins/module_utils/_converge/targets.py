@@ -13,7 +13,7 @@ from .._errors import InputError
 from . import kinds
 from .compare import differences, pointer
 from .crds import served_by
-from .model import Identity, Target
+from .model import Identity, Steward, Target
 from .report import Report
 from .sources import Document
 
@@ -27,7 +27,12 @@ class Placement:
 
 
 def resolve(
-    cluster: Cluster, documents: Sequence[Document], placement: Placement, report: Report, absent: bool
+    cluster: Cluster,
+    documents: Sequence[Document],
+    placement: Placement,
+    report: Report,
+    absent: bool,
+    steward: Steward,
 ) -> list[Target]:
     """Return one target for each object. With `absent`, an object of a kind that is not served counts as unchanged."""
     crds = [] if absent else [manifest for manifest, origin in documents if kinds.group_kind(manifest) == kinds.CRD]
@@ -39,7 +44,7 @@ def resolve(
             if resource is None:
                 report.unchanged()
                 continue
-            target = Target(resource, _placed(manifest, resource, placement))
+            target = Target(resource, _placed(manifest, resource, placement), steward=steward)
         except ApiError as error:
             if error.code < 500:
                 raise

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from .._cluster.client import Cluster, Write
+from .._cluster.client import Cluster, Write, version_guard
 from .._cluster.errors import ApiError
 from .._data import Manifest, is_terminating, with_metadata
 from .._errors import SteadyStateError
@@ -112,12 +112,8 @@ class Writer:
                 claim = {"managedFields": plan.takeover, "resourceVersion": body["metadata"]["resourceVersion"]}
                 body = _following(self._cluster.patch(resource, body, {"metadata": claim}, self._write), body)
             if plan.emptying:
-                guard = {
-                    "op": "replace",
-                    "path": "/metadata/resourceVersion",
-                    "value": body["metadata"]["resourceVersion"],
-                }
-                body = _following(self._cluster.patch(resource, body, [guard, *plan.emptying], self._write), body)
+                steps = [version_guard(body), *plan.emptying]
+                body = _following(self._cluster.patch(resource, body, steps, self._write), body)
                 self._unconfirmed = plan
             self._live = live = self._cluster.apply(resource, body, self._write, self._options.force_conflicts)
             # An emptied map or list takes a second apply, which would otherwise fall to the next run.

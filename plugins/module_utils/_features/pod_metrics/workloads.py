@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ..._cluster.client import Cluster, Write
+from ..._cluster.client import Cluster, Write, version_guard
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
 from ..._converge.compare import pointer
@@ -110,9 +110,8 @@ class Workloads:
             annotations = {**annotations_of(live), LEDGER_ANNOTATION: ledger_text(ledger)}
             kept = {key: value for key, value in annotations.items() if value is not None}
             steps.append({"op": "add", "path": "/metadata/annotations", "value": kept})
-        guard = {"op": "replace", "path": "/metadata/resourceVersion", "value": live["metadata"]["resourceVersion"]}
         # A patch is applied before its version is checked, so each step must fit whatever is there by then.
-        return [guard, *steps] if steps else []
+        return [version_guard(live), *steps] if steps else []
 
 
 def _edits(before: Manifest, after: Manifest, path: tuple[str, ...]) -> Iterator[Manifest]:

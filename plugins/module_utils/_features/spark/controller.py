@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+from ..._cluster.discovery import NAMESPACES
 from ..._converge.report import Report
 from ..._data import Manifest
 from ..._errors import SteadyStateError
@@ -85,7 +86,7 @@ class Counting:
             if replay.has_gap:
                 self._report.warn(self._sources[scope].gap_warning)
         for scope, error in self._failures.items():
-            self._report.failed({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": scope}}, error)
+            self._report.failed(NAMESPACES.blank(None, scope), error)
 
     def _as_read(self, config_map: Manifest) -> Manifest:
         return {**self._store.blank, "data": config_map.get("data") or {}}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,27 +9,17 @@ from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import CONFIG_MAPS
 from ..._cluster.errors import ApiError
 from ..._data import Manifest, dig, labels_of, with_labels
-from ..._errors import InputError, SteadyStateError
+from ..._errors import SteadyStateError
 from .ledger import MAX_BYTES, Ledger, LedgerError, Settings, decode
 
 FIELD_MANAGER = "steadystate-spark"
 KEY = "ledger.json"
 LABEL = "steadystate.k8s/ledger"
 NEARLY_FULL = 0.8
-_DNS_SUBDOMAIN = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*")
 _MAKE_ROOM = (
     "Each remembered executor takes about 42 bytes, and a series never goes away. Delete finished executor pods, "
     "give groups of namespaces their own ledgers, or drop labels that differ by application."
 )
-
-
-def check_object_name(name: str, option: str) -> str:
-    if len(name or "") > 253 or not _DNS_SUBDOMAIN.fullmatch(name or ""):
-        raise InputError(
-            f"{option}: {name!r} is not an object's name. "
-            "Use lower-case letters, digits, '-' and '.', with a letter or digit at each end."
-        )
-    return name
 
 
 class Overtaken(SteadyStateError):
@@ -62,7 +51,7 @@ class LedgerStore:
 
     @property
     def blank(self) -> Manifest:
-        return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": self.name, "namespace": self.namespace}}
+        return CONFIG_MAPS.blank(self.namespace, self.name)
 
     def load(self, after_conflict: bool = False) -> Stored:
         read = self.cluster.get_current if after_conflict else self.cluster.get

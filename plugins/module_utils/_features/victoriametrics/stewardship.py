@@ -7,7 +7,7 @@ import json
 
 from ..._converge import fieldsets
 from ..._converge.fieldsets import FieldSet
-from ..._converge.model import KEEP, Objection, Steward
+from ..._converge.model import KEEP, Objection, Steward, is_annotated
 from ..._converge.ownership import Ownership
 from ..._data import (
     Manifest,
@@ -63,7 +63,7 @@ class Guard(Steward):
         if not is_ours(live, self._kind) and not self._adopt:
             advice = "Set adopt=true to take it over, once the operator's own converter is off."
             return Objection("NotOurs", f"It has no label {MARK} of its own, so it is someone else's. {advice}")
-        if self._is_pruning and annotations.get(KEEP, "").lower() == "true":
+        if self._is_pruning and is_annotated(live, KEEP):
             return Objection("Kept", f"Its source is gone, but it is annotated {KEEP}.", warn=False)
         return None
 

@@ -40,8 +40,7 @@ class Claim:
 
     def stake(self, vm: Vm, pool: Manifest) -> Claim:
         """Name the VM, provided that the claim is still as it was read."""
-        metadata = {"name": self.name, "namespace": self.fleet.namespace}
-        base = self.live or {"apiVersion": LEASES.api_version, "kind": LEASES.kind, "metadata": metadata}
+        base = self.live or LEASES.blank(self.fleet.namespace, self.name)
         # The pool's deletion cleans the claim up. Nothing else may: a job that had read "none" could create it again.
         owner = {key: pool[key] for key in ("apiVersion", "kind")}
         owner.update({key: pool["metadata"][key] for key in ("name", "uid")})
