@@ -1,4 +1,4 @@
-# Each goal makes its own virtual environment under .venv/, and starts its own API server on loopback.
+# Each goal makes its own virtual environment under .venv/, and starts its own control plane on loopback.
 PYTHON ?= python3
 TEST := .venv/test/bin
 WITH_COLLECTION := env PATH="$(CURDIR)/$(TEST):$$PATH" ANSIBLE_COLLECTIONS_PATH="$$($(TEST)/python -m tests.control_plane.checkout)"

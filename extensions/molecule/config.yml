@@ -1,5 +1,5 @@
 ---
-# Shared by every scenario. `make molecule` starts the API server and points KUBECONFIG at it.
+# Shared by every scenario. `make molecule` starts the control plane and points KUBECONFIG at it.
 prerun: false
 scenario:
   test_sequence:

@@ -1,1 +1,1 @@
-"""A throwaway kube-apiserver and etcd on loopback, for the demo, the tests and the benchmarks."""
+"""A throwaway Kubernetes control plane on loopback, for the demo, the tests and the benchmarks."""

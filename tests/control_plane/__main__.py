@@ -15,7 +15,8 @@ from .server import control_plane
 def main() -> int | str:
     exit_on_sigterm()
     try:
-        with control_plane() as plane:
+        with control_plane(controllers=True) as plane:
+            plane.node.keep_pods(None, "Ready")
             command = sys.argv[1:] or [os.environ.get("SHELL", "sh")]
             return subprocess.run(command, env=with_collection(plane.environment()), check=False).returncode
     except SetupError as error:

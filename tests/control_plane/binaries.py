@@ -1,4 +1,4 @@
-"""Finds kube-apiserver, etcd and kubectl, or installs them from conda-forge."""
+"""Finds kube-apiserver, kube-controller-manager, etcd and kubectl, or installs them from conda-forge."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from pathlib import Path
 KUBERNETES_VERSION = "1.34.3"
 PACKAGES = [f"kubernetes-server={KUBERNETES_VERSION}", f"kubernetes-client={KUBERNETES_VERSION}", "etcd"]
 PROGRAMS = ("kube-apiserver", "etcd", "kubectl")
-_OWN_BINARIES = f"Set KUBEBUILDER_ASSETS to a folder that holds {', '.join(PROGRAMS)}."
+CONTROLLER_MANAGER = "kube-controller-manager"
+_OWN_BINARIES = f"Set KUBEBUILDER_ASSETS to a folder that holds {', '.join(PROGRAMS)} and {CONTROLLER_MANAGER}."
 
 
 class SetupError(Exception):
@@ -25,11 +26,16 @@ def cache_folder() -> Path:
     return folder
 
 
-def find_binaries() -> Path:
-    """Return the folder that holds the three programs."""
+def find_binaries(controllers: bool = False) -> Path:
+    """Return the folder that holds the programs. Only `controllers` needs kube-controller-manager."""
     if assets := os.environ.get("KUBEBUILDER_ASSETS"):
         if missing := [name for name in PROGRAMS if not os.access(Path(assets) / name, os.X_OK)]:
             raise SetupError(f"KUBEBUILDER_ASSETS names {assets}, which lacks {', '.join(missing)}.")
+        if controllers and not os.access(Path(assets) / CONTROLLER_MANAGER, os.X_OK):
+            raise SetupError(
+                f"KUBEBUILDER_ASSETS names {assets}, which lacks {CONTROLLER_MANAGER}; envtest's archives leave it "
+                "out. Add the one of the same Kubernetes release, or unset KUBEBUILDER_ASSETS to use conda-forge's."
+            )
         return Path(assets).resolve()
 
     prefix = cache_folder() / f"kubernetes-{KUBERNETES_VERSION}"

@@ -48,13 +48,13 @@ def stop(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
-def eventually(condition: Callable[[], T], what: str, timeout: float = 30) -> T:
+def eventually(condition: Callable[[], T], what: str, timeout: float = 30, interval: float = 0.05) -> T:
     """Return the condition's first true value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Gave up after {timeout} s waiting for {what}.")
-        time.sleep(0.05)
+        time.sleep(interval)
     return value
 
 

@@ -7,21 +7,26 @@ import os
 import secrets
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from .binaries import SetupError, find_binaries
+from .binaries import CONTROLLER_MANAGER, SetupError, find_binaries
 from .certificates import Authority
+from .collector import wait_for_collector
+from .node import StandInNode
 from .processes import eventually, free_port, spawn, stop
-from .witness import PRODUCT_USER, WITNESS_USER, Witness
+from .witness import PRODUCT_USER, WITNESS_USER, Manifest, Witness
 
+_CONTROLLERS_USER = "system:kube-controller-manager"
+_NODE_USER = "stand-in-node"
+_UNAUDITED_USERS = (WITNESS_USER, _CONTROLLERS_USER, _NODE_USER)
 # RequestReceived is logged before the request is served, so the log is whole as soon as a client has its answer.
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
     "omitStages": ["ResponseStarted", "ResponseComplete"],
-    "rules": [{"level": "None", "users": ["system:apiserver", WITNESS_USER]}, {"level": "Metadata"}],
+    "rules": [{"level": "None", "users": ["system:apiserver", *_UNAUDITED_USERS]}, {"level": "Metadata"}],
 }
 # Variables that would lead a child process to the user's own cluster.
 _FOREIGN_PREFIXES = ("K8S_AUTH_", "KUBERNETES_SERVICE_", "STEADYSTATE_")
@@ -30,12 +35,13 @@ _FOREIGN_PREFIXES = ("K8S_AUTH_", "KUBERNETES_SERVICE_", "STEADYSTATE_")
 class ControlPlane:
     """`kubeconfig` and `token` are an administrator's for the product; `cluster` is someone else, who looks on."""
 
-    def __init__(self, folder: Path, admission_policies: bool) -> None:
+    def __init__(self, folder: Path, admission_policies: bool, controllers: bool) -> None:
         self.folder = folder
-        self.binaries = find_binaries()
+        self.binaries = find_binaries(controllers)
         self.authority = Authority(folder)
         self.token = secrets.token_hex(16)
-        self._witness_token = secrets.token_hex(16)
+        self._tokens = {PRODUCT_USER: self.token, **{user: secrets.token_hex(16) for user in _UNAUDITED_USERS}}
+        self._node: StandInNode | None = None
         self._admission_policies = admission_policies
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._choose_ports()
@@ -44,14 +50,29 @@ class ControlPlane:
         self.port, self._etcd_port, self._peer_port = free_port(), free_port(), free_port()
         self.url = f"https://127.0.0.1:{self.port}"
         self.kubeconfig = self.write_kubeconfig(PRODUCT_USER, {"token": self.token})
-        self.cluster = Witness(
+        self.cluster = self._client(WITNESS_USER)
+
+    def _client(self, user: str) -> Witness:
+        return Witness(
             self.url,
-            self._witness_token,
+            self._tokens[user],
             self.authority.cert,
             audit_log=self.folder / "audit.log",
             kubectl=[self.binaries / "kubectl", "--cache-dir", self.folder / "kubectl-cache", "--kubeconfig"]
-            + [self.write_kubeconfig(WITNESS_USER, {"token": self._witness_token})],
+            + [self.write_kubeconfig(user, {"token": self._tokens[user]})],
         )
+
+    @property
+    def node(self) -> StandInNode:
+        if self._node is None:
+            raise SetupError("This control plane has no node. Use control_plane(controllers=True).")
+        return self._node
+
+    def wait_for_collector(self, *samples: Manifest) -> None:
+        """Wait until the garbage collector has seen every earlier change to ConfigMaps, or to the samples' kinds."""
+        if CONTROLLER_MANAGER not in self._processes:
+            raise SetupError("This control plane has no garbage collector. Use control_plane(controllers=True).")
+        wait_for_collector(self.cluster, samples, self._raise_if_a_program_ended)
 
     def write_kubeconfig(self, name: str, user: dict[str, object], server: str | None = None) -> Path:
         cluster = {"server": server or self.url, "certificate-authority": str(self.authority.cert)}
@@ -81,8 +102,8 @@ class ControlPlane:
     def start(self) -> None:
         self.authority.issue("apiserver")
         (self.folder / "audit.json").write_text(json.dumps(_AUDIT_POLICY), encoding="utf-8")
-        users = {PRODUCT_USER: self.token, WITNESS_USER: self._witness_token}
-        lines = [f"{token},{user},{user},system:masters\n" for user, token in users.items()]
+        (self.folder / "egress.json").write_text(json.dumps(_egress_to_nowhere(self.folder)), encoding="utf-8")
+        lines = [f"{token},{user},{user},system:masters\n" for user, token in self._tokens.items()]
         (self.folder / "tokens.csv").write_text("".join(lines), encoding="utf-8")
         try:
             self._start_both()
@@ -92,12 +113,34 @@ class ControlPlane:
             self._choose_ports()
             self._start_both()
 
+    def start_controllers(self) -> None:
+        """Start kube-controller-manager and the stand-in node, and return once garbage is being collected."""
+        flags = {
+            "kubeconfig": self.write_kubeconfig(CONTROLLER_MANAGER, {"token": self._tokens[_CONTROLLERS_USER]}),
+            "secure-port": 0,  # it listens nowhere
+            "leader-elect": "false",
+            "kube-api-qps": 1000,
+            "kube-api-burst": 2000,
+            # The stand-in node sends no heartbeats, so this controller would taint it and evict its pods.
+            "controllers": "*,-node-lifecycle-controller",
+            "root-ca-file": self.authority.cert,
+            "service-account-private-key-file": self.folder / "apiserver.key",
+            # It makes this folder when it starts, by default under /usr.
+            "flex-volume-plugin-dir": self.folder / "flex-volumes",
+        }
+        self._run(CONTROLLER_MANAGER, flags)
+        self._node = StandInNode(self._client(_NODE_USER))
+        self._node.start()
+        self.wait_for_collector()
+
     def restart_apiserver(self) -> None:
         """Lose the watch cache, and keep the data."""
         stop(self._processes.pop("kube-apiserver"))
         self._start_apiserver()
 
     def stop(self) -> None:
+        if self._node:
+            self._node.stop()
         while self._processes:
             stop(self._processes.popitem()[1])
 
@@ -132,7 +175,10 @@ class ControlPlane:
             "service-account-key-file": self.folder / "apiserver.key",
             "service-account-signing-key-file": self.folder / "apiserver.key",
             "service-cluster-ip-range": "10.96.0.0/16",
-            # No controller makes each namespace's default account, and pods would be refused without it.
+            # A webhook or APIService behind a Service then fails with "no endpoints", as one does whose pods are down.
+            "enable-aggregator-routing": "true",
+            "egress-selector-config-file": self.folder / "egress.json",
+            # A namespace gets its default ServiceAccount late, or without controllers never, and pods would be refused.
             "disable-admission-plugins": "ServiceAccount",
             "audit-policy-file": self.folder / "audit.json",
             "audit-log-path": self.folder / "audit.log",
@@ -146,22 +192,46 @@ class ControlPlane:
 
     def _run(self, program: str, flags: dict[str, object]) -> None:
         command = [self.binaries / program, *(f"--{name}={value}" for name, value in flags.items())]
-        self._processes[program] = spawn(command, self.folder / f"{program}.log")
+        # With the user's environment, HTTPS_PROXY would send calls to webhooks off this machine.
+        self._processes[program] = spawn(command, self.folder / f"{program}.log", env={})
 
-    def _ready(self) -> bool:
+    def _raise_if_a_program_ended(self) -> None:
         for program, process in self._processes.items():
             if process.poll() is not None:
                 log = (self.folder / f"{program}.log").read_text(encoding="utf-8", errors="replace")
                 raise SetupError(f"{program} ended with code {process.returncode}:\n{log[-2000:]}")
+
+    def _ready(self) -> bool:
+        self._raise_if_a_program_ended()
         return self.cluster.answers("/readyz") and self.cluster.answers("/api/v1/namespaces/default")
 
 
+def _egress_to_nowhere(folder: Path) -> Manifest:
+    """Send all that the API server would dial in the cluster (Services, pods, nodes) to a socket that does not exist.
+
+    Their addresses mean nothing here, and on the user's network they could be someone's machine.
+    """
+    connection = {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": str(folder / "no-cluster-network")}}}
+    return {
+        "apiVersion": "apiserver.k8s.io/v1beta1",
+        "kind": "EgressSelectorConfiguration",
+        "egressSelections": [{"name": "cluster", "connection": connection}],
+    }
+
+
 @contextmanager
-def control_plane(admission_policies: bool = True) -> Iterator[ControlPlane]:
+def control_plane(
+    admission_policies: bool = True, controllers: bool = False, crds: Sequence[Path] = ()
+) -> Iterator[ControlPlane]:
+    """Run kube-apiserver and etcd, and with `controllers` also kube-controller-manager and the stand-in node."""
     with tempfile.TemporaryDirectory(prefix="steadystate-") as folder:
-        plane = ControlPlane(Path(folder), admission_policies)
+        plane = ControlPlane(Path(folder), admission_policies, controllers)
         try:
             plane.start()
+            # The garbage collector looks for new kinds when it starts, and then only every 30 seconds.
+            plane.cluster.install_crds(*crds)
+            if controllers:
+                plane.start_controllers()
             yield plane
         finally:
             plane.stop()

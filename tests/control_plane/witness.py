@@ -85,6 +85,22 @@ class Witness:
             json.loads(response.data) if "json" in response.headers.get("Content-Type", "") else response.data.decode()
         )
 
+    def watch(self, path: str) -> Iterator[Manifest]:
+        """Yield an event for each object of a collection, then one for each change, until the server hangs up."""
+        response = self._pool.request(
+            "GET",
+            f"{self._url}{path}?watch=true&resourceVersion=0",
+            headers={"Authorization": f"Bearer {self._token}"},
+            preload_content=False,
+            timeout=urllib3.Timeout(connect=60, read=None),
+        )
+        if response.status >= 400:
+            raise Refused(response.status, response.data.decode())
+        rest = b""
+        for chunk in response.stream():
+            *lines, rest = (rest + chunk).split(b"\n")
+            yield from map(json.loads, lines)
+
     def answers(self, path: str) -> bool:
         try:
             self.request("GET", path)
@@ -171,7 +187,7 @@ class Witness:
 
     @contextmanager
     def audit(self) -> Iterator[Sequence[Request]]:
-        """Yield a list that holds, once the block ends, the requests of everyone but the witness."""
+        """Yield a list that holds, once the block ends, the requests of all but the witness and the cluster itself."""
         requests: list[Request] = []
         start = self._audit_log.stat().st_size if self._audit_log.exists() else 0
         yield requests
@@ -194,7 +210,7 @@ class Witness:
         if not resource:
             raise Refused(404, f"{api_version} {manifest['kind']} is not served")
         scope = f"/namespaces/{metadata['namespace']}" if resource["namespaced"] and metadata.get("namespace") else ""
-        name = f"/{metadata['name']}" if named and metadata["name"] else ""
+        name = f"/{metadata['name']}" if named and metadata.get("name") else ""
         return f"{_root(api_version)}{scope}/{resource['name']}{name}"
 
     def _discover(self, api_version: str, kind: str) -> Manifest | None:

@@ -21,14 +21,14 @@ def main(chosen: list[str]) -> str | None:
         return f"No such scene: {', '.join(unknown)}. The scenes are: {', '.join(available)}."
     exit_on_sigterm()
     try:
-        with control_plane() as plane:
+        with control_plane(controllers=True, crds=sorted((ROOT / "tests" / "crds").glob("*.yaml"))) as plane:
             print(f"A throwaway kube-apiserver listens on {plane.url}. Your own cluster is not touched.", flush=True)
-            plane.cluster.install_crds(*sorted((ROOT / "tests" / "crds").glob("*.yaml")))
+            plane.node.keep_pods(None, "Ready")
             for name in chosen or available:
                 importlib.import_module(f"{scenes.__name__}.{available[name]}").play(Stage(plane))
     except (SetupError, DemoFailed) as error:
         return str(error)
-    print("\nThe demo is over, and the API server is stopped.")
+    print("\nThe demo is over, and the control plane is stopped.")
     return None
 
 

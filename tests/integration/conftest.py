@@ -32,6 +32,13 @@ def stand_in_plane():
 
 
 @pytest.fixture(scope="session")
+def full_plane():
+    """The stand-in CRDs, kube-controller-manager and the stand-in node. To use it, override `plane` in a test file."""
+    with control_plane(controllers=True, crds=sorted(STAND_IN_CRDS.glob("*.yaml"))) as plane:
+        yield plane
+
+
+@pytest.fixture(scope="session")
 def real_plane():
     """A control plane with the real CRDs. To use it, override `plane` in a test file or class."""
     if not (SHARED / "crds").is_dir():
