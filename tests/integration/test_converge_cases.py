@@ -1,11 +1,16 @@
+"""The shared scenarios. Their tasks run in-process where they can, and all through Ansible with --through-ansible."""
+
 import pytest
 
-from tests.support.scenarios import as_tasks
+from tests.support.scenarios import play
 from tests.support.shared import shared_cases
 
 
-@pytest.mark.parametrize("scenario", shared_cases("converge"))
-def test_a_shared_scenario_holds_through_ansible_playbook(playbook, namespace, tmp_path, scenario):
-    tasks = as_tasks(scenario, namespace, tmp_path)
+@pytest.fixture
+def plane(request, scenario):
+    return request.getfixturevalue("full_plane" if scenario.get("controllers") else "stand_in_plane")
 
-    assert playbook(tasks).recap["ok"] == len(tasks)
+
+@pytest.mark.parametrize("scenario", [*shared_cases("converge"), *shared_cases("converge-lifecycle")])
+def test_a_shared_scenario_holds(request, plane, namespace, tmp_path, scenario):
+    play(scenario, plane, namespace, tmp_path, through_ansible=request.config.getoption("through_ansible"))

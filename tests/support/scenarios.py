@@ -1,69 +1,116 @@
-"""Turns a converge scenario of ../shared into the tasks of a playbook."""
+"""Plays a converge scenario: a list of steps that run the module, act as someone else, or look at the cluster."""
 
-import base64
 import json
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from tests.control_plane.witness import ref
+from tests.support import scenario_checks, scenario_tasks
+
+# For each sort of step, the other keys that it may have.
+_STEP_KEYS = {
+    "converge": {"check_mode", "converge_text", "vars", "loop", "meanwhile", *scenario_checks.RESULT_CHECKS},
+    "kubectl": {"stdin"},
+    "live": {"path", *scenario_checks.LIVE_CHECKS},
+    "files": set(),
+    "pods": {"become"},
+    "pause": set(),
+}
+_MEANWHILE_GRACE_SECONDS = 15
 
 
-def as_tasks(scenario, namespace, folder):
-    steps = json.loads(json.dumps(scenario["steps"]).replace("NAMESPACE", namespace))
-    tasks = []
-    for number, step in enumerate(steps):
-        name = f"{scenario['name']}, step {number + 1}"
-        if "converge" in step:
-            found = _converge(step, folder / f"{namespace}-{number}.yaml")
-        elif "kubectl" in step:
-            stdin = {"stdin": json.dumps(step["stdin"])} if step["stdin"] else {}
-            found = [{"ansible.builtin.command": {"argv": ["kubectl", *step["kubectl"]], **stdin}}]
-        else:
-            found = _live(step, namespace)
-        tasks += [{"name": name, **task} for task in found]
-    return tasks
+class StepFailed(AssertionError):
+    pass
 
 
-def _converge(step, file):
-    options, expect = dict(step["converge"]), step["expect"]
-    if "converge_text" in step:
-        file.write_text(step["converge_text"], encoding="utf-8")
-        options["src"] = str(file)
-    if expect.get("failed"):
-        holds = ["result.msg is defined", f"{expect['message_has'].lower()!r} in result.msg | lower"]
-    else:
-        holds = ["result.msg is undefined", f"result.changed == {expect['changed']}"]
-    if "diff_has" in step:
-        holds.append(f"{step['diff_has']!r} in result.diff | to_json")
-    if text := step.get("output_lacks"):
-        holds += [
-            f"{spelling!r} not in result | to_json"
-            for spelling in (text, base64.b64encode(text.encode()).decode().rstrip("="))
-        ]
-    task = {"steadystate.k8s.converge": options, "check_mode": step["check_mode"], "diff": True, "register": "result"}
-    return [{**task, "failed_when": f"not ({' and '.join(holds)})"}]
+def play(scenario, plane, namespace, folder, through_ansible=False):
+    """Raise StepFailed at the first step that does not hold. `folder` is an empty one, for this scenario alone."""
+    run = _ScenarioRun(plane, namespace, folder, through_ansible)
+    text = json.dumps(scenario["steps"]).replace("NAMESPACE", namespace)
+    run.play(json.loads(text.replace("FOLDER", json.dumps(str(run.files_folder))[1:-1])))
 
 
-def _live(step, namespace):
-    live = step["live"]
-    group, slash, version = live["apiVersion"].rpartition("/")
-    kind = f"{live['kind']}.{version}.{group}" if slash else live["kind"]
-    argv = [
-        "kubectl",
-        "get",
-        kind,
-        live["name"],
-        "-n",
-        live.get("namespace", namespace),
-        "-o",
-        "json",
-        "--ignore-not-found",
-    ]
-    value = "(found.stdout | from_json)" + "".join(f"[{key!r}]" for key in step["path"])
-    if not step.get("absent"):
-        holds = f"{value} == {step['equals']!r}"
-    else:
-        holds = f"found.stdout != '' and {value} is undefined" if step["path"] else "found.stdout == ''"
-    return [
-        {
-            "ansible.builtin.command": {"argv": argv},
-            "register": "found",
-            "failed_when": f"found.rc != 0 or not ({holds})",
-        }
-    ]
+class _ScenarioRun:
+    def __init__(self, plane, namespace, folder, through_ansible):
+        self.plane = plane
+        self.namespace = namespace
+        self.through_ansible = through_ansible
+        self.remembered = {}
+        self.folder = folder
+        # A scenario may pass its whole folder as src, so our own playbooks stay out of it.
+        self.files_folder = folder / "files"
+        self.files_folder.mkdir()
+
+    def play(self, steps, prefix=""):
+        for count, step in enumerate(steps, 1):
+            number, sort = f"{prefix}{count}", _sort_of(step)
+            try:
+                getattr(self, sort)(step, number)
+            except StepFailed:
+                raise
+            except Exception as error:
+                raise StepFailed(f"Step {number} ({sort}): {error}") from error
+
+    def converge(self, step, number):
+        if "meanwhile" not in step:
+            scenario_checks.check_result(step, self._run_task(step, number))
+            return
+        with ThreadPoolExecutor(max_workers=1) as pool:
+            others = pool.submit(self.play, step["meanwhile"], f"{number}.")
+            result = self._run_task(step, number)
+            try:
+                others.result(timeout=_MEANWHILE_GRACE_SECONDS)
+            except TimeoutError:
+                late = f"the steps of meanwhile had not ended {_MEANWHILE_GRACE_SECONDS} s after the task did"
+                raise AssertionError(f"{late}. Its result: {result}") from None
+        scenario_checks.check_result(step, result)
+
+    def _run_task(self, step, number):
+        folder = self.folder / f"step-{number}"
+        folder.mkdir()
+        options = dict(step["converge"])
+        if "converge_text" in step:
+            (folder / "manifests.yaml").write_text(step["converge_text"], encoding="utf-8")
+            options["src"] = str(folder / "manifests.yaml")
+        if self.through_ansible or "loop" in step or "vars" in step:
+            return scenario_tasks.run_through_ansible(self.plane, step, options, folder)
+        return scenario_tasks.run_in_process(self.plane, step, options)
+
+    def kubectl(self, step, number):
+        stdin = step.get("stdin")
+        self.plane.cluster.kubectl(*step["kubectl"], stdin="" if stdin is None else json.dumps(stdin))
+
+    def live(self, step, number):
+        named = step["live"]
+        manifest = ref(named["apiVersion"], named["kind"], named["name"], named.get("namespace", self.namespace))
+        scenario_checks.check_live(step, self.plane.cluster.get(manifest), self.remembered)
+
+    def files(self, step, number):
+        for name, content in step["files"].items():
+            path = self.files_folder / name
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=content is not None)
+            if content is None:
+                continue
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, dict):
+                path.symlink_to(content["link"])
+            else:
+                path.write_text(content, encoding="utf-8")
+
+    def pods(self, step, number):
+        self.plane.node.set_pods(self.namespace, step["pods"], step["become"])
+
+    def pause(self, step, number):
+        time.sleep(step["pause"])
+
+
+def _sort_of(step):
+    """Return which sort of step this is. A key that we would pass over raises, since it may be a check."""
+    for sort, others in _STEP_KEYS.items():
+        if sort in step and set(step) <= {sort, *others}:
+            return sort
+    raise ValueError(f"No sort of step has the keys {', '.join(sorted(step))}.")
