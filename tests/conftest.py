@@ -12,3 +12,5 @@ def pytest_addoption(parser):
         action="store_true",
         help="run every converge step of the shared scenarios through ansible-playbook",
     )
+    group.addoption("--loss-steps", type=int, default=60, help="how many random steps test_nothing_is_lost takes")
+    group.addoption("--loss-seed", type=int, default=1, help="the seed of its first episode; the next ones count up")

@@ -1,0 +1,50 @@
+"""Random applies, recreates, prunes, deletes and kills, beside the real garbage collector.
+
+For a long run: pytest tests/integration/test_nothing_is_lost.py --loss-steps 2000 --loss-seed 1000
+With -rP, the steps of the episodes that pass are shown too.
+"""
+
+import pytest
+
+from tests.control_plane.witness import ref
+from tests.support.losses.episode import Episode
+from tests.support.running import run_module
+
+STEPS_IN_AN_EPISODE = 20
+
+
+def pytest_generate_tests(metafunc):
+    """Cut the steps into episodes with a seed each, so that one which fails can be run again alone."""
+    first_seed, total = (metafunc.config.getoption(name) for name in ("loss_seed", "loss_steps"))
+    episodes = [
+        pytest.param(seed, min(STEPS_IN_AN_EPISODE, total - done), id=f"seed-{seed}")
+        for seed, done in enumerate(range(0, total, STEPS_IN_AN_EPISODE), first_seed)
+    ]
+    metafunc.parametrize(("seed", "steps"), episodes)
+
+
+@pytest.fixture
+def plane(full_plane):
+    return full_plane
+
+
+@pytest.fixture
+def namespace(namespace, plane, cluster):
+    plane.node.keep_pods(namespace, "Ready")
+    yield namespace
+    cluster.delete(ref("v1", "Namespace", namespace))
+
+
+def test_only_what_the_user_asked_to_delete_is_lost(plane, proxy, namespace, seed, steps):
+    def converge(**options):
+        return run_module("converge", **{"kubeconfig": str(plane.kubeconfig), "wait_timeout": 30, **options})
+
+    episode = Episode(plane, proxy, namespace, seed, converge, log=lambda line: print(f"  {line}"))
+
+    for number in range(1, steps + 1):
+        print(f"Step {number}")
+        try:
+            episode.step()
+        except AssertionError as broken:
+            again = f"--loss-seed {seed} --loss-steps {number}"
+            raise pytest.fail.Exception(f"Step {number} ({again}):\n{broken}", pytrace=False) from None
