@@ -35,7 +35,7 @@ _FOREIGN_PREFIXES = ("K8S_AUTH_", "KUBERNETES_SERVICE_", "STEADYSTATE_")
 class ControlPlane:
     """`kubeconfig` and `token` are an administrator's for the product; `cluster` is someone else, who looks on."""
 
-    def __init__(self, folder: Path, admission_policies: bool, controllers: bool) -> None:
+    def __init__(self, folder: Path, admission_policies: bool, controllers: bool = False) -> None:
         self.folder = folder
         self.binaries = find_binaries(controllers)
         self.authority = Authority(folder)

@@ -81,7 +81,7 @@ class Episode:
     def _let_collector_see_new_owners(self):
         """The collector orphans only the dependents that it has seen, and would take one that a stranger just made."""
         links = {(key.kind, uid_of(live), owner) for key, live in self._snapshot.items() for owner in owner_uids(live)}
-        kinds = {kind for kind, _, _ in links ^ self._known_to_collector}
+        kinds = {kind for kind, uid, owner in links ^ self._known_to_collector}
         if kinds:
             self._plane.wait_for_collector(*map(_canary, kinds))
         self._known_to_collector = links

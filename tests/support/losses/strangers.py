@@ -35,7 +35,7 @@ class Strangers:
 
     def _make_chain(self, snapshot):
         owner = self._pick(self._model.member_of)
-        for _ in range(self._random.randint(1, 3)):
+        for link in range(self._random.randint(1, 3)):
             owner = self._make(self._random.choice(_KINDS), owner, snapshot)
 
     def _make(self, kind, owner, snapshot):
