@@ -166,3 +166,93 @@ def test_the_playbook_takes_paths_from_where_it_is_run_and_needs_no_cluster(put,
     assert all(
         words in done.output for words in ("spec.groups[0].partial_response_strategy", "left out: 1 {'{{ 6 * 7 }}': 1}")
     )
+
+
+RULE = source("PrometheusRule", "shop")
+
+
+def test_kinds_leave_the_outputs_of_other_kinds_as_they_are(put, convert, tmp_path):
+    put("in/rule.yaml", RULE)
+    put("in/mixed.yaml", RULE, MONITOR, source("Probe", "shop"))
+    convert()
+    whole = contents(tmp_path / "out")
+    assert not convert(kinds=["PodMonitor"])["changed"]
+
+    put("in/mixed.yaml", RULE, {**MONITOR, "spec": {**MONITOR["spec"], "jobLabel": "team"}})
+    result = convert(kinds=["PodMonitor"])
+
+    written = contents(tmp_path / "out")
+    assert [each["kind"] for each in yaml.safe_load_all(written["mixed.yaml"])] == ["VMRule", "VMPodScrape"]
+    assert ("jobLabel: team" in written["mixed.yaml"], written["rule.yaml"]) == (True, whole["rule.yaml"])
+    assert ("warnings" in result, convert()["changed"]) == (False, False)
+
+
+def test_an_object_of_another_kind_that_moved_keeps_its_output_until_it_is_converted(put, convert, tmp_path):
+    put("in/web.yaml", MONITOR)
+    moved = put("in/old.yaml", RULE)
+    convert()
+    moved.rename(tmp_path / "in/new.yaml")
+
+    assert not convert(kinds=["PodMonitor"])["changed"]
+    convert()
+    assert set(contents(tmp_path / "out")) == {"web.yaml", "new.yaml"}
+
+
+@pytest.mark.parametrize("part", ["in/shop/web.yaml", "in/shop"])
+def test_converting_a_part_deletes_no_output_of_the_rest(put, convert, tmp_path, part):
+    for name in ("shop/web.yaml", "shop/other.json", "team/web.yaml", "top.yaml"):
+        put(f"in/{name}", json.dumps(MONITOR))
+    convert()
+
+    assert {file["action"] for file in convert(src=part)["files"]} == {"created"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "reason"),
+    [
+        ("team/a.yaml", "$ANSIBLE_VAULT;1.1;AES256\n00\n", "is encrypted"),
+        ("team/a.yaml", "kind: ENC[AES256_GCM,data:AA==]\nsops: {version: 3.9.0}\n", "no kind that can be read"),
+        ("team/a.yaml", "Kind: PodMonitor\n", "no kind that can be read"),
+        ("team/a.yaml", "\n", "is empty"),
+        ("team/a.yaml.j2", "{{ monitor }}", "was not read"),
+        ("team/a.yaml.gpg", "x", "was not read"),
+        ("team/a", "given as a single file", "was not read"),
+        ("team/.git", "gitdir: elsewhere", "team is empty"),
+    ],
+)
+def test_an_output_of_the_first_release_stays_while_its_source_is_unseen(put, convert, tmp_path, name, text, reason):
+    put("in/web.yaml", MONITOR)
+    put(f"in/{name}", text)
+    output = put("out/team/a.yaml", FROZEN)
+
+    warning = convert()["warnings"][-1]
+
+    assert output.read_text() == FROZEN
+    assert (str(output) in warning, reason in warning) == (True, True)
+
+
+def test_an_output_stays_while_its_folder_is_a_dead_link(put, convert, tmp_path):
+    put("in/web.yaml", MONITOR)
+    (tmp_path / "in/team").symlink_to(tmp_path / "unmounted")
+    output = put("out/team/deep/a.yaml", FROZEN)
+
+    assert "leads nowhere" in convert()["warnings"][-1]
+    assert output.read_text() == FROZEN
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("team/a.yaml", "# No longer scraped.\n"),
+        ("team/a.yaml", "{apiVersion: v1, kind: Service, metadata: {name: web}}"),
+        ("team/a.yaml.disabled", "x"),
+        ("vaulted.yaml", "$ANSIBLE_VAULT;1.1;AES256\n00\n"),
+    ],
+)
+def test_an_output_of_the_first_release_goes_when_its_source_is_gone(put, convert, name, text):
+    put("in/rule.yaml", RULE)
+    put(f"in/{name}", text)
+    output = put("out/team/a.yaml", FROZEN)
+
+    assert {"action": "deleted", "path": str(output)} in convert()["files"]
+    assert not output.exists()
