@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 from typing import Any
-
-from ansible.errors import AnsibleError
 
 from ..module_utils._converge.manifests import normalise
 from ..module_utils._converge.sources import load
 from ..module_utils._errors import InputError
 from ..plugin_utils.action import ClusterAction
+from ..plugin_utils.search_path import find_source
 
 
 class ActionModule(ClusterAction):
@@ -29,13 +27,4 @@ class ActionModule(ClusterAction):
     def _find(self, path: Any) -> str:
         if not isinstance(path, str) or not path.strip():
             raise InputError("src must be the path of a file or folder, or a list of such paths.")
-        if "://" in path:
-            raise InputError("src takes files and folders, not URLs. Pass the text from the url lookup as definition.")
-        try:
-            return str(self._find_needle("files", path))
-        except AnsibleError:
-            if os.path.exists(found := os.path.join(self.base_folder(), path)):
-                return found
-            raise InputError(
-                f"src: {path} was not found on the controller, in files/ or beside the role or playbook."
-            ) from None
+        return find_source(path, "src", self._task.get_search_path(), self._loader.get_basedir(), self.base_folder())

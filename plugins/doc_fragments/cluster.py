@@ -34,7 +34,9 @@ options:
     type: bool
     aliases: [verify_ssl]
   ca_cert:
-    description: Path of the certificate authority that signed the server's certificate. Also E(K8S_AUTH_SSL_CA_CERT).
+    description:
+      - Path of the certificate authority that signed the server's certificate. Also E(K8S_AUTH_SSL_CA_CERT).
+      - It is enforced even if the kubeconfig has C(insecure-skip-tls-verify). Only O(validate_certs=false) turns the check off.
     type: path
     aliases: [ssl_ca_cert]
   client_cert:

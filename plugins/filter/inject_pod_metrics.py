@@ -46,9 +46,8 @@ _value:
   type: dict
 """
 
+from collections.abc import Callable
 from typing import Any
-
-from ansible.utils.display import Display
 
 from ..module_utils._data import Manifest, describe, dig
 from ..module_utils._errors import InputError
@@ -59,7 +58,7 @@ from ..module_utils._features.pod_metrics.templates import template_path, with_t
 from ..plugin_utils.filters import as_filter
 
 
-def inject_pod_metrics(manifest: Manifest, kserve_config: Any = None) -> Manifest:
+def inject_pod_metrics(manifest: Manifest, kserve_config: Any = None, *, warn: Callable[[str], None]) -> Manifest:
     config = MetricsConfig.parse(Section.parse(kserve_config))
     try:
         path = template_path(manifest)
@@ -71,7 +70,7 @@ def inject_pod_metrics(manifest: Manifest, kserve_config: Any = None) -> Manifes
         *config_pitfalls(config),
         *(f"{describe(manifest)}: {text}" for text in pod_pitfalls(template, config)),
     ]:
-        Display().warning(warning)
+        warn(warning)
     return result
 
 

@@ -50,16 +50,17 @@ _value:
   elements: dict
 """
 
+from collections.abc import Callable
 from typing import Any
-
-from ansible.utils.display import Display
 
 from ..module_utils._features.spark.rules import Naming, samples_of
 from ..plugin_utils.filters import as_filter
 
 
-def spark_executor_samples(events: list[Any], prefix: Any = None, labels: Any = None) -> list[dict[str, Any]]:
-    naming = Naming.parse("" if prefix is None else prefix, [] if labels is None else labels, Display().warning)
+def spark_executor_samples(
+    events: list[Any], prefix: Any = None, labels: Any = None, *, warn: Callable[[str], None]
+) -> list[dict[str, Any]]:
+    naming = Naming.parse("" if prefix is None else prefix, [] if labels is None else labels, warn)
     return samples_of(events, naming)
 
 

@@ -48,9 +48,8 @@ _value:
   type: dict
 """
 
+from collections.abc import Callable
 from typing import Any
-
-from ansible.utils.display import Display
 
 from ..module_utils._data import Manifest, describe
 from ..module_utils._errors import InputError
@@ -64,6 +63,8 @@ def to_victoriametrics(
     drop_annotation_prefixes: Any = None,
     argocd_ignore: Any = False,
     owner_references: Any = False,
+    *,
+    warn: Callable[[str], None],
 ) -> Manifest:
     prefixes = {"drop_label_prefixes": drop_label_prefixes, "drop_annotation_prefixes": drop_annotation_prefixes}
     settings = Settings.parse({**prefixes, "argocd_ignore": argocd_ignore, "owner_references": owner_references})
@@ -72,7 +73,7 @@ def to_victoriametrics(
     except InputError as error:
         raise InputError(f"{describe(source)}: {error}") from None
     if conversion.dropped:
-        Display().warning(f"{describe(source)}: {conversion.warning}")
+        warn(f"{describe(source)}: {conversion.warning}")
     return conversion.target
 
 

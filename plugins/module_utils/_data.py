@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Dict
 
 from ._errors import InputError
+from ._redaction import shown
 
 Manifest = Dict[str, Any]
 
@@ -130,16 +131,20 @@ def describe(manifest: Manifest) -> str:
 def check_namespace(name: Any, option: str) -> str:
     if not isinstance(name, str) or not _DNS_LABEL.fullmatch(name):
         raise InputError(
-            f"{option}: {name!r} is not a namespace name. "
+            f"{option}: {shown(name)} is not a namespace name. "
             "Use at most 63 lower-case letters, digits and '-', with a letter or digit at each end."
         )
     return name
 
 
+def is_object_name(name: str | None) -> bool:
+    return len(name or "") <= 253 and bool(_DNS_SUBDOMAIN.fullmatch(name or ""))
+
+
 def check_object_name(name: str, option: str) -> str:
-    if len(name or "") > 253 or not _DNS_SUBDOMAIN.fullmatch(name or ""):
+    if not is_object_name(name):
         raise InputError(
-            f"{option}: {name!r} is not an object's name. "
+            f"{option}: {shown(name)} is not an object's name. "
             "Use lower-case letters, digits, '-' and '.', with a letter or digit at each end."
         )
     return name

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from ._errors import InputError
+from ._redaction import shown
 
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
 _DECIMAL_SUFFIX = {exponent: suffix for suffix, exponent in _DECIMAL.items()}
@@ -54,7 +55,8 @@ def canonical(text: str, field: str) -> str:
 
 
 def not_a_quantity(field: str, value: object) -> str:
-    return f"{field}: {value!r} is not a quantity. Write a number with an optional suffix, such as 500m, 2 or 512Mi."
+    advice = "Write a number with an optional suffix, such as 500m, 2 or 512Mi."
+    return f"{field}: {shown(value)} is not a quantity. {advice}"
 
 
 def _exponent(parts: re.Match[str]) -> int:

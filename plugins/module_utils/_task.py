@@ -6,7 +6,7 @@ import gc
 import json
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,11 +15,15 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from ._cluster.client import Cluster, connect
+from ._cluster.client import connect
 from ._cluster.errors import KindNotServed
+from ._cluster.namespaces import NamespaceTrackingCluster, missing_namespace_warning
+from ._cluster.settings import connection_variables, resolve
 from ._converge.report import Report
 from ._converge.sources import ReadFile
+from ._data import is_object_name
 from ._errors import InputError, SteadyStateError
+from ._redaction import DOCUMENT_OPTIONS, Redactor
 
 CONNECTION_OPTIONS: dict[str, Any] = {
     "kubeconfig": {"type": "raw"},
@@ -39,8 +43,8 @@ CONNECTION_OPTIONS: dict[str, Any] = {
     "qps": {"type": "float"},
     "burst": {"type": "int"},
     "request_timeout": {"type": "float"},
-    "sealed": {"type": "str", "no_log": True},
 }
+SEALED_OPTION: dict[str, Any] = {"sealed": {"type": "str", "no_log": True}}
 MISSING_CRDS_OPTION: dict[str, Any] = {"missing_crds": {"type": "str", "choices": ["fail", "skip"], "default": "fail"}}
 
 # Set by the reconcile role for its first pass: stop, successfully, where the first request would be made.
@@ -48,6 +52,9 @@ CHECK_SETTINGS_ONLY = "STEADYSTATE_CHECK_SETTINGS_ONLY"
 SETTINGS_ONLY = "settings_only"  # marks the result of that pass
 # Set by the action plugin: where the tasks of one run hand each other the rate limiter's state.
 RATE_FILE = "STEADYSTATE_RATE_FILE"
+# Set by the reconcile role, which asks about namespaces once, after all its controllers: only say where objects were.
+REPORT_SEEN_NAMESPACES = "STEADYSTATE_REPORT_SEEN_NAMESPACES"
+SEEN_NAMESPACES = "seen_namespaces"  # the key of the result that says so
 
 
 class _SettingsAreFine(Exception):
@@ -59,16 +66,17 @@ class Task:
 
     def __init__(self, check_mode: bool, diff: bool, read_file: ReadFile) -> None:
         self.params: dict[str, Any] = {}
+        self.given_as_null: set[str] = set()  # in `params` these look like options that were left out
         self.check_mode = check_mode
         self.report = Report(with_diff=diff)
         self.read_file = read_file
-        self._cluster: Cluster | None = None
+        self._cluster: NamespaceTrackingCluster | None = None
 
     @property
-    def cluster(self) -> Cluster:
+    def cluster(self) -> NamespaceTrackingCluster:
         if self._cluster is None:
             self.options_are_checked()
-            self._cluster = connect(self.params, self.report.warn)
+            self._cluster = NamespaceTrackingCluster(resolve(self.params, os.environ), self.report.warn)
             if (limiter := self._cluster.transport.limiter) and os.environ.get(RATE_FILE):
                 with suppress(OSError, ValueError):
                     limiter.full_at = float(Path(os.environ[RATE_FILE]).read_text(encoding="utf-8"))
@@ -79,6 +87,18 @@ class Task:
         if os.environ.get(CHECK_SETTINGS_ONLY):
             connect(self.params, self.report.warn)
             raise _SettingsAreFine
+
+    def warn_about_missing_namespaces(self, names: Iterable[str]) -> None:
+        """Call it after the work, when it is known which namespaces gave nothing."""
+        if not os.environ.get(REPORT_SEEN_NAMESPACES):
+            for name in self.cluster.missing_namespaces(names):
+                self.report.warn(missing_namespace_warning(name))
+
+    def seen_namespaces(self) -> dict[str, list[str]]:
+        """Return the part of the result that the reconcile role asks for."""
+        if self._cluster is None or not os.environ.get(REPORT_SEEN_NAMESPACES):
+            return {}
+        return {SEEN_NAMESPACES: sorted(self._cluster.seen_namespaces)}
 
     def close(self) -> dict[str, int]:
         """Return the count of requests."""
@@ -106,7 +126,7 @@ class Module:
 
     @property
     def argument_spec(self) -> dict[str, Any]:
-        return {**({} if self.offline else CONNECTION_OPTIONS), **self.options}
+        return {**({} if self.offline else CONNECTION_OPTIONS), **SEALED_OPTION, **self.options}
 
     def validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         outcome = ArgumentSpecValidator(self.argument_spec, **self.constraints).validate(dict(arguments))
@@ -129,12 +149,16 @@ class Module:
         gc.disable()
         try:
             task.params = self.validated(arguments)
+            task.given_as_null = {name for name, value in arguments.items() if value is None}
             outcome = dict(self.work(task) or {})
         except _SettingsAreFine:
             return {"changed": False, SETTINGS_ONLY: True}
         except SteadyStateError as error:
             is_skipped = isinstance(error, KindNotServed) and task.params.get("missing_crds") == "skip"
             outcome = {"skipped" if is_skipped else "failed": True, "reason": error.reason, "msg": str(error)}
+        except OSError as error:
+            # A traceback would quote the path, which is too long for the system if it is content.
+            outcome = {"failed": True, "reason": SteadyStateError.reason, "msg": f"{error}."}
         finally:
             gc.enable()
             api = task.close()
@@ -146,7 +170,7 @@ class Module:
         if warnings := task.report.warnings:
             result["warnings"] = warnings
         costs = {} if self.offline else {"api": api, "seconds": round(time.monotonic() - started, 3)}
-        return {**result, **costs, **outcome}
+        return redacted_result({**result, **costs, **task.seen_namespaces(), **outcome}, arguments)
 
     def main(self) -> None:
         """Run as a process of its own. Arguments that may be secret come in `sealed`, which Ansible does not log."""
@@ -159,3 +183,25 @@ class Module:
         for warning in result.pop("warnings", []):
             module.warn(warning)
         (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
+
+
+def redacted_result(result: Mapping[str, Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the result with errors and warnings that quote no argument or variable that could be content."""
+    options = {name: value for name, value in arguments.items() if name not in (*DOCUMENT_OPTIONS, "sealed")}
+    # A manifest's name is the one part of a document that every message about it has.
+    names = [row["name"] for row in result.get("changes", []) if "reason" in row and not is_object_name(row["name"])]
+    redact = Redactor(options, connection_variables(os.environ), *names)
+
+    def redacted_row(row: Mapping[str, Any]) -> Mapping[str, Any]:
+        if "reason" not in row:
+            return row
+        return {**row, **{key: redact(row[key]) for key in ("name", "msg") if row.get(key)}}
+
+    redacted = dict(result)
+    if "msg" in result:
+        redacted["msg"] = redact(result["msg"])
+    if "warnings" in result:
+        redacted["warnings"] = [redact(warning) for warning in result["warnings"]]
+    if "changes" in result:
+        redacted["changes"] = [redacted_row(row) for row in result["changes"]]
+    return redacted

@@ -16,6 +16,7 @@ description:
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
 extends_documentation_fragment:
+  - steadystate.k8s.offline
   - steadystate.k8s.victoriametrics
   - steadystate.k8s.victoriametrics.kinds
 attributes:
@@ -35,7 +36,10 @@ options:
     type: path
     required: true
   prune:
-    description: Whether to delete generated files of O(dest) whose source is gone. Nothing is deleted if O(src) has nothing to convert.
+    description:
+      - Whether to delete generated files of O(dest) whose source is known to be gone.
+      - Nothing is deleted if O(src) is a single file, or has nothing to convert.
+      - What came from a kind outside O(kinds), or from a file that is encrypted, empty or out of reach, stays.
     type: bool
     default: true
 """

@@ -18,7 +18,8 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._data import plain
 from ..module_utils._errors import InputError, SteadyStateError
-from ..module_utils._task import RATE_FILE, Module
+from ..module_utils._redaction import HIDDEN, holds_content
+from ..module_utils._task import RATE_FILE, Module, redacted_result
 from .events import fit_for_runner
 from .version import COLLECTION_ROOT
 
@@ -37,6 +38,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         self.variables: Mapping[str, Any] = task_vars or {}
         name = type(self).__module__.rpartition(".")[2]
         module: Module = importlib.import_module(f"{_COLLECTION}.plugins.modules.{name}").MODULE
+        arguments: dict[str, Any] = {}
         try:
             arguments = self.arguments()
             if self._is_local(self.variables):
@@ -45,7 +47,8 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
             else:
                 result = self._run_module(module, arguments, task_vars)
         except SteadyStateError as error:
-            result = {"changed": False, "failed": True, "reason": error.reason, "msg": str(error)}
+            failure = {"changed": False, "failed": True, "reason": error.reason, "msg": str(error)}
+            result = redacted_result(failure, arguments or self._task.args)
         return fit_for_runner(result, os.environ)
 
     def arguments(self) -> dict[str, Any]:
@@ -111,19 +114,38 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
     def _run_module(
         self, module: Module, arguments: dict[str, Any], task_vars: dict[str, Any] | None
     ) -> dict[str, Any]:
-        """Hand over what may be secret as one no_log string: Ansible would mask every word of a no_log structure."""
         module.validated(arguments)
         warnings: list[str] = []
-        arguments = self.for_another_process(arguments, warnings)
-        sealed = {name: arguments.pop(name) for name in _SENSITIVE if name in arguments and not module.offline}
-        if sealed:
-            arguments["sealed"] = json.dumps(sealed, separators=(",", ":"))
+        arguments = _sealed(module, self.for_another_process(dict(arguments), warnings))
         is_async = self._task.async_val and not self._connection.has_native_async
+        # A local module starts in the loader's folder, and relative paths must mean the same there as in-process.
+        playbook_folder = self._loader.get_basedir()
+        self._loader.set_basedir(self.base_folder())
         try:
             result: dict[str, Any] = self._execute_module(
                 module_args=arguments, task_vars=task_vars, wrap_async=is_async
             )
         finally:
+            self._loader.set_basedir(playbook_folder)
             if not is_async:
                 self._remove_tmp_path(self._connection._shell.tmpdir)
         return {**result, "warnings": [*warnings, *result.get("warnings", [])]} if warnings else result
+
+
+def _sealed(module: Module, arguments: dict[str, Any]) -> dict[str, Any]:
+    """Move what may be secret into one no_log string: Ansible would mask every word of a no_log structure.
+
+    Nulls go there too, since AnsibleModule cannot tell them from options that were left out.
+    """
+    sealed = {
+        name: value for name, value in arguments.items() if name in _SENSITIVE or value is None or holds_content(value)
+    }
+    if not sealed:
+        return arguments
+    stand_ins = {
+        name: {} if option["type"] == "dict" else HIDDEN
+        for name, option in module.options.items()
+        if name in sealed and option.get("required")
+    }
+    rest = {name: value for name, value in arguments.items() if name not in sealed}
+    return {**rest, **stand_ins, "sealed": json.dumps(sealed, separators=(",", ":"))}

@@ -2,30 +2,43 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from ansible.errors import AnsibleFilterError
+from ansible.utils.display import Display
 from jinja2 import Undefined
 
 from ..module_utils._data import plain, type_name
 from ..module_utils._errors import InputError, SteadyStateError
+from ..module_utils._redaction import DOCUMENT_OPTIONS, Redactor
 
 
 def as_filter(function: Callable[..., Any], takes: type = dict) -> Callable[..., Any]:
-    """Give a rule plain data, check the type of what is piped in, and turn its errors into Ansible's."""
+    """Give a rule plain data, check the type of what is piped in, and turn its errors into Ansible's.
+
+    A rule that has the keyword `warn` is given a function for its warnings.
+    """
+    signature = inspect.signature(function)
 
     @wraps(function)
     def run(subject: Any, *arguments: Any, **options: Any) -> Any:
+        redact = Redactor()
         try:
             subject = plain(_defined(subject))
             if not isinstance(subject, takes):
                 raise InputError(f"the input must be {type_name(takes())}, not {type_name(subject)}.")
             named = {name: plain(_defined(value)) for name, value in options.items()}
-            return function(subject, *(plain(_defined(value)) for value in arguments), **named)
+            positional = [plain(_defined(value)) for value in arguments]
+            given = {**dict(zip(signature.parameters, [subject, *positional])), **named}
+            redact = Redactor({name: value for name, value in given.items() if name not in DOCUMENT_OPTIONS})
+            if "warn" in signature.parameters:
+                named["warn"] = lambda message: Display().warning(redact(message))
+            return function(subject, *positional, **named)
         except SteadyStateError as error:
-            problem = f"{function.__name__}: {error}"
+            problem = f"{function.__name__}: {redact(str(error))}"
         raise AnsibleFilterError(problem)  # outside the handler, or Ansible would print both errors
 
     return run

@@ -9,6 +9,7 @@ from datetime import datetime, timezone
 from typing import Any
 
 from ..module_utils._errors import InputError
+from ..module_utils._redaction import could_be_content, shown
 
 KEYS = ("ts", "level", "caller", "msg")
 
@@ -25,11 +26,12 @@ class LogFormat:
             key, *new = (part.strip() for part in pair.split(":"))
             if key not in KEYS or key in names or len(new) != 1 or not new[0]:
                 allowed = f"Write KEY:NAME, with each of {', '.join(KEYS)} at most once."
-                raise InputError(f"{option}: {pair.strip()!r} is not allowed. {allowed}")
+                quoted = shown(renames if could_be_content(renames) else pair.strip())
+                raise InputError(f"{option}: {quoted} is not allowed. {allowed}")
             names[key] = new[0]
         names = {key: names.get(key, key) for key in KEYS}
         if len(set(names.values())) < len(KEYS):
-            raise InputError(f"{option}: {renames!r} gives two keys the same name.")
+            raise InputError(f"{option}: {shown(renames)} gives two keys the same name.")
         return cls(names)
 
     def line(self, ts: float, level: str, caller: str, msg: str, details: Mapping[str, Any] | None = None) -> str:

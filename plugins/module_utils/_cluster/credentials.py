@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import inspect
+import os
 import ssl
 import tempfile
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import MissingLibrary
+from .._redaction import HIDDEN, could_be_content
 from .errors import ConfigError
 from .kubeconfig import Context
 
@@ -82,12 +84,13 @@ def _file_or_data(section: dict[str, Any], name: str) -> bytes | None:
 
 
 def _read(path: str, what: str) -> bytes:
-    if "\n" in path:
+    if could_be_content(path):
         raise ConfigError(f"The {what} must be the path of a file, not its content.")
+    file = Path(os.path.expanduser(path)).absolute()
     try:
-        return Path(path).expanduser().read_bytes()
+        return file.read_bytes()
     except OSError as error:
-        raise ConfigError(f"The {what} {path} cannot be read: {error.strerror}.") from None
+        raise ConfigError(f"The {what} {file} cannot be read: {error.strerror}.") from None
 
 
 def _run_exec_plugin(context: Context) -> dict[str, Any]:
@@ -99,12 +102,15 @@ def _run_exec_plugin(context: Context) -> dict[str, Any]:
     except ImportError:
         raise MissingLibrary("kubernetes") from None
 
-    plugin = f"The kubeconfig's credential plugin {context.user['exec'].get('command')}"
+    command = str(context.user["exec"].get("command"))
+    plugin = f"The kubeconfig's credential plugin {HIDDEN if could_be_content(command) else command}"
     takes_cluster = "cluster" in inspect.signature(ExecProvider).parameters  # not in kubernetes 31
     cluster = [ConfigNode("cluster", context.cluster)] if takes_cluster else []
     try:
         status = ExecProvider(ConfigNode("exec", context.user["exec"]), None, *cluster).run()
-    except (ConfigException, OSError, TypeError) as error:
+    except OSError as error:
+        raise ConfigError(f"{plugin} failed: {error.strerror}.") from None
+    except (ConfigException, TypeError) as error:
         raise ConfigError(f"{plugin} failed: {error}") from None
     if not isinstance(status, dict) or not (status.get("token") or status.get("clientCertificateData")):
         raise ConfigError(f"{plugin} gave neither a token nor a certificate.")

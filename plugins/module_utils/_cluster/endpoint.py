@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from .._errors import MissingLibrary
+from .._redaction import could_be_content
 from . import credentials
 from .errors import ConfigError
 from .settings import Settings
@@ -110,9 +111,11 @@ def _covers(entry: str, host: str, port: int | None) -> bool:
 
 
 def _parse_url(url: str, option: str, default_scheme: str) -> SplitResult:
+    # A token or base64 would pass for the name of a host, and be sent to the name server.
+    is_content = set(url).isdisjoint(".:") and could_be_content(url)
     try:
         parts = urlsplit(url.strip() if "://" in url else f"{default_scheme}://{url.strip()}")
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not is_content:
             return parts
     except ValueError:
         pass

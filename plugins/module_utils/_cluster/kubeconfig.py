@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .._errors import MissingLibrary
+from .._redaction import HIDDEN, could_be_content, shown
 from .errors import ConfigError
 
 try:
@@ -36,9 +37,13 @@ class Context:
 
 def from_files(paths: Sequence[str], name: str | None) -> Context:
     existing = [Path(path).expanduser() for path in paths if os.path.exists(os.path.expanduser(path))]
-    label = f"The kubeconfig {os.pathsep.join(paths)}"
+    is_content = any(map(could_be_content, paths)) or (not existing and could_be_content(os.pathsep.join(paths)))
+    label = f"The kubeconfig {HIDDEN if is_content else os.pathsep.join(paths)}"
+    if not existing and is_content:
+        raise ConfigError(f"{label} does not exist. Give the path of a file, not its content.")
     if not existing:
-        raise ConfigError(f"{label} does not exist.")
+        looked = ", ".join(os.path.abspath(os.path.expanduser(path)) for path in paths)
+        raise ConfigError(f"{label} does not exist." + (f" Looked for: {looked}." if looked not in label else ""))
     return _choose([(_read(path), path.absolute().parent) for path in existing], name, label)
 
 
@@ -81,12 +86,13 @@ def _choose(configs: list[tuple[Any, Path]], name: str | None, label: str) -> Co
 
     context = named["context"].get(str(name))
     if context is None:
-        problem = f"has no context {name!r}" if name else "has no current-context"
+        problem = f"has no context {shown(name)}" if name else "has no current-context"
         raise ConfigError(f"{label} {problem}. Set context to one of: {', '.join(named['context']) or '(none)'}.")
     for section in ("cluster", "user"):
         if context.get(section) and str(context[section]) not in named[section]:
             raise ConfigError(
-                f"{label}: the context {name!r} names the {section} {context[section]!r}, which is not defined."
+                f"{label}: the context {shown(name)} names the {section} {shown(context[section])}, "
+                "which is not defined."
             )
     cluster, user = (named[section].get(str(context.get(section)), {}) for section in ("cluster", "user"))
     return Context(cluster, user, context.get("namespace"))

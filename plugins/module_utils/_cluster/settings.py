@@ -11,6 +11,7 @@ from typing import Any
 
 from .._data import check_namespace
 from .._errors import InputError
+from .._redaction import shown
 from . import kubeconfig
 from .errors import ConfigError
 from .kubeconfig import Context
@@ -69,9 +70,16 @@ def resolve(options: Mapping[str, Any], environ: Mapping[str, str]) -> Settings:
         raise ConfigError("The kubeconfig's context names no server. Correct it, or set host.")
     resource = environ.get("STEADYSTATE_OPERATOR_RESOURCE", "")
     if resource and len(list(filter(None, resource.split("/")))) != 3:
-        raise ConfigError(f"STEADYSTATE_OPERATOR_RESOURCE: {resource!r} is not of the form Kind.group/namespace/name.")
+        raise ConfigError(
+            f"STEADYSTATE_OPERATOR_RESOURCE: {shown(resource)} is not of the form Kind.group/namespace/name."
+        )
     burst = burst or max(1, qps or 1)
     return Settings(context, given.get("no_proxy", ""), qps or None, int(burst), timeout or DEFAULT_TIMEOUT, resource)
+
+
+def connection_variables(environ: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that a user sets for the connection, and that its errors may quote."""
+    return {name: environ[name] for name in environ if name.startswith(("KUBECONFIG", "K8S_AUTH_", "STEADYSTATE_"))}
 
 
 def own_namespace() -> str | None:
@@ -147,6 +155,8 @@ def _cluster(base: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
         cluster["server"] = given["host"]
     if "ca_cert" in given:
         cluster.update({"certificate-authority": given["ca_cert"], "certificate-authority-data": None})
+        # Whoever names an authority wants it checked, whatever the kubeconfig says. Only validate_certs overrides that.
+        cluster.pop("insecure-skip-tls-verify", None)
     if "proxy" in given:
         cluster["proxy-url"] = given["proxy"]
     if "validate_certs" in given:

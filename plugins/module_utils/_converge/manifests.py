@@ -11,6 +11,7 @@ from typing import Any
 from .._data import Manifest, annotations_of, check_namespace, describe, dig, labels_of, type_name, with_metadata
 from .._errors import InputError
 from .._quantity import not_a_quantity, value_of
+from .._redaction import HIDDEN, could_be_content, shown
 from . import kinds
 from .sources import Document
 
@@ -28,6 +29,7 @@ SERVER_METADATA = (
     "uid",
 )
 _API_VERSION = re.compile(r"([a-z0-9][-a-z0-9.]*/)?[a-z0-9][-a-z0-9]*")
+_KIND = re.compile(r"[A-Za-z][-A-Za-z0-9]{0,62}")
 _NAME = re.compile(r"(?!\.\.?$)[^/%\x00-\x1f]+")
 # Kubebuilder's scaffolding wrote the base64 of a line break where a certificate is injected.
 _PLACEHOLDERS: tuple[Any, ...] = ("", 0, [], {}, "Cg==")
@@ -42,12 +44,22 @@ def normalise(document: Document) -> Manifest:
         if kinds.group_kind(manifest) == kinds.SECRET:
             manifest = _with_string_data_folded(manifest)
     except InputError as error:
-        is_named = dig(manifest, "metadata", "name") and "kind" in manifest and describe(manifest).isprintable()
-        subject = f"{describe(manifest)}: " if is_named else ""
+        subject = f"{describe(manifest)}: " if _can_be_named(manifest) else ""
         raise InputError(": ".join(filter(None, [document.origin, f"{subject}{error}"]))) from None
     for path in kinds.filled_paths(manifest):
         manifest = _without_placeholder(manifest, path)
     return manifest
+
+
+def _can_be_named(manifest: Manifest) -> bool:
+    """Wrong indentation can put a whole block, with a Secret's values, under the name or the namespace."""
+    kind, name = manifest.get("kind"), dig(manifest, "metadata", "name")
+    parts = [str(part) for part in (kind, name, dig(manifest, "metadata", "namespace"))]
+    return bool(kind and name) and all(part.isprintable() and not could_be_content(part) for part in parts)
+
+
+def _key_name(key: str) -> str:
+    return HIDDEN if could_be_content(key) else key
 
 
 def _check_identity(manifest: Manifest) -> None:
@@ -68,10 +80,13 @@ def _check_identity(manifest: Manifest) -> None:
             raise InputError(f"{field} is missing.{hint}")
         _check_text(value, field)
     if not _API_VERSION.fullmatch(manifest["apiVersion"]):
-        raise InputError(f"apiVersion: {manifest['apiVersion']!r} is not of the form v1 or apps/v1.")
+        raise InputError(f"apiVersion: {shown(manifest['apiVersion'])} is not of the form v1 or apps/v1.")
+    if not _KIND.fullmatch(manifest["kind"]):
+        raise InputError(f"kind: {shown(manifest['kind'])} is not the name of a kind, such as Deployment.")
     if not _NAME.fullmatch(name):
         raise InputError(
-            f"metadata.name: {name!r} cannot be a name: it may not be . or .., nor hold /, % or a control character."
+            f"metadata.name: {shown(name)} cannot be a name: "
+            "it may not be . or .., nor hold /, % or a control character."
         )
     if (namespace := manifest["metadata"].get("namespace", "")) != "":
         _check_text(namespace, "metadata.namespace")
@@ -127,7 +142,7 @@ def _check_text_map(values: Any, field: str) -> None:
         raise InputError(f"{field} must be a mapping, not {type_name(values)}.")
     for key, value in values.items():
         if not isinstance(value, str):
-            _check_text(value, f"{field}.{key}")
+            _check_text(value, f"{field}.{_key_name(key)}")
 
 
 def _check_text(value: Any, field: str) -> None:
@@ -156,7 +171,7 @@ def _with_string_data_folded(secret: Manifest) -> Manifest:
         try:
             data[key] = base64.b64decode(re.sub("[\r\n]", "", text), validate=True)
         except ValueError:
-            raise InputError(f"data.{key} is not base64. Encode it, or move it to stringData.") from None
+            raise InputError(f"data.{_key_name(key)} is not base64. Encode it, or move it to stringData.") from None
     data.update({key: text.encode(errors="replace") for key, text in secret.get("stringData", {}).items()})
     rest = {key: value for key, value in secret.items() if key not in ("data", "stringData")}
     return {**rest, "data": {key: base64.b64encode(value).decode() for key, value in data.items()}} if data else rest

@@ -14,6 +14,7 @@ from typing import Any
 
 from .._data import MAX_DEPTH, key_text
 from .._errors import InputError, MissingLibrary
+from .._redaction import shown
 
 try:
     import yaml
@@ -208,7 +209,7 @@ class _Reader:
         if depth == 1 and key in ("kind", "metadata"):
             # kubectl would drop the first object without a word, and a prune would then delete it.
             raise self._error(event, f"{key} appears twice in one document. Is a --- missing?")
-        self._warn(str(self._error(event, f"the key {key!r} appears twice; the last one counts.")))
+        self._warn(str(self._error(event, f"the key {shown(key)} appears twice; the last one counts.")))
 
     def _error(self, event: Any, problem: str) -> InputError:
         return InputError(f"{self._origin}, line {event.start_mark.line + 1}: {problem}")

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import importlib.util
+import os
 import signal
 import sys
 from collections.abc import Sequence
 
+from ...module_utils._cluster.settings import connection_variables
 from ...module_utils._errors import InputError, SteadyStateError
+from ...module_utils._redaction import Redactor
 from ..settings_listing import listing
 from ..version import collection_version
-from .flags import defaults, read_flags
+from .flags import defaults, read_flags, values_in
 from .options import Options
 
 _PACKAGES = ("aiohttp", "jsonpatch", "prometheus_client")
@@ -18,6 +21,7 @@ _PACKAGES = ("aiohttp", "jsonpatch", "prometheus_client")
 
 def main(arguments: Sequence[str]) -> int:
     """Return 0 after a signal, 2 for a bad flag, and 1 if the daemon cannot start or go on."""
+    redact = Redactor(*values_in(arguments), connection_variables(os.environ))
     try:
         flags = read_flags(arguments)
         if flags.version:
@@ -26,13 +30,13 @@ def main(arguments: Sequence[str]) -> int:
         if flags.print_defaults:
             print(listing(defaults(), flags.print_defaults))
             return 0
-        return _serve(Options.of(flags))
+        return _serve(Options.of(flags), redact)
     except SteadyStateError as error:
-        print(" ".join(str(error).splitlines()), file=sys.stderr)
+        print(" ".join(redact(str(error)).splitlines()), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
 
 
-def _serve(options: Options) -> int:
+def _serve(options: Options, redact: Redactor) -> int:
     if missing := [name for name in _PACKAGES if importlib.util.find_spec(name) is None]:
         raise SteadyStateError(
             f"The daemon needs {', '.join(missing)}. Install deploy/daemon/requirements.txt with pip."
@@ -43,7 +47,7 @@ def _serve(options: Options) -> int:
     # Only now, so that --version and a bad flag answer at once, and without those packages.
     from .service import Service
 
-    return Service(options).run()
+    return Service(options, redact).run()
 
 
 if __name__ == "__main__":

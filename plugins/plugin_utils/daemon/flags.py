@@ -57,6 +57,19 @@ def defaults() -> list[Setting]:
     return [Setting(flag.name, flag.type, flag.default, False, flag.description) for flag in FLAGS]
 
 
+def values_in(arguments: Sequence[str]) -> list[str]:
+    """Return the flags' names and the text after each. A shell splits a value that was not quoted into several."""
+    names = {flag.name for flag in FLAGS} | {"--print-defaults", "--version"}
+    values = [""]
+    for word in arguments:
+        name, equals, value = word.partition("=")
+        if name in names:
+            values += [name, value]
+        else:
+            values[-1] = f"{values[-1]} {word}".lstrip()
+    return values
+
+
 def read_flags(arguments: Sequence[str]) -> argparse.Namespace:
     """Return each flag's text, or its default. `given` holds the names of those on the command line."""
     parser = _Parser(

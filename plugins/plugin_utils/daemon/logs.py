@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Callable
 
 from ..json_log import LogFormat
 from . import metrics
@@ -25,8 +26,13 @@ class _CountingHandler(logging.StreamHandler):  # type: ignore[type-arg]
         super().emit(record)
 
 
-def set_up_logging(level: str, form: LogFormat | None) -> None:
+def set_up_logging(level: str, form: LogFormat | None, redact: Callable[[str], str]) -> None:
+    def redact_record(record: logging.LogRecord) -> bool:
+        record.msg, record.args = redact(record.getMessage()), None
+        return True
+
     handler = _CountingHandler()
+    handler.addFilter(redact_record)
     handler.setFormatter(_JsonFormatter(form) if form else logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)

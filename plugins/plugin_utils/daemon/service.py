@@ -6,6 +6,7 @@ import asyncio
 import logging
 import signal
 import threading
+from collections.abc import Callable
 from functools import partial
 
 from ...module_utils._cluster.client import connect
@@ -27,8 +28,8 @@ _RELEASE_SECONDS = 4
 
 
 class Service:
-    def __init__(self, options: Options) -> None:
-        set_up_logging(options.log_level, options.log_format)
+    def __init__(self, options: Options, redact: Callable[[str], str]) -> None:
+        set_up_logging(options.log_level, options.log_format, redact)
         self._options = options
         self._cluster = cluster = connect(options.connection, log.warning)
         cluster.transport.on_answer = metrics.record_request

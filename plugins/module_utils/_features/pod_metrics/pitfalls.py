@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._data import Manifest, annotations_of, dig
+from ..._redaction import shown
 from .rules import (
     AGGREGATION,
     ON,
@@ -25,7 +26,7 @@ def looks_on(value: str) -> bool:
 
 
 def means_off(name: str, value: str) -> str:
-    return f'{name} is {value!r}, which means off: only "true", in lower case, is on.'
+    return f'{name} is {shown(value)}, which means off: only "true", in lower case, is on.'
 
 
 def config_pitfalls(config: MetricsConfig) -> Iterator[str]:

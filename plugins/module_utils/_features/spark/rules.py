@@ -11,6 +11,7 @@ from typing import Any, Dict, NamedTuple, Tuple
 
 from ..._data import Manifest, dig, type_name
 from ..._errors import InputError
+from ..._redaction import HIDDEN, could_be_content
 
 RUNNING_METRIC = "spark_executor_running_count"
 SUCCESS_METRIC = "spark_executor_success_count"
@@ -61,10 +62,11 @@ class Naming:
             name = label_name(key)
             if not name:
                 raise InputError(f"{option}: an empty label key is not allowed.")
+            quoted = HIDDEN if could_be_content(key) else name
             if name.startswith("__"):
-                raise InputError(f"{option}: {key!r} gives the label {name}, and Prometheus reserves a leading __.")
+                raise InputError(f"{option}: {key!r} gives the label {quoted}, and Prometheus reserves a leading __.")
             if name in keys:
-                warn(f"{option}: {key!r} is ignored, since {keys[name]!r} already gives the label {name}.")
+                warn(f"{option}: {key!r} is ignored, since {keys[name]!r} already gives the label {quoted}.")
             keys.setdefault(name, key)
         return cls(re.sub(r"^[0-9]|[^A-Za-z0-9_:]", "_", prefix), tuple(keys[name] for name in sorted(keys)))
 
