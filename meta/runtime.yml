@@ -6,6 +6,7 @@ action_groups:
     - converge
     - kserve_metrics_info
     - lease
+    - namespace_info
     - operator_status
     - otel_collector
     - pod_metrics

@@ -24,5 +24,6 @@
       ansible.builtin.fail:
         msg: "{{ doctor_result.report | last }}"
       when:
-        - doctor_fail_on_errors | default(false) | bool
+        # Not the bool filter, whose warning quotes a value that it does not know.
+        - doctor_fail_on_errors | default(false) | string | lower in ['true', 'yes', 'on', '1']
         - doctor_result.findings | selectattr('severity', 'eq', 'error') | list | length > 0

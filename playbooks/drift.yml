@@ -18,6 +18,9 @@
         - name: Write the report
           steadystate.k8s.drift_report:
             controllers: "{{ reconcile_result.controllers | list }}"
+            namespaces: "{{ [] if __reconcile_plan.everywhere | default(true) else __reconcile_plan.namespaces }}"
+            missing_namespaces: "{{ __reconcile_namespaces.missing | default([]) }}"
+            notes: "{{ __reconcile_plan.notes | default([]) }}"
             dest: "{{ drift_report_file | default('drift-report.md') or omit }}"
           register: drift
           when: reconcile_result is defined
@@ -28,6 +31,11 @@
               drift_report: "{{ drift.markdown }}"
             aggregate: false
           when: drift.markdown is defined
+
+    - name: Fail if nothing was checked
+      ansible.builtin.fail:
+        msg: "Nothing was checked. {{ drift.why_nothing_was_checked }}"
+      when: drift.why_nothing_was_checked | length > 0
 
     - name: Fail if something has drifted
       ansible.builtin.fail:

@@ -7,11 +7,11 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._converge.yaml_reader import read_documents
-from ..module_utils._errors import SteadyStateError
+from ..module_utils._data import plain
 from ..module_utils._features.textfile import check_textfile, write_textfile
+from ..module_utils._task import Module, Task
+from ..plugin_utils.role_variables import defaults_of, followed_variable, options_of, roles
 from ..plugin_utils.settings_listing import FORMATS, Setting, listing, without_markup
-from ..plugin_utils.version import COLLECTION_ROOT
 
 _OPTIONS = {
     "format": {"type": "str", "choices": FORMATS, "default": "table"},
@@ -25,21 +25,26 @@ class ActionModule(ActionBase):  # type: ignore[misc]
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        params = self.validate_argument_spec(_OPTIONS)[1]
-        text = listing(sorted(self._settings(), key=lambda setting: setting.key), params["format"])
-        if params["show"]:
-            self._display.display(text)
-        if params["dest"]:
-            try:
-                check_textfile(params["dest"], "dest")
-                write_textfile(params["dest"], f"{text}\n".encode())
-            except SteadyStateError as error:
-                return {"changed": False, "failed": True, "msg": str(error)}
-        return {"changed": False, "text": text}
+        module = Module(_OPTIONS, self._list_settings, read_only=True, offline=True)
+        return module.run(plain(self._task.args), bool(self._task.check_mode))
 
-    def _settings(self) -> Iterator[Setting]:
-        for path in COLLECTION_ROOT.glob("roles/*/meta/argument_specs.yml"):
-            [(line, specs)] = read_documents(path.read_text(encoding="utf-8"), str(path), self._display.warning)
-            for key, option in specs["argument_specs"]["main"]["options"].items():
-                description = without_markup(option["description"])
-                yield Setting(key, option["type"], option.get("default"), option.get("required", False), description)
+    def _list_settings(self, task: Task) -> dict[str, Any]:
+        text = listing(sorted(_settings(), key=lambda setting: setting.key), task.params["format"])
+        if task.params["show"]:
+            self._display.display(text)
+        if dest := task.params["dest"]:
+            check_textfile(dest, "dest")
+            if not task.check_mode:
+                write_textfile(dest, f"{text}\n".encode())
+        return {"text": text}
+
+
+def _settings() -> Iterator[Setting]:
+    for role in roles():
+        defaults = defaults_of(role)
+        for key, option in options_of(role).items():
+            description = without_markup(option["description"])
+            follows = followed_variable(defaults.get(key))
+            yield Setting(
+                key, option["type"], option.get("default"), option.get("required", False), description, follows
+            )

@@ -14,14 +14,16 @@ author:
   - The steadystate.k8s contributors (!UNKNOWN)
 attributes:
   check_mode:
-    description: It changes nothing.
+    description: In check mode O(dest) is not written.
     support: full
   diff_mode:
     description: It changes nothing.
     support: N/A
 options:
   format:
-    description: V(table) and V(list) give key, type, default, required and description. V(json) and V(yaml) map key to default.
+    description:
+      - V(table) and V(list) give key, type, default, required and description. V(json) and V(yaml) map key to default.
+      - Those two leave out a variable that follows another, such as C(otel_collector_namespaces), since a value would pin it.
     type: str
     choices: [table, list, json, yaml]
     default: table
@@ -30,7 +32,7 @@ options:
     type: bool
     default: false
   dest:
-    description: A file on the controller to write RV(text) to. That is not reported as a change.
+    description: A file on the controller to write RV(text) to. A relative path starts at the folder that you run from. Writing it is not reported as a change.
     type: path
 """
 

@@ -9,10 +9,12 @@ module: drift_report
 short_description: Write check-mode results as a Markdown report
 version_added: 0.1.0
 description:
-  - Lists what is missing, differs or is surplus, with the diffs. It makes no request.
+  - Lists what was checked, and what is missing, differs or is surplus, with the diffs and the field managers that changed it. It makes no request.
   - Writing the report is never reported as a change.
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
+extends_documentation_fragment:
+  - steadystate.k8s.offline
 attributes:
   check_mode:
     description: The report is written in check mode too, since that is what it is about.
@@ -30,6 +32,21 @@ options:
     description: Results of this collection's modules by any name, in place of O(controllers).
     type: dict
     default: {}
+  namespaces:
+    description: The namespaces that the controllers were limited to.
+    type: list
+    elements: str
+    default: []
+  missing_namespaces:
+    description: The namespaces that do not exist.
+    type: list
+    elements: str
+    default: []
+  notes:
+    description: Warnings to put at the top of the report.
+    type: list
+    elements: str
+    default: []
   dest:
     description: The file to write.
     type: path
@@ -57,6 +74,15 @@ drifted:
   returned: success
   type: list
   elements: str
+checked:
+  description: The names of the results that were neither skipped nor failed.
+  returned: success
+  type: list
+  elements: str
+why_nothing_was_checked:
+  description: The reason, if there is no result, all were skipped, or none of O(namespaces) exists. Otherwise it is empty.
+  returned: success
+  type: str
 markdown:
   description: The report, up to 100,000 characters of it.
   returned: success
@@ -65,14 +91,17 @@ markdown:
 
 from typing import Any
 
-from ..module_utils._errors import InputError
-from ..module_utils._features.manager.drift import markdown
+from ..module_utils._features.manager.drift import Scope, checked, markdown, why_nothing_was_checked
+from ..module_utils._features.manager.outcomes import check_results
 from ..module_utils._features.textfile import check_textfile, write_textfile
 from ..module_utils._task import Module, Task
 
 OPTIONS = {
     "controllers": {"type": "list", "elements": "str", "default": []},
     "results": {"type": "dict", "default": {}},
+    "namespaces": {"type": "list", "elements": "str", "default": []},
+    "missing_namespaces": {"type": "list", "elements": "str", "default": []},
+    "notes": {"type": "list", "elements": "str", "default": []},
     "dest": {"type": "path"},
 }
 MAX_RETURNED = 100_000
@@ -80,14 +109,19 @@ MAX_RETURNED = 100_000
 
 def drift_report(task: Task) -> dict[str, Any]:
     results = task.params["results"]
-    if strays := [name for name, result in results.items() if not isinstance(result, dict)]:
-        raise InputError(f"results.{strays[0]} must be a task's registered result.")
-    report = markdown(results)
+    check_results(results)
+    scope = Scope(task.params["namespaces"], task.params["missing_namespaces"], task.params["notes"])
+    report = markdown(results, scope)
     if task.params["dest"]:
         check_textfile(task.params["dest"], "dest")
         write_textfile(task.params["dest"], report.encode())
     drifted = [name for name, result in results.items() if result.get("changed")]
-    return {"drifted": drifted, "markdown": report[:MAX_RETURNED]}
+    return {
+        "drifted": drifted,
+        "checked": checked(results),
+        "why_nothing_was_checked": why_nothing_was_checked(results, scope),
+        "markdown": report[:MAX_RETURNED],
+    }
 
 
 MODULE = Module(OPTIONS, drift_report, read_only=True, offline=True)

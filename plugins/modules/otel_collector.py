@@ -21,7 +21,9 @@ extends_documentation_fragment:
   - steadystate.k8s.kserve
 options:
   workloads:
-    description: The collectors to keep, in place of discovery. No other name is touched, and nothing is pruned.
+    description:
+      - The collectors to keep, in place of discovery. No other name is touched, and nothing is pruned.
+      - With O(state=absent) a null is an error, since it is more often an unset variable than a wish to delete every discovered collector.
     type: list
     elements: dict
     suboptions:
@@ -95,6 +97,7 @@ seconds:
 """
 
 from ..module_utils._data import check_namespaces
+from ..module_utils._errors import InputError
 from ..module_utils._features.kserve.config import Section
 from ..module_utils._features.kserve.reading import KSERVE_OPTIONS, KServe, config_map_named
 from ..module_utils._features.otel.controller import Collectors, parse_workloads
@@ -123,6 +126,11 @@ OPTIONS = {
 
 def otel_collector(task: Task) -> None:
     params = task.params
+    if params["state"] == "absent" and "workloads" in task.given_as_null:
+        raise InputError(
+            "workloads is null, so nothing was deleted. List the collectors to delete, "
+            "or leave workloads out to delete every discovered collector in namespaces."
+        )
     namespaces = check_namespaces(params["namespaces"])
     config_map = config_map_named(params["kserve_config_map"])
     config = None if params["kserve_config"] is None else CollectorConfig.parse(Section.parse(params["kserve_config"]))
@@ -134,6 +142,7 @@ def otel_collector(task: Task) -> None:
         collectors.remove_discovered()
     elif workloads is None:
         collectors.converge_discovered(params["prune"])
+        task.warn_about_missing_namespaces(namespaces)
     elif params["state"] == "absent":
         collectors.remove_workloads(workloads)
     else:

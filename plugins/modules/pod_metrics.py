@@ -171,6 +171,8 @@ def pod_metrics(task: Task) -> None:
     config_map_named(params["kserve_config_map"])
     given = None if params["kserve_config"] is None else MetricsConfig.parse(Section.parse(params["kserve_config"]))
     {"policy": _policy, "workloads": _workloads, "webhook": _webhook}[params["mode"]](task, selection, given)
+    if params["state"] == "present":
+        task.warn_about_missing_namespaces(selection.namespaces)
 
 
 def _policy(task: Task, chosen: Selection, given: MetricsConfig | None) -> None:

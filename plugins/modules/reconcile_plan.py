@@ -10,8 +10,11 @@ short_description: Check the reconcile role's settings, and choose its controlle
 version_added: 0.1.0
 description:
   - The first step of the role P(steadystate.k8s.reconcile#role), whose variables its errors name. It makes no request.
+  - It warns about the variables of a controller that is off, and about a controller whose namespaces are wider than O(namespaces).
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
+extends_documentation_fragment:
+  - steadystate.k8s.offline
 attributes:
   check_mode:
     description: In check mode no lease is planned, since none could be taken.
@@ -69,6 +72,20 @@ controllers:
   returned: success
   type: list
   elements: str
+namespaces:
+  description: The namespaces that are named for any of RV(controllers).
+  returned: success
+  type: list
+  elements: str
+everywhere:
+  description: Whether one of RV(controllers) has no list of namespaces.
+  returned: success
+  type: bool
+notes:
+  description: The warnings about settings, for a report.
+  returned: success
+  type: list
+  elements: str
 variables:
   description: The environment that gives every task the rate limit.
   returned: success
@@ -114,7 +131,7 @@ OPTIONS = {
 
 def reconcile_plan(task: Task) -> dict[str, Any]:
     params = task.params
-    check_namespaces(params["namespaces"], "reconcile_namespaces")
+    namespaces = check_namespaces(params["namespaces"], "reconcile_namespaces")
     for name, least in (("qps", 0), ("burst", 1), ("lease_duration", 1)):
         if params[name] is not None and not least <= params[name] < math.inf:
             raise InputError(f"reconcile_{name}: {params[name]} is not allowed. Give a number of at least {least}.")
@@ -124,6 +141,7 @@ def reconcile_plan(task: Task) -> dict[str, Any]:
     lease = _lease(params) if params["leader_election"] else {}
     return {
         "controllers": chosen(switches, params["disabled_controllers"]),
+        "namespaces": namespaces,
         "variables": {f"STEADYSTATE_{name.upper()}": str(params[name]) for name in ("qps", "burst") if params[name]},
         "lease": {} if task.check_mode else lease,
         "started": time.time(),

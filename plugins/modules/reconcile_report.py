@@ -13,6 +13,8 @@ description:
   - It writes the run's metrics, which is never reported as a change.
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
+extends_documentation_fragment:
+  - steadystate.k8s.offline
 attributes:
   check_mode:
     description: In check mode no metrics are written.
@@ -81,8 +83,10 @@ failures:
 import time
 from typing import Any
 
+from ..module_utils._errors import InputError
 from ..module_utils._features.manager.metrics import write_metrics
-from ..module_utils._features.manager.outcomes import Run
+from ..module_utils._features.manager.outcomes import Run, check_results
+from ..module_utils._features.textfile import check_textfile
 from ..module_utils._task import Module, Task
 
 OPTIONS = {
@@ -98,15 +102,28 @@ OPTIONS = {
 
 def reconcile_report(task: Task) -> dict[str, Any]:
     params = task.params
+    check_results(params["results"])
     given = {name: params[name] for name in ("results", "standby_for", "started", "version", "server_version")}
     run = Run(**given, seconds=time.time() - params["started"])
     if params["metrics_textfile"] and not task.check_mode and not run.standby_for:
-        write_metrics(run, params["metrics_textfile"])
+        _write_metrics(task, run)
     return {
         "run": run.summary(),
         "table": run.lines(),
         "failures": [f"{name}: {msg}" for name, msg in run.failures.items()],
     }
+
+
+def _write_metrics(task: Task, run: Run) -> None:
+    try:
+        check_textfile(task.params["metrics_textfile"], "metrics_textfile")
+    except InputError as error:
+        # The run may have failed for this very path, and its outcome is still due.
+        if run.succeeded:
+            raise
+        task.report.warn(f"No metrics were written. {error}")
+        return
+    write_metrics(run, task.params["metrics_textfile"])
 
 
 MODULE = Module(OPTIONS, reconcile_report, read_only=True, offline=True)

@@ -152,6 +152,7 @@ def spark_executor_metrics(task: Task) -> dict[str, Any]:
     store = LedgerStore(task.cluster, namespace, name, task.check_mode)
     counting = Counting(store, settings, task.report)
     snapshot = counting.run()
+    task.warn_about_missing_namespaces(check_namespaces(params["namespaces"]))
     reread = partial(latest, store, snapshot)
     if textfile and textfile.differs(snapshot):
         task.report.changed_aside(f"{textfile.path} gets the ledger's counts.")

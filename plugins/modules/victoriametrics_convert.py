@@ -121,6 +121,7 @@ def victoriametrics_convert(task: Task) -> dict[str, Any]:
         conversions.require_crds(of_sources=is_present)
     if is_present:
         conversions.converge(settings, params["adopt"], params["prune"])
+        task.warn_about_missing_namespaces(namespaces)
     else:
         conversions.remove()
     return {"dropped": conversions.losses}

@@ -79,6 +79,7 @@ def vmoperator_cleanup(task: Task) -> None:
             clean_up(Fleet(task.cluster, namespace, task.check_mode), task.report)
         except ApiError as error:
             task.report.failed(NAMESPACES.blank(None, namespace), error)
+    task.warn_about_missing_namespaces(namespaces)
 
 
 MODULE = Module(OPTIONS, vmoperator_cleanup)

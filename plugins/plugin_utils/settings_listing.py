@@ -21,19 +21,25 @@ class Setting(NamedTuple):
     default: Any
     required: bool
     description: str
+    follows: str = ""  # the setting whose value it has while it is not set
 
 
 def listing(settings: Sequence[Setting], form: str) -> str:
-    """`json` and `yaml` map each key to its default; `table` and `list` say all there is."""
+    """`json` and `yaml` map each key to its default; `table` and `list` say all there is.
+
+    The first two are given back as settings. They leave out one that follows another, which a value would pin.
+    """
     if form not in FORMATS:
         raise InputError(f"format: {form!r} is not allowed. Give one of: {', '.join(FORMATS)}.")
-    defaults = {setting.key: setting.default for setting in settings}
+    defaults = {setting.key: setting.default for setting in settings if not setting.follows}
     if form == "json":
         return json.dumps(defaults, indent=2)
     if form == "yaml":
-        return to_yaml(defaults).rstrip("\n")
+        notes = [f"# {each.key} follows {each.follows} unless it is set." for each in settings if each.follows]
+        return "\n".join([to_yaml(defaults).rstrip("\n"), *notes])
     rows = [
-        (key, kind, json.dumps(default), json.dumps(required), text) for key, kind, default, required, text in settings
+        (key, kind, follows or json.dumps(default), json.dumps(required), text)
+        for key, kind, default, required, text, follows in settings
     ]
     if form == "table":
         return "\n".join(table([_HEADINGS, *rows]))

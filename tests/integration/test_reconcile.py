@@ -224,4 +224,7 @@ def test_the_defaults_playbook_needs_no_cluster(playbook, tmp_path):
         for path in ROOT.glob("roles/*/defaults/main.yml")
         for name, value in yaml.safe_load(path.read_text()).items()
     }
-    assert listed == {name: [] if "reconcile_namespaces" in str(value) else value for name, value in actual.items()}
+    assert listed == {name: value for name, value in actual.items() if "reconcile_namespaces" not in str(value)}
+    assert any(
+        line.split()[:3] == ["converge_namespaces", "list", "reconcile_namespaces"] for line in shown.splitlines()
+    )

@@ -10,7 +10,7 @@ argument_specs:
         elements: str
         default: []
       otel_collector_workloads:
-        description: The collectors to keep, in place of discovery.
+        description: The collectors to keep, in place of discovery. Null, the default, means discovery, also with the state C(absent).
         type: list
         elements: dict
       otel_collector_kserve_config:

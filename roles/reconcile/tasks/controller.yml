@@ -10,5 +10,7 @@
     rolespec_validate: false  # the first pass has done that
     apply:
       ignore_errors: true
+      environment:
+        STEADYSTATE_REPORT_SEEN_NAMESPACES: "true"
   vars:
     __reconcile_missing_crds: skip

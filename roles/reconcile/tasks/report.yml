@@ -10,12 +10,12 @@
   changed_when: false
   diff: false
   ignore_errors: true
-  when: __reconcile_plan.lease | length > 0 and __reconcile_lease.acquired | default(false)
+  when: __reconcile_lease.acquired | default(false)
 
 - name: Sum up the run
   steadystate.k8s.reconcile_report:
-    controllers: "{{ __reconcile_plan.controllers }}"
-    started: "{{ __reconcile_plan.started }}"
+    controllers: "{{ __reconcile_plan.controllers | default([]) }}"
+    started: "{{ __reconcile_plan.started | default(now().timestamp()) }}"
     server_version: "{{ __reconcile_cluster.server_version | default('') }}"
     standby_for: "{{ '' if __reconcile_lease.acquired | default(true) else __reconcile_lease.holder }}"
     metrics_textfile: "{{ reconcile_metrics_textfile or omit }}"

@@ -1,4 +1,11 @@
 ---
+- name: Forget the controllers' earlier results
+  ansible.builtin.set_fact:
+    "{{ __reconcile_controller }}_result": {}  # noqa: var-naming[no-jinja]
+  loop: "{{ __reconcile_plan.controllers }}"
+  loop_control:
+    loop_var: __reconcile_controller
+
 # In this pass each module stops where it would make its first request.
 - name: Check the controllers' settings
   ansible.builtin.include_role:
@@ -31,3 +38,10 @@
   loop_control:
     loop_var: __reconcile_controller
   when: __reconcile_lease.acquired | default(true)
+
+- name: Check that the namespaces which gave nothing exist
+  steadystate.k8s.namespace_info:
+    namespaces: "{{ __reconcile_plan.namespaces }}"
+    controllers: "{{ __reconcile_plan.controllers }}"
+  register: __reconcile_namespaces
+  when: __reconcile_plan.namespaces | length > 0 and __reconcile_lease.acquired | default(true)

@@ -9,6 +9,7 @@ from typing import TypeVar
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import NAMESPACES, PODS, Resource
 from ..._cluster.errors import ApiError
+from ..._cluster.namespaces import missing_namespace_warning
 from ..._data import Manifest, annotations_of, check_namespace, dig, is_terminating, labels_of
 from ..._errors import InputError
 from ..kserve.components import SERVICE_LABEL, STANDARD, STOP_ANNOTATION, Component, components_of, is_stopped
@@ -48,6 +49,7 @@ class Examination:
     ) -> None:
         self._cluster = cluster
         self._namespaces = namespaces
+        self._warn = warn
         self._kserve = KServe(cluster, namespaces, config_map, warn)
         self._config_map = {"kind": "ConfigMap", "metadata": {"namespace": config_map[0], "name": config_map[1]}}
         self._general: dict[Fault, Manifest] = {}
@@ -59,6 +61,12 @@ class Examination:
         )
 
     def findings(self) -> list[Manifest]:
+        for name in self._missing_namespaces():
+            self._warn(missing_namespace_warning(name))
+            fault = Fault(
+                "namespace-missing", f"The namespace {name} does not exist.", "Correct its name, or create it."
+            )
+            self._general[fault] = NAMESPACES.blank(None, name)
         if self.services:
             self._kserve.list_cluster_runtimes()
         found = [
@@ -68,6 +76,10 @@ class Examination:
             for fault, pods in faults_of(self._case(component))
         ]
         return [*(finding(fault, subject) for fault, subject in self._general.items()), *found]
+
+    def _missing_namespaces(self) -> list[str]:
+        """With services the namespaces are read in any case, and without them none gave anything."""
+        return [name for name in self._namespaces if self._live_namespaces.get(name, {}) is None]
 
     def _case(self, component: Component) -> Case:
         runtime = annotations = None
@@ -128,15 +140,22 @@ class Examination:
 
     @cached_property
     def _namespace_annotations(self) -> dict[str, Mapping[str, str]]:
-        """Few who hold only Roles may read a Namespace, so a refusal is no finding."""
-        found: list[Manifest | None] = []
+        return {name: annotations_of(live) for name, live in self._live_namespaces.items() if live}
+
+    @cached_property
+    def _live_namespaces(self) -> dict[str, Manifest | None]:
+        """None stands for one that does not exist. Few who hold only Roles may read one, so a refusal is no finding."""
+        found: dict[str, Manifest | None] = {}
         for name in [*self._namespaces] or [""]:
             try:
-                found += [self._cluster.get(NAMESPACES, None, name)] if name else self._cluster.list(NAMESPACES).items
+                if name:
+                    found[name] = self._cluster.get(NAMESPACES, None, name)
+                else:
+                    found = {live["metadata"]["name"]: live for live in self._cluster.list(NAMESPACES).items}
             except ApiError as error:
                 if error.code != 403:
                     raise
-        return {each["metadata"]["name"]: annotations_of(each) for each in found if each}
+        return found
 
     def _collectors_in(self, namespace: str) -> Mapping[str, Manifest] | None:
         try:

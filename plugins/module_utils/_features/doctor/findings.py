@@ -16,6 +16,7 @@ SEVERITIES = {
     "config-invalid": ERROR,
     "config-incomplete": ERROR,
     "unreadable": WARNING,
+    "namespace-missing": WARNING,
     "stopped": INFO,
     "metric-invalid": ERROR,
     "mode-not-standard": ERROR,

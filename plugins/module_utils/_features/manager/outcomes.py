@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._converge.report import ACTIONS
+from ..._errors import InputError
 from ..._table import table
 
 _COLUMNS = ("created", "updated", "deleted", "unchanged", "skipped", "failed")
@@ -66,6 +67,11 @@ class Run:
             f"Kubernetes {self.server_version or 'not reached'}, steadystate.k8s {self.version}, {self.seconds:.1f} s"
         )
         return [*table([("controller", "status", *_COLUMNS, "seconds"), *rows]), *notes, footer]
+
+
+def check_results(results: Mapping[str, Any]) -> None:
+    if strays := [name for name, result in results.items() if not isinstance(result, dict)]:
+        raise InputError(f"results.{strays[0]} must be a task's registered result.")
 
 
 def _controller(result: Mapping[str, Any]) -> dict[str, Any]:
