@@ -91,10 +91,20 @@ def _unfinished_work(snapshot):
             yield f"{key} is being deleted"
         elif owner_uids(live) - uids:
             yield f"{key} names an owner that is gone"
-        elif key.kind == "StatefulSet":
-            pod, claim = snapshot.get(pod_of(key)), snapshot.get(claim_of(pod_of(key)))
-            if not pod or uid_of(live) not in owner_uids(pod) or (claim and uid_of(live) not in owner_uids(claim)):
-                yield f"{key} does not own its pod and claim"
+        elif key.kind == "StatefulSet" and not _controller_is_done(key, snapshot):
+            yield f"the pod or claim of {key} does not yet follow its spec"
+
+
+def _controller_is_done(key, snapshot):
+    """A run that is killed just before it deletes a StatefulSet may leave it scaled down, or retaining its claims."""
+    live, pod, claim = (snapshot.get(each) for each in (key, pod_of(key), claim_of(pod_of(key))))
+    if live["status"].get("observedGeneration") != live["metadata"]["generation"]:
+        return False
+    if not live["spec"]["replicas"]:
+        return pod is None
+    should_own_claim = live["spec"]["persistentVolumeClaimRetentionPolicy"]["whenDeleted"] == "Delete"
+    owns_pod = pod is not None and uid_of(live) in owner_uids(pod)
+    return owns_pod and (claim is None or (uid_of(live) in owner_uids(claim)) == should_own_claim)
 
 
 def _is_terminating(live):
