@@ -20,12 +20,13 @@ class ActionModule(ActionBase):  # type: ignore[misc]
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         self._variables = task_vars or {}
-        options = {"role": {"type": "str", "required": True, "choices": roles()}}
+        options = {"roles": {"type": "list", "elements": "str", "required": True, "choices": roles()}}
         return Module(options, self._check, read_only=True, offline=True).run(self._task.args)
 
     def _check(self, task: Task) -> None:
+        declared = {name: option for role in task.params["roles"] for name, option in options_of(role).items()}
         # A raw variable has nothing to check, and may be a large template.
-        options = {name: option for name, option in options_of(task.params["role"]).items() if option["type"] != "raw"}
+        options = {name: option for name, option in declared.items() if option["type"] != "raw"}
         values = self._templar.template({name: self._variables[name] for name in options if name in self._variables})
         outcome = ArgumentSpecValidator(options).validate(values, validate_role_argument_spec=True)
         if outcome.error_messages:

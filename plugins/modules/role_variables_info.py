@@ -6,10 +6,10 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: role_variables_info
-short_description: Check a role's variables without quoting a secret
+short_description: Check the roles' variables without quoting a secret
 version_added: 0.2.0
 description:
-  - Checks the variables of one of the collection's roles against its argument spec, on the controller. It needs no cluster.
+  - Checks the variables of the collection's roles against their argument specs, on the controller. It needs no cluster.
   - The roles run it before Ansible's own check, whose errors quote the value that was given, whatever it is.
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
@@ -21,16 +21,17 @@ attributes:
     description: It changes nothing.
     support: N/A
 options:
-  role:
-    description: The role's name, without the collection's.
-    type: str
+  roles:
+    description: The roles' names, without the collection's.
+    type: list
+    elements: str
     required: true
 """
 
 EXAMPLES = r"""
 - name: Check the settings of a later run
   steadystate.k8s.role_variables_info:
-    role: otel_collector
+    roles: [otel_collector]
 """
 
 RETURN = r""" # """

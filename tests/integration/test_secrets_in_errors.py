@@ -196,7 +196,7 @@ def test_ansible_shows_no_content_at_any_verbosity(playbook, namespace, tmp_path
 def test_no_role_quotes_content_from_any_variable(playbook, tmp_path):
     (tmp_path / "content.json").write_text(json.dumps({"content": TEXTS["yaml"] + TEXTS["pem"]}))
     specs = {path.parts[-3]: yaml.safe_load(path.read_text()) for path in ROOT.glob("roles/*/meta/argument_specs.yml")}
-    del specs["converge"]
+    converge = specs.pop("converge")["argument_specs"]["main"]["options"]
     tasks = [
         {
             "block": [
@@ -209,6 +209,10 @@ def test_no_role_quotes_content_from_any_variable(playbook, tmp_path):
         }
         for role, spec in specs.items()
     ]
+
+    as_controller = {"converge_enabled": True, **dict.fromkeys(converge, "{{ content }}")}
+    reconcile = {"ansible.builtin.include_role": {"name": "steadystate.k8s.reconcile"}, "vars": as_controller}
+    tasks.append({**tasks[0], "block": [reconcile]})
 
     run = playbook(tasks, "-vvv", "-e", "@content.json")
 

@@ -1,11 +1,11 @@
 ---
 - name: Check the variables, and let their role report a failure
-  when: __reconcile_missing_crds is not defined  # reconcile's second pass follows a first that has checked them
+  when: __reconcile_controller is not defined  # reconcile checks those of all its controllers in one task
   tags: [always]
   block:
     - name: Check the variables of {{ __check_variables_role }}
       steadystate.k8s.role_variables_info:
-        role: "{{ __check_variables_role }}"
+        roles: ["{{ __check_variables_role }}"]
   rescue:
     - name: Report the failure
       ansible.builtin.include_tasks: "{{ role_path }}/../{{ __check_variables_role }}/tasks/{{ __check_variables_on_failure }}"

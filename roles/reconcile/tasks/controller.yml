@@ -7,7 +7,7 @@
 - name: Run the controller {{ __reconcile_controller }}
   ansible.builtin.include_role:
     name: "steadystate.k8s.{{ __reconcile_controller }}"
-    rolespec_validate: false  # the first pass has done that
+    rolespec_validate: false  # run.yml has done that
     apply:
       ignore_errors: true
       environment:

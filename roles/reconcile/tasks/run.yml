@@ -6,10 +6,15 @@
   loop_control:
     loop_var: __reconcile_controller
 
+- name: Check the types of the controllers' variables
+  steadystate.k8s.role_variables_info:
+    roles: "{{ __reconcile_plan.controllers }}"
+
 # In this pass each module stops where it would make its first request.
 - name: Check the controllers' settings
   ansible.builtin.include_role:
     name: "steadystate.k8s.{{ __reconcile_controller }}"
+    rolespec_validate: false
     apply:
       environment:
         STEADYSTATE_CHECK_SETTINGS_ONLY: "true"
