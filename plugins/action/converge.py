@@ -1,28 +1,69 @@
-"""Finds `src` on the controller, and reads it there when the module runs elsewhere."""
+"""Finds `src` on the controller, reads it there when the module runs elsewhere, and keeps a loop from pruning."""
 
 from __future__ import annotations
 
 import json
+from pathlib import Path
 from typing import Any
+
+from ansible import constants
+from ansible.module_utils.parsing.convert_bool import boolean
 
 from ..module_utils._converge.manifests import normalise
 from ..module_utils._converge.sources import load
 from ..module_utils._errors import InputError
 from ..plugin_utils.action import ClusterAction
+from ..plugin_utils.loops import LOOP_REFUSAL, follows_another_item
 from ..plugin_utils.search_path import find_source
 
 
 class ActionModule(ClusterAction):
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        self._prunes_in_a_loop = False
+        result = super().run(tmp, task_vars)
+        if not self._prunes_in_a_loop:
+            return result
+        msg = "\n".join(filter(None, [result.get("msg"), LOOP_REFUSAL]))
+        return {**result, "failed": True, "reason": InputError.reason, "msg": msg}
+
     def arguments(self) -> dict[str, Any]:
         arguments = super().arguments()
+        if self._repeats_a_prune(arguments):
+            # The item is still applied, since the loop's first item may have pruned its objects.
+            self._prunes_in_a_loop, arguments["prune"] = True, False
         if (src := arguments.get("src")) is not None:
             arguments["src"] = [self._find(path) for path in (src if isinstance(src, list) else [src])]
         return arguments
 
     def for_another_process(self, arguments: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
-        documents = load(arguments.get("definition"), arguments.pop("src", None) or [], warnings.append, self.read_file)
+        gaps: list[str] = []
+        paths = arguments.pop("src", None) or []
+        documents = load(arguments.get("definition"), paths, warnings.append, self.read_file, gaps.append)
         # Checked here too, where an error can still name the file.
-        return {**arguments, "definition": [json.dumps(normalise(document)) for document in documents]}
+        return {
+            **arguments,
+            "definition": [json.dumps(normalise(document)) for document in documents],
+            "src_gaps": gaps,
+        }
+
+    def _repeats_a_prune(self, arguments: dict[str, Any]) -> bool:
+        loop_var = self.variables.get("ansible_loop_var")
+        if not loop_var or not boolean(arguments.get("prune"), strict=False) or arguments.get("state") == "absent":
+            return False
+        environment: dict[str, Any] = {}
+        self._compute_environment_string(environment)
+        # Whatever can choose the cluster is a part of the set's identity.
+        where = [self.variables.get("inventory_hostname"), self._task.delegate_to, environment]
+        options = [arguments.get(name) for name in ("apply_set", "namespace", "kubeconfig", "context", "host", "proxy")]
+        use = [self._loop_id(), where, options]
+        return follows_another_item(Path(constants.DEFAULT_LOCAL_TMP), use, self.variables.get(str(loop_var)))
+
+    def _loop_id(self) -> list[str]:
+        """Name this task within its loop. An include makes its tasks anew for each item, from the same lines."""
+        task = self._task
+        while task is not None and not (getattr(task, "loop", None) or getattr(task, "loop_with", None)):
+            task = task._parent
+        return [str((task or self._task)._uuid), str(self._task.get_path())]
 
     def _find(self, path: Any) -> str:
         if not isinstance(path, str) or not path.strip():

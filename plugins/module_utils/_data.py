@@ -6,7 +6,7 @@ import datetime
 import json
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Dict
 
 from ._errors import InputError
@@ -102,11 +102,17 @@ def is_terminating(live: Manifest) -> bool:
     return bool(live["metadata"].get("deletionTimestamp"))
 
 
+def uid_of(live: Manifest) -> str:
+    return str(live["metadata"].get("uid", ""))
+
+
+def owner_references_of(manifest: Manifest) -> list[Manifest]:
+    return dig(manifest, "metadata", "ownerReferences") or []
+
+
 def controller_of(manifest: Manifest) -> Manifest | None:
     """Return the reference to the owner that controls the object."""
-    return next(
-        (owner for owner in dig(manifest, "metadata", "ownerReferences") or [] if owner.get("controller")), None
-    )
+    return next((owner for owner in owner_references_of(manifest) if owner.get("controller")), None)
 
 
 def controller_reference(owner: Manifest) -> Manifest:
@@ -126,6 +132,11 @@ def describe(manifest: Manifest) -> str:
     """Name an object for people: `Deployment shop/web`."""
     namespace, name = dig(manifest, "metadata", "namespace"), dig(manifest, "metadata", "name", default="(no name)")
     return f"{manifest.get('kind', 'Object')} {f'{namespace}/' if namespace else ''}{name}"
+
+
+def some_of(names: Sequence[str], limit: int = 5) -> str:
+    """Join the first few names for a message, and count the rest."""
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
 def check_namespace(name: Any, option: str) -> str:

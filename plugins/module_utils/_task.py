@@ -142,9 +142,11 @@ class Module:
         check_mode: bool = False,
         diff: bool = False,
         read_file: ReadFile = Path.read_bytes,
+        progress: Callable[[str], None] = lambda line: None,
     ) -> dict[str, Any]:
         """Return Ansible's result. A failure is a result too, and keeps what was done before it."""
         task, started = Task(check_mode, diff, read_file), time.monotonic()
+        task.report.progress = progress
         # Manifests are many small objects with no cycles, and the collector would walk them again and again.
         gc.disable()
         try:

@@ -35,9 +35,12 @@ options:
     elements: str
     default: []
   state:
-    description: Whether the objects should exist.
+    description:
+      - Whether the objects should exist.
+      - V(patched) sets the given fields on objects that exist, and skips the others with a warning. It never creates, adopts
+        or recreates an object, and removes no field.
     type: str
-    choices: [present, absent]
+    choices: [present, absent, patched]
     default: present
   strategy:
     description:
@@ -54,7 +57,9 @@ options:
     choices: [auto, server]
     default: auto
   field_manager:
-    description: The name under which the fields are owned. Two tasks that each set a part of one object need two names.
+    description:
+      - The name under which the fields are owned. Two tasks that each declare a part of one object need two names.
+      - With O(state=patched) the default becomes V(steadystate-patch), so that a task with the whole object keeps those fields.
     type: str
     default: steadystate
   force_conflicts:
@@ -62,7 +67,10 @@ options:
     type: bool
     default: true
   adopt_managers:
-    description: Managers whose fields become ours, so that what the manifest lacks is removed. Client-side apply is always adopted.
+    description:
+      - Managers whose fields become ours, so that what the manifest lacks is removed. Shell patterns such as V(kubectl-*) are allowed.
+      - Client-side apply is adopted without being named, unless the task has a O(field_manager) of its own or the manifest has
+        nothing outside C(metadata).
     type: list
     elements: str
     default: []
@@ -77,13 +85,68 @@ options:
   prune:
     description:
       - Whether to delete what O(apply_set) applied earlier and the input no longer has. Nothing is pruned after a failure.
-      - Namespaces, CustomResourceDefinitions, volumes, claims and objects annotated C(steadystate.k8s/keep=true) are spared.
+      - Namespaces, CustomResourceDefinitions, volumes, claims and objects annotated C(steadystate.k8s/keep=true) are spared,
+        also where a pruned object owns them. From an object that someone else made, only the set's own fields are removed.
     type: bool
     default: false
   allow_empty:
-    description: Whether O(prune) may run on an input with no objects, and so empty the set.
+    description:
+      - Whether O(prune) may delete although the input has no objects, or O(src) has an empty file, a folder with no manifest,
+        a link to nothing or a template.
     type: bool
     default: false
+  max_deletions:
+    description: If the run would prune, recreate or delete more objects than this, it fails before the first delete, and names them.
+    type: int
+    version_added: 0.2.0
+  rules:
+    description: Settings for some of the objects. Where several rules match an object, the later one wins.
+    version_added: 0.2.0
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      match:
+        description: Which objects the rule is for. All of the given keys must match.
+        type: dict
+        required: true
+        suboptions:
+          api_version:
+            description: A shell pattern for the API version.
+            type: str
+          kind:
+            description: A shell pattern for the kind.
+            type: str
+          namespace:
+            description: A shell pattern for the namespace.
+            type: str
+          name:
+            description: A shell pattern for the name.
+            type: str
+          labels:
+            description: Labels that the manifest must have.
+            type: dict
+      wait_for:
+        description: What makes the object ready, in place of the built-in rule. The object is waited for even without O(wait).
+        type: dict
+        suboptions:
+          condition:
+            description: The type of a condition in C(status.conditions).
+            type: str
+          status:
+            description: The status that the condition must have, V(True) if it is left out.
+            type: raw
+          path:
+            description: A field, written as in O(ignore_fields).
+            type: str
+          value:
+            description: The value that the field must have.
+            type: raw
+  src_gaps:
+    description: Internal. The action plugin lists here what in O(src) gave no object, when the module runs in another process.
+    type: list
+    elements: str
+    default: []
   ignore_fields:
     description: Fields whose value counts on create only, as dotted paths or JSON Pointers. C(*) stands for any key or list item.
     type: list
@@ -164,6 +227,18 @@ changes:
       description: JSON Pointers of what differs in an updated or recreated object.
       type: list
       elements: str
+    managers:
+      description: The other field managers whose values an update changed or removed, if there are any.
+      type: list
+      elements: str
+    collected:
+      description: The objects that go with a deleted or recreated one, if there are any. At most 200 are named.
+      type: list
+      elements: str
+    spared:
+      description: The objects that a deleted or recreated one owned and that stay, if there are any. At most 200 are named.
+      type: list
+      elements: str
     reason:
       description: A stable word for why the object failed or was skipped.
       type: str
@@ -198,8 +273,15 @@ from typing import Any
 from ..module_utils._cluster.endpoint import MAX_CONNECTIONS
 from ..module_utils._converge.ignoring import parse_path
 from ..module_utils._converge.job import Job
-from ..module_utils._converge.model import DEFAULT_CONCURRENCY, NO_SAY, Options
+from ..module_utils._converge.model import (
+    DEFAULT_CONCURRENCY,
+    DEFAULT_FIELD_MANAGER,
+    NO_SAY,
+    PATCH_FIELD_MANAGER,
+    Options,
+)
 from ..module_utils._converge.owners import parse_reference
+from ..module_utils._converge.rules import parse_rules
 from ..module_utils._converge.sources import load
 from ..module_utils._data import check_namespace, check_namespaces
 from ..module_utils._errors import InputError
@@ -211,16 +293,42 @@ OPTIONS = {
     "src": {"type": "list", "elements": "path"},
     "namespace": {"type": "str"},
     "namespaces": {"type": "list", "elements": "str", "default": []},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "state": {"type": "str", "choices": ["present", "absent", "patched"], "default": "present"},
     "strategy": {"type": "str", "choices": ["apply", "replace"], "default": "apply"},
     "compare": {"type": "str", "choices": ["auto", "server"], "default": "auto"},
-    "field_manager": {"type": "str", "default": "steadystate"},
+    "field_manager": {"type": "str", "default": DEFAULT_FIELD_MANAGER},
     "force_conflicts": {"type": "bool", "default": True},
     "adopt_managers": {"type": "list", "elements": "str", "default": []},
     "owner_reference": {"type": "dict"},
     "apply_set": {"type": "str"},
     "prune": {"type": "bool", "default": False},
     "allow_empty": {"type": "bool", "default": False},
+    "max_deletions": {"type": "int"},
+    "rules": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "options": {
+            "match": {
+                "type": "dict",
+                "required": True,
+                "options": {
+                    **{name: {"type": "str"} for name in ("api_version", "kind", "namespace", "name")},
+                    "labels": {"type": "dict"},
+                },
+            },
+            "wait_for": {
+                "type": "dict",
+                "options": {
+                    "condition": {"type": "str"},
+                    "status": {"type": "raw"},
+                    "path": {"type": "str"},
+                    "value": {"type": "raw"},
+                },
+            },
+        },
+    },
+    "src_gaps": {"type": "list", "elements": "str", "default": []},
     "ignore_fields": {"type": "list", "elements": "str", "default": []},
     "recreate": {"type": "bool", "default": False},
     "wait": {"type": "bool", "default": False},
@@ -236,8 +344,10 @@ def converge(task: Task) -> dict[str, Any]:
         raise InputError("One of definition and src is required.")
     job = _job(params, task.check_mode)
     task.options_are_checked()
-    documents = job.checked(load(params["definition"], params["src"] or [], task.report.warn, task.read_file))
-    objects = job.run(task.cluster, documents, task.report)
+    gaps = list(params["src_gaps"])
+    documents = load(params["definition"], params["src"] or [], task.report.warn, task.read_file, gaps.append)
+    documents = job.checked(documents, gaps, task.report.warn)
+    objects = job.run(task.cluster, documents, task.report, gaps)
     return {"objects": objects} if job.return_objects else {}
 
 
@@ -250,18 +360,25 @@ def _job(params: dict[str, Any], check_mode: bool) -> Job:
         raise InputError(f"wait_timeout: {params['wait_timeout']} is not allowed. Give 0 or more seconds.")
     if not (0 < len(params["field_manager"]) <= 128 and params["field_manager"].isprintable()):
         raise InputError("field_manager must be 1 to 128 printable characters.")
+    if (params["max_deletions"] or 0) < 0:
+        raise InputError(f"max_deletions: {params['max_deletions']} is not allowed. Give 0 or more.")
+    is_patch, has_own_manager = params["state"] == "patched", params["field_manager"] != DEFAULT_FIELD_MANAGER
     options = Options(
+        field_manager=PATCH_FIELD_MANAGER if is_patch and not has_own_manager else params["field_manager"],
         dry_run=check_mode,
-        replace=params["strategy"] == "replace",
+        patch_only=is_patch,
+        adopt_managers=() if is_patch else params["adopt_managers"],
+        adopt_client_side=not has_own_manager,
+        find_dependents=True,
+        replace=params["strategy"] == "replace" and not is_patch,
         ask_server=params["compare"] == "server",
         ignore_fields=[parse_path(path) for path in params["ignore_fields"]],
         namespaces=check_namespaces(params["namespaces"]),
         **{
             name: params[name]
             for name in (
-                "field_manager",
+                "max_deletions",
                 "force_conflicts",
-                "adopt_managers",
                 "recreate",
                 "wait",
                 "wait_timeout",
@@ -272,10 +389,10 @@ def _job(params: dict[str, Any], check_mode: bool) -> Job:
     return Job(
         options,
         namespace=check_namespace(params["namespace"], "namespace") if params["namespace"] else None,
-        absent=params["state"] == "absent",
+        rules=parse_rules(params["rules"]),
         owner_reference=parse_reference(params["owner_reference"]) if params["owner_reference"] else None,
         steward=NO_SAY if options.replace else AroundInjection(),
-        **{name: params[name] for name in ("apply_set", "prune", "allow_empty", "return_objects")},
+        **{name: params[name] for name in ("state", "apply_set", "prune", "allow_empty", "return_objects")},
     )
 
 

@@ -43,7 +43,13 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
             arguments = self.arguments()
             if self._is_local(self.variables):
                 with self._as_a_local_module():
-                    result = module.run(arguments, bool(self._task.check_mode), bool(self._task.diff), self.read_file)
+                    result = module.run(
+                        arguments,
+                        bool(self._task.check_mode),
+                        bool(self._task.diff),
+                        self.read_file,
+                        self._show_progress,
+                    )
             else:
                 result = self._run_module(module, arguments, task_vars)
         except SteadyStateError as error:
@@ -83,6 +89,12 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         """Where relative paths start: the playbook's folder, but for the collection's own playbooks the user's."""
         folder: str = self._loader.get_basedir()
         return os.getcwd() if Path(folder).resolve() == (COLLECTION_ROOT / "playbooks").resolve() else folder
+
+    def _show_progress(self, line: str) -> None:
+        """It goes to stderr, so that a callback that prints JSON still gives a stream that can be parsed."""
+        if not self._task.no_log:
+            host = self.variables.get("inventory_hostname", "localhost")
+            self._display.display(f"[{host}] {line}", stderr=True)
 
     def _is_local(self, task_vars: Mapping[str, Any]) -> bool:
         """Whether the module would run on this machine, as this user, with these libraries, and in the foreground."""

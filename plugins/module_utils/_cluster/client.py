@@ -17,6 +17,8 @@ PAGE_SIZE = 500
 # Selects everything. The Operator SDK's proxy answers a list from its cache unless the selector is set-based.
 _EVERYTHING = "!steadystate.k8s/never-set"
 _LIST_RESTARTS = 3
+_WHOLE = "application/json"
+_METADATA_ONLY = f"application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_WHOLE}"
 
 
 @dataclass(frozen=True)
@@ -67,11 +69,14 @@ class Cluster:
                 raise
             return None
 
-    def get_current(self, resource: Resource, namespace: str | None, name: str) -> Manifest | None:
+    def get_current(
+        self, resource: Resource, namespace: str | None, name: str, metadata_only: bool = False
+    ) -> Manifest | None:
         """Like `get`, but past the Operator SDK's cache, which lags behind writes. Use it after a conflict."""
-        escaped = name.replace("\\", "\\\\").replace(",", "\\,").replace("=", "\\=")
         try:
-            items = self.list(resource, namespace, field_selector=f"metadata.name={escaped}").items
+            items = self.list(
+                resource, namespace, field_selector=name_selector(name), metadata_only=metadata_only
+            ).items
         except ApiError as error:
             if error.code not in (400, 403, 404, 405):
                 raise
@@ -85,17 +90,19 @@ class Cluster:
         label_selector: str = "",
         field_selector: str = "",
         first_limit: int = PAGE_SIZE,
+        metadata_only: bool = False,
     ) -> Iterator[Page]:
         """Yield a list page by page. If its continue token expires it starts over, with a page that `is_first`."""
         selectors = {
             "labelSelector": ",".join(filter(None, [label_selector, _EVERYTHING])),
             "fieldSelector": field_selector,
         }
+        accept = _METADATA_ONLY if metadata_only else _WHOLE
         token, restarts = "", 0
         while True:
             query = {**selectors, "limit": PAGE_SIZE if token else first_limit, "continue": token}
             try:
-                answer = self._call("GET", resource, resource.path(namespace), query=query)
+                answer = self._call("GET", resource, resource.path(namespace), query=query, accept=accept)
             except ApiError as error:
                 if error.code != 410 or restarts == _LIST_RESTARTS:
                     raise
@@ -110,12 +117,17 @@ class Cluster:
                 return
 
     def list(
-        self, resource: Resource, namespace: str | None = None, label_selector: str = "", field_selector: str = ""
+        self,
+        resource: Resource,
+        namespace: str | None = None,
+        label_selector: str = "",
+        field_selector: str = "",
+        metadata_only: bool = False,
     ) -> Page:
         """Return the whole list, of one namespace or of all, as of one resource version."""
         items: list[Manifest] = []
         version = ""
-        for page in self.pages(resource, namespace, label_selector, field_selector):
+        for page in self.pages(resource, namespace, label_selector, field_selector, metadata_only=metadata_only):
             if page.is_first:
                 items, version = [], page.resource_version
             items += page.items
@@ -171,13 +183,13 @@ class Cluster:
         path = _path_of(resource, live) + (f"/{subresource}" if subresource else "")
         return self._write("PATCH", resource, path, write, patch, content_type=content_type)
 
-    def delete(self, resource: Resource, live: Manifest, write: Write) -> None:
-        """Delete this very object, provided that it has not changed since it was read."""
+    def send_delete(self, resource: Resource, live: Manifest, write: Write, orphan: bool) -> None:
+        """Delete with uid and resourceVersion preconditions. Only the engine's gate may call this."""
         preconditions = {key: live["metadata"].get(key) for key in ("uid", "resourceVersion")}
         # The server ignores the query of a DELETE that has a body; the query is there for audit logs.
         body = {
             "preconditions": preconditions,
-            "propagationPolicy": "Background",
+            "propagationPolicy": "Orphan" if orphan else "Background",
             "dryRun": ["All"] if write.dry_run else [],
         }
         query = {"dryRun": write.query["dryRun"]}
@@ -197,6 +209,11 @@ class Cluster:
 def connect(options: Mapping[str, Any], warn: Callable[[str], None]) -> Cluster:
     """Check the connection options and load the credentials. No request is made yet."""
     return Cluster(resolve(options, os.environ), warn)
+
+
+def name_selector(name: str) -> str:
+    """Return the field selector that matches one name."""
+    return "metadata.name=" + name.replace("\\", "\\\\").replace(",", "\\,").replace("=", "\\=")
 
 
 def version_guard(manifest: Manifest) -> Manifest:

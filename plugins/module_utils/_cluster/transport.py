@@ -65,6 +65,7 @@ class Transport:
         self._warn = warn
         self._lock = threading.Lock()
         self._has_answered = False
+        self.first_date = ""  # the Date header of the first answer: when the run began, by the server's own clock
         self.limiter = RateLimiter(settings.qps, settings.burst) if settings.qps else None
         self.counts = {"reads": 0, "writes": 0, "dry_runs": 0, "retries": 0}
         self.on_answer: Callable[[Request, float], None] | None = None
@@ -140,6 +141,7 @@ class Transport:
                 "host, impersonate_user or impersonate_groups holds a character that HTTP cannot carry."
             ) from None
         self._has_answered = True
+        self.first_date = self.first_date or response.headers.get("Date", "")
         if self.on_answer:
             self.on_answer(request, time.monotonic() - started)
         for quoted in _WARNING.findall(response.headers.get("Warning", "")):

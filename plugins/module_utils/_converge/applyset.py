@@ -1,4 +1,4 @@
-"""Pruning by the ApplySet convention (KEP-3659).
+"""A set's parent, and the search for its members, by the ApplySet convention (KEP-3659).
 
 Members carry the set's id in a label, and a parent ConfigMap lists their kinds and namespaces. That list is widened
 before applying and narrowed after pruning, so a run that is killed at any point leaves nothing unlisted.
@@ -9,21 +9,22 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .._cluster.client import Cluster, Write
-from .._cluster.discovery import CONFIG_MAPS, Resource
+from .._cluster.discovery import CONFIG_MAPS, NAMESPACES, Resource
 from .._cluster.errors import ApiError
-from .._data import Manifest, annotations_of, controller_of, describe, dig, is_terminating, labels_of, with_labels
+from .._data import Manifest, annotations_of, describe, dig, is_terminating, labels_of, uid_of
 from .._errors import InputError, SteadyStateError
 from . import kinds
 from .engine import Engine
 from .manifests import PART_OF
-from .model import KEEP, Identity, Objection, Options, Steward, Target, identity_of, is_annotated
+from .membership import Membership
+from .model import Options, Target, identity_of
 from .observe import FEW, Census
-from .ownership import Ownership
+from .ownership import appliers_of_label
 from .report import Report
 
 PARENT_PREFIX = "steadystate-set-"
@@ -64,43 +65,6 @@ class _Extent:
         return {_TOOLING: _OUR_TOOLING, _KINDS: ",".join(names), _NAMESPACES: ",".join(sorted(self.namespaces))}
 
 
-class _Membership(Steward):
-    """The guards. They run again if the object changes between the list and the delete."""
-
-    def __init__(self, set_id: str, managers: Collection[str]) -> None:
-        self._set_id = set_id
-        self._managers = managers
-
-    def holds(self, live: Manifest) -> bool:
-        """Whether we applied the label. On a copy, it belongs to whoever made the copy."""
-        return labels_of(live).get(PART_OF) == self._set_id and any(
-            dig(Ownership.of(live, manager).ours, "f:metadata", "f:labels", f"f:{PART_OF}") is not None
-            for manager in self._managers
-        )
-
-    def objection(self, live: Manifest) -> Objection | None:
-        if not self.holds(live):
-            return Objection("NotInSet", "It left the set while this run was pruning, and stays.", warn=False)
-        if kinds.group_kind(live) in kinds.PRECIOUS:
-            return Objection(
-                "Spared", f"It left the set, but a {live['kind']} is never pruned. Delete it with state=absent."
-            )
-        if is_annotated(live, KEEP):
-            return Objection("Kept", f"It left the set, and stays because of {KEEP}.", warn=False)
-        if (owner := controller_of(live)) and not self._declared(live, owner):
-            return Objection(
-                "Controlled", f"It left the set, but stays because {owner['kind']} {owner['name']} now controls it."
-            )
-        return None
-
-    def _declared(self, live: Manifest, owner: Manifest) -> bool:
-        owned = (
-            dig(Ownership.of(live, manager).ours, "f:metadata", "f:ownerReferences", default={})
-            for manager in self._managers
-        )
-        return any(owner["uid"] in key for keys in owned for key in keys)
-
-
 def check_name(name: str) -> None:
     if not _NAME.fullmatch(name):
         raise InputError(f"apply_set: {name!r} is not a name. Use at most 200 lower-case letters, digits, '-' and '.'.")
@@ -116,47 +80,96 @@ class ApplySet:
         digest = hashlib.sha256(f"{self._name}.{namespace}.ConfigMap.".encode()).digest()
         self.id = f"applyset-{base64.urlsafe_b64encode(digest).decode().rstrip('=')}-v1"
         self.census = Census(self.id)
-        self._membership = _Membership(self.id, [options.field_manager, *options.adopt_managers])
+        self.membership = Membership(self.id, options, self._name_of_set)
+        self._is_predicted = False
+        self._names: dict[str, str] = {}
         self._parent = self._checked(cluster.get(CONFIG_MAPS, namespace, self._name))
+        self._as_found = _Extent.recorded(self._parent)
+        self._resources: dict[kinds.GroupKind, Resource] = {}  # as the input spells them
 
-    def enrol(self, target: Target) -> Target:
-        return replace(target, manifest=with_labels(target.manifest, {PART_OF: self.id}))
+    @property
+    def managers(self) -> list[str]:
+        """The field managers under which runs have written the parent."""
+        return appliers_of_label(self._parent, _ID) if self._parent else []
+
+    def served_resources(self) -> list[Resource]:
+        """Return the kinds that the set had when the run began, apart from those whose API is down."""
+        found = []
+        for kind in sorted(self._as_found.kinds):
+            with suppress(ApiError):
+                found.append(self._resource(kind))
+        return list(filter(None, found))
 
     def widen(self, targets: Sequence[Target], engine: Engine) -> None:
         needed = _Extent.of(targets, self._namespace)
-        for attempts_left in reversed(range(_ATTEMPTS)):
+        conflicts = 0
+        while True:
             try:
                 self._record(_Extent.recorded(self._parent) | needed, engine)
                 return
             except ApiError as error:
-                if not error.is_stale or not attempts_left:
+                conflicts += error.is_stale
+                if not error.is_stale or conflicts == _ATTEMPTS:
                     raise SteadyStateError(f"{self._label} cannot be written: {error}", error.reason) from None
             self._parent = self._checked(self._cluster.get_current(CONFIG_MAPS, self._namespace, self._name))
+            self._as_found |= _Extent.recorded(self._parent)
 
-    def prune(self, targets: Sequence[Target], engine: Engine, dissolve: bool) -> None:
-        """Delete the members that are not among the targets. With `dissolve`, the targets are gone too."""
+    def forget_unwritten(self, targets: Sequence[Target], engine: Engine) -> None:
+        """Take back what `widen` added for objects that were then refused, such as a misspelt namespace."""
+        written = [target for target in targets if target.identity not in engine.batch.never_written]
+        if self._parent and len(written) < len(targets):
+            with suppress(ApiError):  # too wide a list is no loss
+                self._record(self._as_found | _Extent.of(written, self._namespace), engine)
+
+    def members_outside(self, targets: Sequence[Target]) -> list[Target]:
+        """Return the objects that bear the set's label and are not among the targets."""
         named = {target.identity for target in targets}
-        self._take_census({target.kind: target.resource for target in targets}, named)
-        leavers = [
-            replace(member, steward=self._membership)
-            for identity, member in self.census.strangers.items()
-            if identity not in named and self._membership.holds(member.manifest) and not is_terminating(member.manifest)
-        ]
-        engine.delete(leavers)
-        if self._report.has_failures:
-            return
-        if self._options.namespaces and not _Extent.recorded(self._parent).namespaces <= set(self._options.namespaces):
-            return  # members may remain where this run may not look
-        spared = [member for member in leavers if self._membership.objection(member.manifest)]
+        self._resources.update({target.kind: target.resource for target in targets})
         try:
-            if dissolve and not spared:
-                self._remove_parent()
-            elif self._parent:
-                self._record(_Extent.of([*spared, *([] if dissolve else targets)], self._namespace), engine)
+            for resource, namespace in self._scopes(self._as_found):
+                if not self.census.covers(resource, namespace):
+                    for live in self._labelled(resource, namespace):
+                        if identity_of(resource, live) not in named:
+                            self.census.notice(resource, live)
         except ApiError as error:
-            # Another run has written the parent since. Too wide a list is harmless, and the next run narrows it.
-            if not error.is_stale and error.code != 404:
+            raise SteadyStateError(
+                f"Nothing was pruned, because the set's members cannot be listed: {error}{self._way_out(error)}",
+                error.reason,
+            ) from None
+        return [member for identity, member in self.census.strangers.items() if identity not in named]
+
+    def narrow(self, remaining: Sequence[Target], gone: Collection[str], engine: Engine, dissolve: bool) -> None:
+        """List only where `remaining` are. With `dissolve`, delete the parent if there are none."""
+        recorded, needed = _Extent.recorded(self._parent), _Extent.of(remaining, self._namespace)
+        if not self._parent or (needed == recorded and (remaining or not dissolve)):
+            return
+        if self._options.namespaces and not recorded.namespaces <= set(self._options.namespaces):
+            return  # members may remain where this run may not look
+        try:
+            newcomers = self._newcomers(recorded, needed, gone)
+            if dissolve and not remaining and not newcomers:
+                engine.delete_aside(self._as_target())
+                self._report.changed_aside(f"{describe(self._parent)}: the set is empty, and its parent is deleted.")
+            else:
+                self._record(needed | _Extent.of(newcomers, self._namespace), engine)
+        except ApiError as error:
+            # Another run has written the parent since, or it has gone with its namespace. Too wide a list is harmless.
+            if not error.is_stale and error.code != 404 and "NamespaceTerminating" not in str(error.causes):
                 raise
+
+    def _newcomers(self, recorded: _Extent, needed: _Extent, gone: Collection[str]) -> list[Target]:
+        """Return the members that another run has added since the census, where the parent is about to stop looking."""
+        return [
+            Target(resource, live, live)
+            for resource, namespace in self._scopes(recorded)
+            if (resource.group, resource.kind) not in needed.kinds
+            or (resource.namespaced and namespace not in (self._namespace, *needed.namespaces))
+            for live in self._labelled(resource, namespace)
+            if uid_of(live) not in gone and not is_terminating(live) and appliers_of_label(live, PART_OF)
+        ]
+
+    def _as_target(self) -> Target:
+        return Target(CONFIG_MAPS, CONFIG_MAPS.blank(self._namespace, self._name), self._parent)
 
     @property
     def _label(self) -> str:
@@ -169,35 +182,69 @@ class ApplySet:
             )
         return parent
 
-    def _take_census(self, resources: dict[kinds.GroupKind, Resource], named: Collection[Identity]) -> None:
-        extent = _Extent.recorded(self._parent)
+    def _scopes(self, extent: _Extent) -> Iterator[tuple[Resource, str | None]]:
+        """Yield each kind that is still served, with each namespace in which to list it."""
         allowed = self._options.namespaces
         namespaces = [name for name in sorted({self._namespace, *extent.namespaces}) if not allowed or name in allowed]
-        try:
-            for kind in sorted(extent.kinds):
-                resource = (
-                    self._cluster.discovery.find(resources[kind].api_version, kind[1]) if kind in resources else None
-                )
-                resource = resource or self._cluster.discovery.preferred(*kind)
-                if resource is None:
-                    continue
-                if resource.namespaced and len(namespaces) > FEW and not allowed:
-                    with suppress(ApiError):
-                        self._list_members(resource, None, named)
-                for namespace in namespaces if resource.namespaced else [None]:
-                    self._list_members(resource, namespace, named)
-        except ApiError as error:
-            raise SteadyStateError(
-                f"Nothing was pruned, because the set's members cannot be listed: {error}", error.reason
-            ) from None
+        for kind in sorted(extent.kinds):
+            if not (resource := self._resource(kind)):
+                continue
+            if not resource.namespaced or (
+                len(namespaces) > FEW and not allowed and self._may_list_everywhere(resource)
+            ):
+                yield resource, None
+            else:
+                yield from ((resource, namespace) for namespace in namespaces)
 
-    def _list_members(self, resource: Resource, namespace: str | None, named: Collection[Identity]) -> None:
-        if not self.census.covers(resource, namespace):
+    def _resource(self, kind: kinds.GroupKind) -> Resource | None:
+        discovery, known = self._cluster.discovery, self._resources.get(kind)
+        return (known and discovery.find(known.api_version, known.kind)) or discovery.preferred(*kind)
+
+    def _may_list_everywhere(self, resource: Resource) -> bool:
+        """Find out by trying. The list goes into the census, so that it is not made twice."""
+        if not self.census.covers(resource, None):
+            with suppress(ApiError):
+                for live in self._labelled(resource, None):
+                    self.census.notice(resource, live)
+                self.census.covered.add((resource.group, resource.kind, None))
+        return self.census.covers(resource, None)
+
+    def _labelled(self, resource: Resource, namespace: str | None) -> Iterator[Manifest]:
+        """A kind or a namespace that is gone has no members."""
+        try:
             for page in self._cluster.pages(resource, namespace, f"{PART_OF} in ({self.id})"):
-                for live in page.items:
-                    if identity_of(resource, live) not in named:
-                        self.census.notice(resource, live)
-            self.census.covered.add((resource.group, resource.kind, namespace))
+                yield from page.items
+        except ApiError as error:
+            if error.code != 404 and not (error.code == 403 and namespace and self._is_gone(namespace)):
+                raise
+
+    def _is_gone(self, namespace: str) -> bool:
+        with suppress(ApiError):
+            return self._cluster.get(NAMESPACES, None, namespace) is None
+        return False
+
+    def _way_out(self, error: ApiError) -> str:
+        if error.code != 403:
+            return ""
+        return (
+            f". Allow that list. Or, if the set has nothing there, take the kind out of {_KINDS}, or the "
+            f"namespace out of {_NAMESPACES}, with: kubectl edit -n {self._namespace} configmap {self._name}"
+        )
+
+    def _name_of_set(self, set_id: str) -> str:
+        """An id is a hash, so the name is found through the parent. Where that cannot be seen, the id must do."""
+        if set_id not in self._names:
+            parents: list[Manifest] = []
+            for namespace in [self._namespace, *(self._options.namespaces or [""])]:
+                with suppress(ApiError):
+                    selector = f"{_ID} in ({set_id})"  # the server has validated it as a label's value
+                    parents = parents or self._cluster.list(CONFIG_MAPS, namespace, selector, metadata_only=True).items
+            names = [
+                f"{each['metadata']['name'].removeprefix(PARENT_PREFIX)} in {each['metadata']['namespace']}"
+                for each in parents
+            ]
+            self._names[set_id] = names[0] if names else set_id
+        return self._names[set_id]
 
     def _record(self, extent: _Extent, engine: Engine) -> None:
         if extent == _Extent.recorded(self._parent):
@@ -210,12 +257,18 @@ class ApplySet:
         }
         metadata["resourceVersion"] = dig(self._parent, "metadata", "resourceVersion", default="1")
         parent = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
-        if not engine.prerequisites.will_create_namespace(self._namespace):
-            parent = self._cluster.apply(CONFIG_MAPS, parent, Write(self._options.field_manager, self._options.dry_run))
-        self._parent = parent
+        self._parent = self._written(parent, engine)
         self._report.changed_aside(f"{describe(parent)}: the set's list of kinds and namespaces changes.")
 
-    def _remove_parent(self) -> None:
-        if self._parent:
-            self._cluster.delete(CONFIG_MAPS, self._parent, Write(self._options.field_manager, self._options.dry_run))
-            self._report.changed_aside(f"{describe(self._parent)}: the set is empty, and its parent is deleted.")
+    def _written(self, parent: Manifest, engine: Engine) -> Manifest:
+        """Check mode cannot ask the server while the namespace is yet to come, or a departing webhook yet to go."""
+        while not (self._is_predicted or engine.prerequisites.will_create_namespace(self._namespace)):
+            try:
+                return self._cluster.apply(
+                    CONFIG_MAPS, parent, Write(self._options.field_manager, self._options.dry_run)
+                )
+            except ApiError as error:
+                if not engine.unblock(self._as_target(), error):
+                    raise
+                self._is_predicted = self._options.dry_run
+        return parent

@@ -14,8 +14,7 @@ from .._cluster.client import Cluster
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError
 from .._data import Manifest, annotations_of, with_annotations
-from .fieldsets import FieldSet
-from .model import Objection, Steward, Target
+from .model import Objection, Steward, StewardWrapper, Target
 
 _RESOURCE = "operator-sdk/primary-resource"
 _TYPE = "operator-sdk/primary-resource-type"
@@ -48,11 +47,11 @@ class Dependents:
                 self._cluster.get(resource, target.namespace, target.name)
 
 
-class _Dependent(Steward):
+class _Dependent(StewardWrapper):
     """The feature's own steward, and the marks on top."""
 
     def __init__(self, inner: Steward, marks: dict[str, str], may_take: bool) -> None:
-        self._inner = inner
+        super().__init__(inner)
         self._marks = marks
         self._may_take = may_take
         self.has_objected = False
@@ -70,9 +69,6 @@ class _Dependent(Steward):
 
     def is_equivalent(self, desired: Manifest, live: Manifest) -> bool:
         return self._is_marked(live) and self._inner.is_equivalent(desired, live)
-
-    def evicted(self, desired: Manifest, live: Manifest) -> FieldSet:
-        return self._inner.evicted(desired, live)
 
     def _is_marked(self, live: Manifest) -> bool:
         return self._marks.items() <= annotations_of(live).items()

@@ -17,7 +17,11 @@ def outlived(desired: Manifest, live: Manifest, owners: Ownership) -> FieldSet:
     # The deprecated twin would bring the account back. A Pod's cannot change at all.
     if kind != ("", "Pod") and (pod := kinds.POD_SPECS.get(kind)):
         source = (*pod, "serviceAccountName")
-        if dig(desired, *source) is None and _has(owners.ours, source) and not _has(owners.others, source):
+        if (
+            dig(desired, *source) is None
+            and fieldsets.has(owners.ours, source)
+            and not fieldsets.has(owners.others, source)
+        ):
             paths.append((*pod, "serviceAccount"))
     if kind == ("apps", "DaemonSet"):
         strategy = ("spec", "updateStrategy")
@@ -35,7 +39,3 @@ def without_made_up_addresses(answer: Manifest, desired: Manifest, live: Manifes
     if kinds.group_kind(answer) != ("", "Service") or any(dig(known, "spec", "clusterIP") for known in (desired, live)):
         return answer
     return {**answer, "spec": {name: value for name, value in answer["spec"].items() if name not in _ADDRESSES}}
-
-
-def _has(fields: FieldSet, path: kinds.Path) -> bool:
-    return dig(fields, *(f"f:{step}" for step in path)) is not None

@@ -47,6 +47,16 @@ def from_keys(keys: Sequence[str]) -> FieldSet:
     return {keys[0]: from_keys(keys[1:])} if keys else {}
 
 
+def has(fields: FieldSet, path: Sequence[str]) -> bool:
+    """Whether the set holds the field at a path of map keys."""
+    return dig(fields, *(f"f:{step}" for step in path)) is not None
+
+
+def leaves(fields: FieldSet) -> set[tuple[str, ...]]:
+    """Return the keys that lead to each leaf. A node that is itself owned gives a path that ends in `.`."""
+    return {(key, *rest) for key, inner in fields.items() for rest in (leaves(inner) if inner else [()])}
+
+
 def item_keys(items: Sequence[Any], fields: FieldSet) -> list[str | None]:
     """Return, for each item of a list, the key under which the set holds it."""
     keys = [key for key in fields if key.startswith(("k:", "v:"))]
@@ -110,6 +120,43 @@ def remove(value: Any, dropped: FieldSet, kept: FieldSet) -> Any:
         elif key in kept:
             rest[name] = remove(item, dropped[key], kept[key])
     return rest if isinstance(value, dict) else list(rest.values())
+
+
+def extended(owned: Any, desired: Any, fields: FieldSet) -> Any:
+    """Return what `extract` gave, with the desired values set on top."""
+    if is_leaf(fields) or type(owned) is not type(desired) or not isinstance(desired, (dict, list)):
+        return desired
+    if isinstance(desired, dict):
+        merged = {name: extended(owned.get(name), item, fields.get(f"f:{name}", {})) for name, item in desired.items()}
+        return {**owned, **merged}
+    items: dict[Any, Any] = {key: item for position, key, item in members(owned, fields)}
+    for position, key, item in members(desired, fields):
+        items[key or position] = extended(items.get(key), item, fields[key]) if key else item
+    return list(items.values())
+
+
+def in_order_of(live: Any, value: Any, known: FieldSet) -> Any:
+    """Return the value with the items of each keyed list in their live order, and new items last."""
+    if is_leaf(known) or not isinstance(value, (dict, list)):
+        return value
+    found = {key: item for name, key, item in members(live, known) if key}
+    ordered = [
+        (name, key, in_order_of(found[key], item, known.get(key, {})) if key and key in found else item)
+        for name, key, item in members(value, known)
+    ]
+    if isinstance(value, dict):
+        return {name: item for name, key, item in ordered}
+    places: dict[str | None, int] = {key: place for place, key in enumerate(found)}
+    return [item for name, key, item in sorted(ordered, key=lambda member: places.get(member[1], len(places)))]
+
+
+def member_path(parent: str, key: str) -> str:
+    """Name a member for people, as in `spec.ports[port=80,protocol=TCP].name`."""
+    if key.startswith("f:"):
+        return f"{parent}.{key[2:]}" if parent else key[2:]
+    parsed = _parsed(key)
+    selector = ",".join(f"{name}={value}" for name, value in parsed.items()) if isinstance(parsed, dict) else parsed
+    return f"{parent}[{selector}]"
 
 
 def fields_of(value: Any, known: FieldSet) -> FieldSet:

@@ -24,13 +24,20 @@ _IDENTITY = {
 }
 
 
-def parse_path(text: str) -> Path:
-    """Split a JSON Pointer, or a dotted path whose list positions are written `.0` or `[0]`."""
+def split_path(text: str) -> Path:
+    """Split a JSON Pointer, or a dotted path whose list positions are written `.0` or `[0]`. Malformed, it is empty."""
     if text.startswith("/"):
         path = tuple(step.replace("~1", "/").replace("~0", "~") for step in text[1:].split("/"))
     else:
         path = tuple(re.sub(r"\[(\d+|\*)\]", r".\1", text).split("."))
-    if "" in path or path in _IDENTITY or (not text.startswith("/") and re.search(r"[][]", "".join(path))):
+    is_malformed = "" in path or (not text.startswith("/") and re.search(r"[][]", "".join(path)))
+    return () if is_malformed else path
+
+
+def parse_path(text: str) -> Path:
+    """Return the path of an entry of `ignore_fields`, or raise InputError."""
+    path = split_path(text)
+    if not path or path in _IDENTITY:
         raise InputError(
             f"ignore_fields: {text!r} is not a field that can be ignored. "
             "Write spec.replicas, spec.ports[*].nodePort or /metadata/annotations/example.com~1key."
@@ -57,6 +64,13 @@ def keeping_live(desired: Manifest, live: Manifest, paths: Sequence[Path], ours:
     """Return the manifest that leaves the live values at these paths as they are."""
     for path in paths:
         desired = _keep(desired, live, path, ours, known)
+    return desired
+
+
+def with_live_values(desired: Manifest, live: Manifest, paths: Sequence[Path]) -> Manifest:
+    """Return the manifest for a successor: it has the live values at these paths, whoever owns them."""
+    for path in paths:
+        desired = _keep(desired, live, spelled_out(path, desired, live), None, None)
     return desired
 
 

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 from .._cluster.client import Cluster
-from .._data import Manifest
+from .._data import Manifest, some_of
 from .._errors import InputError
 from .applyset import ApplySet, check_name
+from .delete.blockers import Blockers
 from .engine import Engine
+from .exported import without_controller_fields
+from .input_owners import InputOwners
 from .manifests import normalise
 from .masking import masked
-from .model import NO_SAY, Options, Steward
+from .model import NO_SAY, Options, Steward, Target
+from .node_ports import PortMoves
 from .owners import owned_by
+from .pitfalls import autoscaler_pitfalls
+from .pruning import Pruning
 from .report import Report
+from .rules import Rule, with_rules
 from .sources import Document
 from .targets import Placement, resolve
 
@@ -24,7 +30,8 @@ from .targets import Placement, resolve
 class Job:
     options: Options
     namespace: str | None = None
-    absent: bool = False
+    state: str = "present"
+    rules: Sequence[Rule] = ()
     owner_reference: Manifest | None = None
     apply_set: str | None = None
     prune: bool = False
@@ -44,50 +51,93 @@ class Job:
                 f"namespace: {self.namespace} is not one of namespaces ({', '.join(self.options.namespaces)})."
             )
 
-    def checked(self, documents: Sequence[Document]) -> list[Document]:
+    def checked(
+        self, documents: Sequence[Document], gaps: Sequence[str], warn: Callable[[str], None]
+    ) -> list[Document]:
         """Return the documents, normalised. This is all the checking that needs no server."""
         if self.prune and not documents and not self.allow_empty:
+            why = f" ({some_of(gaps)})" if gaps else ""
             raise InputError(
-                "The input is empty, so prune would delete the whole set. If that is meant, set allow_empty=true."
+                f"The input is empty{why}, so prune would delete the whole set. If that is meant, set allow_empty=true."
             )
-        return [Document(normalise(document), document.origin) for document in documents]
+        for gap in gaps:
+            warn(f"src: {gap}.")
+        return [Document(without_controller_fields(normalise(document)), document.origin) for document in documents]
 
-    def run(self, cluster: Cluster, documents: Sequence[Document], report: Report) -> list[Manifest]:
-        """Converge documents that `checked` returned. With `return_objects`, return the objects, Secrets masked."""
+    def run(
+        self, cluster: Cluster, documents: Sequence[Document], report: Report, gaps: Sequence[str] = ()
+    ) -> list[Manifest]:
+        """Converge documents that `checked` returned. With `return_objects`, return the objects, Secrets masked.
+
+        `gaps` says which places of the input gave no object.
+        """
         placement = Placement(self.namespace or cluster.default_namespace, self.options.namespaces)
-        targets = resolve(cluster, documents, placement, report, self.absent, self.steward)
-        if self.owner_reference and not self.absent:
+        targets = resolve(cluster, documents, placement, report, self.state, self.steward)
+        targets = with_rules(targets, self.rules, report.warn)
+        if self.state == "absent":
+            self._remove(cluster, targets, report)
+            return []
+        if self.owner_reference:
             targets = owned_by(cluster, self.owner_reference, targets, self.namespace, report)
-        members = (
-            ApplySet(cluster, self.namespace, self.apply_set, self.options, report)
-            if self.namespace and self.apply_set
-            else None
-        )
-        engine = Engine(cluster, self.options, report, members.census if members else None)
-
-        applied = []
-        if self.absent:
-            engine.delete(targets)
-        elif members:
-            targets = [members.enrol(target) for target in targets]
-            # The parent's namespace may come with the first wave, whose kinds are never pruned.
-            applied = engine.apply(
-                targets, self.return_objects, after_first_wave=partial(members.widen, targets, engine)
-            )
-        else:
-            applied = engine.apply(targets, self.return_objects)
-
-        if members and self.prune:
-            if report.has_failures:
-                report.warn("Nothing was pruned, because an object failed.")
-            else:
-                members.prune(targets, engine, dissolve=self.absent)
+        for warning, manifest in autoscaler_pitfalls(targets, self.options):
+            report.warn(warning, manifest)
+        applied = self._apply(cluster, targets, report, () if self.allow_empty else gaps)
         order = {target.identity: position for position, target in enumerate(targets)} if applied else {}
         return [
             _for_output(target.live)
             for target in sorted(applied, key=lambda target: order[target.identity])
             if target.live
         ]
+
+    def _apply(self, cluster: Cluster, targets: list[Target], report: Report, gaps: Sequence[str]) -> list[Target]:
+        members = self._apply_set(cluster, report)
+        if members:
+            targets = [members.membership.enrol(target) for target in targets]
+        engine = self._engine(cluster, targets, report, members)
+        engine.gate.protect(targets)
+        pruning = (
+            Pruning(cluster, self.options, report, engine, members, targets, gaps) if members and self.prune else None
+        )
+        engine.blockers = Blockers(report, PortMoves(cluster, self.options, targets), pruning)
+
+        def before_later_waves(unsettled: list[Target]) -> None:
+            doomed = pruning.to_delete() if pruning else []
+            if self.options.recreate and self.options.max_deletions is not None:
+                doomed = doomed + engine.recreations_among(unsettled)
+            engine.gate.count(doomed)
+            # The parent's namespace may come with the first wave, whose kinds are never pruned.
+            if members:
+                members.widen(targets, engine)
+
+        applied = engine.apply(targets, self.return_objects, before_later_waves)
+        if members:
+            members.forget_unwritten(targets, engine)
+        if pruning:
+            pruning.prune()
+        return applied
+
+    def _remove(self, cluster: Cluster, targets: list[Target], report: Report) -> None:
+        members = self._apply_set(cluster, report)
+        engine = self._engine(cluster, targets, report, members)
+        if members:
+            targets = [members.membership.unless_anothers(target) for target in targets]
+        if members and self.prune:
+            Pruning(cluster, self.options, report, engine, members, targets).remove_set()
+        else:
+            engine.delete(targets)
+
+    def _engine(self, cluster: Cluster, targets: list[Target], report: Report, members: ApplySet | None) -> Engine:
+        owners = InputOwners(cluster, targets, self.owner_reference)
+        engine = Engine(cluster, self.options, report, members.census if members else None, owners)
+        engine.gate.search_among(lambda: {target.resource for target in targets})
+        if members:
+            engine.gate.search_among(members.served_resources)
+        return engine
+
+    def _apply_set(self, cluster: Cluster, report: Report) -> ApplySet | None:
+        if not (self.namespace and self.apply_set):
+            return None
+        return ApplySet(cluster, self.namespace, self.apply_set, self.options, report)
 
 
 def _for_output(live: Manifest) -> Manifest:

@@ -13,10 +13,17 @@ _RBAC = "rbac.authorization.k8s.io"
 _ADMISSION = "admissionregistration.k8s.io"
 CRD = ("apiextensions.k8s.io", "CustomResourceDefinition")
 NAMESPACE = ("", "Namespace")
+PROJECT = ("project.openshift.io", "Project")  # OpenShift's view of a Namespace: deleting it deletes the Namespace
 SECRET = ("", "Secret")
+CONFIG_MAP = ("", "ConfigMap")
+SERVICE = ("", "Service")
+CLAIM = ("", "PersistentVolumeClaim")
+POD = ("", "Pod")
+JOB = ("batch", "Job")
+STATEFUL_SET = ("apps", "StatefulSet")
 
 # Deleting one of these takes data with it, so neither prune nor recreate ever does.
-PRECIOUS = {CRD, NAMESPACE, ("", "PersistentVolume"), ("", "PersistentVolumeClaim")}
+NEVER_AUTO_DELETED = {CRD, NAMESPACE, PROJECT, ("", "PersistentVolume"), CLAIM}
 
 # The server checks some objects against others as it admits them, and pods start sooner when their inputs are there.
 FIRST_WAVE = 0
@@ -25,6 +32,7 @@ _LAST_WAVE = 4
 _WAVES = {
     CRD: FIRST_WAVE,
     NAMESPACE: FIRST_WAVE,
+    PROJECT: FIRST_WAVE,
     ("", "ServiceAccount"): 1,
     ("", "LimitRange"): 1,
     ("", "ResourceQuota"): 1,
@@ -105,9 +113,23 @@ def is_built_in(kind: GroupKind) -> bool:
     return kind[0] in _BUILT_IN_GROUPS
 
 
+def is_custom(kind: GroupKind) -> bool:
+    """Whether an operator may have to clean up after an object of this kind."""
+    return not is_built_in(kind) and kind != PROJECT
+
+
+def is_admission(kind: GroupKind) -> bool:
+    return kind[0] == _ADMISSION
+
+
+def may_serve_an_operator(kind: GroupKind) -> bool:
+    """Whether an operator could stop working without an object of this kind: a workload, a right or a definition."""
+    return kind in POD_SPECS or kind[0] == _RBAC or kind == ("", "ServiceAccount") or wave_of(kind) == FIRST_WAVE
+
+
 def wave_of(kind: GroupKind) -> int:
     # Admission comes last: a webhook whose server is part of the run would refuse everything after it.
-    return _LAST_WAVE if kind[0] == _ADMISSION else _WAVES.get(kind, _OTHERS)
+    return _LAST_WAVE if is_admission(kind) else _WAVES.get(kind, _OTHERS)
 
 
 def filled_paths(manifest: Manifest) -> list[Path]:

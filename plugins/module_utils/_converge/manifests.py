@@ -18,6 +18,7 @@ from .sources import Document
 MAX_OBJECT_BYTES = 3 * 2**20  # the API server's limit on a request
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 PART_OF = "applyset.kubernetes.io/part-of"
+SHARE = "steadystate.k8s/share"  # a label: whether the set holds the whole member, or a part of someone else's object
 SERVER_METADATA = (
     "creationTimestamp",
     "deletionGracePeriodSeconds",
@@ -156,7 +157,7 @@ def _without_bookkeeping(manifest: Manifest) -> Manifest:
     manifest = with_metadata(
         manifest,
         **dict.fromkeys(SERVER_METADATA),
-        labels={key: value for key, value in labels_of(manifest).items() if key != PART_OF},
+        labels={key: value for key, value in labels_of(manifest).items() if key not in (PART_OF, SHARE)},
         annotations={key: value for key, value in annotations_of(manifest).items() if key != LAST_APPLIED},
     )
     return (

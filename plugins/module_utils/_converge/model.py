@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Tuple
 
 from .._cluster.discovery import Resource
-from .._data import Manifest, annotations_of
+from .._data import Manifest, annotations_of, group_of
 from .fieldsets import FieldSet
 from .kinds import GroupKind, Path
 
@@ -15,6 +15,8 @@ Identity = Tuple[str, str, str, str]  # group, kind, namespace, name: the versio
 UNREAD: Any = object()
 CREATE_ONLY = "steadystate.k8s/create-only"
 KEEP = "steadystate.k8s/keep"
+DEFAULT_FIELD_MANAGER = "steadystate"
+PATCH_FIELD_MANAGER = "steadystate-patch"
 DEFAULT_CONCURRENCY = 8
 
 
@@ -25,9 +27,13 @@ class Options:
     replace: bool = False
     ask_server: bool = False
     force_conflicts: bool = True
-    adopt_managers: Sequence[str] = ()
+    adopt_managers: Sequence[str] = ()  # names or shell patterns
+    adopt_client_side: bool = True  # whether client-side apply is adopted without being named
+    patch_only: bool = False  # set fields on what exists; create nothing and remove nothing
     ignore_fields: Sequence[Path] = ()
     recreate: bool = False
+    max_deletions: int | None = None
+    find_dependents: bool = False  # a feature whose objects own nothing of the user's needs no such search
     wait: bool = False
     wait_timeout: float = 120
     concurrency: int = DEFAULT_CONCURRENCY
@@ -61,8 +67,42 @@ class Steward:
         """Return fields of others, such as labels, that the write must remove."""
         return {}
 
+    def warnings(self, live: Manifest) -> list[str]:
+        """Return what the user should hear if this object is changed."""
+        return []
+
 
 NO_SAY = Steward()
+
+
+class StewardWrapper(Steward):
+    """A base for a steward that adds its say to another's."""
+
+    def __init__(self, inner: Steward) -> None:
+        self._inner = inner
+
+    def objection(self, live: Manifest) -> Objection | None:
+        return self._inner.objection(live)
+
+    def tailored(self, manifest: Manifest, live: Manifest) -> Manifest:
+        return self._inner.tailored(manifest, live)
+
+    def is_equivalent(self, desired: Manifest, live: Manifest) -> bool:
+        return self._inner.is_equivalent(desired, live)
+
+    def evicted(self, desired: Manifest, live: Manifest) -> FieldSet:
+        return self._inner.evicted(desired, live)
+
+    def warnings(self, live: Manifest) -> list[str]:
+        return self._inner.warnings(live)
+
+
+class WaitFor(NamedTuple):
+    """The user's own test of readiness: the status of a condition, or else the value at a path."""
+
+    value: str
+    condition: str = ""
+    path: Path = ()
 
 
 @dataclass(frozen=True)
@@ -73,6 +113,7 @@ class Target:
     manifest: Manifest
     live: Manifest | None = UNREAD
     steward: Steward = NO_SAY
+    wait_for: WaitFor | None = None
 
     @property
     def name(self) -> str:
@@ -95,6 +136,11 @@ class Target:
 def is_annotated(manifest: Manifest, switch: str) -> bool:
     """Whether CREATE_ONLY or KEEP is on."""
     return annotations_of(manifest).get(switch, "").lower() == "true"
+
+
+def owner_identity(reference: Manifest, namespace: str | None) -> Identity:
+    """Return the identity that an owner reference names, if the owner is in this namespace."""
+    return group_of(reference), str(reference.get("kind")), namespace or "", str(reference.get("name"))
 
 
 def identity_of(resource: Resource, manifest: Manifest) -> Identity:

@@ -10,7 +10,7 @@ from .._cluster.client import Cluster
 from .._cluster.errors import ApiError
 from .._data import Manifest, describe, dig, with_metadata
 from .._errors import InputError
-from .model import Target
+from .model import Target, owner_identity
 from .report import Report
 
 _SPELLINGS = {"api_version": "apiVersion", "block_owner_deletion": "blockOwnerDeletion"}
@@ -40,7 +40,10 @@ def owned_by(
     if not targets:
         return []
     owner = f"owner_reference: {reference['kind']} {reference['name']}"
-    resource = cluster.discovery.find(reference["apiVersion"], reference["kind"])
+    defined = {(target.resource.api_version, target.resource.kind): target.resource for target in targets}
+    resource = defined.get((reference["apiVersion"], reference["kind"])) or cluster.discovery.find(
+        reference["apiVersion"], reference["kind"]
+    )
     home = None
     if resource is None or resource.namespaced:
         home = (
@@ -51,6 +54,14 @@ def owned_by(
         if stray := next((target for target in targets if not target.namespace or target.namespace != home), None):
             where = "which is cluster-wide" if not stray.namespace else f"which is outside the owner's namespace {home}"
             raise InputError(f"{owner} is namespaced, so it cannot own {describe(stray.manifest)}, {where}.")
+    identity = owner_identity(reference, home)
+    if any(target.identity == identity for target in targets):
+        # The engine writes this owner first, and then gives the others its uid.
+        entry = {key: value for key, value in reference.items() if key != "namespace"}
+        return [
+            target if target.identity == identity else replace(target, manifest=_with_reference(target.manifest, entry))
+            for target in targets
+        ]
     try:
         uid = dig(cluster.get(resource, home, reference["name"]), "metadata", "uid") if resource else None
     except ApiError as error:
@@ -79,5 +90,9 @@ def _check_nothing_is_doomed(cluster: Cluster, entry: Manifest, targets: Sequenc
 
 
 def _with_reference(manifest: Manifest, entry: Manifest) -> Manifest:
-    others = [other for other in manifest["metadata"].get("ownerReferences", []) if other.get("uid") != entry["uid"]]
+    others = [other for other in manifest["metadata"].get("ownerReferences", []) if not _is_the_same(other, entry)]
     return with_metadata(manifest, ownerReferences=[*others, entry])
+
+
+def _is_the_same(reference: Manifest, other: Manifest) -> bool:
+    return owner_identity(reference, None) == owner_identity(other, None)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .._cluster.client import Cluster, Write
 from .._cluster.errors import ApiError
-from .._data import Manifest, is_terminating, with_metadata
+from .._data import Manifest, is_terminating, some_of, with_metadata
 from .._errors import SteadyStateError
-from . import fieldsets, kinds, refusals
+from . import fieldsets, kinds, refusals, takeover
 from .compare import differences, pointer
-from .derived import outlived, without_made_up_addresses
-from .fieldsets import FieldSet
-from .ignoring import keeping_live, spelled_out
-from .model import CREATE_ONLY, KEEP, Options, Target, is_annotated
+from .delete.guards import Cause, objection_to
+from .derived import without_made_up_addresses
+from .drafts import Draft, draft
+from .exported import without_controller_fields
+from .ignoring import with_live_values
+from .marks import marks_are_current, marks_of, with_marks
+from .model import CREATE_ONLY, Options, Target, is_annotated
 from .ownership import Ownership
 from .prerequisites import Prerequisites
 from .shortcut import proves_unchanged
@@ -34,22 +37,11 @@ class Plan:
     verified: bool = True
     msg: str = ""
     emptying: Sequence[Manifest] = ()  # steps of a JSON patch to send before the apply
+    details: Mapping[str, list[str]] = field(default_factory=dict)  # further keys of the object's row
+    warnings: Sequence[str] = ()  # to give once it is carried out
 
 
 UNCHANGED = Plan("unchanged")
-
-
-@dataclass(frozen=True)
-class _Update:
-    """An apply to an object that exists, before the server is asked."""
-
-    target: Target
-    live: Manifest
-    body: Manifest
-    ignored: list[kinds.Path]
-    owners: Ownership
-    claims: Ownership  # the owners once we have taken over what must go; the same object if nothing must
-    adopts: bool
 
 
 class Planner:
@@ -62,18 +54,21 @@ class Planner:
         """Whether the object is known to need nothing, without a request."""
         if is_terminating(live):
             return False
-        if is_annotated(target.manifest, CREATE_ONLY):
-            return True
+        desired, owners = (
+            target.steward.tailored(target.manifest, live),
+            Ownership.of(live, self._options.field_manager),
+        )
+        if is_annotated(target.manifest, CREATE_ONLY) and not self._options.patch_only:
+            return marks_are_current(desired, live, owners.ours)
         if self._options.ask_server:
             return False
-        desired = target.steward.tailored(target.manifest, live)
         if target.steward.is_equivalent(desired, live):
             return True
-        update = self._draft(target, desired, live, Ownership.of(live, self._options.field_manager))
-        owners, claims = update.owners, update.claims
+        update = draft(target, desired, live, owners, self._options)
+        claims = update.claims
         # The server records no one's additions to an object that has no managedFields yet.
         if (
-            update.adopts
+            update.adopted
             or owners.our_version not in (None, desired["apiVersion"])
             or (self._options.replace and not owners.entries)
         ):
@@ -98,35 +93,22 @@ class Planner:
 
     def update(self, target: Target, live: Manifest, dry_run: Write) -> Plan:
         desired = target.steward.tailored(target.manifest, live)
-        update = self._draft(target, desired, live, Ownership.of(live, self._options.field_manager))
+        update = draft(target, desired, live, Ownership.of(live, self._options.field_manager), self._options)
         try:
             plan = self._judge(update, dry_run)
         except ApiError as error:
             if error.field_conflicts:
                 raise _conflict(error) from None
             if refusals.is_immutable(error):
-                return self._recreation(target, live, error, dry_run)
+                return _with_consequences(self._recreation(update, error, dry_run), update)
             self._prerequisites.excuse(target, error)
-            return Plan("updated", live, _estimate(update, update.claims), verified=False)
-        if plan is not UNCHANGED:
-            self._prerequisites.check_schema(target)
-        return plan
+            return _with_consequences(Plan("updated", live, update.estimate(), verified=False), update)
+        if plan is UNCHANGED:
+            return plan
+        self._prerequisites.check_schema(target)
+        return _with_consequences(plan, update)
 
-    def _draft(self, target: Target, desired: Manifest, live: Manifest, owners: Ownership) -> _Update:
-        ignored = [
-            spelled_out(path, desired, live) for path in self._options.ignore_fields
-        ] + kinds.required_placeholders(desired)
-        claims = owners.adopting(self._options.adopt_managers)
-        adopts = claims is not owners
-        if self._options.replace and claims.has_others:
-            spared = _locate(desired, ignored + kinds.filled_paths(desired), owners.everyones)
-            claims = claims.taking_additions(fieldsets.union([spared, fieldsets.empty_lists(desired, live)]))
-        claims = claims.taking(target.steward.evicted(desired, live), desired["apiVersion"])
-        body = keeping_live(desired, live, ignored, claims.ours, owners.everyones) if ignored else desired
-        claims = claims.taking(outlived(body, live, claims), desired["apiVersion"])
-        return _Update(target, live, body, ignored, owners, claims, adopts)
-
-    def _judge(self, update: _Update, dry_run: Write) -> Plan:
+    def _judge(self, update: Draft, dry_run: Write) -> Plan:
         live, claims = update.live, update.claims
         body = with_metadata(
             update.body, uid=live["metadata"].get("uid"), resourceVersion=live["metadata"].get("resourceVersion")
@@ -145,7 +127,7 @@ class Planner:
                 raise
             claims = claims.taking(stale, body["apiVersion"])
             return Plan(
-                "updated", live, self._dry_replace(update, _estimate(update, claims), dry_run), body, claims.entries
+                "updated", live, self._dry_replace(update, update.estimate(claims), dry_run), body, claims.entries
             )
 
         owners_after = Ownership.of(answer, self._options.field_manager)
@@ -153,26 +135,29 @@ class Planner:
             others = Ownership(
                 [entry for entry in owners_after.entries if not owners_after.is_ours(entry)], owners_after.manager
             )
-            update = self._draft(update.target, update.body, live, others)
+            update = draft(update.target, update.body, live, others, self._options)
             claims = update.claims
         kept = fieldsets.union([owners_after.ours, claims.others, {"f:metadata": {}}])
         stripped = answer if claims is update.owners else fieldsets.remove(answer, claims.ours, kept)
         removes = stripped != answer
         whole = fieldsets.with_emptied(stripped, update.body, live, owners_after.everyones)
         after = answer if whole == answer else self._dry_replace(update, whole, dry_run)
-        plan = Plan("updated", live, after, body, claims.entries if removes or update.adopts else None)
+        plan = Plan("updated", live, after, body, claims.entries if removes or update.adopted else None)
+        plan = replace(plan, warnings=_shared_field_warnings(update, owners_after, after))
         if differences(live, after, with_status=not update.target.resource.has_status):
+            _check_patch_loses_nothing(update, after)
             return plan
-        return replace(plan, msg=_ADOPTED) if update.adopts or _ownership_moves(update, owners_after) else UNCHANGED
+        is_handed_over = update.adopted or (not update.is_patch and _ownership_moves(update, owners_after))
+        return replace(plan, msg=_ADOPTED) if is_handed_over else UNCHANGED
 
-    def _emptying(self, update: _Update, body: Manifest, dry_run: Write) -> Plan | None:
+    def _emptying(self, update: Draft, body: Manifest, dry_run: Write) -> Plan | None:
         """An apply makes null of a custom resource's emptied map or list, and of each parent that holds nothing else.
 
         Where the schema refuses that, or a parent would go, a patch does the emptying first.
         """
         if kinds.is_built_in(update.target.kind):
             return None
-        merged = _estimate(update, update.claims)
+        merged = update.estimate()
         emptied = dict(fieldsets.emptied(update.body, update.live, merged, update.owners.everyones))
         if not emptied:
             return None
@@ -189,64 +174,116 @@ class Planner:
         takeover = None if update.claims is update.owners else update.claims.entries
         return Plan("updated", update.live, after, body, takeover, emptying=steps)
 
-    def _dry_apply(self, update: _Update, body: Manifest, dry_run: Write) -> Manifest:
+    def _dry_apply(self, update: Draft, body: Manifest, dry_run: Write) -> Manifest:
         try:
             return self._cluster.apply(update.target.resource, body, dry_run, self._options.force_conflicts)
         except ApiError as error:
             # The real write comes after the takeover, so the managers that we replace cannot object.
-            adopted = {entry["manager"] for entry in update.owners.predecessors(self._options.adopt_managers)}
+            adopted = _managers(update.adopted)
             if not error.field_conflicts or any(
                 refusals.conflicting_manager(cause) not in adopted for cause in error.field_conflicts
             ):
                 raise
             return self._cluster.apply(update.target.resource, body, dry_run)
 
-    def _dry_replace(self, update: _Update, whole: Manifest, dry_run: Write) -> Manifest:
+    def _dry_replace(self, update: Draft, whole: Manifest, dry_run: Write) -> Manifest:
         """Ask what defaulting and admission make of this whole object. By a patch, so that RBAC needs no more."""
         whole = without_made_up_addresses(whole, update.body, update.live)
-        steps = [{"op": "add", "path": pointer((key,)), "value": value} for key, value in whole.items()]
-        steps += [{"op": "remove", "path": pointer((key,))} for key in update.live if key not in whole]
-        return self._cluster.patch(update.target.resource, update.live, steps, dry_run)
+        return self._cluster.patch(update.target.resource, update.live, whole_object_patch(whole, update.live), dry_run)
 
-    def _recreation(self, target: Target, live: Manifest, refusal: ApiError, dry_run: Write) -> Plan:
-        advice = None
-        if target.kind in kinds.PRECIOUS:
-            advice = f"Restore the field: recreate never deletes a {target.resource.kind}."
-        elif is_annotated(live, KEEP):
-            advice = f"Restore the field: recreate never deletes an object annotated {KEEP}."
-        elif not self._options.recreate:
-            advice = "Restore the field, or set recreate=true to delete the object and create it again."
-        if advice:
+    def _recreation(self, update: Draft, refusal: ApiError, dry_run: Write) -> Plan:
+        target, live = update.target, update.live
+        if advice := self._why_not_recreate(update):
             raise SteadyStateError(
                 f"{_without_quoted_objects(refusal)}. The object was left as it is. {advice}", "Immutable"
             )
+        successor = without_controller_fields(with_live_values(target.manifest, live, self._options.ignore_fields))
+        successor = with_marks(successor, marks_of(target.manifest))
         try:
-            self._cluster.create(target.resource, target.manifest, dry_run)
+            self._cluster.create(target.resource, successor, dry_run)
         except ApiError as error:
             if error.reason != "AlreadyExists":
                 raise SteadyStateError(
                     f"It was not deleted, because its successor would be refused: {error}", error.reason
                 ) from None
-        update = self._draft(target, target.manifest, live, Ownership.of(live, self._options.field_manager))
-        body = with_metadata(target.manifest, resourceVersion=_ONLY_IF_ABSENT)
-        return Plan("recreated", live, _estimate(replace(update, body=target.manifest), update.claims), body)
+        body = with_metadata(successor, resourceVersion=_ONLY_IF_ABSENT)
+        return Plan("recreated", live, replace(update, body=successor).estimate(), body)
+
+    def _why_not_recreate(self, update: Draft) -> str | None:
+        if objection := objection_to(update.live, Cause.RECREATE):
+            return objection.msg
+        if update.is_patch:
+            return "Restore the field: a task that only sets some fields never deletes an object."
+        if not self._options.recreate:
+            return "Restore the field, or set recreate=true to delete the object and create it again."
+        if keys := _keys_of_others(update):
+            return (
+                f"Creating it again would lose the keys that others set ({some_of(keys)}). "
+                "Add them to the manifest, or name their manager in adopt_managers."
+            )
+        return None
 
 
-def _locate(desired: Manifest, paths: list[kinds.Path], known: FieldSet) -> FieldSet:
-    return fieldsets.union(fieldsets.locate(desired, path, known) for path in paths)
+def whole_object_patch(whole: Manifest, live: Manifest) -> list[Manifest]:
+    """Return the JSON patch that replaces the live object."""
+    steps = [{"op": "add", "path": pointer((key,)), "value": value} for key, value in whole.items()]
+    return steps + [{"op": "remove", "path": pointer((key,))} for key in live if key not in whole]
 
 
-def _estimate(update: _Update, claims: Ownership) -> Manifest:
-    """Merge here, for a prediction, when the server cannot do it yet."""
-    known = update.owners.everyones
-    kept = fieldsets.union([claims.others, fieldsets.fields_of(update.body, known)])
-    merged: Manifest = fieldsets.overlay(fieldsets.remove(update.live, claims.ours, kept), update.body, known or None)
-    return merged
+def _keys_of_others(update: Draft) -> list[str]:
+    if update.target.kind not in (kinds.CONFIG_MAP, kinds.SECRET):
+        return []
+    declared = {**update.body.get("data", {}), **update.body.get("binaryData", {})}
+    return [
+        key
+        for section in ("data", "binaryData")
+        for key in update.live.get(section) or {}
+        if key not in declared
+        and fieldsets.has(update.claims.others, (section, key))
+        and (section, key) not in kinds.filled_paths(update.live)
+    ]
 
 
-def _ownership_moves(update: _Update, after: Ownership) -> bool:
+def _with_consequences(plan: Plan, update: Draft) -> Plan:
+    """Add what the change means for the object's other managers."""
+    before, after = update.live, plan.after or {}
+    declared = fieldsets.fields_of(update.body, update.owners.everyones)
+    warnings = [
+        *plan.warnings,
+        *takeover.adoption_warnings(update.adopted, declared, before, after),
+        *update.target.steward.warnings(before),
+    ]
+    return replace(
+        plan, details={"managers": takeover.undone_managers(update.owners, before, after)}, warnings=warnings
+    )
+
+
+def _shared_field_warnings(update: Draft, owners_after: Ownership, after: Manifest) -> list[str]:
+    old = fieldsets.subtract(update.owners.ours, update.locate(update.ignored, update.owners.everyones))
+    staying = [entry for entry in owners_after.entries if entry.get("manager") not in _managers(update.adopted)]
+    return takeover.shared_field_warnings(old, Ownership(staying, owners_after.manager), after)
+
+
+def _managers(entries: Sequence[Manifest]) -> set[str]:
+    return {entry["manager"] for entry in entries}
+
+
+def _check_patch_loses_nothing(update: Draft, after: Manifest) -> None:
+    """A patch sends our earlier fields along, but cannot find those that another API version calls by other names."""
+    version = update.owners.our_version
+    if not update.is_patch or version in (None, update.body["apiVersion"]):
+        return
+    if differences(fieldsets.overlay(update.live, update.body, update.owners.everyones), after):
+        raise SteadyStateError(
+            f"Its fields were written as {version}, and some would be lost now. The object was left as it is. "
+            f"Give the manifest as {version}.",
+            "Conflict",
+        )
+
+
+def _ownership_moves(update: Draft, after: Ownership) -> bool:
     """An equal body under another field set is written once, or it would need a dry run for ever."""
-    ignored = _locate(update.body, update.ignored, fieldsets.union([update.owners.everyones, after.ours]))
+    ignored = update.locate(update.ignored, fieldsets.union([update.owners.everyones, after.ours]))
     old, new = (fieldsets.subtract(owners.ours, ignored) for owners in (update.owners, after))
     return old != new or (bool(new) and update.owners.our_version != after.our_version)
 

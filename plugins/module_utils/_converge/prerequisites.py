@@ -13,7 +13,7 @@ from .._data import Manifest, with_metadata
 from .._errors import SteadyStateError
 from . import kinds
 from .crds import first_violation, served_by
-from .model import Options, Target
+from .model import Identity, Options, Target
 from .refusals import is_invalid
 
 _SCHEMA_LAG = 10  # seconds within which a server starts to use a changed CRD
@@ -29,6 +29,7 @@ class Prerequisites:
         self._crds_changed_at = 0.0
         self._created: set[tuple[str, str | None, str]] = set()
         self._namespace_exists: dict[str, bool] = {}
+        self._unblocked: set[Identity] = set()
 
     def note(self, target: Target, action: str) -> None:
         if target.kind == kinds.CRD:
@@ -38,6 +39,12 @@ class Prerequisites:
             self._crds_changed_at = time.monotonic()
         elif action == "created" and (target.kind == kinds.NAMESPACE or target.resource.kind in _LOOKED_UP):
             self._created.add((target.resource.kind, target.namespace, target.name))
+
+    def note_unblocked(self, target: Target) -> bool:
+        """Note that the real run would have removed what stands in the object's way. Return whether that is news."""
+        is_news = target.identity not in self._unblocked
+        self._unblocked.add(target.identity)
+        return is_news
 
     def has_written(self, crd: Target) -> bool:
         return any(manifest is crd.manifest for manifest in self._crds.values())
@@ -68,6 +75,8 @@ class Prerequisites:
         """Return if a dry run failed only for want of what the real run makes first. Otherwise raise the real fault."""
         if not self._options.dry_run:
             raise error
+        if target.identity in self._unblocked:
+            return
         if self._is_about_the_schema(target, error):
             self.check_schema(target)
             self._check_namespace(target.namespace)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from .._data import Manifest, dig, is_terminating
+from .._data import Manifest, dig, is_terminating, key_text
 from . import kinds
+from .fieldsets import members
+from .ignoring import spelled_out
+from .model import WaitFor
 
 
 class Pending(NamedTuple):
@@ -16,25 +19,61 @@ class Pending(NamedTuple):
     is_final: bool = False
 
 
-def pending(live: Manifest) -> Pending | None:
+def pending(live: Manifest, wait_for: WaitFor | None = None) -> Pending | None:
     """Return None when the object is ready."""
-    if is_terminating(live):
+    kind = kinds.group_kind(live)
+    # A Job that has ended is being deleted a moment later, if it has a time to live.
+    has_ended = kind == kinds.JOB and (_is(live, "Complete", "True") or _is(live, "Failed", "True"))
+    if is_terminating(live) and not has_ended:
         return Pending("it is being deleted")
-    generation, observed = live["metadata"].get("generation"), dig(live, "status", "observedGeneration")
-    if generation is not None and observed is not None and str(observed) != str(generation):
-        return Pending(f"its controller has seen generation {observed}, not {generation}")
+    if not wait_for and not has_ended and _is_at_rest(live):
+        return None
+    observed = dig(live, "status", "observedGeneration")
+    if _is_behind(live, observed):
+        return Pending(f"its controller has seen generation {observed}, not {live['metadata']['generation']}")
+    if wait_for:
+        return _by_wait_for(live, wait_for)
     if _is(live, "Reconciling", "True"):
         return Pending(_explain(live, "Reconciling"))
     if _is(live, "Stalled", "True"):
-        return Pending(_explain(live, "Stalled"), is_final=True)
-    return _RULES.get(kinds.group_kind(live), _by_ready_condition)(live)
+        return _outdated(live, "Stalled") or Pending(_explain(live, "Stalled"), is_final=True)
+    return _RULES.get(kind, _by_conditions)(live)
+
+
+def reports_nothing(live: Manifest) -> bool:
+    """Whether a custom object counts as ready only because it has no status."""
+    return kinds.is_custom(kinds.group_kind(live)) and not live.get("status")
+
+
+def _is_at_rest(live: Manifest) -> bool:
+    """Whether the spec itself says that nothing is going to happen."""
+    kind = kinds.group_kind(live)
+    if kind == kinds.JOB:
+        return bool(dig(live, "spec", "suspend"))
+    if kind == ("apps", "Deployment"):
+        return bool(dig(live, "spec", "paused"))
+    return kind == ("apps", "DaemonSet") and dig(live, "spec", "updateStrategy", "type") == "OnDelete"
+
+
+def _is_behind(live: Manifest, observed: object) -> bool:
+    generation = live["metadata"].get("generation")
+    return generation is not None and observed is not None and str(observed) != str(generation)
+
+
+def _outdated(live: Manifest, name: str) -> Pending | None:
+    observed = _condition(live, name).get("observedGeneration")
+    if not _is_behind(live, observed):
+        return None
+    return Pending(f"its condition {name} is about generation {observed}, not {live['metadata']['generation']}")
+
+
+def conditions_of(live: Manifest) -> list[Manifest]:
+    conditions = dig(live, "status", "conditions")
+    return [entry for entry in conditions if dig(entry, "type")] if isinstance(conditions, list) else []
 
 
 def _condition(live: Manifest, name: str) -> Manifest:
-    conditions = dig(live, "status", "conditions")
-    return (
-        next((entry for entry in conditions if dig(entry, "type") == name), {}) if isinstance(conditions, list) else {}
-    )
+    return next((entry for entry in conditions_of(live) if entry["type"] == name), {})
 
 
 def _is(live: Manifest, name: str, status: str) -> bool:
@@ -63,15 +102,38 @@ def _unseen(live: Manifest) -> Pending | None:
     return Pending("its controller has not seen it yet") if dig(live, "status", "observedGeneration") is None else None
 
 
-def _by_ready_condition(live: Manifest) -> Pending | None:
-    return Pending(_explain(live, "Ready")) if _condition(live, "Ready") and not _is(live, "Ready", "True") else None
+def _unless_condition(live: Manifest, name: str, status: str = "True") -> Pending | None:
+    return _outdated(live, name) or (None if _is(live, name, status) else Pending(_explain(live, name)))
+
+
+def _by_conditions(live: Manifest) -> Pending | None:
+    if names := [name for name in ("Ready", "Available") if _condition(live, name)]:
+        return next(filter(None, (_unless_condition(live, name) for name in names)), None)
+    # The other conditions mean nothing to us, but if all are old, the controller has not seen the new spec.
+    outdated = [_outdated(live, entry["type"]) for entry in conditions_of(live) if "observedGeneration" in entry]
+    return outdated[0] if outdated and all(outdated) else None
+
+
+def _by_wait_for(live: Manifest, wait_for: WaitFor) -> Pending | None:
+    if wait_for.condition:
+        return _unless_condition(live, wait_for.condition, wait_for.value)
+    values: list[Any] = [live]
+    for step in spelled_out(wait_for.path, live):
+        values = [item for value in values for name, key, item in members(value, {}) if step in ("*", str(name))]
+    if values and all(key_text(value) == wait_for.value for value in values):
+        return None
+    # Neither value is quoted, since the object may be a Secret.
+    return Pending(f"{'.'.join(wait_for.path)} {'does not have the value of wait_for' if values else 'is not set'}")
 
 
 def _deployment(live: Manifest) -> Pending | None:
     progress = _condition(live, "Progressing")
+    wanted = dig(live, "spec", "replicas", default=1)
+    if wanted == 0:
+        # Scaling leaves the conditions of an earlier rollout in place, even of one that was stuck.
+        return _surplus(live, wanted) or _unseen(live)
     if progress.get("reason") == "ProgressDeadlineExceeded":
         return Pending(_explain(live, "Progressing"), is_final=True)
-    wanted = dig(live, "spec", "replicas", default=1)
     counts = _short_of(live, wanted, "replicas", "updatedReplicas", "availableReplicas", "readyReplicas") or _surplus(
         live, wanted
     )

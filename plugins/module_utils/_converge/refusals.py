@@ -8,7 +8,8 @@ from typing import Any
 
 from .._cluster.errors import ApiError
 from .._data import Manifest
-from . import fieldsets
+from .._errors import SteadyStateError
+from . import fieldsets, kinds
 from .fieldsets import FieldSet
 
 _IMMUTABLE = re.compile(
@@ -29,7 +30,22 @@ _MANAGER = re.compile(r'conflicts? with "((?:[^"\\]|\\.)*)"')
 
 def is_invalid(error: ApiError) -> bool:
     """Whether the kind's own validation refused it. Admission policies answer 422 too, but about something else."""
-    return error.code == 422 and "AdmissionPolicy" not in str(error) and "admission webhook" not in str(error)
+    return error.code == 422 and not is_by_admission(error)
+
+
+def is_by_admission(error: SteadyStateError) -> bool:
+    """Whether a webhook or an admission policy refused the request, or a webhook could not be asked."""
+    return "AdmissionPolicy" in str(error) or "admission webhook" in str(error) or is_webhook_failure(error)
+
+
+def is_webhook_failure(error: SteadyStateError) -> bool:
+    return "failed calling webhook" in str(error)
+
+
+def could_not_call(error: SteadyStateError, configuration: Manifest) -> bool:
+    """Whether the request failed because a webhook of this configuration did not answer."""
+    hooks = configuration.get("webhooks") or [] if kinds.is_admission(kinds.group_kind(configuration)) else []
+    return any(f'failed calling webhook "{hook["name"]}"' in str(error) for hook in hooks)
 
 
 def is_immutable(error: ApiError) -> bool:

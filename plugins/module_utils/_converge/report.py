@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections import Counter
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,17 +25,23 @@ class _Entry:
     row: dict[str, Any]
     diff: dict[str, str] | None = None
 
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        return str(self.row["api_version"]).rpartition("/")[0], self.subject
+
 
 class Report:
     """Safe to share between threads. It keeps short rows, never objects, and masks Secrets as they come in."""
 
     def __init__(self, with_diff: bool = False) -> None:
         self.with_diff = with_diff
+        self.progress: Callable[[str], None] = lambda line: None  # shows a line at once, during a long wait
         self._lock = threading.Lock()
         self._entries: list[_Entry] = []
         self._unchanged = 0
         self._warnings: dict[str, dict[str, None]] = {}
         self._notes: list[str] = []
+        self._late_failures: dict[tuple[Any, ...], _Entry] = {}
 
     def changed(
         self,
@@ -44,6 +51,7 @@ class Report:
         verified: bool = True,
         msg: str = "",
         with_status: bool = False,
+        details: Mapping[str, list[str]] | None = None,
     ) -> None:
         """Record one of WRITES. `verified` is false for a prediction that the server could not check."""
         subject = after or before or {}
@@ -51,6 +59,7 @@ class Report:
         row = _row(action, subject, fields=[pointer(location) for location in locations])
         row.update({} if verified else {"verified": False})
         row.update({"msg": msg} if msg else {})
+        row.update({key: names for key, names in (details or {}).items() if names})
         diff = diff_entry(before, after, locations) if self.with_diff else None
         if diff and before and after and not locations:
             diff = {**diff, "prepared": f"{describe(subject)}: {msg or action}\n"}
@@ -72,8 +81,13 @@ class Report:
 
     def failed(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None = None) -> None:
         """Record an object's failure. The run goes on, and the task fails at its end."""
-        msg = shortened(scrubbed(str(error), manifest, live), _MAX_MESSAGE)
-        self._add(_Entry(describe(manifest), _row("failed", manifest, reason=error.reason, msg=msg)))
+        self._add(_failure(manifest, error, live))
+
+    def failed_afterwards(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None = None) -> None:
+        """Record the failure of an object that was already counted, as written or as unchanged. It counts once."""
+        entry = _failure(manifest, error, live)
+        with self._lock:
+            self._late_failures.setdefault(entry.identity, entry)
 
     def warn(self, message: str, about: Manifest | None = None) -> None:
         """Pass a warning on, once for each object."""
@@ -82,7 +96,7 @@ class Report:
 
     @property
     def has_failures(self) -> bool:
-        return any(entry.row["action"] == "failed" for entry in self._entries)
+        return bool(self._late_failures) or any(entry.row["action"] == "failed" for entry in self._entries)
 
     @property
     def warnings(self) -> list[str]:
@@ -93,11 +107,13 @@ class Report:
         ]
 
     def as_result(self) -> dict[str, Any]:
-        entries = sorted(self._entries, key=lambda entry: entry.subject)
+        late = dict(self._late_failures)
+        entries = [_ending_in(entry, late.pop(entry.identity, None)) for entry in self._entries]
+        entries = sorted([*entries, *late.values()], key=lambda entry: entry.subject)
         counts = Counter(entry.row["action"] for entry in entries)
-        counts["unchanged"] = self._unchanged
+        counts["unchanged"] = self._unchanged - len(late)
         result: dict[str, Any] = {
-            "changed": bool(self._notes) or any(counts[action] for action in WRITES),
+            "changed": bool(self._notes) or any(entry.row["action"] in WRITES for entry in self._entries),
             "summary": {action: counts[action] for action in ACTIONS},
             "changes": [entry.row for entry in entries],
         }
@@ -127,6 +143,18 @@ def _row(action: str, manifest: Manifest, **details: Any) -> dict[str, Any]:
         "fields": [],
         **details,
     }
+
+
+def _failure(manifest: Manifest, error: SteadyStateError, live: Manifest | None) -> _Entry:
+    msg = shortened(scrubbed(str(error), manifest, live), _MAX_MESSAGE)
+    return _Entry(describe(manifest), _row("failed", manifest, reason=error.reason, msg=msg))
+
+
+def _ending_in(entry: _Entry, failure: _Entry | None) -> _Entry:
+    """An object that was written and then failed keeps the fields and the diff of that write."""
+    if failure is None:
+        return entry
+    return _Entry(entry.subject, {**entry.row, **failure.row, "fields": entry.row["fields"]}, entry.diff)
 
 
 def _failure_message(failures: list[_Entry]) -> str:

@@ -13,11 +13,14 @@ from .._errors import InputError
 from .yaml_reader import likely_cause, read_documents
 
 ReadFile = Callable[[Path], bytes]
+# Hears of each place in `src` that gave no object, and may have been meant to. Prune must not take that for a removal.
+OnGap = Callable[[str], None]
 
 MAX_INPUT_BYTES = 128 * 2**20
 MAX_FILE_BYTES = 32 * 2**20
 MAX_OBJECTS = 100_000
 _SUFFIXES = (".yaml", ".yml", ".json")
+_TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2")
 
 
 class Document(NamedTuple):
@@ -28,11 +31,15 @@ class Document(NamedTuple):
 
 
 def load(
-    definition: Any, paths: Sequence[str], warn: Callable[[str], None], read: ReadFile = Path.read_bytes
+    definition: Any,
+    paths: Sequence[str],
+    warn: Callable[[str], None],
+    read: ReadFile = Path.read_bytes,
+    on_gap: OnGap | None = None,
 ) -> list[Document]:
     """Return every object of the definition, then of the files, with lists flattened and empty documents left out."""
     documents: list[Document] = []
-    for document in _all_documents(definition, paths, warn, read):
+    for document in _all_documents(definition, paths, warn, read, on_gap):
         documents.append(document)
         if len(documents) > MAX_OBJECTS:
             raise InputError(
@@ -41,12 +48,12 @@ def load(
     return documents
 
 
-def find_files(paths: Sequence[str]) -> list[Path]:
+def find_files(paths: Sequence[str], on_gap: OnGap | None = None) -> list[Path]:
     """Return the files named, and the YAML and JSON files at any depth of the folders named, hidden ones aside."""
     files: list[Path] = []
     total = 0
     try:
-        for file in (file for path in paths for file in _files_under(Path(path), ())):
+        for file in (file for path in paths for file in _files_of_entry(Path(path), on_gap)):
             size = file.stat().st_size
             total += size
             if size > MAX_FILE_BYTES:
@@ -63,23 +70,42 @@ def find_files(paths: Sequence[str]) -> list[Path]:
     return files
 
 
-def _files_under(path: Path, parents: tuple[Path, ...]) -> Iterator[Path]:
-    if not path.is_dir():
+def _files_of_entry(entry: Path, on_gap: OnGap | None) -> Iterator[Path]:
+    is_empty = True
+    for file in _files_under(entry, (), on_gap):
+        is_empty = False
+        yield file
+    if on_gap and is_empty and entry.is_dir():
+        on_gap(f"{entry} is a folder with no manifest")
+
+
+def _files_under(path: Path, parents: tuple[Path, ...], on_gap: OnGap | None) -> Iterator[Path]:
+    if path.is_dir():
+        if path.resolve() not in parents:  # a link back up the tree
+            for name in sorted(os.listdir(path)):
+                if not name.startswith("."):
+                    yield from _files_under(path / name, (*parents, path.resolve()), on_gap)
+    elif on_gap and path.is_symlink() and not path.exists():
+        on_gap(f"{path} is a link to nothing")
+    elif not parents or path.name.lower().endswith(_SUFFIXES):
         yield path
-    elif path.resolve() not in parents:  # a link back up the tree
-        for name in sorted(os.listdir(path)):
-            if not name.startswith(".") and (name.lower().endswith(_SUFFIXES) or (path / name).is_dir()):
-                yield from _files_under(path / name, (*parents, path.resolve()))
+    elif on_gap and _is_a_manifests_template(path):
+        on_gap(f"{path} is a template, which src does not render")
+
+
+def _is_a_manifests_template(path: Path) -> bool:
+    """`web.yaml.j2` and `web.j2` are; `nginx.conf.j2` is not."""
+    return path.suffix.lower() in _TEMPLATE_SUFFIXES and Path(path.stem).suffix.lower() in (*_SUFFIXES, "")
 
 
 def _all_documents(
-    definition: Any, paths: Sequence[str], warn: Callable[[str], None], read: ReadFile
+    definition: Any, paths: Sequence[str], warn: Callable[[str], None], read: ReadFile, on_gap: OnGap | None
 ) -> Iterator[Document]:
     is_list = isinstance(definition, (list, tuple))
     for index, item in enumerate(definition if is_list else [definition]):
         origin = f"definition[{index}]" if is_list else "definition"
         yield from _from_text(item, origin, warn) if isinstance(item, str) else _from_value(item, origin)
-    for file in find_files(paths):
+    for file in find_files(paths, on_gap):
         try:
             data = read(file)
             text = data.decode(json.detect_encoding(data))
@@ -88,6 +114,8 @@ def _all_documents(
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise InputError(f"{file}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+        if on_gap and not text.strip():
+            on_gap(f"{file} is empty")
         yield from _from_text(text, str(file), warn)
 
 

@@ -31,18 +31,28 @@ def resolve(
     documents: Sequence[Document],
     placement: Placement,
     report: Report,
-    absent: bool,
+    state: str,
     steward: Steward,
 ) -> list[Target]:
-    """Return one target for each object. With `absent`, an object of a kind that is not served counts as unchanged."""
-    crds = [] if absent else [manifest for manifest, origin in documents if kinds.group_kind(manifest) == kinds.CRD]
+    """Return one target for each object. Only with the state `present` must its kind be served."""
+    absent = state == "absent"
+    crds = (
+        []
+        if state != "present"
+        else [manifest for manifest, origin in documents if kinds.group_kind(manifest) == kinds.CRD]
+    )
     defined = {(resource.api_version, resource.kind): resource for crd in crds for resource in served_by(crd)}
     found: dict[Identity, tuple[Target, str]] = {}
     for manifest, origin in documents:
         try:
-            resource = defined.get((manifest["apiVersion"], manifest["kind"])) or _discover(cluster, manifest, absent)
+            resource = defined.get((manifest["apiVersion"], manifest["kind"])) or _discover(cluster, manifest, state)
             if resource is None:
-                report.unchanged()
+                if absent:
+                    report.unchanged()
+                else:
+                    report.skipped(
+                        manifest, KindNotServed.reason, "Its kind is not served, so there is nothing to patch."
+                    )
                 continue
             target = Target(resource, _placed(manifest, resource, placement), steward=steward)
         except ApiError as error:
@@ -67,10 +77,16 @@ def resolve(
     return [target for target, origin in found.values()]
 
 
-def _discover(cluster: Cluster, manifest: Manifest, absent: bool) -> Resource | None:
-    if not absent:
-        return cluster.resource(manifest["apiVersion"], manifest["kind"])
-    # The object is the same one under any version.
+def _discover(cluster: Cluster, manifest: Manifest, state: str) -> Resource | None:
+    # The object is the same one under any version, but its fields are not.
+    if state == "absent":
+        return _at_any_version(cluster, manifest)
+    if state == "patched" and not _at_any_version(cluster, manifest):
+        return None
+    return cluster.resource(manifest["apiVersion"], manifest["kind"])
+
+
+def _at_any_version(cluster: Cluster, manifest: Manifest) -> Resource | None:
     return cluster.discovery.find(manifest["apiVersion"], manifest["kind"]) or cluster.discovery.preferred(
         *kinds.group_kind(manifest)
     )

@@ -1,58 +1,88 @@
-"""Polls objects, in bulk, until they are ready or gone."""
+"""Waits until objects are ready, served or gone, and says why those that do not get there fail."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Callable, Optional, Tuple
 
 from .._cluster.client import Cluster
-from .._cluster.discovery import PODS
-from .._cluster.errors import ApiError
-from .._data import Manifest, dig
+from .._data import describe, dig, is_terminating, some_of, uid_of
 from .._errors import SteadyStateError
 from . import kinds
+from .causes import Causes, why_it_lingers
 from .crds import served_by
-from .model import UNREAD, Options, Target
-from .observe import Observer, grouped
-from .readiness import Pending, pending
-from .report import Report
+from .masking import scrubbed
+from .model import Identity, Options, Target
+from .readiness import Pending, pending, reports_nothing
+from .report import Report, shortened
+from .watching import Follower, read_again
 
-Verdict = Callable[[Target], "Pending | None"]
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+Verdict = Callable[[Target], Optional[Pending]]
+Outcome = Tuple[Target, Optional[Pending]]  # an object as it was last seen, and why it did not reach the goal
+PROGRESS_SECONDS = 3.0
+_MAX_PROGRESS_LINE = 300
+_MOST_EXPLAINED = 20  # looking for the cause of a failure costs up to three requests
 
 
 class Waiter:
-    """Each method takes targets with their last known `live`, and reports as failed those that do not get there."""
+    """Each method takes targets with their last known `live`."""
 
     def __init__(self, cluster: Cluster, options: Options, report: Report) -> None:
         self._cluster = cluster
         self._options = options
         self._report = report
-        self._observer = Observer(cluster, confined=bool(options.namespaces))
+        self._causes = Causes(cluster)
 
-    def until_ready(self, targets: Sequence[Target]) -> list[Target]:
-        """Return the targets as they were last seen."""
-        return self._poll(
-            targets, lambda target: pending(target.live) if target.live else Pending("it has vanished", True), "ready"
-        )
+    def until_ready(
+        self, targets: Sequence[Target], on_pending: Callable[[Target, str], None] | None = None
+    ) -> list[Target]:
+        """Report as failed those that do not become ready. Return all as they were last seen."""
 
-    def until_gone(self, targets: Sequence[Target]) -> None:
         def verdict(target: Target) -> Pending | None:
-            if not target.live or target.live["metadata"].get("uid") != uids[target.identity]:
+            if not target.live:
+                return _vanished(target)
+            state = pending(target.live, target.wait_for)
+            is_claim = target.kind == kinds.CLAIM and not target.wait_for and not is_terminating(target.live)
+            if state and is_claim and self._causes.waits_for_a_consumer(target.live):
                 return None
-            return Pending(
-                f"its finalizers are: {', '.join(target.live['metadata'].get('finalizers') or []) or 'none'}"
-            )
+            if state and on_pending:
+                on_pending(target, state.why)
+            return state
 
-        uids = {target.identity: dig(target.live, "metadata", "uid") for target in targets}
-        self._poll(targets, verdict, "gone")
+        outcomes = self.until(targets, verdict, "ready")
+        failures = [(target, state) for target, state in outcomes if state]
+        for count, (target, state) in enumerate(failures):
+            hints = self._causes.why_unready(target.live) if target.live and count < _MOST_EXPLAINED else ""
+            self._fail(target, state._replace(why=state.why + hints), "ready")
+        if silent := [each for each in targets if not each.wait_for and reports_nothing(each.live or each.manifest)]:
+            self._report.warn(
+                f"With no status to read, {some_of(sorted(describe(each.manifest) for each in silent))} counted as "
+                "ready. To wait for a condition or a value, give a rule with wait_for in rules."
+            )
+        return [target for target, state in outcomes]
+
+    def until_gone(self, targets: Sequence[Target]) -> list[Target]:
+        """Report as failed those that stay, and return them."""
+        staying = [(target, state) for target, state in self.outcomes_of_deletion(targets) if state]
+        for target, state in staying:
+            self._fail(target, state, "gone")
+        return [target for target, state in staying]
+
+    def outcomes_of_deletion(self, targets: Sequence[Target]) -> list[Outcome]:
+        def verdict(target: Target) -> Pending | None:
+            is_there = target.live and uid_of(target.live) == uids[target.identity]
+            return Pending(why_it_lingers(target.live)) if target.live and is_there else None
+
+        uids = {target.identity: uid_of(target.live or target.manifest) for target in targets}
+        # Most objects are gone at once, and need no watch.
+        return self.until(self._read_again(targets), verdict, "gone")
 
     def until_served(self, crds: Sequence[Target]) -> None:
         def verdict(target: Target) -> Pending | None:
             if not target.live:
-                return Pending("it has vanished", is_final=True)
+                return _vanished(target)
             if waiting := pending(target.live):
                 return waiting
             wanted = served_by(target.manifest)
@@ -61,56 +91,77 @@ class Waiter:
             self._cluster.discovery.forget()
             return Pending("discovery does not list its kind")
 
-        self._poll(crds, verdict, "served")
+        # No event tells of a change in discovery, so this wait polls.
+        for target, state in self.until(crds, verdict, "served", may_watch=False):
+            if state:
+                self._fail(target, state, "served")
 
-    def _poll(self, targets: Sequence[Target], verdict: Verdict, goal: str) -> list[Target]:
-        deadline, pause = time.monotonic() + self._options.wait_timeout, _FIRST_PAUSE
-        finished: list[Target] = []
-        while True:
-            is_late = time.monotonic() >= deadline
-            waiting = []
-            for target in targets:
-                state = verdict(target)
-                if state and not state.is_final and not is_late:
-                    waiting.append(target)
-                    continue
-                finished.append(target)
-                if state:
-                    self._fail(target, state, goal)
-            if not waiting:
-                return finished
-            time.sleep(max(0, min(pause, deadline - time.monotonic())))
-            pause = min(pause * 1.5, _LONGEST_PAUSE)
-            targets = list(self._read_again(waiting))
+    def until(self, targets: Sequence[Target], verdict: Verdict, goal: str, may_watch: bool = True) -> list[Outcome]:
+        """Wait, for at most wait_timeout, until the verdict on each object is None or final. Nothing is reported."""
+        outcomes = {target.identity: (target, verdict(target)) for target in targets}
+        waiting = {identity: None for identity, (target, state) in outcomes.items() if _is_open(state)}
+        if waiting and self._options.wait_timeout:
+            self._follow(outcomes, waiting, verdict, goal, may_watch)
+            # A proxy may hold a watch's events back, so no object fails without one more look.
+            for target in self._read_again([outcomes[identity][0] for identity in waiting]):
+                outcomes[target.identity] = (target, verdict(target))
+        return list(outcomes.values())
 
-    def _read_again(self, targets: Sequence[Target]) -> Iterator[Target]:
-        for resource, group in grouped(
-            [replace(target, live=UNREAD) for target in targets], lambda target: target.resource
-        ).items():
-            for target in self._observer.observe(resource, group):
-                is_unread = target.live is UNREAD
-                yield (
-                    replace(target, live=self._cluster.get_current(resource, target.namespace, target.name))
-                    if is_unread
-                    else target
-                )
+    def _follow(
+        self,
+        outcomes: dict[Identity, Outcome],
+        waiting: dict[Identity, None],
+        verdict: Verdict,
+        goal: str,
+        may_watch: bool,
+    ) -> None:
+        started = time.monotonic()
+        deadline, next_line = started + self._options.wait_timeout, started + PROGRESS_SECONDS
+        targets = [outcomes[identity][0] for identity in waiting]
+        with closing(Follower(self._cluster, targets, bool(self._options.namespaces), may_watch)) as follower:
+            while waiting and time.monotonic() < deadline:
+                update = follower.next_update(min(deadline, next_line) - time.monotonic())
+                is_time_for_a_line = time.monotonic() >= next_line
+                # A verdict can change while its object does not, as when an event appears.
+                due = [outcomes[identity][0] for identity in waiting] if is_time_for_a_line else []
+                for target in [*due, *filter(None, [update])]:
+                    if target.identity in waiting:
+                        state = verdict(target)
+                        outcomes[target.identity] = (target, state)
+                        if not _is_open(state):
+                            del waiting[target.identity]
+                            follower.drop(target)
+                if is_time_for_a_line and waiting:
+                    next_line = time.monotonic() + PROGRESS_SECONDS
+                    self._show_progress(outcomes[next(iter(waiting))], len(waiting), goal, time.monotonic() - started)
+
+    def _show_progress(self, first: Outcome, left: int, goal: str, seconds: float) -> None:
+        target, state = first
+        why = scrubbed(state.why if state else "", target.manifest, target.live)
+        objects = f"{left:,} object{'s' * (left > 1)}"
+        line = f"Waiting for {objects} to be {goal} ({seconds:.0f} s). {describe(target.manifest)}: {why}."
+        # A condition's message is someone else's text, and may hold line breaks or a terminal's escapes.
+        self._report.progress(shortened("".join(c if c.isprintable() else " " for c in line), _MAX_PROGRESS_LINE))
+
+    def _read_again(self, targets: Sequence[Target]) -> list[Target]:
+        return list(read_again(self._cluster, targets, bool(self._options.namespaces)))
 
     def _fail(self, target: Target, state: Pending, goal: str) -> None:
-        why = state.why + (self._first_unready_pod(target.live) if target.live and goal == "ready" else "")
         if state.is_final:
-            error = SteadyStateError(f"It will not become {goal}: {why}.", "NotReady")
+            error = SteadyStateError(f"It will not become {goal}: {state.why}.", "NotReady")
         else:
             error = SteadyStateError(
-                f"Timed out: not {goal} after {self._options.wait_timeout:g} s (wait_timeout): {why}.", "Timeout"
+                f"Timed out: not {goal} after {self._options.wait_timeout:g} s (wait_timeout): {state.why}.", "Timeout"
             )
-        self._report.failed(target.manifest, error, target.live)
+        self._report.failed_afterwards(target.manifest, error, target.live)
 
-    def _first_unready_pod(self, workload: Manifest) -> str:
-        labels = dig(workload, "spec", "selector", "matchLabels")
-        if labels and kinds.group_kind(workload) in kinds.POD_SPECS:
-            selector = ",".join(f"{key}={value}" for key, value in labels.items())  # the server has validated both
-            with suppress(ApiError):  # a hint is not worth asking for the right to list pods
-                for pod in next(self._cluster.pages(PODS, workload["metadata"]["namespace"], selector)).items:
-                    if state := pending(pod):
-                        return f"; pod {pod['metadata']['name']}: {state.why}"
-        return ""
+
+def _is_open(state: Pending | None) -> bool:
+    return state is not None and not state.is_final
+
+
+def _vanished(target: Target) -> Pending:
+    if dig(target.manifest, "spec", "ttlSecondsAfterFinished") is None:
+        return Pending("it has vanished", is_final=True)
+    why = "it was deleted before its end was seen. Allow watch on jobs, or raise ttlSecondsAfterFinished"
+    return Pending(why, is_final=True)

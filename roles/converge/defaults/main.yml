@@ -13,6 +13,8 @@ converge_owner_reference: {}
 converge_apply_set: ""
 converge_prune: false
 converge_allow_empty: false
+converge_max_deletions: null
+converge_rules: []
 converge_ignore_fields: []
 converge_recreate: false
 converge_wait: false

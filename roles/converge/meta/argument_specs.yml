@@ -22,9 +22,9 @@ argument_specs:
         elements: str
         default: []
       converge_state:
-        description: Whether the objects should exist.
+        description: Whether the objects should exist. C(patched) only sets fields on those that do.
         type: str
-        choices: [present, absent]
+        choices: [present, absent, patched]
         default: present
       converge_strategy:
         description: C(replace) also removes what others added.
@@ -45,7 +45,7 @@ argument_specs:
         type: bool
         default: true
       converge_adopt_managers:
-        description: Managers whose fields become ours.
+        description: Managers whose fields become ours, as names or shell patterns.
         type: list
         elements: str
         default: []
@@ -62,9 +62,17 @@ argument_specs:
         type: bool
         default: false
       converge_allow_empty:
-        description: Whether to prune when the input has no objects.
+        description: Whether to prune when the input, or a part of C(converge_src), has no objects.
         type: bool
         default: false
+      converge_max_deletions:
+        description: The most objects that a run may prune, recreate or delete.
+        type: int
+      converge_rules:
+        description: Settings for some of the objects.
+        type: list
+        elements: dict
+        default: []
       converge_ignore_fields:
         description: Fields whose value counts on create only.
         type: list

@@ -5,4 +5,6 @@ galaxy_info:
   license: GPL-3.0-or-later
   min_ansible_version: "2.18"
   standalone: false
-dependencies: []
+dependencies:
+  - role: steadystate.k8s.check_variables
+    __check_variables_role: converge

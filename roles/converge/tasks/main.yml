@@ -15,6 +15,8 @@
     apply_set: "{{ converge_apply_set }}"
     prune: "{{ converge_prune }}"
     allow_empty: "{{ converge_allow_empty }}"
+    max_deletions: "{{ omit if converge_max_deletions is none else converge_max_deletions }}"
+    rules: "{{ converge_rules }}"
     ignore_fields: "{{ converge_ignore_fields }}"
     recreate: "{{ converge_recreate }}"
     wait: "{{ converge_wait }}"

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..._cluster.client import Cluster
-from ..._cluster.discovery import Resource
+from ..._converge.delete.guards import Cause
 from ..._converge.engine import Engine
 from ..._converge.manifests import normalise
 from ..._converge.model import Objection, Options, Steward, Target
 from ..._converge.owners import owned_by, parse_reference
+from ..._converge.ownership import appliers_of_label
 from ..._converge.report import Report
 from ..._converge.sources import Document
 from ..._data import (
@@ -55,6 +56,20 @@ class _OnlyOurs(Steward):
         return Objection(
             "NotOurs", f"It lacks the label {SOURCE_LABEL}, so it is someone else's, and was left as it is."
         )
+
+
+class _MadeByDiscovery(_OnlyOurs):
+    """For a collector that no service names. A person's copy has the label too, but not from our field manager."""
+
+    def __init__(self) -> None:
+        super().__init__(DISCOVERY)
+
+    def objection(self, live: Manifest) -> Objection | None:
+        if objection := super().objection(live):
+            return objection
+        if FIELD_MANAGER not in appliers_of_label(live, SOURCE_LABEL):
+            return Objection("NotOurs", f"It has the label {SOURCE_LABEL}, but someone else made it.", warn=False)
+        return None
 
 
 @dataclass(frozen=True)
@@ -116,7 +131,7 @@ class Collectors:
                 target.manifest, {target.name}, judge_injection=INJECT_ANNOTATION in annotations_of(target.manifest)
             )
         self._engine.apply(wanted)
-        self._engine.delete(stopped)
+        self._engine.prune(self._engine.read(stopped))
 
     def remove_workloads(self, workloads: Sequence[Workload]) -> None:
         if resource := self.cluster.discovery.find(*COLLECTORS):
@@ -130,22 +145,24 @@ class Collectors:
         desired, unjudged = self._discover()
         running = {key: manifest for key, manifest in desired.items() if not is_stopped(annotations_of(manifest))}
         doomed = [
-            found
+            Target(resource, found, found, _OnlyOurs(DISCOVERY) if key in desired else _MadeByDiscovery())
             for key, found in live.items()
             if key not in running
             and (key in desired or (prune and labels_of(found).get(SOURCE_LABEL) == DISCOVERY and key not in unjudged))
         ]
-        sidecars = _sidecars_by_namespace(running.values(), live.values(), doomed)
+        going = [each.manifest for each in doomed if not self._engine.gate.objection(each, each.manifest, Cause.PRUNE)]
+        sidecars = _sidecars_by_namespace(running.values(), live.values(), going)
         for manifest in running.values():
             self._warn_about(manifest, sidecars[manifest["metadata"]["namespace"]], judge_injection=True)
         self._engine.apply(
             [Target(resource, manifest, live.get(key), _OnlyOurs(DISCOVERY)) for key, manifest in running.items()]
         )
-        self._delete(resource, doomed)
+        self._engine.prune(doomed)
 
     def remove_discovered(self) -> None:
         if resource := self.cluster.discovery.find(*COLLECTORS):
-            self._delete(resource, self.cluster.list_in(resource, self.namespaces, f"{SOURCE_LABEL} in ({DISCOVERY})"))
+            labelled = self.cluster.list_in(resource, self.namespaces, f"{SOURCE_LABEL} in ({DISCOVERY})")
+            self._engine.delete([Target(resource, found, found, _MadeByDiscovery()) for found in labelled])
 
     def _discover(self) -> tuple[dict[tuple[str, str], Manifest], set[tuple[str, str]]]:
         """Return the collectors by namespace and name, and the names about which nothing could be decided."""
@@ -209,9 +226,6 @@ class Collectors:
         for pitfall in filter(None, [*scrape_pitfalls(annotations), injection]):
             self.report.warn(pitfall, manifest)
 
-    def _delete(self, resource: Resource, collectors: Iterable[Manifest]) -> None:
-        self._engine.delete([Target(resource, found, found, _OnlyOurs(DISCOVERY)) for found in collectors])
-
 
 def _key(manifest: Manifest) -> tuple[str, str]:
     return manifest["metadata"]["namespace"], manifest["metadata"]["name"]
@@ -221,7 +235,7 @@ def _sidecars_by_namespace(
     wanted: Iterable[Manifest], live: Iterable[Manifest], doomed: Iterable[Manifest]
 ) -> dict[str, set[str]]:
     """Return the names of the sidecar collectors that there will be after the run."""
-    going = {_key(found) for found in doomed if labels_of(found).get(SOURCE_LABEL) == DISCOVERY}
+    going = {_key(found) for found in doomed}
     sidecars: dict[str, set[str]] = {}
     for namespace, name in {
         _key(found) for found in (*wanted, *live) if dig(found, "spec", "mode") == "sidecar"

@@ -57,9 +57,9 @@ class Conversions:
                     wanted += self._target(source, resource, live.get(_key(source)), settings, adopt)
                 if prune and resource:
                     gone = [found for key, found in live.items() if key not in sources and is_ours(found, kind)]
-                    orphans += [Target(resource, found, found, Guard(kind, is_pruning=True)) for found in gone]
+                    orphans += [Target(resource, found, found, Guard(kind)) for found in gone]
         self._engine().apply(wanted)
-        self._engine().delete(orphans)
+        self._engine().prune(orphans)
 
     def remove(self) -> None:
         self._engine().delete(

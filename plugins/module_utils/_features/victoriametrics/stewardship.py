@@ -7,7 +7,7 @@ import json
 
 from ..._converge import fieldsets
 from ..._converge.fieldsets import FieldSet
-from ..._converge.model import KEEP, Objection, Steward, is_annotated
+from ..._converge.model import Objection, Steward
 from ..._converge.ownership import Ownership
 from ..._data import (
     Manifest,
@@ -49,10 +49,9 @@ def _mark(target: Manifest, kind: str) -> str:
 class Guard(Steward):
     """Decides whether a target may be written at all."""
 
-    def __init__(self, kind: str, adopt: bool = False, is_pruning: bool = False) -> None:
+    def __init__(self, kind: str, adopt: bool = False) -> None:
         self._kind = kind
         self._adopt = adopt
-        self._is_pruning = is_pruning
 
     def objection(self, live: Manifest) -> Objection | None:
         annotations, owner = annotations_of(live), controller_of(live)
@@ -63,8 +62,6 @@ class Guard(Steward):
         if not is_ours(live, self._kind) and not self._adopt:
             advice = "Set adopt=true to take it over, once the operator's own converter is off."
             return Objection("NotOurs", f"It has no label {MARK} of its own, so it is someone else's. {advice}")
-        if self._is_pruning and is_annotated(live, KEEP):
-            return Objection("Kept", f"Its source is gone, but it is annotated {KEEP}.", warn=False)
         return None
 
     def _is_the_source(self, owner: Manifest, live: Manifest) -> bool:

@@ -1,0 +1,85 @@
+"""One delete, and what the result says about it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from ..._data import Manifest, describe, dig, some_of
+from .. import kinds
+from ..model import Target
+from .effects import Effects, adopts_the_pods, is_kept, is_precious
+from .guards import Cause
+
+MOST_LISTED = 200  # names in one list of a row, and in the message about max_deletions
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """An object that is to go, as it was read, and what its delete does to others."""
+
+    target: Target
+    cause: Cause
+    successor: Manifest | None = None
+    effects: Effects = field(default_factory=Effects)
+    unlisted: Sequence[str] = ()  # the kinds among which we may not look for its dependents
+
+    @property
+    def live(self) -> Manifest:
+        return self.target.live or {}
+
+    @property
+    def details(self) -> dict[str, list[str]]:
+        """The keys that it adds to the object's row."""
+        return {"collected": _listed(self.effects.collected), "spared": _listed(self.effects.spared)}
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(filter(None, [self._loss_warning, self._survivors_warning]))
+
+    @property
+    def unlisted_warning(self) -> str | None:
+        """It names no object, so that a run gives it once."""
+        if not self.unlisted:
+            return None
+        return f"What the deleted objects own among {', '.join(self.unlisted)} is not known: those may not be listed."
+
+    @property
+    def _loss_warning(self) -> str | None:
+        if self.target.kind == kinds.CRD:
+            defined = (dig(self.live, "spec", "group"), dig(self.live, "spec", "names", "kind"))
+            if objects := names_of(each for each in self.effects.collected if each.kind == defined):
+                count = f"{len(objects):,} object{'s' * (len(objects) > 1)}"
+                return f"Deleting it also deletes {count} of its kind outside the input: {some_of(objects)}."
+        lost = names_of(each for each in self.effects.collected if is_precious(each.manifest) or is_kept(each.manifest))
+        return f"Deleting it also deletes {some_of(lost)}." if lost else None
+
+    @property
+    def _survivors_warning(self) -> str | None:
+        spared = some_of(names_of(self.effects.spared))
+        if self.successor:
+            return self._recreation_warning(self.successor)
+        if self.effects.orphan and self.target.kind != kinds.STATEFUL_SET:
+            return f"All that it owns stays, pods too, for the sake of {spared or 'an object of the input'}."
+        if self.effects.orphan and not spared:
+            return "Its claims stay, if it has any."
+        return f"It owned {spared}, which was spared. Delete that with state=absent." if spared else None
+
+    def _recreation_warning(self, successor: Manifest) -> str | None:
+        if self.target.kind != kinds.STATEFUL_SET:
+            is_workload = self.effects.orphan and self.target.kind in kinds.POD_SPECS
+            return "Its old pods stay, for the sake of what else it owns." if is_workload else None
+        if self.effects.orphan and not adopts_the_pods(successor, self.live):
+            return "Its old pods stay, and the new selector does not match them. Delete them to free their names."
+        if dig(self.live, "spec", "volumeClaimTemplates"):
+            return "Its existing claims stay as they are, and do not grow. Only new claims follow the new template."
+        return None
+
+
+def names_of(targets: Iterable[Target]) -> list[str]:
+    return sorted(describe(target.manifest) for target in targets)
+
+
+def _listed(targets: Sequence[Target]) -> list[str]:
+    names = names_of(targets)
+    return [*names[:MOST_LISTED], f"and {len(names) - MOST_LISTED:,} more"] if len(names) > MOST_LISTED else names

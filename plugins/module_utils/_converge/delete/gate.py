@@ -1,0 +1,152 @@
+"""The gate that every delete in the collection passes. No other code may call `Cluster.send_delete`."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from ..._cluster.client import Cluster, Write
+from ..._cluster.discovery import Resource
+from ..._cluster.errors import ApiError
+from ..._data import Manifest, describe, owner_references_of, some_of, uid_of
+from ..._errors import SteadyStateError
+from .. import kinds
+from ..model import Identity, Objection, Options, Target, owner_identity
+from ..waiting import Waiter
+from . import sparing
+from .deletion import MOST_LISTED, Deletion, names_of
+from .effects import Doomed, effects_of
+from .guards import Cause, objection_to
+from .owner_graph import OwnerGraph, OwnerSearch, PredictedReferences, deletes_its_claims, is_claim_of
+
+
+class Gate:
+    """Safe to share between threads."""
+
+    def __init__(self, cluster: Cluster, options: Options, waiter: Waiter) -> None:
+        self._cluster = cluster
+        self._options = options
+        self._waiter = waiter
+        self._lock = threading.Lock()
+        self._searched: list[Callable[[], Iterable[Resource]]] = []
+        self._predicted = PredictedReferences()
+        self._wanted: set[Identity] = set()
+        self._named_owners: dict[Identity, Target] = {}
+        self._search: OwnerSearch | None = None
+        self._counted: dict[Identity, str] = {}
+
+    def search_among(self, resources: Callable[[], Iterable[Resource]]) -> None:
+        """Look for dependents among these kinds too. They are asked for only when something is to be deleted."""
+        self._searched.append(resources)
+
+    def protect(self, wanted: Iterable[Target]) -> None:
+        """Note the objects that are to exist. None of them is collected, and no owner that one names is pruned."""
+        for target in wanted:
+            self._wanted.add(target.identity)
+            for reference in owner_references_of(target.manifest):
+                for namespace in (target.namespace, None):
+                    self._named_owners[owner_identity(reference, namespace)] = target
+
+    def note_prediction(self, before: Manifest, after: Manifest, is_recreated: bool) -> None:
+        """Check mode has not made this change, but a later delete must be judged as if it had."""
+        self._predicted.references[uid_of(before)] = owner_references_of(after)
+        if is_recreated:
+            self._predicted.replaced.add(uid_of(before))
+
+    def forget_dependents(self) -> None:
+        """Call this after writes or a wait: the next delete then searches again."""
+        self._search = None
+
+    def objection(self, target: Target, live: Manifest, cause: Cause) -> Objection | None:
+        """Return why the object stays: by its feature's own rules, by the guards, or as an owner of the input."""
+        if objection := target.steward.objection(live) or objection_to(live, cause):
+            return objection
+        if cause is Cause.PRUNE and (dependent := self._named_owners.get(target.identity)):
+            return Objection("StillOwner", f"It stays, because {describe(dependent.manifest)} names it as its owner.")
+        return None
+
+    def count(self, targets: Iterable[Target]) -> None:
+        """Count objects that the run is going to delete, and raise if that makes more than max_deletions."""
+        limit = self._options.max_deletions
+        if limit is None:
+            return
+        with self._lock:
+            counted = {**self._counted, **{target.identity: describe(target.manifest) for target in targets}}
+            if len(counted) > limit:
+                raise SteadyStateError(
+                    f"The run would delete {len(counted):,} object{'s' * (len(counted) > 1)}, and max_deletions is "
+                    f"{limit}: {some_of(sorted(counted.values()), MOST_LISTED)}. Check the input, or raise the limit.",
+                    "TooManyDeletions",
+                )
+            self._counted = counted
+
+    def with_effects(self, deletions: Sequence[Deletion]) -> list[Deletion]:
+        """Work out what these deletes, taken together, do to other objects."""
+        if not self._options.find_dependents or not deletions:
+            return list(deletions)
+        with self._lock:
+            if self._search is None:
+                resources = [resource for provide in self._searched for resource in provide()]
+                self._search = OwnerSearch(self._cluster, resources, self._options.namespaces, self._predicted)
+            graph = self._search.explore([each.target for each in deletions])
+            doomed = [Doomed(each.live, each.cause, each.successor) for each in deletions]
+            return [
+                replace(each, effects=effects, unlisted=_unlisted_kinds(graph, each.target.namespace))
+                for each, effects in zip(deletions, effects_of(doomed, graph, self._wanted))
+            ]
+
+    def send(self, deletion: Deletion, write: Write) -> Deletion:
+        """Spare what must stay, delete, and return what was done. A 409 means that the object must be read again."""
+        self._raise_if_guarded(deletion)
+        deletion = self._spare_dependents(deletion, write)
+        self._raise_if_guarded(deletion)  # sparing may have waited, and read the object again
+        self._cluster.send_delete(deletion.target.resource, deletion.live, write, deletion.effects.orphan)
+        return deletion
+
+    def _raise_if_guarded(self, deletion: Deletion) -> None:
+        if objection := self.objection(deletion.target, deletion.live, deletion.cause):
+            raise ApiError(409, {"reason": objection.reason, "message": objection.msg})
+
+    def _spare_dependents(self, deletion: Deletion, write: Write) -> Deletion:
+        if not deletion.effects.orphan:
+            deletion, is_safe = self._cut_links(deletion, write)
+            if is_safe:
+                return deletion
+            if deletion.effects.if_orphaned is None:
+                spared = some_of(names_of(link.dependent for link in deletion.effects.links_to_cut))
+                raise SteadyStateError(
+                    f"It was not deleted, because that would delete {spared}, whose owner cannot be removed.",
+                    "Forbidden",
+                )
+            deletion = replace(deletion, effects=deletion.effects.if_orphaned)
+        for link in deletion.effects.links_to_cut:
+            sparing.cut(self._cluster, link, write)
+        if deletion.target.kind != kinds.STATEFUL_SET or deletion.successor:
+            return deletion
+        if live := sparing.stop_pods(self._cluster, self._waiter, deletion.target, write):
+            return _as_of(deletion, live)
+        raise SteadyStateError(
+            "It was not deleted. Its claims can be spared only once its pods have ended, and they have not. "
+            "Run again, or allow list and patch on persistentvolumeclaims.",
+            "Timeout",
+        )
+
+    def _cut_links(self, deletion: Deletion, write: Write) -> tuple[Deletion, bool]:
+        """Return the deletion with the object as it now is, and whether a Background delete has become safe."""
+        links = deletion.effects.links_to_cut
+        if deletes_its_claims(deletion.live) and any(is_claim_of(link.dependent, deletion.live) for link in links):
+            if not (live := sparing.retain_claims(self._cluster, self._waiter, deletion.target, write)):
+                return deletion, False
+            deletion = _as_of(deletion, live)
+        return deletion, all(sparing.cut(self._cluster, link, write) for link in links)
+
+
+def _as_of(deletion: Deletion, live: Manifest) -> Deletion:
+    if uid_of(live) != uid_of(deletion.live):
+        return deletion  # a namesake: the delete's precondition refuses it
+    return replace(deletion, target=replace(deletion.target, live=live))
+
+
+def _unlisted_kinds(graph: OwnerGraph, namespace: str | None) -> list[str]:
+    return sorted({kind for kind, scope in graph.unlisted if namespace is None or scope == namespace})

@@ -1,0 +1,40 @@
+"""The reasons why an object is not deleted. Each guard is a pure function of the live object and the cause."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum
+
+from ..._data import Manifest
+from .. import kinds
+from ..model import KEEP, Objection, is_annotated
+
+
+class Cause(Enum):
+    ABSENT = "state=absent"  # the user named the object
+    PRUNE = "prune"
+    RECREATE = "recreate"
+
+
+def holds_data(live: Manifest, cause: Cause) -> Objection | None:
+    if cause is Cause.ABSENT or kinds.group_kind(live) not in kinds.NEVER_AUTO_DELETED:
+        return None
+    if cause is Cause.RECREATE:
+        return Objection("Spared", f"Restore the field: recreate never deletes a {live['kind']}.")
+    return Objection("Spared", f"It left the set, but a {live['kind']} is never pruned. Delete it with state=absent.")
+
+
+def is_kept(live: Manifest, cause: Cause) -> Objection | None:
+    if cause is Cause.ABSENT or not is_annotated(live, KEEP):
+        return None
+    if cause is Cause.RECREATE:
+        return Objection("Kept", f"Restore the field: recreate never deletes an object annotated {KEEP}.")
+    return Objection("Kept", f"It is no longer wanted, and stays because of {KEEP}.", warn=False)
+
+
+GUARDS: tuple[Callable[[Manifest, Cause], Objection | None], ...] = (holds_data, is_kept)
+
+
+def objection_to(live: Manifest, cause: Cause) -> Objection | None:
+    """Return the first objection of the guards that hold for every feature."""
+    return next(filter(None, (guard(live, cause) for guard in GUARDS)), None)
