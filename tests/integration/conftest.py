@@ -101,6 +101,31 @@ def converge(run, namespace):
 
 
 @pytest.fixture
+def as_set(converge):
+    """Converge the objects as the whole of the set `shop`."""
+    return lambda *objects, **options: converge(*objects, **{"apply_set": "shop", "prune": True, **options})
+
+
+@pytest.fixture
+def predicted(cluster):
+    """Run a task in check mode and then for real. The first must write nothing, and give the rows of the second."""
+
+    def predicted(task, *objects, **options):
+        with cluster.expect_no_writes():
+            preview = task(*objects, **options, check_mode=True)
+        real = task(*objects, **options)
+        rows = [[{**row, "verified": None} for row in result["changes"]] for result in (preview, real)]
+        assert (rows[0], preview["changed"], preview.get("warnings")) == (
+            rows[1],
+            real["changed"],
+            real.get("warnings"),
+        )
+        return real
+
+    return predicted
+
+
+@pytest.fixture
 def playbook(plane, tmp_path):
     def playbook(playbook, *arguments, env=None, **options):
         environment = {**with_collection(plane.environment()), **(env or {})}

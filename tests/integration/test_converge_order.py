@@ -5,11 +5,9 @@ import threading
 import pytest
 
 from tests.control_plane.processes import eventually
-from tests.control_plane.server import control_plane
 from tests.control_plane.witness import ref
 from tests.support.objects import at, config_map, deployment, gadget, gadget_crd, job, service
 from tests.support.running import actions
-from tests.support.shared import SHARED, needs_shared
 
 
 @pytest.fixture
@@ -125,21 +123,3 @@ def test_a_failed_job_ends_the_wait_and_holds_back_the_prune(converge, cluster, 
 
     assert "BackoffLimitExceeded" in result["msg"]
     assert cluster.get(at(config_map(), namespace))
-
-
-@needs_shared
-def test_real_crds_and_their_objects_converge_in_one_task_on_an_empty_cluster(run):
-    with control_plane() as empty:
-        options = {
-            "kubeconfig": str(empty.kubeconfig),
-            "definition": ref("v1", "Namespace", "monitoring"),
-            "src": [str(SHARED / "samples" / "kube-prometheus"), str(SHARED / "crds")],
-            "diff": False,
-        }
-        with empty.cluster.expect_no_writes():
-            preview = run("converge", **options, check_mode=True)
-
-        assert run("converge", **options)["summary"] == preview["summary"]
-
-        with empty.cluster.expect_no_writes():
-            assert run("converge", **options)["summary"]["unchanged"] == preview["summary"]["created"]

@@ -133,3 +133,36 @@ def test_the_filters_work_in_templates(playbook):
     variables = {"old": config_map(a="1"), "new": config_map(a="2"), "config": {"resource": {"cpuLimit": "0.5"}}}
 
     assert playbook([{"ansible.builtin.assert": {"that": holds}}], variables=variables).recap["ok"] == 1
+
+
+@pytest.mark.parametrize("looping", ["the task", "an include"])
+def test_a_loop_cannot_prune_one_set_but_may_have_a_set_for_each_item(playbook, cluster, namespace, tmp_path, looping):
+    def looped(apply_set, items):
+        task = converge(definition=config_map("{{ item }}"), namespace=namespace, apply_set=apply_set, prune=True)
+        if looping == "the task":
+            return {**task, "loop": items, "ignore_errors": True}
+        (tmp_path / f"{len(apply_set)}.yml").write_text(yaml.safe_dump([{**task, "ignore_errors": True}]))
+        return {"ansible.builtin.include_tasks": f"{len(apply_set)}.yml", "loop": items}
+
+    tasks = [
+        looped("{{ item }}", ["a", "b"]),
+        looped("one", ["first", "second"]),
+        looped("alone", ["x"]),
+        looped("alone", ["y"]),
+    ]
+    run = playbook(tasks)
+
+    names = {found["metadata"]["name"] for found in cluster.list("v1", "ConfigMap", namespace)}
+    assert {name for name in names if not name.startswith("steadystate-set-")} == {"a", "b", "first", "second", "y"}
+    assert (run.recap["ignored"], "an earlier item of this loop used the same apply_set" in run.output) == (1, True)
+
+
+def test_an_empty_file_stops_the_prune_wherever_the_module_runs(playbook, run, namespace, tmp_path, interpreter):
+    options = {"namespace": namespace, "apply_set": "shop", "prune": True}
+    run("converge", definition=[config_map("base"), config_map("extra")], **options)
+    (tmp_path / "base.yaml").write_text(json.dumps(config_map("base")))
+    (tmp_path / "extra.yaml").write_text("")
+
+    failed = playbook([converge(src=["base.yaml", "extra.yaml"], **options)], variables=interpreter, expect=2)
+
+    assert f"Nothing was pruned, because {tmp_path / 'extra.yaml'} is empty" in failed.output

@@ -8,120 +8,115 @@ KINDS = "applyset.kubernetes.io/contains-group-kinds"
 
 
 @pytest.fixture
-def keep(converge):
-    return lambda *objects, **options: converge(*objects, **{"apply_set": "shop", "prune": True, **options})
-
-
-@pytest.fixture
 def parent(namespace):
     return ref("v1", "ConfigMap", "steadystate-set-shop", namespace)
 
 
-def test_the_last_object_of_a_kind_or_namespace_goes_as_predicted(keep, cluster, namespace, new_namespace, parent):
+def test_the_last_object_of_a_kind_or_namespace_goes_as_predicted(as_set, cluster, namespace, new_namespace, parent):
     role = ref("rbac.authorization.k8s.io/v1", "ClusterRole", namespace)
-    keep(config_map(), widget(), role, at(config_map("afar"), new_namespace()))
+    as_set(config_map(), widget(), role, at(config_map("afar"), new_namespace()))
 
     with cluster.expect_no_writes():
-        preview = keep(config_map(), check_mode=True)
-    real = keep(config_map())
+        preview = as_set(config_map(), check_mode=True)
+    real = as_set(config_map())
 
     assert actions(real) == {"dial": "deleted", "afar": "deleted", namespace: "deleted"}
     assert (preview["changes"], preview["diff"]) == (real["changes"], real["diff"])
     assert cluster.get(parent)["metadata"]["annotations"][KINDS] == "ConfigMap"
     with cluster.expect_no_writes():
-        assert not keep(config_map())["changed"]
+        assert not as_set(config_map())["changed"]
 
 
-def test_strangers_copies_and_another_sets_objects_stay(keep, cluster, namespace):
-    keep(config_map("ours"), config_map("moving"))
+def test_strangers_copies_and_another_sets_objects_stay(as_set, cluster, namespace):
+    as_set(config_map("ours"), config_map("moving"))
     original = cluster.get(at(config_map("ours"), namespace))
     labels = original["metadata"]["labels"]
     cluster.create(with_meta(original, name="with-managed-fields", resourceVersion=""))
     cluster.create(at(config_map("stranger"), namespace))
     cluster.create(at(with_meta(config_map("copy"), labels=labels), namespace))
     cluster.apply(at(with_meta(config_map("applied-copy"), labels=labels), namespace))
-    keep(config_map("moving"), apply_set="other")
+    as_set(config_map("moving"), apply_set="other")
 
-    assert actions(keep(service())) == {"web": "created", "ours": "deleted"}
+    assert actions(as_set(service())) == {"web": "created", "ours": "deleted"}
 
 
-def test_a_member_that_a_controller_has_taken_stays(keep, cluster, namespace):
-    keep(service(), config_map())
+def test_a_member_that_a_controller_has_taken_stays(as_set, cluster, namespace):
+    as_set(service(), config_map())
     owner = {"apiVersion": "v1", "kind": "Service", "name": "web", "uid": "1", "controller": True}
     cluster.patch(at(config_map(), namespace), {"metadata": {"ownerReferences": [owner]}})
 
-    assert actions(keep(service())) == {"settings": "skipped"}
+    assert actions(as_set(service())) == {"settings": "skipped"}
 
 
-def test_what_holds_data_is_spared_and_said_so(keep, cluster, namespace):
+def test_what_holds_data_is_spared_and_said_so(as_set, cluster, namespace):
     kept = with_meta(config_map("kept"), annotations={"steadystate.k8s/keep": "true"})
     precious = [claim(), ref("v1", "Namespace", f"{namespace}-own"), gadget_crd(f"{namespace}.example.test")]
-    keep(service(), kept, *precious)
+    as_set(service(), kept, *precious)
 
     with cluster.expect_no_writes():
-        result = keep(service())
+        result = as_set(service())
 
     assert (result["changed"], result["summary"]["skipped"]) == (False, 4)
     assert ["never pruned" in warning for warning in result["warnings"]] == [True] * 3
 
 
-def test_nothing_is_pruned_after_a_failure(keep, cluster, namespace):
-    keep(config_map())
+def test_nothing_is_pruned_after_a_failure(as_set, cluster, namespace):
+    as_set(config_map())
 
-    result = keep(service(portz=1), fails=True)
+    result = as_set(service(portz=1), fails=True)
 
     assert result["warnings"] == ["Nothing was pruned, because an object failed."]
-    assert actions(keep(service())) == {"web": "created", "settings": "deleted"}
+    assert actions(as_set(service())) == {"web": "created", "settings": "deleted"}
 
 
-def test_empty_input_needs_allow_empty(keep, cluster):
-    keep(config_map())
+def test_empty_input_needs_allow_empty(as_set, cluster):
+    as_set(config_map())
 
     with cluster.expect_no_writes():
-        assert "allow_empty" in keep("# nothing\n---\n", fails=True)["msg"]
-    assert actions(keep(allow_empty=True)) == {"settings": "deleted"}
-    assert not keep(allow_empty=True)["changed"]
+        assert "allow_empty" in as_set("# nothing\n---\n", fails=True)["msg"]
+    assert actions(as_set(allow_empty=True)) == {"settings": "deleted"}
+    assert not as_set(allow_empty=True)["changed"]
 
 
-def test_identity_is_neither_the_version_nor_the_spelling(keep, converge, namespace):
+def test_identity_is_neither_the_version_nor_the_spelling(as_set, converge, namespace):
     group = f"{namespace}.example.test"
     converge(gadget_crd(group, versions=("v1", "v2")))
-    keep(gadget(group, size=1), config_map())
+    as_set(gadget(group, size=1), config_map())
 
-    assert keep(gadget(group, version="v2", size=1), at(config_map(), namespace))["summary"]["deleted"] == 0
-    assert not keep(gadget(group, version="v2", size=1), config_map())["changed"]
-
-
-def test_a_set_that_ran_without_prune_still_knows_its_members(keep):
-    keep(secret(a="b"), prune=False)
-    keep(config_map(), prune=False)
-
-    assert actions(keep(config_map())) == {"login": "deleted"}
+    assert as_set(gadget(group, version="v2", size=1), at(config_map(), namespace))["summary"]["deleted"] == 0
+    assert not as_set(gadget(group, version="v2", size=1), config_map())["changed"]
 
 
-def test_a_kind_whose_crd_is_gone_is_forgotten(keep, converge, namespace):
+def test_a_set_that_ran_without_prune_still_knows_its_members(as_set):
+    as_set(secret(a="b"), prune=False)
+    as_set(config_map(), prune=False)
+
+    assert actions(as_set(config_map())) == {"login": "deleted"}
+
+
+def test_a_kind_whose_crd_is_gone_is_forgotten(as_set, converge, namespace):
     crd = gadget_crd(f"{namespace}.example.test")
     converge(crd)
-    keep(gadget(crd["spec"]["group"]), config_map())
+    as_set(gadget(crd["spec"]["group"]), config_map())
     converge(crd, state="absent", wait=True)
 
-    assert keep(config_map())["summary"]["deleted"] == 0
-    assert not keep(config_map())["changed"]
+    assert as_set(config_map())["summary"]["deleted"] == 0
+    assert not as_set(config_map())["changed"]
 
 
-def test_absent_with_prune_dissolves_the_set(keep, cluster, parent):
-    keep(config_map(), service())
+def test_absent_with_prune_dissolves_the_set(as_set, cluster, parent):
+    as_set(config_map(), service())
 
-    assert actions(keep(config_map(), state="absent")) == {"settings": "deleted", "web": "deleted"}
+    assert actions(as_set(config_map(), state="absent")) == {"settings": "deleted", "web": "deleted"}
     assert not cluster.get(parent)
-    assert not keep(config_map(), state="absent")["changed"]
+    assert not as_set(config_map(), state="absent")["changed"]
 
 
-def test_someone_elses_config_map_is_never_taken_for_the_parent(keep, cluster, parent):
+def test_someone_elses_config_map_is_never_taken_for_the_parent(as_set, cluster, parent):
     cluster.create(parent)
 
     with cluster.expect_no_writes():
-        assert "Choose another apply_set" in keep(config_map(), fails=True)["msg"]
+        assert "Choose another apply_set" in as_set(config_map(), fails=True)["msg"]
 
 
 def test_a_set_in_the_first_stored_format_still_opens(converge, cluster):

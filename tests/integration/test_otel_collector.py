@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.control_plane.witness import ref
-from tests.support.objects import at, collector_named, config_map, inference_service, rule, scaled_component
+from tests.support.objects import at, collector_named, config_map, inference_service, rule, scaled_component, with_meta
 from tests.support.policies import mutating
 from tests.support.running import actions
 
@@ -169,6 +169,21 @@ def test_prune_takes_only_discovered_collectors_of_the_listed_namespaces(
     assert cluster.get(collector_named("chat-predictor", elsewhere))
     assert actions(discover(namespaces=[namespace, elsewhere], state="absent")) == {"chat-predictor": "deleted"}
     assert cluster.get(collector_named("worker", namespace))
+
+
+def test_a_persons_copy_and_a_kept_collector_are_not_pruned(discover, cluster, chat, collector):
+    discover()
+    original = cluster.get(collector)
+    cluster.create(with_meta(original, name="copy", resourceVersion=None, ownerReferences=None))
+    annotate(cluster, collector, {"steadystate.k8s/keep": "true"})
+    cluster.patch(chat, {"spec": {"predictor": {"autoScaling": None}}})
+
+    with cluster.expect_no_writes():
+        assert {row["name"]: row["reason"] for row in discover()["changes"]} == {
+            "chat-predictor": "Kept",
+            "copy": "NotOurs",
+        }
+    assert actions(discover(state="absent")) == {"chat-predictor": "deleted", "copy": "skipped"}
 
 
 def test_a_broken_service_fails_keeps_its_collector_and_stops_no_other(discover, cluster, namespace, chat, collector):

@@ -196,7 +196,7 @@ def test_ansible_shows_no_content_at_any_verbosity(playbook, namespace, tmp_path
 def test_no_role_quotes_content_from_any_variable(playbook, tmp_path):
     (tmp_path / "content.json").write_text(json.dumps({"content": TEXTS["yaml"] + TEXTS["pem"]}))
     specs = {path.parts[-3]: yaml.safe_load(path.read_text()) for path in ROOT.glob("roles/*/meta/argument_specs.yml")}
-    converge = specs.pop("converge")["argument_specs"]["main"]["options"]
+    converge = specs["converge"]["argument_specs"]["main"]["options"]
     tasks = [
         {
             "block": [

@@ -94,3 +94,37 @@ def service_monitor(name, namespace):
 
 def rule(verbs, group, *resources, **fields):
     return {"apiGroups": [group], "resources": list(resources), "verbs": verbs.split(), **fields}
+
+
+def stateful_set(name="db", size="1Gi", when_deleted="Delete", **spec):
+    template = {"metadata": {"name": "data"}, "spec": {"accessModes": ["ReadWriteOnce"]}}
+    template["spec"]["resources"] = {"requests": {"storage": size}}
+    own = {"volumeClaimTemplates": [template], "persistentVolumeClaimRetentionPolicy": {"whenDeleted": when_deleted}}
+    return {**deployment(name, podManagementPolicy="Parallel", **{**own, **spec}), "kind": "StatefulSet"}
+
+
+def kept(manifest):
+    return with_meta(manifest, annotations={"steadystate.k8s/keep": "true"})
+
+
+def owned_by(manifest, *owners, **flags):
+    """Give the manifest references to live objects."""
+    references = [
+        {"apiVersion": owner["apiVersion"], "kind": owner["kind"], **flags}
+        | {key: owner["metadata"][key] for key in ("name", "uid") if key in owner["metadata"]}
+        for owner in owners
+    ]
+    return with_meta(manifest, ownerReferences=references)
+
+
+def dead_webhook(namespace, group, resource, operations=("CREATE", "UPDATE")):
+    """A webhook for one namespace, whose Service does not exist."""
+    hook = {
+        "name": "check.example.test",
+        "admissionReviewVersions": ["v1"],
+        "sideEffects": "None",
+        "clientConfig": {"service": {"namespace": namespace, "name": "gone"}},
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": namespace}},
+        "rules": [{"apiGroups": [group], "apiVersions": ["*"], "operations": [*operations], "resources": [resource]}],
+    }
+    return {**ref("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", namespace), "webhooks": [hook]}

@@ -23,6 +23,15 @@ def actions(result):
     return {change["name"]: change["action"] for change in result["changes"]}
 
 
+def row_of(result, name):
+    [row] = [change for change in result["changes"] if change["name"] == name]
+    return row
+
+
+def warned(result):
+    return "\n".join(result.get("warnings", []))
+
+
 @dataclass
 class PlaybookRun:
     code: int

@@ -39,6 +39,12 @@ def waiting(reason):
         ("example.test/v1 Widget", condition("Ready", "False", message="warming up"), "warming up", False),
         ("example.test/v1 Widget", condition("Reconciling", "True"), "Reconciling", False),
         ("example.test/v1 Widget", condition("Stalled", "True"), "Stalled", True),
+        ("example.test/v1 Widget", condition("Stalled", "True", observedGeneration=1), "generation 1, not 2", False),
+        ("example.test/v1 Widget", condition("Ready", "True", observedGeneration=1), "generation 1, not 2", False),
+        ("example.test/v1 Widget", condition("Ready", "True", observedGeneration=2), None, None),
+        ("example.test/v1 Widget", condition("Programmed", "True", observedGeneration=1), "generation 1, not 2", False),
+        ("example.test/v1 Widget", condition("Available", "False"), "Available is False", False),
+        ("example.test/v1 Widget", condition("Available", "True"), None, None),
     ],
 )
 def test_readiness_gives_a_reason(kind, status, why, is_final):

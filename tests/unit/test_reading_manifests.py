@@ -168,3 +168,26 @@ def test_oversized_input_is_refused_unread(tmp_path):
 
     with pytest.raises(InputError, match="limit of 100,000 objects"):
         sources.load([{"a": 1}] * 100_001, [], pytest.fail)
+
+
+def test_each_gap_in_a_folder_is_told_and_what_is_deliberate_is_not(tmp_path):
+    (tmp_path / "deep" / "bare").mkdir(parents=True)
+    texts = {
+        "off.yaml": "# Switched off.\n",
+        "blank.yaml": "\ufeff\r\n",
+        "web.yml.j2": "a",
+        "nginx.conf.j2": "a",
+        "notes": "",
+    }
+    for name, text in texts.items():
+        (tmp_path / "deep" / name).write_text(text, encoding="utf-8")
+    (tmp_path / "deep" / "lost.yaml").symlink_to(tmp_path / "nowhere")
+    gaps = []
+
+    assert sources.load(None, [str(tmp_path)], pytest.fail, on_gap=gaps.append) == []
+
+    assert [gap.removeprefix(f"{tmp_path}/deep/") for gap in gaps] == [
+        "lost.yaml is a link to nothing",
+        "web.yml.j2 is a template, which src does not render",
+        "blank.yaml is empty",
+    ]

@@ -84,7 +84,7 @@ class Model:
 
     def owner_for_all(self, task, snapshot):
         owner = self.owner_reference.get(task.apply_set)
-        return owner if not task.absent and owner in self.possible_owners(task.named, snapshot) else None
+        return owner if owner and not task.absent and owner in self.possible_owners(task.named, snapshot) else None
 
     def forget_what_is_gone(self, snapshot):
         self.member_of = {key: name for key, name in self.member_of.items() if key in snapshot}

@@ -36,8 +36,13 @@ class Verdict:
         leaving = members - named if task.prune else set()
         self._to_take_back = {key for key in leaving if model.declared[key].is_part}
         self._to_delete = {key for key in leaving - self._to_take_back if key.kind != CLAIM and not self._is_kept(key)}
+        self._named_absent = set()
         if task.absent:
-            self._to_delete |= {key for key in named & set(before) if key in members or key not in model.member_of}
+            self._named_absent = {key for key in named & set(before) if key in members or key not in model.member_of}
+            self._to_delete |= self._named_absent
+        else:
+            # A member that the input still names as an owner is not pruned.
+            self._to_delete -= {model.owner_for_all(task, before), *(model.declared[key].owner for key in named)}
         self._to_recreate = {key for uid, key in self._key_of.items() if uid in task.to_recreate}
 
     def loss_problems(self, result):
@@ -52,8 +57,11 @@ class Verdict:
 
     def _why_it_must_stay(self, key, collected):
         is_searched, ancestors = key.kind in self._searched_kinds, self._lost_ancestors(key)
-        if key.kind == CLAIM:
+        # Whoever names an owner under state=absent asks for its claims too, and the row must say so.
+        if key.kind == CLAIM and not ancestors & self._named_absent:
             return "it is a claim"
+        if key in self._model.member_of and is_searched:
+            return "it is a member of a set"
         # The search for dependents is promised for some kinds only, so a kept object of another cannot be seen.
         if is_searched and self._is_kept(key):
             return "it is kept"
