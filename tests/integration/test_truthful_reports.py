@@ -94,7 +94,7 @@ def test_the_drift_report_lists_what_was_checked_and_who_changed_it():
 
     assert (report["checked"], report["why_nothing_was_checked"]) == (["converge"], "")
     assert "- Checked: converge.\n- Namespaces: shop.\n" in report["markdown"]
-    assert r"| Service shop/web | differs | /spec/type (changed by kubectl-edit, a\|b) |" in report["markdown"]
+    assert r"| Service shop/web | differs | /spec/type | kubectl-edit, a\|b |" in report["markdown"]
     assert "| Service shop/api | differs | /spec/type |" in report["markdown"]
 
 

@@ -70,13 +70,12 @@ def _section(result: Mapping[str, Any]) -> Iterator[str]:
     summary = result.get("summary", {})
     yield f"{sum(summary.get(action, 0) for action in WRITES)} drifted, {summary.get('unchanged', 0)} in step."
     if result.get("changes"):
-        yield from ("", "| Object | State | Detail |", "|---|---|---|")
+        yield from ("", "| Object | State | Detail | Changed by |", "|---|---|---|---|")
     for row in result.get("changes", []):
         name = f"{row['kind']} {'/'.join(filter(None, [row['namespace'], row['name']]))}"
         detail = ", ".join(row["fields"]) or row.get("msg", "")
-        if row.get("managers"):
-            detail = f"{detail} (changed by {', '.join(row['managers'])})".lstrip()
-        yield f"| {_text(name)} | {_VERBS.get(row['action'], row['action'])} | {_text(detail)} |"
+        managers = ", ".join(row.get("managers", []))
+        yield f"| {_text(name)} | {_VERBS.get(row['action'], row['action'])} | {_text(detail)} | {_text(managers)} |"
     if omitted := result.get("omitted", {}).get("changes"):
         yield from ("", f"{omitted} more objects are not listed.")
     if result.get("failed"):
