@@ -1,13 +1,13 @@
 # Each goal makes its own virtual environment under .venv/, and starts its own control plane on loopback.
 PYTHON ?= python3
 TEST := .venv/test/bin
-WITH_COLLECTION := env PATH="$(CURDIR)/$(TEST):$$PATH" ANSIBLE_COLLECTIONS_PATH="$$($(TEST)/python -m tests.control_plane.checkout)"
+WITH_COLLECTION := env PATH="$(CURDIR)/$(TEST):$$PATH" ANSIBLE_COLLECTIONS_PATH="$$($(TEST)/python -m tools.control_plane.checkout)"
 
 .PHONY: demo test lint sanity pytest oldest molecule bench shell reference clean
 .SECONDARY:
 
 demo: .venv/demo/ready
-	@.venv/demo/bin/python -m tests.demo $(SCENES)
+	@.venv/demo/bin/python -m tools.demo $(SCENES)
 
 test: lint sanity molecule oldest pytest
 
@@ -18,7 +18,7 @@ lint: .venv/test/ready
 	$(WITH_COLLECTION) ansible-lint --offline
 
 sanity: .venv/test/ready
-	$(TEST)/python -m tests.control_plane.sanity
+	$(TEST)/python -m tools.control_plane.sanity
 
 pytest: .venv/test/ready
 	$(TEST)/pytest -n 2 $(ARGS)
@@ -27,16 +27,16 @@ oldest: .venv/oldest/ready
 	.venv/oldest/bin/pytest -n 2 -m oldest
 
 molecule: .venv/test/ready
-	$(TEST)/python -m tests.control_plane molecule test $(if $(SCENARIO),-s $(SCENARIO),--all)
+	$(TEST)/python -m tools.control_plane molecule test $(if $(SCENARIO),-s $(SCENARIO),--all)
 
 bench: .venv/bench/ready
-	.venv/bench/bin/python -m tests.benchmarks $(ARGS)
+	.venv/bench/bin/python -m tools.benchmarks $(ARGS)
 
 reference: .venv/test/ready
-	$(TEST)/python -m tests.support.reference
+	$(TEST)/python -m tools.generate.reference
 
 shell: .venv/demo/ready
-	@.venv/demo/bin/python -m tests.control_plane
+	@.venv/demo/bin/python -m tools.control_plane
 
 clean:
 	rm -rf .venv .ansible .mypy_cache .pytest_cache .ruff_cache

@@ -27,3 +27,4 @@ build_ignore:
   - pyproject.toml
   - requirements
   - tests
+  - tools

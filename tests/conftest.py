@@ -1,6 +1,6 @@
 import sys
 
-from tests.control_plane.checkout import collections_path
+from tools.control_plane.checkout import collections_path
 
 sys.path.insert(0, str(collections_path()))
 

@@ -9,8 +9,8 @@ from typing import Any
 from ansible import constants
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..module_utils._converge.manifests import normalise
-from ..module_utils._converge.sources import load
+from ..module_utils._converge.load.manifests import normalise
+from ..module_utils._converge.load.sources import load
 from ..module_utils._errors import InputError
 from ..plugin_utils.action import ClusterAction
 from ..plugin_utils.loops import LOOP_REFUSAL, follows_another_item

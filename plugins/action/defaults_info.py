@@ -8,8 +8,8 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._data import plain
-from ..module_utils._features.textfile import check_textfile, write_textfile
 from ..module_utils._task import Module, Task
+from ..module_utils._textfile import check_textfile, write_textfile
 from ..plugin_utils.role_variables import defaults_of, followed_variable, options_of, roles
 from ..plugin_utils.settings_listing import FORMATS, Setting, listing, without_markup
 

@@ -10,8 +10,8 @@ from ansible.module_utils.common.validation import check_type_list
 
 from ..module_utils._data import check_namespaces, plain
 from ..module_utils._errors import InputError
-from ..module_utils._features.manager.controllers import CONTROLLERS
-from ..module_utils._features.manager.scope import unused_settings_warning, wider_scope_warning
+from ..module_utils._manager.controllers import CONTROLLERS
+from ..module_utils._manager.scope import unused_settings_warning, wider_scope_warning
 from ..plugin_utils.action import ClusterAction
 from ..plugin_utils.role_variables import defaults_of, followed_variable
 

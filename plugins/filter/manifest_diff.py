@@ -42,7 +42,7 @@ _value:
 
 from typing import Any
 
-from ..module_utils._converge.compare import differences, pointer
+from ..module_utils._converge.plan.compare import differences, pointer
 from ..module_utils._data import Manifest, plain, type_name
 from ..module_utils._errors import InputError
 from ..plugin_utils.filters import as_filter

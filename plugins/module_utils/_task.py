@@ -19,8 +19,8 @@ from ._cluster.client import connect
 from ._cluster.errors import KindNotServed
 from ._cluster.namespaces import NamespaceTrackingCluster, missing_namespace_warning
 from ._cluster.settings import connection_variables, resolve
-from ._converge.report import Report
-from ._converge.sources import ReadFile
+from ._converge.load.sources import ReadFile
+from ._converge.report.report import Report
 from ._data import is_object_name
 from ._errors import InputError, SteadyStateError
 from ._redaction import DOCUMENT_OPTIONS, Redactor

@@ -271,8 +271,9 @@ objects:
 from typing import Any
 
 from ..module_utils._cluster.endpoint import MAX_CONNECTIONS
-from ..module_utils._converge.ignoring import parse_path
-from ..module_utils._converge.job import Job
+from ..module_utils._converge.load.owner_references import parse_reference
+from ..module_utils._converge.load.rules import parse_rules
+from ..module_utils._converge.load.sources import load
 from ..module_utils._converge.model import (
     DEFAULT_CONCURRENCY,
     DEFAULT_FIELD_MANAGER,
@@ -280,9 +281,8 @@ from ..module_utils._converge.model import (
     PATCH_FIELD_MANAGER,
     Options,
 )
-from ..module_utils._converge.owners import parse_reference
-from ..module_utils._converge.rules import parse_rules
-from ..module_utils._converge.sources import load
+from ..module_utils._converge.plan.ignored_fields import parse_path
+from ..module_utils._converge.run import Job
 from ..module_utils._data import check_namespace, check_namespaces
 from ..module_utils._errors import InputError
 from ..module_utils._features.pod_metrics.coexistence import AroundInjection

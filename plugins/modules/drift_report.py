@@ -91,10 +91,10 @@ markdown:
 
 from typing import Any
 
-from ..module_utils._features.manager.drift import Scope, checked, markdown, why_nothing_was_checked
-from ..module_utils._features.manager.outcomes import check_results
-from ..module_utils._features.textfile import check_textfile, write_textfile
+from ..module_utils._manager.drift import Scope, checked, markdown, why_nothing_was_checked
+from ..module_utils._manager.outcomes import check_results
 from ..module_utils._task import Module, Task
+from ..module_utils._textfile import check_textfile, write_textfile
 
 OPTIONS = {
     "controllers": {"type": "list", "elements": "str", "default": []},

@@ -73,7 +73,7 @@ seconds:
   type: float
 """
 
-from ..module_utils._features.manager.status import set_status
+from ..module_utils._manager.status import set_status
 from ..module_utils._task import Module, Task
 
 OPTIONS = {

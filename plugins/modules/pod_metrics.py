@@ -125,8 +125,8 @@ seconds:
 
 from contextlib import suppress
 
-from ..module_utils._converge.manifests import normalise
-from ..module_utils._converge.sources import Document
+from ..module_utils._converge.load.manifests import normalise
+from ..module_utils._converge.load.sources import Document
 from ..module_utils._data import check_namespace, check_namespaces
 from ..module_utils._errors import InputError
 from ..module_utils._features.kserve.config import AGGREGATOR_KEY, Section

@@ -84,10 +84,10 @@ import time
 from typing import Any
 
 from ..module_utils._errors import InputError
-from ..module_utils._features.manager.metrics import write_metrics
-from ..module_utils._features.manager.outcomes import Run, check_results
-from ..module_utils._features.textfile import check_textfile
+from ..module_utils._manager.metrics import write_metrics
+from ..module_utils._manager.outcomes import Run, check_results
 from ..module_utils._task import Module, Task
+from ..module_utils._textfile import check_textfile
 
 OPTIONS = {
     "controllers": {"type": "list", "elements": "str", "default": []},

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._converge.yaml_reader import read_documents
+from ..module_utils._converge.load.yaml_reader import read_documents
 from .version import COLLECTION_ROOT
 
 _ROLES = COLLECTION_ROOT / "roles"

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..module_utils._converge.rendering import to_yaml
+from ..module_utils._converge.report.diffs import to_yaml
 from ..module_utils._errors import InputError
 from ..module_utils._table import table
 

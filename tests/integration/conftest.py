@@ -5,12 +5,12 @@ import os
 
 import pytest
 
-from tests.control_plane.checkout import with_collection
-from tests.control_plane.proxy import FaultProxy
-from tests.control_plane.server import control_plane
-from tests.control_plane.witness import ref
 from tests.support.running import STAND_IN_CRDS, run_module, run_playbook
 from tests.support.shared import SHARED
+from tools.control_plane.checkout import with_collection
+from tools.control_plane.proxy import FaultProxy
+from tools.control_plane.server import control_plane
+from tools.control_plane.witness import ref
 
 _numbers = itertools.count(1)
 

@@ -6,8 +6,8 @@ import subprocess
 import ansible_runner
 import pytest
 
-from tests.control_plane.checkout import ROOT, with_collection
 from tests.support.objects import collector_named, config_map, inference_service
+from tools.control_plane.checkout import ROOT, with_collection
 
 PROJECT = ROOT / "deploy" / "awx"
 

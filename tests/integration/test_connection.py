@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import settings
-from tests.control_plane.processes import free_port
 from tests.support.objects import at, config_map, rule
+from tools.control_plane.processes import free_port
 
 pytestmark = pytest.mark.oldest
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.control_plane.binaries import PROGRAMS, SetupError, find_binaries
-from tests.control_plane.node import STAY_PENDING
-from tests.control_plane.processes import eventually
-from tests.control_plane.witness import Refused, ref
 from tests.support.objects import at, claim, config_map, container, deployment, job, widget, with_meta
+from tools.control_plane.binaries import PROGRAMS, SetupError, find_binaries
+from tools.control_plane.node import STAY_PENDING
+from tools.control_plane.processes import eventually
+from tools.control_plane.witness import Refused, ref
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.control_plane.proxy import Exchange
 from tests.support.objects import at, config_map, job, rule, service, widget
 from tests.support.running import actions
+from tools.control_plane.proxy import Exchange
 
 OLD = [config_map("changing", a="1"), config_map("same"), widget("leaving"), job()]
 NEW = [config_map("changing", a="2"), config_map("same"), service("coming"), job(image="example/app:2")]

@@ -4,10 +4,10 @@ import threading
 
 import pytest
 
-from tests.control_plane.processes import eventually
-from tests.control_plane.witness import ref
 from tests.support.objects import at, config_map, deployment, gadget, gadget_crd, job, service
 from tests.support.running import actions
+from tools.control_plane.processes import eventually
+from tools.control_plane.witness import ref
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ import sys
 import pytest
 import yaml
 
-from tests.control_plane.checkout import with_collection
 from tests.support.objects import at, config_map, secret
+from tools.control_plane.checkout import with_collection
 
 pytestmark = pytest.mark.oldest
 CANARY = "canary-7be2d0"

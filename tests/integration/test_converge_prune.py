@@ -1,8 +1,8 @@
 import pytest
 
-from tests.control_plane.witness import ref
 from tests.support.objects import at, claim, config_map, gadget, gadget_crd, secret, service, widget, with_meta
 from tests.support.running import actions
+from tools.control_plane.witness import ref
 
 KINDS = "applyset.kubernetes.io/contains-group-kinds"
 

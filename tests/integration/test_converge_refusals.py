@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
-from tests.control_plane.witness import ref
 from tests.support.objects import at, claim, config_map, container, deployment, job, secret, service, widget, with_meta
 from tests.support.running import actions
+from tools.control_plane.witness import ref
 
 HOLD = {"metadata": {"finalizers": ["example.test/hold"]}}
 LET_GO = {"metadata": {"finalizers": None}}

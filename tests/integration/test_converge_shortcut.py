@@ -8,9 +8,9 @@ from contextlib import suppress
 
 import pytest
 
-from tests.control_plane.witness import Refused, ref
 from tests.support.objects import at, config_map, container, deployment, secret, service, widget, with_meta
 from tests.support.running import run_module
+from tools.control_plane.witness import Refused, ref
 
 ROUNDS = int(os.environ.get("SHORTCUT_ROUNDS", "24"))
 ENV = [{"name": "a", "value": "1"}, {"name": "b", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}]

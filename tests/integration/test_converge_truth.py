@@ -4,10 +4,10 @@ import base64
 
 import pytest
 
-from tests.control_plane.witness import ref
 from tests.support.objects import at, claim, config_map, container, deployment, job, secret, service, widget, with_meta
 from tests.support.policies import mutating
 from tests.support.running import actions
+from tools.control_plane.witness import ref
 
 RBAC = "rbac.authorization.k8s.io"
 FIELD_REF = {"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import yaml
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._features.manager.metrics import gauges
-from ansible_collections.steadystate.k8s.plugins.module_utils._features.manager.outcomes import Run
-from tests.control_plane.checkout import ROOT
-from tests.control_plane.processes import eventually
-from tests.control_plane.witness import Refused, read_manifests, ref
+from ansible_collections.steadystate.k8s.plugins.module_utils._manager.metrics import gauges
+from ansible_collections.steadystate.k8s.plugins.module_utils._manager.outcomes import Run
 from tests.support.daemon import Daemon
 from tests.support.exposition import series
 from tests.support.pods import AGGREGATION, model_pod
 from tests.support.scraping import needs_promtool, promtool
 from tests.support.spark import live
+from tools.control_plane.checkout import ROOT
+from tools.control_plane.processes import eventually
+from tools.control_plane.witness import Refused, read_manifests, ref
 
 DEPLOY = ROOT / "deploy/daemon"
 ALERTS = DEPLOY / "monitoring/alerts.yaml"

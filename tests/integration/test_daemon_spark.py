@@ -7,13 +7,13 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.control_plane.checkout import ROOT
-from tests.control_plane.processes import eventually
-from tests.control_plane.server import control_plane
-from tests.control_plane.witness import read_manifests, ref
 from tests.support.daemon import Daemon
 from tests.support.scraping import needs_prometheus, prometheus
 from tests.support.spark import LEDGER, ledger_of, live, totals
+from tools.control_plane.checkout import ROOT
+from tools.control_plane.processes import eventually
+from tools.control_plane.server import control_plane
+from tools.control_plane.witness import read_manifests, ref
 
 RULES = read_manifests(ROOT / "examples/spark/rbac.yaml")[0]["rules"]
 

@@ -12,11 +12,11 @@ import pytest
 import urllib3
 
 from ansible_collections.steadystate.k8s.plugins.filter.inject_pod_metrics import FilterModule
-from tests.control_plane.certificates import Authority
-from tests.control_plane.processes import eventually
 from tests.support.daemon import COMMAND, Daemon, environment_for, review_of, set_kserve_config
 from tests.support.pods import AGGREGATION, OFF, ON, model_pod, random_pod
 from tests.support.scraping import lint_findings, needs_promtool
+from tools.control_plane.certificates import Authority
+from tools.control_plane.processes import eventually
 
 inject = FilterModule().filters()["inject_pod_metrics"]
 

@@ -6,10 +6,10 @@ import yaml
 
 from ansible_collections.steadystate.k8s.plugins.filter.inject_pod_metrics import FilterModule
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.doctor.findings import SEVERITIES
-from tests.control_plane.checkout import ROOT
-from tests.control_plane.witness import read_manifests, ref
 from tests.support.pods import AGGREGATION, PORT, SCRAPING, SERVICE, container, model_pod
 from tests.support.shared import SHARED
+from tools.control_plane.checkout import ROOT
+from tools.control_plane.witness import read_manifests, ref
 
 INJECT, MODE = "sidecar.opentelemetry.io/inject", "serving.kserve.io/deploymentMode"
 AUTOSCALER, METRICS_PORT = "serving.kserve.io/autoscalerClass", "prometheus.kserve.io/port"

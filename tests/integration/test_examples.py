@@ -6,10 +6,10 @@ import shutil
 import pytest
 import yaml
 
-from tests.control_plane.checkout import ROOT
-from tests.control_plane.server import control_plane
-from tests.support.plugin_docs import plugins
 from tests.support.running import STAND_IN_CRDS
+from tools.control_plane.checkout import ROOT
+from tools.control_plane.server import control_plane
+from tools.generate.plugin_docs import plugins
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 

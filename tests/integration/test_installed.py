@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from tests.control_plane.checkout import ROOT, with_collection
-from tests.control_plane.witness import read_manifests, ref
 from tests.support.objects import at, collector_named, inference_service
 from tests.support.shared import SHARED
+from tools.control_plane.checkout import ROOT, with_collection
+from tools.control_plane.witness import read_manifests, ref
 
 
 def sh(*command, folder, env=None):
@@ -65,7 +65,7 @@ def test_it_runs_once_installed(install, playbook, cluster, namespace, tmp_path,
     assert cluster.get(collector_named("chat-predictor", namespace))
     shipped = {path.name for path in (tmp_path / "collections/ansible_collections/steadystate/k8s").iterdir()}
     assert "requirements.txt" in shipped
-    assert not shipped & {".venv", "tests", "Makefile"}
+    assert not shipped & {".venv", "tests", "tools", "Makefile"}
 
 
 class TestWithKServesOwnSamples:

@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.control_plane.proxy import Exchange
-from tests.control_plane.witness import ref
 from tests.support.objects import at, widget
+from tools.control_plane.proxy import Exchange
+from tools.control_plane.witness import ref
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ With -rP, the steps of the episodes that pass are shown too.
 
 import pytest
 
-from tests.control_plane.witness import ref
 from tests.support.losses.episode import Episode
 from tests.support.running import run_module
+from tools.control_plane.witness import ref
 
 STEPS_IN_AN_EPISODE = 20
 

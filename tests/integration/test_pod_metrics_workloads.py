@@ -1,6 +1,5 @@
 import pytest
 
-from tests.control_plane.proxy import Exchange
 from tests.support.pods import (
     FROM_FIELD,
     INJECTED_ENV,
@@ -15,6 +14,7 @@ from tests.support.pods import (
     workload,
 )
 from tests.support.running import actions
+from tools.control_plane.proxy import Exchange
 
 LEDGER = "steadystate.k8s/pod-metrics"
 OWN_ENV = [{"name": PORT, "valueFrom": FROM_FIELD}, {"name": "TWICE", "value": "1"}, {"name": "TWICE", "value": "2"}]

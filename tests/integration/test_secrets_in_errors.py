@@ -9,12 +9,12 @@ import pytest
 import yaml
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import settings, transport
-from tests.control_plane.certificates import Authority
-from tests.control_plane.checkout import ROOT
 from tests.support.content import CONTENT, TEXTS, leaked, with_each_leaf_replaced
 from tests.support.objects import config_map, deployment, secret, with_meta
-from tests.support.plugin_docs import plugins
 from tests.support.running import run_module
+from tools.control_plane.certificates import Authority
+from tools.control_plane.checkout import ROOT
+from tools.generate.plugin_docs import plugins
 
 MODULES = {
     name: module.MODULE

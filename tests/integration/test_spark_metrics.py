@@ -11,16 +11,16 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.client im
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.spark import ledger as ledgers
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.spark.rules import Event, Executor, Naming
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.spark.store import LedgerStore
-from tests.control_plane.checkout import ROOT
-from tests.control_plane.processes import free_port
-from tests.control_plane.proxy import Exchange
-from tests.control_plane.server import control_plane
-from tests.control_plane.witness import read_manifests
 from tests.support.exposition import HTTP, series
 from tests.support.running import run_module
 from tests.support.scraping import lint_findings, needs_promtool, needs_pushgateway, pushgateway
 from tests.support.shared import needs_shared, shared_cases
 from tests.support.spark import LEDGER, executor, ledger_of, live, set_phase, totals
+from tools.control_plane.checkout import ROOT
+from tools.control_plane.processes import free_port
+from tools.control_plane.proxy import Exchange
+from tools.control_plane.server import control_plane
+from tools.control_plane.witness import read_manifests
 
 RULES = read_manifests(ROOT / "examples/spark/rbac.yaml")[0]["rules"]
 

@@ -3,10 +3,10 @@ import hashlib
 import pytest
 import yaml
 
-from tests.control_plane.server import control_plane
-from tests.control_plane.witness import read_manifests
 from tests.support.prometheus import TARGET_KINDS, TEMPLATED, source, target_of
 from tests.support.running import STAND_IN_CRDS, actions, run_module
+from tools.control_plane.server import control_plane
+from tools.control_plane.witness import read_manifests
 
 MARK = "steadystate.k8s/converted-from"
 FROZEN_MARK = "PodMonitor.82b3ade9d0"  # of default/web, as the first release wrote it

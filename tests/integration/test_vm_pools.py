@@ -5,17 +5,17 @@ import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import settings
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.client import connect
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report import Report
+from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report.report import Report
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator import fleet
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.assignment import Assigner, Request
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.fleet import Fleet
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.times import SECOND, parse_instant
-from tests.control_plane.checkout import ROOT
-from tests.control_plane.proxy import Exchange
-from tests.control_plane.witness import read_manifests, ref
 from tests.support.running import actions
 from tests.support.shared import shared_cases
 from tests.support.vm_pools import API_VERSION, FAR_AHEAD, condition, install, live_vms, pool, started, users, vm
+from tools.control_plane.checkout import ROOT
+from tools.control_plane.proxy import Exchange
+from tools.control_plane.witness import read_manifests, ref
 
 ROLES = {role["metadata"]["name"]: role["rules"] for role in read_manifests(ROOT / "examples/vm-pools/rbac.yaml")}
 IN_USE = [condition("ConsoleConnected", True)]

@@ -4,11 +4,11 @@ import threading
 
 import pytest
 
-from tests.control_plane.processes import eventually
-from tests.control_plane.proxy import Exchange
-from tests.control_plane.witness import ref
 from tests.support.objects import at, claim, config_map, deployment, job, rule, stateful_set, widget, with_meta
 from tests.support.running import actions, row_of, warned
+from tools.control_plane.processes import eventually
+from tools.control_plane.proxy import Exchange
+from tools.control_plane.witness import ref
 
 
 @pytest.fixture

@@ -7,11 +7,11 @@ import sys
 import jsonpatch
 import urllib3
 
-from tests.control_plane.checkout import collections_path
-from tests.control_plane.processes import eventually, free_port, spawn, stop
-from tests.control_plane.witness import ref
 from tests.support.exposition import HTTP, series, status_of
 from tests.support.spark import totals
+from tools.control_plane.checkout import collections_path
+from tools.control_plane.processes import eventually, free_port, spawn, stop
+from tools.control_plane.witness import ref
 
 COMMAND = (sys.executable, "-m", "ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon")
 

@@ -7,8 +7,8 @@ from collections import Counter
 
 import yaml
 
-from tests.control_plane.checkout import with_collection
 from tests.support.running import run_module, run_playbook
+from tools.control_plane.checkout import with_collection
 
 
 class _Template(str):

@@ -5,8 +5,8 @@ import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.control_plane.witness import ref
 from tests.support import scenario_checks, scenario_tasks
+from tools.control_plane.witness import ref
 
 # For each sort of step, the other keys that it may have.
 _STEP_KEYS = {

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.control_plane.processes import eventually, free_port, spawn, stop
 from tests.support.exposition import HTTP, status_of
+from tools.control_plane.processes import eventually, free_port, spawn, stop
 
 _PUSHGATEWAY = shutil.which("prometheus-pushgateway") or shutil.which("pushgateway")
 needs_promtool = pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not installed")

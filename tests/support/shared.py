@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.control_plane.checkout import ROOT
+from tools.control_plane.checkout import ROOT
 
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not (SHARED / "cases").is_dir(), reason="../shared is not beside the checkout")

@@ -11,8 +11,8 @@ from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.__main__ im
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.flags import FLAGS, read_flags
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.options import Options
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.retrying import BackOff
-from tests.control_plane.certificates import Authority
-from tests.control_plane.checkout import ROOT
+from tools.control_plane.certificates import Authority
+from tools.control_plane.checkout import ROOT
 
 
 @pytest.fixture(autouse=True)

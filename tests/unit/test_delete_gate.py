@@ -11,9 +11,9 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.e
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.guards import Cause, objection_to
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.owner_graph import OwnerGraph
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.model import Target
-from tests.control_plane.checkout import ROOT
-from tests.control_plane.witness import ref
 from tests.support.objects import at, claim, config_map, kept, owned_by, secret, stateful_set, with_meta
+from tools.control_plane.checkout import ROOT
+from tools.control_plane.witness import ref
 
 UTILS = "plugins/module_utils"
 

@@ -3,9 +3,9 @@ import re
 import pytest
 import yaml
 
-from tests.control_plane.checkout import ROOT
-from tests.support import reference
-from tests.support.plugin_docs import plugins
+from tools.control_plane.checkout import ROOT
+from tools.generate import reference
+from tools.generate.plugin_docs import plugins
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("roles/*/README.md"))]
 

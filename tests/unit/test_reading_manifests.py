@@ -3,10 +3,10 @@ import random
 
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge import sources
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.manifests import normalise
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.rendering import to_yaml
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.yaml_reader import read_documents
+from ansible_collections.steadystate.k8s.plugins.module_utils._converge.load import sources
+from ansible_collections.steadystate.k8s.plugins.module_utils._converge.load.manifests import normalise
+from ansible_collections.steadystate.k8s.plugins.module_utils._converge.load.yaml_reader import read_documents
+from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report.diffs import to_yaml
 from ansible_collections.steadystate.k8s.plugins.module_utils._errors import InputError
 from tests.support.objects import config_map, container, deployment, secret, service, widget, with_meta
 

@@ -7,13 +7,13 @@ import pytest
 import yaml
 from ansible.errors import AnsibleFilterError
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.rendering import diff_entry
+from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report.diffs import diff_entry
 from ansible_collections.steadystate.k8s.plugins.module_utils._redaction import HIDDEN, Redactor, could_be_content
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.__main__ import main
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.flags import FLAGS
 from tests.support.content import CONTENT, TEXTS, leaked, with_each_leaf_replaced
 from tests.support.objects import secret, service_monitor, with_meta
-from tests.support.plugin_docs import plugins
+from tools.generate.plugin_docs import plugins
 
 
 @pytest.mark.parametrize(

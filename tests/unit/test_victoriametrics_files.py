@@ -5,9 +5,9 @@ import random
 import pytest
 import yaml
 
-from tests.control_plane.checkout import with_collection
 from tests.support.prometheus import TEMPLATED, source
 from tests.support.running import run_module, run_playbook
+from tools.control_plane.checkout import with_collection
 
 MONITOR = source("PodMonitor", "shop")
 # The first release's output. A later one must write the same, and know it for its own.

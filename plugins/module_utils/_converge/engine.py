@@ -13,22 +13,22 @@ from .._cluster.discovery import Resource
 from .._data import Manifest, is_terminating, with_metadata
 from .._errors import SteadyStateError
 from . import kinds
-from .batch import Batch
+from .apply.batch import Batch
+from .apply.input_owners import InputOwners
+from .apply.operator_sdk import Dependents
+from .apply.writer import Run, Writer
 from .delete.blockers import Blocked, Blockers, may_be_blocked
 from .delete.deletion import Deletion
 from .delete.gate import Gate
 from .delete.guards import Cause
 from .delete.remover import Remover
-from .dependents import Dependents
-from .input_owners import InputOwners
 from .model import UNREAD, Options, Target
-from .observe import Census, Observer, grouped
-from .planner import Planner
-from .prerequisites import Prerequisites
-from .readiness import pending, reports_nothing
-from .report import Report
-from .waiting import Waiter
-from .writer import Run, Writer
+from .plan.observe import Census, Observer, grouped
+from .plan.planner import Planner
+from .plan.prerequisites import Prerequisites
+from .report.report import Report
+from .wait.readiness import pending, reports_nothing
+from .wait.waiter import Waiter
 
 _RETRY_PAUSE = 0.25
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Tuple
 
 from .._cluster.discovery import Resource
 from .._data import Manifest, annotations_of, group_of
-from .fieldsets import FieldSet
 from .kinds import GroupKind, Path
+from .plan.fieldsets import FieldSet
 
 Identity = Tuple[str, str, str, str]  # group, kind, namespace, name: the version is no part of it
 UNREAD: Any = object()

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 from ...module_utils._cluster.settings import own_namespace
 from ...module_utils._data import check_namespace, check_namespaces, check_object_name
 from ...module_utils._errors import InputError
-from ...module_utils._features.manager.controllers import CONTROLLERS
 from ...module_utils._features.spark.ledger import Settings
 from ...module_utils._features.spark.rules import Naming
+from ...module_utils._manager.controllers import CONTROLLERS
 from ..json_log import LogFormat
 from .tls import Certificates
 

@@ -2,9 +2,9 @@
 
 import base64
 
-from tests.control_plane.witness import ref
 from tests.support import objects
 from tests.support.losses.snapshot import API_VERSIONS, CLAIM
+from tools.control_plane.witness import ref
 
 KEEP = "steadystate.k8s/keep"
 CREATE_ONLY = "steadystate.k8s/create-only"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tests.control_plane.processes import eventually
+from tools.control_plane.processes import eventually
 
 CLAIM = "PersistentVolumeClaim"
 API_VERSIONS = {

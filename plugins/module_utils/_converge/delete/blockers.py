@@ -13,10 +13,11 @@ from typing import NamedTuple, Protocol
 from ..._cluster.errors import ApiError
 from ..._data import dig
 from ..._errors import SteadyStateError
-from .. import kinds, refusals
+from .. import kinds
+from ..apply.node_ports import PortMoves, addresses_of
 from ..model import Identity, Target
-from ..node_ports import PortMoves, addresses_of
-from ..report import Report
+from ..plan import rejections
+from ..report.report import Report
 
 _LAG = 30  # seconds within which admission and the quota controller notice that an object is gone
 _QUOTA = re.compile(r"exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: ([^\s)]+)")
@@ -79,7 +80,9 @@ def may_be_blocked(error: SteadyStateError) -> bool:
     """Whether the refusal may be about another object."""
     text = str(error)
     is_about_limits = _QUOTA.search(text) or _LIMIT_RANGE.search(text)
-    return isinstance(error, ApiError) and bool(refusals.is_by_admission(error) or is_about_limits or "already" in text)
+    return isinstance(error, ApiError) and bool(
+        rejections.is_by_admission(error) or is_about_limits or "already" in text
+    )
 
 
 def blockers_among(departing: Sequence[Target], target: Target, why: str) -> list[Target]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ..._data import Manifest, controller_of, is_terminating, owner_references_of, uid_of
 from .. import kinds
-from ..manifests import PART_OF
+from ..load.manifests import PART_OF
 from ..model import KEEP, Identity, Target, is_annotated
-from ..ownership import appliers_of_label
+from ..plan.managed_fields import appliers_of_label
 from .guards import Cause
 from .owner_graph import OwnerGraph, is_claim_of
 

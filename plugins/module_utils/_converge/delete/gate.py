@@ -13,7 +13,7 @@ from ..._data import Manifest, describe, owner_references_of, some_of, uid_of
 from ..._errors import SteadyStateError
 from .. import kinds
 from ..model import Identity, Objection, Options, Target, owner_identity
-from ..waiting import Waiter
+from ..wait.waiter import Waiter
 from . import sparing
 from .deletion import MOST_LISTED, Deletion, names_of
 from .effects import Doomed, effects_of

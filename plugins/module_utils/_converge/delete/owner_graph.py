@@ -12,7 +12,7 @@ from ..._cluster.errors import ApiError
 from ..._data import Manifest, dig, group_of, owner_references_of, uid_of, with_metadata
 from ..._errors import SteadyStateError
 from .. import kinds
-from ..crds import served_by
+from ..load.crds import served_by
 from ..model import Target
 
 _ALWAYS_SEARCHED = (CLAIMS, SECRETS, CONFIG_MAPS, NAMESPACES, VOLUMES, CRDS)

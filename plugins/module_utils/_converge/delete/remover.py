@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 from ..._data import describe, is_terminating, some_of
 from ..._errors import SteadyStateError
-from .. import kinds, refusals
-from ..batch import Act, Batch
+from .. import kinds
+from ..apply.batch import Act, Batch
+from ..apply.writer import Writer
 from ..model import Options, Target
-from ..observe import grouped
-from ..report import Report
-from ..waiting import Waiter
-from ..writer import Writer
+from ..plan import rejections
+from ..plan.observe import grouped
+from ..report.report import Report
+from ..wait.waiter import Waiter
 from .deletion import Deletion
 from .gate import Gate
 from .guards import Cause
@@ -82,7 +83,7 @@ class Remover:
         dead: dict[str, Target] = {}
 
         def is_for_a_dead_webhook(target: Target, error: SteadyStateError) -> bool:
-            hooks = [each for each in rest if refusals.could_not_call(error, each.live or {})]
+            hooks = [each for each in rest if rejections.could_not_call(error, each.live or {})]
             dead.update({describe(each.manifest): each for each in hooks})
             refused.extend([target] if hooks else [])
             return bool(hooks)
@@ -95,7 +96,7 @@ class Remover:
             for target in refused:
                 self._report.changed("deleted", target.live, None, verified=False)
         else:
-            deleted += self._batch.run_until(delete, refused, refusals.is_webhook_failure, _WEBHOOK_LAG)
+            deleted += self._batch.run_until(delete, refused, rejections.is_webhook_failure, _WEBHOOK_LAG)
         return deleted, [target for target in rest if describe(target.manifest) not in dead]
 
     def _await(self, targets: Sequence[Target]) -> list[Target]:

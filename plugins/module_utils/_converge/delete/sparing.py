@@ -12,8 +12,8 @@ from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError
 from ..._data import Manifest, dig, owner_references_of, uid_of
 from ..model import Target
-from ..readiness import Pending
-from ..waiting import Waiter
+from ..wait.readiness import Pending
+from ..wait.waiter import Waiter
 from .effects import Link
 
 _RETAIN = {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Retain"}}

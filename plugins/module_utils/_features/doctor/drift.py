@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._converge.yaml_reader import read_documents
+from ..._converge.load.yaml_reader import read_documents
 from ..._data import Manifest, dig
 from ..._errors import InputError
 from ..._quantity import value_of

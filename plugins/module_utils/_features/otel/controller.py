@@ -9,12 +9,12 @@ from typing import Any
 from ..._cluster.client import Cluster
 from ..._converge.delete.guards import Cause
 from ..._converge.engine import Engine
-from ..._converge.manifests import normalise
+from ..._converge.load.manifests import normalise
+from ..._converge.load.owner_references import owned_by, parse_reference
+from ..._converge.load.sources import Document
 from ..._converge.model import Objection, Options, Steward, Target
-from ..._converge.owners import owned_by, parse_reference
-from ..._converge.ownership import appliers_of_label
-from ..._converge.report import Report
-from ..._converge.sources import Document
+from ..._converge.plan.managed_fields import appliers_of_label
+from ..._converge.report.report import Report
 from ..._data import (
     Manifest,
     annotations_of,

@@ -9,7 +9,7 @@ from ..._cluster.discovery import PODS
 from ..._cluster.errors import ApiError
 from ..._converge.engine import Engine
 from ..._converge.model import Options, Target
-from ..._converge.report import Report
+from ..._converge.report.report import Report
 from ..._data import Manifest, controller_of
 from .manifests import FIELD_MANAGER, WEBHOOKS
 from .pitfalls import pod_pitfalls

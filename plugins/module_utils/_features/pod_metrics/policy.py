@@ -13,7 +13,7 @@ from ..._cluster.discovery import NAMESPACES, Resource
 from ..._cluster.errors import ApiError
 from ..._converge.engine import Engine
 from ..._converge.model import Options, Target
-from ..._converge.report import Report
+from ..._converge.report.report import Report
 from ..._data import Manifest, annotations_of, dig
 from ..._errors import InputError, SteadyStateError
 from .manifests import ADMISSION, BINDING, FIELD_MANAGER, NAME, POLICY, REVISION_ANNOTATION, binding, policy

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import PODS, Resource
 from ..._cluster.errors import ApiError
-from ..._converge.refusals import is_invalid
+from ..._converge.plan.rejections import is_invalid
 from ..._data import Manifest, annotations_of, with_labels
 from ..kserve.components import PORT_ANNOTATION
 from .ledger import FIELDS

@@ -13,9 +13,9 @@ from typing import Any
 from ..._cluster.client import Cluster, Write, version_guard
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
-from ..._converge.compare import pointer
 from ..._converge.model import DEFAULT_CONCURRENCY
-from ..._converge.report import Report
+from ..._converge.plan.compare import pointer
+from ..._converge.report.report import Report
 from ..._data import Manifest, annotations_of, controller_of, dig, is_terminating
 from ..._errors import SteadyStateError
 from .ledger import LEDGER_ANNOTATION, Field, Ledger, ledger_text, original, read_ledger, reinjected, taken_back

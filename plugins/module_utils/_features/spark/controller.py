@@ -9,7 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from ..._cluster.discovery import NAMESPACES
-from ..._converge.report import Report
+from ..._converge.report.report import Report
 from ..._data import Manifest
 from ..._errors import SteadyStateError
 from .exposition import Snapshot

@@ -14,7 +14,7 @@ from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 
 from ..._errors import InputError, SteadyStateError
-from ..textfile import check_textfile, write_textfile
+from ..._textfile import check_textfile, write_textfile
 from .exposition import Snapshot, require_client
 from .rules import Naming
 from .store import LedgerStore

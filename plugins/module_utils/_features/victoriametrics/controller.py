@@ -11,11 +11,11 @@ from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError, KindNotServed
 from ..._converge.engine import Engine
 from ..._converge.model import Options, Target
-from ..._converge.report import Report
+from ..._converge.report.report import Report
 from ..._data import Manifest, is_terminating
 from ..._errors import InputError
+from .policies import FIELD_MANAGER, MARK, Guard, InStep, is_ours, marked
 from .rules import KINDS, TARGET_VERSION, Settings, convert
-from .stewardship import FIELD_MANAGER, MARK, Guard, InStep, is_ours, marked
 
 _Listing = Dict[Tuple[str, str], Manifest]  # by namespace and name
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._cluster.errors import ApiError
-from ..._converge.report import Report
+from ..._converge.report.report import Report
 from ..._data import Manifest
 from ..._errors import SteadyStateError
 from .claims import Claim

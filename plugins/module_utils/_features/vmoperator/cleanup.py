@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..._cluster.errors import ApiError
-from ..._converge.report import Report
+from ..._converge.report.report import Report
 from .fleet import Fleet, has_moved_on
 from .rules import housekeeping
 

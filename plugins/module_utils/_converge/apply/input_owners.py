@@ -1,0 +1,95 @@
+"""Keeps the owner references of the input true, since the garbage collector deletes an object whose owner is not there.
+
+An owner that is itself in the input is written first, and its dependents get the uid that it then has.
+Any other owner must exist with the uid that the manifest gives.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from ..._cluster.client import Cluster
+from ..._cluster.errors import ApiError
+from ..._data import Manifest, dig, group_of, owner_references_of, uid_of, with_metadata
+from ..._errors import SteadyStateError
+from .. import kinds
+from ..model import Identity, Target, owner_identity
+
+UID_TO_COME = "00000000-0000-0000-0000-000000000000"  # stands, in check mode, for an owner that is not made yet
+
+
+class InputOwners:
+    def __init__(self, cluster: Cluster, targets: Sequence[Target], task_owner: Manifest | None) -> None:
+        """`task_owner` is the task's `owner_reference`, which has been looked up already."""
+        self._cluster = cluster
+        self._exists: dict[tuple[str, str | None], bool] = {}
+        self._task_owner = task_owner and owner_identity(task_owner, None)
+        dependents = [target for target in targets if owner_references_of(target.manifest)]
+        self._input = {target.identity: target for target in targets} if dependents else {}
+        self._uids: dict[Identity, str | None] = {
+            owner.identity: None for target in dependents for owner in self._owners_of(target)
+        }
+
+    def position(self, target: Target, seen: tuple[Identity, ...] = ()) -> tuple[int, int]:
+        """Return the wave in which the object is written, and its turn in that wave: after its owners."""
+        own = kinds.wave_of(target.kind)
+        owners = [each for each in self._owners_of(target) if each.identity not in (*seen, target.identity)]
+        positions = [self.position(owner, (*seen, target.identity)) for owner in owners]
+        return max([(own, 0), *((wave, turn + 1) for wave, turn in positions)])
+
+    def has_owners_in_input(self, target: Target) -> bool:
+        return bool(self._owners_of(target))
+
+    def note(self, target: Target, live: Manifest | None) -> None:
+        """Remember the uid of an object that was just read or written."""
+        if target.identity in self._uids:
+            self._uids[target.identity] = (uid_of(live) or UID_TO_COME) if live else None
+
+    def bound(self, target: Target, live: Manifest | None) -> Target:
+        """Return the target with its owners' present uids. Raise if a new reference would lead nowhere."""
+        references = owner_references_of(target.manifest)
+        if not references:
+            return target
+        present = {reference["uid"] for reference in owner_references_of(live or {})}
+        bound = [self._bound(reference, target, present) for reference in references]
+        return replace(target, manifest=with_metadata(target.manifest, ownerReferences=bound))
+
+    def _bound(self, reference: Manifest, target: Target, present: Collection[str]) -> Manifest:
+        owner = self._owner_in_input(reference, target)
+        if owner and (uid := self._uids[owner.identity]):
+            return {**reference, "uid": uid}
+        is_whole = all(isinstance(reference.get(key), str) for key in ("apiVersion", "kind", "name", "uid"))
+        is_checked = not owner and owner_identity(reference, None) == self._task_owner
+        if is_whole and (is_checked or reference["uid"] in present or self._owner_exists(reference, target)):
+            return reference
+        if not is_whole and not owner:
+            return reference  # the server says what is missing
+        raise SteadyStateError(
+            f"Its owner, {reference.get('kind')} {reference.get('name')}, does not exist with the uid that it gives, "
+            "so the garbage collector would delete it at once. It was not written. Remove the entry from "
+            "metadata.ownerReferences, or put the owner into the same task.",
+            "OwnerNotFound",
+        )
+
+    def _owner_exists(self, reference: Manifest, target: Target) -> bool:
+        key = (reference["uid"], target.namespace)
+        if key not in self._exists:
+            discovery, kind = self._cluster.discovery, reference["kind"]
+            resource = discovery.find(reference["apiVersion"], kind) or discovery.preferred(group_of(reference), kind)
+            try:
+                owner = resource and self._cluster.get(resource, target.namespace, reference["name"])
+                self._exists[key] = dig(owner, "metadata", "uid") == reference["uid"]
+            except ApiError as error:
+                if error.code != 403:
+                    raise
+                self._exists[key] = True  # the right to read the owner is not needed
+        return self._exists[key]
+
+    def _owners_of(self, target: Target) -> list[Target]:
+        owners = (self._owner_in_input(reference, target) for reference in owner_references_of(target.manifest))
+        return list(filter(None, owners))
+
+    def _owner_in_input(self, reference: Manifest, target: Target) -> Target | None:
+        found = (self._input.get(owner_identity(reference, namespace)) for namespace in (target.namespace, None))
+        return next(filter(None, found), None)

@@ -1,0 +1,279 @@
+"""Brings one object to its desired state, or deletes it, and starts over when someone else gets there first."""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, TypeVar
+
+from ..._cluster.client import Cluster, Write, version_guard
+from ..._cluster.errors import ApiError
+from ..._data import Manifest, describe, is_terminating, owner_references_of, uid_of, with_metadata
+from ..._errors import SteadyStateError
+from ..delete.deletion import Deletion
+from ..delete.gate import Gate
+from ..delete.guards import Cause
+from ..model import UNREAD, Objection, Options, Target
+from ..plan.compare import Location, differences
+from ..plan.planner import UNCHANGED, Plan, Planner
+from ..plan.prerequisites import Prerequisites
+from ..report.masking import scrubbed
+from ..report.report import Report
+from ..wait.causes import why_it_lingers
+from ..wait.waiter import Waiter
+from .input_owners import InputOwners
+
+T = TypeVar("T")
+_ATTEMPTS = 8
+_POLL = 0.25
+_NOTHING_TO_PATCH = Objection("NotFound", "It does not exist, and state=patched creates nothing.")
+_NAMESAKE = Objection("NotInSet", "It was made again while this run was pruning, and stays.", warn=False)
+
+
+@dataclass
+class Run:
+    """What the writers of one engine share."""
+
+    cluster: Cluster
+    options: Options
+    report: Report
+    prerequisites: Prerequisites
+    planner: Planner
+    gate: Gate
+    waiter: Waiter
+    owners: InputOwners | None = None
+
+
+class Writer:
+    """Works on one object. Each public method reports the outcome or raises; `live` is then the object as last seen."""
+
+    def __init__(self, run: Run, target: Target) -> None:
+        self._cluster = run.cluster
+        self._options = run.options
+        self._planner = run.planner
+        self._prerequisites = run.prerequisites
+        self._report = run.report
+        self._gate = run.gate
+        self._waiter = run.waiter
+        self._owners = run.owners
+        self.target = target
+        self._live = target.live
+        # A write whose answer was lost may have happened. If the next look finds nothing to do, it did.
+        self._unconfirmed: Plan | None = None
+        self._write = Write(run.options.field_manager, run.options.dry_run, self._warn)
+        self._dry_run = Write(run.options.field_manager, True, self._warn)
+        self.is_skipped = False
+
+    @property
+    def live(self) -> Manifest | None:
+        return None if self._live is UNREAD else self._live
+
+    def read(self) -> None:
+        self._read(self._cluster.get)
+
+    def apply(self) -> None:
+        def objection(live: Manifest | None) -> Objection | None:
+            if live is None:
+                return _NOTHING_TO_PATCH if self._options.patch_only else None
+            return self.target.steward.objection(live)
+
+        try:
+            self._until_settled(self._apply, objection)
+        finally:
+            if self._owners:
+                self._owners.note(self.target, self.live)
+
+    def delete(self, deletion: Deletion) -> None:
+        def objection(live: Manifest | None) -> Objection | None:
+            if live is None:
+                return None
+            is_namesake = deletion.cause is Cause.PRUNE and uid_of(live) != uid_of(deletion.live)
+            return self._gate.objection(self.target, live, deletion.cause) or (_NAMESAKE if is_namesake else None)
+
+        self._until_settled(partial(self._delete, deletion), objection)
+
+    def edit(self, change: Callable[[Manifest, Write], Plan]) -> None:
+        """Let `change` make a conditional write to the live object, and report the plan that it returns."""
+        self._until_settled(lambda: change(self._live, self._write) if self._live else UNCHANGED, lambda live: None)
+
+    def _until_settled(self, attempt: Callable[[], Plan], guard: Callable[[Manifest | None], Objection | None]) -> None:
+        if self._live is UNREAD:
+            self.read()
+        conflicts = 0
+        while True:
+            if objection := guard(self._live):
+                self._report.skipped(self.target.manifest, *objection)
+                self.is_skipped = True
+                return
+            try:
+                self._record(attempt())
+                return
+            except ApiError as error:
+                conflicts += error.is_stale
+                if not (error.is_stale and conflicts < _ATTEMPTS) and not self._prerequisites.is_lagging(
+                    self.target, error
+                ):
+                    raise
+                time.sleep(random.uniform(0, 0.02 * 2**conflicts) if error.is_stale else _POLL)
+            self._read(self._cluster.get_current)
+
+    def _read(self, get: Callable[..., Manifest | None]) -> None:
+        resource = self._prerequisites.readable(self.target)
+        self._live = get(resource, self.target.namespace, self.target.name) if resource else None
+
+    def _apply(self) -> Plan:
+        if self._live and is_terminating(self._live):
+            if self._options.patch_only or not (self._options.wait or _is_being_orphaned(self._live)):
+                raise _terminating(self._live, "Run again once it is gone, or set wait=true.")
+            if self._options.dry_run:
+                return Plan("created", after=self.target.manifest, verified=False)
+            self._wait_until_gone(self._live)
+        target = self._owners.bound(self.target, self._live) if self._owners else self.target
+        if self._live is None:
+            plan = self._planner.creation(target, self._dry_run)
+        elif self._planner.is_settled(target, self._live):
+            return UNCHANGED
+        else:
+            plan = self._planner.update(target, self._live, self._dry_run)
+        if plan.action == "recreated":
+            return self._recreate(plan)
+        if plan is not UNCHANGED:
+            self._send(plan, partial(self._carry_out, plan))
+        return plan
+
+    def _carry_out(self, plan: Plan) -> None:
+        resource, body = self.target.resource, plan.body
+        if self._options.dry_run:
+            self._live = plan.after
+        else:
+            if plan.takeover is not None:
+                claim = {"managedFields": plan.takeover, "resourceVersion": body["metadata"]["resourceVersion"]}
+                body = _following(self._cluster.patch(resource, body, {"metadata": claim}, self._write), body)
+            if plan.emptying:
+                steps = [version_guard(body), *plan.emptying]
+                body = _following(self._cluster.patch(resource, body, steps, self._write), body)
+                self._unconfirmed = plan
+            self._live = live = self._cluster.apply(resource, body, self._write, self._options.force_conflicts)
+            # An emptied map or list takes a second apply, which would otherwise fall to the next run.
+            if plan.before and plan.after and _lacks_an_empty_value(live, plan.after):
+                self._unconfirmed = plan
+                self._live = self._cluster.apply(resource, _following(live, body), self._write)
+
+    def _recreate(self, plan: Plan) -> Plan:
+        old = plan.before or {}
+        self._gate.count([self.target])
+        [deletion] = self._gate.with_effects([Deletion(replace(self.target, live=old), Cause.RECREATE, plan.body)])
+        plan = self._remove(deletion, plan) or _with_effects(plan, deletion)
+        if self._options.dry_run:
+            self._live = plan.body
+            return plan
+        try:
+            self._wait_until_gone(old)
+            self._live = self._cluster.apply(self.target.resource, plan.body, self._write)
+        except SteadyStateError as error:
+            if isinstance(error, ApiError) and error.is_stale:
+                self._unconfirmed = plan
+                raise
+            self._report.changed_aside(f"{describe(old)} was deleted to be created again.")
+            raise SteadyStateError(
+                f"It was deleted to be created again, which the next run does: {error}", error.reason
+            ) from error
+        return plan
+
+    def _delete(self, deletion: Deletion) -> Plan:
+        live = self._live
+        if live is None or is_terminating(live):
+            # The collector may have been quicker, once an owner of the same batch was deleted.
+            return (
+                _with_effects(Plan("deleted", deletion.live), deletion)
+                if owner_references_of(deletion.live)
+                else UNCHANGED
+            )
+        if uid_of(live) == uid_of(deletion.live):
+            deletion = replace(deletion, target=replace(self.target, live=live))
+        else:
+            self._gate.forget_dependents()
+            [deletion] = self._gate.with_effects([Deletion(replace(self.target, live=live), deletion.cause)])
+        if plan := self._remove(deletion, Plan("deleted", live)):
+            return plan
+        self._live = None
+        return self._delete(deletion)
+
+    def _remove(self, deletion: Deletion, plan: Plan) -> Plan | None:
+        """Return the plan with what the delete did to other objects, or None if someone else had deleted the object."""
+        expected = _with_effects(plan, deletion)
+        if deletion.unlisted_warning:
+            self._report.warn(deletion.unlisted_warning)
+        try:
+            return _with_effects(plan, self._send(expected, partial(self._gate.send, deletion, self._write)))
+        except ApiError as error:
+            if error.code != 404:
+                raise
+            return expected if error.after_lost_answer else None
+
+    def _send(self, plan: Plan, write: Callable[[], T]) -> T:
+        try:
+            return write()
+        except ApiError as error:
+            if error.after_lost_answer:
+                self._unconfirmed = plan
+            raise
+
+    def _wait_until_gone(self, old: Manifest) -> None:
+        [(seen, state)] = self._waiter.outcomes_of_deletion([replace(self.target, live=old)])
+        self._live = seen.live
+        if state:
+            advice = f"It was still there after {self._options.wait_timeout:g} s (wait_timeout)."
+            raise _terminating(seen.live or old, advice)
+
+    def _record(self, plan: Plan) -> None:
+        plan = (self._unconfirmed or plan) if plan is UNCHANGED else plan
+        if plan is UNCHANGED:
+            self._report.unchanged()
+            return
+        with_status = not self.target.resource.has_status
+        self._report.changed(plan.action, plan.before, plan.after, plan.verified, plan.msg, with_status, plan.details)
+        for warning in plan.warnings:
+            self._warn(warning)
+        if plan.after:
+            self._prerequisites.note(self.target, plan.action)
+        if plan.before and plan.after and self._options.dry_run:
+            is_recreated = plan.action == "recreated"
+            self._gate.note_prediction(plan.before, plan.body if is_recreated else plan.after, is_recreated)
+
+    def _warn(self, text: str) -> None:
+        self._report.warn(scrubbed(text, self.live), self.target.manifest)
+
+
+def _with_effects(plan: Plan, deletion: Deletion) -> Plan:
+    return replace(plan, details={**plan.details, **deletion.details}, warnings=[*plan.warnings, *deletion.warnings])
+
+
+def _is_being_orphaned(live: Manifest) -> bool:
+    """A recreate that was cut off leaves this, and the garbage collector ends it in a moment."""
+    return bool(live["metadata"].get("finalizers") == ["orphan"])
+
+
+def _following(written: Manifest, body: Manifest) -> Manifest:
+    return with_metadata(body, resourceVersion=written["metadata"]["resourceVersion"])
+
+
+def _lacks_an_empty_value(live: Manifest, predicted: Manifest) -> bool:
+    def is_empty(location: Location) -> bool:
+        value: Any = predicted
+        for step in location:
+            value = value.get(step) if isinstance(value, dict) else value[step]
+        return value in ({}, [])
+
+    return any(map(is_empty, differences(live, predicted)))
+
+
+def _terminating(live: Manifest, advice: str) -> SteadyStateError:
+    finalizers = live["metadata"].get("finalizers")
+    why = f"finalizers: {', '.join(finalizers)}" if finalizers else why_it_lingers(live)
+    return SteadyStateError(
+        f"It is being deleted (terminating; {why}), so nothing was applied. {advice}", "Terminating"
+    )

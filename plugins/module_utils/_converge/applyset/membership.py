@@ -1,0 +1,137 @@
+"""What it means for one object to be in a set: how it joins, and what may become of it when it leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from ..._data import Manifest, controller_of, dig, labels_of, with_labels
+from ..load.manifests import PART_OF, SHARE
+from ..model import Objection, Options, Steward, StewardWrapper, Target
+from ..plan.drafts import adopts_client_side, has_body, is_patch
+from ..plan.managed_fields import Ownership, appliers_of_label, is_named
+from ..plan.marks import marks_of, with_marks
+from .authorship import looks_made_by_another
+
+WHOLE, PART = "whole", "part"  # the values of the label SHARE
+
+
+@dataclass(frozen=True)
+class Membership:
+    set_id: str
+    options: Options
+    name_of_set: Callable[[str], str]  # for messages, from another set's id
+
+    def enrol(self, target: Target) -> Target:
+        """Label the target. If it turns out to exist, its steward decides the share anew."""
+        manifest = with_labels(target.manifest, {PART_OF: self.set_id, SHARE: WHOLE})
+        return replace(target, manifest=manifest, steward=_Joining(target.steward, self))
+
+    def unless_anothers(self, target: Target) -> Target:
+        """Return a target that is not deleted if it is a member of another set."""
+        return replace(target, steward=_NotAnothers(target.steward, self))
+
+    def departing(self, member: Target) -> Target:
+        return replace(member, steward=_Departing(self))
+
+    def holders(self, live: Manifest) -> list[str]:
+        """Return those of our managers that applied the set's label. On a copy, it belongs to whoever made the copy."""
+        if labels_of(live).get(PART_OF) != self.set_id:
+            return []
+        return [
+            manager
+            for manager in appliers_of_label(live, PART_OF)
+            if manager == self.options.field_manager or is_named(manager, self.options.adopt_managers)
+        ]
+
+    def other_set(self, live: Manifest) -> str | None:
+        """Return the name of the set that holds the object, if that is another one."""
+        set_id = labels_of(live).get(PART_OF, self.set_id)
+        return None if set_id == self.set_id else self.name_of_set(set_id)
+
+    def holds_only_a_part(self, live: Manifest) -> bool:
+        """Whether a member is someone else's object. One that the first release labelled has no share recorded."""
+        if share := _recorded_share(live):
+            return share == PART
+        manager, ours_too = self.holders(live)[0], appliers_of_label(live, PART_OF)
+        entries = Ownership.of(live, manager).entries
+        entries = [each for each in entries if each.get("manager") == manager or each.get("manager") not in ours_too]
+        return looks_made_by_another(live, Ownership(entries, manager))
+
+    def share(self, manifest: Manifest, live: Manifest) -> str | None:
+        """Return the share to record on an object that exists, or None to record none."""
+        options, recorded = self.options, _recorded_share(live)
+        is_member = labels_of(live).get(PART_OF) == self.set_id and bool(appliers_of_label(live, PART_OF))
+        # A record that another set made under another manager is about that manager's fields, not about ours.
+        is_settled = is_member or options.field_manager in appliers_of_label(live, SHARE)
+        if is_settled and recorded == WHOLE:
+            return WHOLE
+        owners = Ownership.of(live, options.field_manager)
+        if not is_patch(manifest, options):
+            claims = owners.adopting(options.adopt_managers, adopts_client_side(manifest, options))
+            if claims is not owners:
+                return PART if looks_made_by_another(live, claims) else WHOLE
+            if options.replace and has_body(manifest) and not is_settled:
+                return WHOLE
+        if is_settled:
+            return recorded
+        is_ours = owners.ours and not options.patch_only and not looks_made_by_another(live, owners)
+        return WHOLE if is_ours else PART
+
+
+def _recorded_share(live: Manifest) -> str | None:
+    return labels_of(live).get(SHARE) if appliers_of_label(live, SHARE) else None
+
+
+class _Joining(StewardWrapper):
+    def __init__(self, inner: Steward, membership: Membership) -> None:
+        super().__init__(inner)
+        self._membership = membership
+
+    def tailored(self, manifest: Manifest, live: Manifest) -> Manifest:
+        manifest = super().tailored(manifest, live)
+        share = self._membership.share(manifest, live)
+        if share == WHOLE:
+            return manifest
+        marks = {mark: value for mark, value in marks_of(manifest).items() if mark[1] != SHARE}
+        return with_labels(with_marks(manifest, marks), {SHARE: share} if share else {})
+
+    def warnings(self, live: Manifest) -> list[str]:
+        if other := self._membership.other_set(live):
+            return [
+                f"It is taken from the set {other}. If that set still has it in its input, the two will take turns."
+            ]
+        return []
+
+
+class _NotAnothers(StewardWrapper):
+    def __init__(self, inner: Steward, membership: Membership) -> None:
+        super().__init__(inner)
+        self._membership = membership
+
+    def objection(self, live: Manifest) -> Objection | None:
+        if other := self._membership.other_set(live):
+            why = f"It is a member of the set {other}, so it stays. To delete it, name that set or none."
+            return Objection("NotInSet", why)
+        return super().objection(live)
+
+
+class _Departing(Steward):
+    """It is asked again if the object changes between the list and the delete."""
+
+    def __init__(self, membership: Membership) -> None:
+        self._membership = membership
+
+    def objection(self, live: Manifest) -> Objection | None:
+        holders = self._membership.holders(live)
+        if not holders:
+            return Objection("NotInSet", "It left the set while this run was pruning, and stays.", warn=False)
+        if (owner := controller_of(live)) and not any(_declares(live, manager, owner) for manager in holders):
+            why = f"It left the set, but stays because {owner['kind']} {owner['name']} now controls it."
+            return Objection("Controlled", why)
+        return None
+
+
+def _declares(live: Manifest, manager: str, owner: Manifest) -> bool:
+    keys = dig(Ownership.of(live, manager).ours, "f:metadata", "f:ownerReferences", default={})
+    return any(owner["uid"] in key for key in keys)

@@ -1,0 +1,177 @@
+"""Decides what becomes of each member that the input no longer has, and carries that out.
+
+The members are listed before the input is applied and waited for. So a member that a newer run adds meanwhile is
+never seen here, and a limit or a gap in the input can stop the run before it deletes anything.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
+
+from ..._cluster.client import Cluster, Write
+from ..._data import Manifest, describe, is_terminating, some_of, uid_of
+from ..._errors import InputError, SteadyStateError
+from .. import kinds
+from ..apply.writer import Writer
+from ..delete.guards import Cause, is_kept
+from ..engine import Engine
+from ..load.manifests import PART_OF
+from ..model import Identity, Options, Target
+from ..plan.managed_fields import appliers_of_label
+from ..plan.planner import Plan
+from ..report.report import Report
+from .parent import ApplySet
+from .take_back import is_wholly_declared, take_back
+
+
+@dataclass
+class _Departures:
+    to_delete: list[Target] = field(default_factory=list)
+    to_take_back: list[Target] = field(default_factory=list)
+    guarded: list[Target] = field(default_factory=list)  # the gate reports why each stays
+    terminating: list[Target] = field(default_factory=list)
+    of_other_managers: list[Target] = field(default_factory=list)
+    newer: list[Target] = field(default_factory=list)
+    error: SteadyStateError | None = None  # why the members could not be listed
+
+
+@dataclass
+class Pruning:
+    """`gaps` says which places of the input gave no object, though they may have been meant to."""
+
+    cluster: Cluster
+    options: Options
+    report: Report
+    engine: Engine
+    members: ApplySet
+    targets: Sequence[Target]
+    gaps: Sequence[str] = ()
+    _listed: _Departures | None = None
+    _pruned: set[Identity] = field(default_factory=set)
+
+    def to_delete(self) -> list[Target]:
+        """Return the members that the prune will delete. Raise if the input cannot be trusted with that."""
+        leaving = [*self._departures.to_delete, *self._departures.to_take_back]
+        if leaving and self.gaps:
+            raise InputError(
+                f"Nothing was pruned, because {some_of(self.gaps, 20)}. That may be why the input lacks "
+                f"{some_of(sorted(describe(each.manifest) for each in leaving))}. Mend or remove it, or set "
+                "allow_empty=true. A file that holds only a comment counts as deliberate."
+            )
+        return self._departures.to_delete
+
+    def prune_early(self, blockers: Sequence[Target]) -> None:
+        """Delete some members ahead of the rest, and wait until they are gone."""
+        self.engine.gate.count(self.to_delete())
+        self.engine.delete([], self._not_pruned_yet(blockers), wait=True)
+
+    def prune(self) -> None:
+        """Remove what has left the set, once the input is applied."""
+        if self.report.has_failures:
+            self.report.warn("Nothing was pruned, because an object failed.")
+            return
+        self._remove([])
+        if not self.report.has_failures:
+            written = [each for each in self.targets if each.identity not in self.engine.batch.never_written]
+            self._narrow(written, [], dissolve=False)
+
+    def remove_set(self) -> None:
+        """Delete the targets and the other members, and then the parent."""
+        named = self.engine.read(self.targets)
+        if self.report.has_failures or self._departures.error:
+            self.engine.delete(named)
+            self.prune()
+            return
+        self._remove(named)
+        if not self.report.has_failures:
+            self._narrow([], named, dissolve=True)
+
+    def _remove(self, named: Sequence[Target]) -> None:
+        departures = self._departures
+        if departures.error:
+            raise departures.error
+        pruned = self._not_pruned_yet(self.to_delete())
+        # A custom object that is still going holds its operator back, also if an earlier run deleted it.
+        going = [each for each in departures.terminating if kinds.is_custom(each.kind)] if pruned or named else []
+        self.engine.delete(named, [*pruned, *departures.guarded, *going])
+        if not self.report.has_failures:
+            self.engine.batch.run(self._take_back, departures.to_take_back)
+        for member in departures.of_other_managers:
+            self._report_other_manager(member)
+        for member in departures.newer:
+            self.report.skipped(member.manifest, "Newer", "It was made after this run began, and stays.", warn=False)
+
+    def _not_pruned_yet(self, members: Sequence[Target]) -> list[Target]:
+        """Return each member only the first time that it is asked about."""
+        due = [each for each in members if each.identity not in self._pruned]
+        self._pruned.update(each.identity for each in due)
+        return due
+
+    def _narrow(self, present: Sequence[Target], deleted: Sequence[Target], dissolve: bool) -> None:
+        departures = self._departures
+        remaining = [*present, *departures.guarded, *departures.of_other_managers, *departures.newer]
+        # Check mode has deleted nothing, so it must be told which members a real run would no longer find.
+        gone = [*deleted, *departures.to_delete, *departures.to_take_back] if self.options.dry_run else []
+        self.members.narrow(remaining, {uid_of(each.live) for each in gone if each.live}, self.engine, dissolve)
+
+    @property
+    def _departures(self) -> _Departures:
+        # Not a cached_property, whose lock before Python 3.12 would have all runs of one process list in turn.
+        self._listed = self._listed or self._list_departures()
+        return self._listed
+
+    def _list_departures(self) -> _Departures:
+        departures = _Departures()
+        try:
+            found = self.members.members_outside(self.targets)
+        except SteadyStateError as error:
+            return _Departures(error=error)
+        for member in found:
+            if appliers_of_label(member.manifest, PART_OF):
+                self._fate(member, departures).append(self.members.membership.departing(member))
+        return departures
+
+    def _fate(self, member: Target, departures: _Departures) -> list[Target]:
+        """Return the list in which the member belongs."""
+        live, membership = member.manifest, self.members.membership
+        if is_terminating(live):
+            return departures.terminating
+        if not (holders := membership.holders(live)):
+            return departures.of_other_managers
+        if self._is_newer_than_the_run(live):
+            return departures.newer
+        is_guarded = self.engine.gate.objection(membership.departing(member), live, Cause.PRUNE) is not None
+        is_anothers = self.options.patch_only or membership.holds_only_a_part(live)
+        if is_anothers and not is_kept(live, Cause.PRUNE):
+            may_delete = not is_guarded and not self.options.patch_only
+            if not (may_delete and is_wholly_declared(self.cluster, member, holders[0])):
+                return departures.to_take_back
+        return departures.guarded if is_guarded else departures.to_delete
+
+    def _is_newer_than_the_run(self, live: Manifest) -> bool:
+        """Both times are the server's, in whole seconds."""
+        try:
+            began = parsedate_to_datetime(self.cluster.transport.first_date)
+        except ValueError:
+            return False
+        return bool(live["metadata"].get("creationTimestamp", "") > f"{began:%Y-%m-%dT%H:%M:%SZ}")
+
+    def _take_back(self, writer: Writer) -> None:
+        def change(live: Manifest, write: Write) -> Plan:
+            return take_back(self.cluster, writer.target, self.members.membership.holders(live), live, write)
+
+        writer.edit(change)
+
+    def _report_other_manager(self, member: Target) -> None:
+        managers = appliers_of_label(member.manifest, PART_OF)
+        why = (
+            f"It has the set's label, but from the field manager {managers[0]}, so it stays. "
+            f"To prune it, add {managers[0]} to adopt_managers."
+        )
+        # A manager that never wrote the parent has more likely applied a copy of a member than run this set.
+        if set(managers) & set(self.members.managers):
+            self.report.skipped(member.manifest, "OtherManager", why)
+        else:
+            self.report.warn(why, member.manifest)

@@ -1,0 +1,67 @@
+"""Withdraws a set from an object that someone else made: our fields and labels go, and the object stays."""
+
+from __future__ import annotations
+
+from ..._cluster.client import Cluster, Write
+from ..._cluster.errors import ApiError
+from ..._data import Manifest, annotations_of, with_metadata
+from ..load.manifests import LAST_APPLIED
+from ..model import Target
+from ..plan import fieldsets, rejections
+from ..plan.compare import differences
+from ..plan.drafts import owned_part
+from ..plan.managed_fields import Ownership, fields_in
+from ..plan.marks import with_marks
+from ..plan.planner import UNCHANGED, Plan, whole_object_patch
+from .authorship import adds_nothing
+
+_TAKEN_BACK = "It left the set. Someone else made it, so it stays, and only the set's own fields are taken back."
+_VALUES_STAY = (
+    "It left the set. Someone else made it, so it stays. So do our values, without which it would be invalid."
+)
+_WAY_OUT = "To delete it, use state=absent."
+
+
+def is_wholly_declared(cluster: Cluster, member: Target, manager: str) -> bool:
+    """Whether the manifest was the whole object: we added nothing new, and its maker's fields add only defaults."""
+    live = member.live or {}
+    owners = Ownership.of(live, manager)
+    if not adds_nothing(live, owners):
+        return False
+    # What the cluster's controllers wrote through a subresource, such as a revision, is no one's content.
+    controllers = fieldsets.union(fields_in(entry) for entry in owners.entries if entry.get("subresource"))
+    alone = owned_part(member, live, fieldsets.union([owners.ours, controllers]))
+    copy = {key: value for key, value in annotations_of(live).items() if key == LAST_APPLIED}
+    metadata = {"labels": alone["metadata"].get("labels"), "annotations": {**annotations_of(alone), **copy}}
+    alone = with_metadata({**alone, "metadata": live["metadata"]}, **metadata)
+    try:
+        answer = cluster.patch(member.resource, live, whole_object_patch(alone, live), Write(manager, True, _ignore))
+    except ApiError as error:
+        if error.code not in (400, 403, 404, 409, 422):
+            raise
+        return False
+    return not differences(live, answer)
+
+
+def take_back(cluster: Cluster, member: Target, managers: list[str], live: Manifest, write: Write) -> Plan:
+    """Apply an empty manifest under each of the managers that hold the object."""
+    after, msg = live, _TAKEN_BACK
+    for manager in managers:
+        as_manager = Write(manager, write.dry_run, write.warn)
+        preconditions = {key: (live if write.dry_run else after)["metadata"][key] for key in ("uid", "resourceVersion")}
+        try:
+            blank = member.resource.blank(member.namespace, member.name)
+            after = cluster.apply(member.resource, with_metadata(blank, **preconditions), as_manager)
+        except ApiError as error:
+            if not rejections.is_invalid(error) or "uid" in str([cause.get("field") for cause in error.causes]):
+                raise
+            values = with_marks(owned_part(member, after, Ownership.of(after, manager).ours), {})
+            after, msg = (
+                cluster.apply(member.resource, with_metadata(values, **preconditions), as_manager),
+                _VALUES_STAY,
+            )
+    return Plan("updated", live, after, msg=msg, warnings=[f"{msg} {_WAY_OUT}"]) if managers else UNCHANGED
+
+
+def _ignore(warning: str) -> None:
+    """The server's warnings about a trial are not about anything that happens."""

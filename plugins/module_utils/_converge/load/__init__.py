@@ -1,0 +1,1 @@
+"""Turns files and variables into targets. It starts at sources.py; manifests.py checks each, and targets.py places it."""

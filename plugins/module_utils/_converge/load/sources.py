@@ -1,0 +1,170 @@
+"""Collects manifests from variables, files and folders."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, Callable, NamedTuple
+
+from ..._data import Manifest, plain, type_name
+from ..._errors import InputError
+from .yaml_reader import likely_cause, read_documents
+
+ReadFile = Callable[[Path], bytes]
+# Hears of each place in `src` that gave no object, and may have been meant to. Prune must not take that for a removal.
+OnGap = Callable[[str], None]
+
+MAX_INPUT_BYTES = 128 * 2**20
+MAX_FILE_BYTES = 32 * 2**20
+MAX_OBJECTS = 100_000
+_SUFFIXES = (".yaml", ".yml", ".json")
+_TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2")
+
+
+class Document(NamedTuple):
+    """A mapping of plain data with no nulls, and where it came from."""
+
+    manifest: Manifest
+    origin: str
+
+
+def load(
+    definition: Any,
+    paths: Sequence[str],
+    warn: Callable[[str], None],
+    read: ReadFile = Path.read_bytes,
+    on_gap: OnGap | None = None,
+) -> list[Document]:
+    """Return every object of the definition, then of the files, with lists flattened and empty documents left out."""
+    documents: list[Document] = []
+    for document in _all_documents(definition, paths, warn, read, on_gap):
+        documents.append(document)
+        if len(documents) > MAX_OBJECTS:
+            raise InputError(
+                f"{document.origin}: the input passes the limit of {MAX_OBJECTS:,} objects. Split the task."
+            )
+    return documents
+
+
+def find_files(paths: Sequence[str], on_gap: OnGap | None = None) -> list[Path]:
+    """Return the files named, and the YAML and JSON files at any depth of the folders named, hidden ones aside."""
+    files: list[Path] = []
+    total = 0
+    try:
+        for file in (file for path in paths for file in _files_of_entry(Path(path), on_gap)):
+            size = file.stat().st_size
+            total += size
+            if size > MAX_FILE_BYTES:
+                raise InputError(f"{file}: the file passes the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.")
+            if total > MAX_INPUT_BYTES:
+                raise InputError(
+                    f"{file}: the files pass the limit of {MAX_INPUT_BYTES // 2**20} MiB in all. Split the task."
+                )
+            if not file.is_file():
+                raise InputError(f"{file}: this is neither a regular file nor a folder.")
+            files.append(file)
+    except OSError as error:
+        raise _unreadable(error) from None
+    return files
+
+
+def _files_of_entry(entry: Path, on_gap: OnGap | None) -> Iterator[Path]:
+    is_empty = True
+    for file in _files_under(entry, (), on_gap):
+        is_empty = False
+        yield file
+    if on_gap and is_empty and entry.is_dir():
+        on_gap(f"{entry} is a folder with no manifest")
+
+
+def _files_under(path: Path, parents: tuple[Path, ...], on_gap: OnGap | None) -> Iterator[Path]:
+    if path.is_dir():
+        if path.resolve() not in parents:  # a link back up the tree
+            for name in sorted(os.listdir(path)):
+                if not name.startswith("."):
+                    yield from _files_under(path / name, (*parents, path.resolve()), on_gap)
+    elif on_gap and path.is_symlink() and not path.exists():
+        on_gap(f"{path} is a link to nothing")
+    elif not parents or path.name.lower().endswith(_SUFFIXES):
+        yield path
+    elif on_gap and _is_a_manifests_template(path):
+        on_gap(f"{path} is a template, which src does not render")
+
+
+def _is_a_manifests_template(path: Path) -> bool:
+    """`web.yaml.j2` and `web.j2` are; `nginx.conf.j2` is not."""
+    return path.suffix.lower() in _TEMPLATE_SUFFIXES and Path(path.stem).suffix.lower() in (*_SUFFIXES, "")
+
+
+def _all_documents(
+    definition: Any, paths: Sequence[str], warn: Callable[[str], None], read: ReadFile, on_gap: OnGap | None
+) -> Iterator[Document]:
+    is_list = isinstance(definition, (list, tuple))
+    for index, item in enumerate(definition if is_list else [definition]):
+        origin = f"definition[{index}]" if is_list else "definition"
+        yield from _from_text(item, origin, warn) if isinstance(item, str) else _from_value(item, origin)
+    for file in find_files(paths, on_gap):
+        try:
+            data = read(file)
+            text = data.decode(json.detect_encoding(data))
+        except OSError as error:
+            raise _unreadable(error) from None
+        except UnicodeDecodeError as error:
+            line = error.object.count(b"\n", 0, error.start) + 1
+            raise InputError(f"{file}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+        if on_gap and not text.strip():
+            on_gap(f"{file} is empty")
+        yield from _from_text(text, str(file), warn)
+
+
+def _from_text(text: str, origin: str, warn: Callable[[str], None]) -> Iterator[Document]:
+    if len(text) > MAX_FILE_BYTES:
+        raise InputError(f"{origin}: the text passes the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.")
+    for line, value in read_documents(plain(text), origin, warn):
+        yield from _from_value(value, f"{origin}, line {line}")
+
+
+def _from_value(value: Any, origin: str) -> Iterator[Document]:
+    try:
+        # `items: null` is how Go writes an empty list, and dropping nulls would hide that it is one.
+        is_empty_list = isinstance(value, dict) and value.get("items", ()) is None and "List" in str(value.get("kind"))
+        value = None if is_empty_list else plain(value, drop_nulls=True)
+    except InputError as error:
+        raise InputError(f"{origin}: {error}.") from None
+    yield from _flattened(value, origin)
+
+
+def _flattened(value: Any, origin: str) -> Iterator[Document]:
+    if value is None or value == {}:
+        return
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _flattened(item, f"{origin}, item {index + 1}")
+    elif not isinstance(value, dict):
+        hint = likely_cause(value) if isinstance(value, str) else ""
+        raise InputError(f"{origin}: a manifest must be a mapping, not {type_name(value)}.{hint}")
+    elif _is_list(value):
+        # The server leaves apiVersion and kind out of a typed list's items.
+        kind = str(value.get("kind", ""))[: -len("List")]
+        typed = {"apiVersion": value.get("apiVersion"), "kind": kind} if kind else {}
+        yield from _flattened(
+            [{**typed, **item} if item and isinstance(item, dict) else item for item in value["items"]], origin
+        )
+    else:
+        yield Document(value, origin)
+
+
+def _is_list(document: Manifest) -> bool:
+    """A list has `items`. So may a custom object, but that has a name, and items that are not objects."""
+    items, metadata = document.get("items"), document.get("metadata")
+    if not isinstance(items, list):
+        return False
+    is_named = isinstance(metadata, dict) and "name" in metadata
+    holds_objects = bool(items) and all(isinstance(item, dict) and "metadata" in item for item in items)
+    return holds_objects or not is_named or document.get("kind") == "List"
+
+
+def _unreadable(error: OSError) -> InputError:
+    return InputError(f"{error.filename}: this cannot be read: {error.strerror}.")

@@ -1,0 +1,86 @@
+"""Reads live objects in bulk: by lists where that is cheaper than asking for each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from ..._cluster.client import PAGE_SIZE, Cluster
+from ..._cluster.discovery import Resource
+from ..._cluster.errors import ApiError
+from ..._data import Manifest, labels_of
+from ..load.manifests import PART_OF
+from ..model import Identity, Target, identity_of
+
+K = TypeVar("K")
+FEW = 4  # up to this many objects are fetched by name, and up to this many namespaces listed one by one
+_ITEMS_PER_GET = 10  # a get costs both sides about as much as this many listed items
+
+
+@dataclass
+class Census:
+    """Members of an apply set that lists came across, so that pruning need not list again."""
+
+    set_id: str
+    strangers: dict[Identity, Target] = field(default_factory=dict)
+    covered: set[tuple[str, str, str | None]] = field(default_factory=set)
+
+    def notice(self, resource: Resource, live: Manifest) -> None:
+        if labels_of(live).get(PART_OF) == self.set_id:
+            self.strangers[identity_of(resource, live)] = Target(resource, live, live)
+
+    def covers(self, resource: Resource, namespace: str | None) -> bool:
+        return any((resource.group, resource.kind, scope) in self.covered for scope in (None, namespace))
+
+
+class Observer:
+    def __init__(self, cluster: Cluster, confined: bool, census: Census | None = None) -> None:
+        self._cluster = cluster
+        self._confined = confined
+        self._census = census
+
+    def observe(self, resource: Resource, targets: Sequence[Target]) -> Iterator[Target]:
+        """Yield each target of one resource once: with `live` where a list settled it, else still UNREAD.
+
+        They are yielded as pages arrive, so that a caller who drops what needs no work holds one page at a time.
+        """
+        wanted = {target.identity: target for target in targets}
+        if len({target.namespace for target in targets}) > FEW and not self._confined:
+            yield from self._scan(resource, None, wanted)
+        for namespace, group in grouped(list(wanted.values()), lambda target: target.namespace).items():
+            wanted = {target.identity: target for target in group}
+            if len(wanted) > FEW:
+                yield from self._scan(resource, namespace, wanted)
+            yield from wanted.values()
+
+    def _scan(self, resource: Resource, namespace: str | None, wanted: dict[Identity, Target]) -> Iterator[Target]:
+        """Yield and remove what the list settles. Give up once gets would be cheaper, or if listing is refused."""
+        budget = len(wanted) * _ITEMS_PER_GET
+        try:
+            for page in self._cluster.pages(resource, namespace, first_limit=min(budget, PAGE_SIZE)):
+                for live in page.items:
+                    if target := wanted.pop(identity_of(resource, live), None):
+                        yield replace(target, live=live)
+                    elif self._census:
+                        self._census.notice(resource, live)
+                budget -= len(page.items)
+                if page.is_last:
+                    break
+                if budget <= 0 or not wanted:
+                    return
+        except ApiError as error:
+            if error.code == 401:
+                raise
+            return
+        if self._census:
+            self._census.covered.add((resource.group, resource.kind, namespace))
+        yield from (replace(target, live=None) for target in wanted.values())
+        wanted.clear()
+
+
+def grouped(targets: Sequence[Target], key: Callable[[Target], K]) -> dict[K, list[Target]]:
+    groups: dict[K, list[Target]] = {}
+    for target in targets:
+        groups.setdefault(key(target), []).append(target)
+    return groups

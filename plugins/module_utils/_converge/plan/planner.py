@@ -1,0 +1,305 @@
+"""Decides what one object needs. It writes nothing: where the shortcut proves nothing, dry runs are the judge."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..._cluster.client import Cluster, Write
+from ..._cluster.errors import ApiError
+from ..._data import Manifest, is_terminating, some_of, with_metadata
+from ..._errors import SteadyStateError
+from .. import kinds
+from ..delete.guards import Cause, objection_to
+from ..load.exported import without_controller_fields
+from ..model import CREATE_ONLY, Options, Target, is_annotated
+from . import fieldsets, rejections, takeover
+from .compare import differences, pointer
+from .drafts import Draft, draft
+from .ignored_fields import with_live_values
+from .managed_fields import Ownership
+from .marks import marks_are_current, marks_of, with_marks
+from .prerequisites import Prerequisites
+from .server_defaults import without_made_up_addresses
+from .shortcut import proves_unchanged
+
+# No object has this version. The server ignores it on create, and answers 409 if the object has appeared meanwhile.
+_ONLY_IF_ABSENT = "1"
+_ADOPTED = "Only the ownership of its fields changes; no value does."
+
+
+@dataclass(frozen=True)
+class Plan:
+    action: str
+    before: Manifest | None = None
+    after: Manifest | None = None
+    body: Manifest = field(default_factory=dict)  # what to apply, with its preconditions
+    takeover: list[Manifest] | None = None  # managedFields to store first
+    verified: bool = True
+    msg: str = ""
+    emptying: Sequence[Manifest] = ()  # steps of a JSON patch to send before the apply
+    details: Mapping[str, list[str]] = field(default_factory=dict)  # further keys of the object's row
+    warnings: Sequence[str] = ()  # to give once it is carried out
+
+
+UNCHANGED = Plan("unchanged")
+
+
+class Planner:
+    def __init__(self, cluster: Cluster, options: Options, prerequisites: Prerequisites) -> None:
+        self._cluster = cluster
+        self._options = options
+        self._prerequisites = prerequisites
+
+    def is_settled(self, target: Target, live: Manifest) -> bool:
+        """Whether the object is known to need nothing, without a request."""
+        if is_terminating(live):
+            return False
+        desired, owners = (
+            target.steward.tailored(target.manifest, live),
+            Ownership.of(live, self._options.field_manager),
+        )
+        if is_annotated(target.manifest, CREATE_ONLY) and not self._options.patch_only:
+            return marks_are_current(desired, live, owners.ours)
+        if self._options.ask_server:
+            return False
+        if target.steward.is_equivalent(desired, live):
+            return True
+        update = draft(target, desired, live, owners, self._options)
+        claims = update.claims
+        # The server records no one's additions to an object that has no managedFields yet.
+        if (
+            update.adopted
+            or owners.our_version not in (None, desired["apiVersion"])
+            or (self._options.replace and not owners.entries)
+        ):
+            return False
+        return proves_unchanged(update.body, live, owners.ours) and (
+            claims is owners or proves_unchanged(update.body, live, claims.ours)
+        )
+
+    def creation(self, target: Target, dry_run: Write) -> Plan:
+        plan = Plan(
+            "created", after=target.manifest, body=with_metadata(target.manifest, resourceVersion=_ONLY_IF_ABSENT)
+        )
+        if not self._options.dry_run:
+            return plan
+        try:
+            self._cluster.apply(target.resource, plan.body, dry_run)
+        except ApiError as error:
+            self._prerequisites.excuse(target, error)
+            return replace(plan, verified=False)
+        self._prerequisites.check_schema(target)
+        return plan
+
+    def update(self, target: Target, live: Manifest, dry_run: Write) -> Plan:
+        desired = target.steward.tailored(target.manifest, live)
+        update = draft(target, desired, live, Ownership.of(live, self._options.field_manager), self._options)
+        try:
+            plan = self._judge(update, dry_run)
+        except ApiError as error:
+            if error.field_conflicts:
+                raise _conflict(error) from None
+            if rejections.is_immutable(error):
+                return _with_consequences(self._recreation(update, error, dry_run), update)
+            self._prerequisites.excuse(target, error)
+            return _with_consequences(Plan("updated", live, update.estimate(), verified=False), update)
+        if plan is UNCHANGED:
+            return plan
+        self._prerequisites.check_schema(target)
+        return _with_consequences(plan, update)
+
+    def _judge(self, update: Draft, dry_run: Write) -> Plan:
+        live, claims = update.live, update.claims
+        body = with_metadata(
+            update.body, uid=live["metadata"].get("uid"), resourceVersion=live["metadata"].get("resourceVersion")
+        )
+        if plan := self._emptying(update, body, dry_run):
+            return plan
+        try:
+            answer = self._dry_apply(update, body, dry_run)
+        except ApiError as error:
+            # It may be invalid only together with fields that are about to go.
+            known, force = update.owners.everyones, self._options.force_conflicts
+            stale = rejections.abandoned_branches(error, update.body, live, known, force)
+            if force:
+                stale = fieldsets.union([stale, rejections.renumbered_items(error, update.body, live, known)])
+            if not stale and (claims is update.owners or not rejections.is_invalid(error)):
+                raise
+            claims = claims.taking(stale, body["apiVersion"])
+            return Plan(
+                "updated", live, self._dry_replace(update, update.estimate(claims), dry_run), body, claims.entries
+            )
+
+        owners_after = Ownership.of(answer, self._options.field_manager)
+        if not update.owners.entries:  # only now does the server say that someone owns the rest
+            others = Ownership(
+                [entry for entry in owners_after.entries if not owners_after.is_ours(entry)], owners_after.manager
+            )
+            update = draft(update.target, update.body, live, others, self._options)
+            claims = update.claims
+        kept = fieldsets.union([owners_after.ours, claims.others, {"f:metadata": {}}])
+        stripped = answer if claims is update.owners else fieldsets.remove(answer, claims.ours, kept)
+        removes = stripped != answer
+        whole = fieldsets.with_emptied(stripped, update.body, live, owners_after.everyones)
+        after = answer if whole == answer else self._dry_replace(update, whole, dry_run)
+        plan = Plan("updated", live, after, body, claims.entries if removes or update.adopted else None)
+        plan = replace(plan, warnings=_shared_field_warnings(update, owners_after, after))
+        if differences(live, after, with_status=not update.target.resource.has_status):
+            _check_patch_loses_nothing(update, after)
+            return plan
+        is_handed_over = update.adopted or (not update.is_patch and _ownership_moves(update, owners_after))
+        return replace(plan, msg=_ADOPTED) if is_handed_over else UNCHANGED
+
+    def _emptying(self, update: Draft, body: Manifest, dry_run: Write) -> Plan | None:
+        """An apply makes null of a custom resource's emptied map or list, and of each parent that holds nothing else.
+
+        Where the schema refuses that, or a parent would go, a patch does the emptying first.
+        """
+        if kinds.is_built_in(update.target.kind):
+            return None
+        merged = update.estimate()
+        emptied = dict(fieldsets.emptied(update.body, update.live, merged, update.owners.everyones))
+        if not emptied:
+            return None
+        try:
+            lost = differences(merged, self._dry_apply(update, body, dry_run))
+            if not any(location[:depth] in lost for location in emptied for depth in range(len(location))):
+                return None
+        except ApiError as error:
+            if not rejections.is_invalid(error):
+                raise
+        after = self._dry_replace(update, merged, dry_run)
+        steps = [{"op": "add", "path": pointer(location), "value": empty} for location, empty in emptied.items()]
+        self._cluster.patch(update.target.resource, update.live, steps, dry_run)  # the state between must be valid too
+        takeover = None if update.claims is update.owners else update.claims.entries
+        return Plan("updated", update.live, after, body, takeover, emptying=steps)
+
+    def _dry_apply(self, update: Draft, body: Manifest, dry_run: Write) -> Manifest:
+        try:
+            return self._cluster.apply(update.target.resource, body, dry_run, self._options.force_conflicts)
+        except ApiError as error:
+            # The real write comes after the takeover, so the managers that we replace cannot object.
+            adopted = _managers(update.adopted)
+            if not error.field_conflicts or any(
+                rejections.conflicting_manager(cause) not in adopted for cause in error.field_conflicts
+            ):
+                raise
+            return self._cluster.apply(update.target.resource, body, dry_run)
+
+    def _dry_replace(self, update: Draft, whole: Manifest, dry_run: Write) -> Manifest:
+        """Ask what defaulting and admission make of this whole object. By a patch, so that RBAC needs no more."""
+        whole = without_made_up_addresses(whole, update.body, update.live)
+        return self._cluster.patch(update.target.resource, update.live, whole_object_patch(whole, update.live), dry_run)
+
+    def _recreation(self, update: Draft, refusal: ApiError, dry_run: Write) -> Plan:
+        target, live = update.target, update.live
+        if advice := self._why_not_recreate(update):
+            raise SteadyStateError(
+                f"{_without_quoted_objects(refusal)}. The object was left as it is. {advice}", "Immutable"
+            )
+        successor = without_controller_fields(with_live_values(target.manifest, live, self._options.ignore_fields))
+        successor = with_marks(successor, marks_of(target.manifest))
+        try:
+            self._cluster.create(target.resource, successor, dry_run)
+        except ApiError as error:
+            if error.reason != "AlreadyExists":
+                raise SteadyStateError(
+                    f"It was not deleted, because its successor would be refused: {error}", error.reason
+                ) from None
+        body = with_metadata(successor, resourceVersion=_ONLY_IF_ABSENT)
+        return Plan("recreated", live, replace(update, body=successor).estimate(), body)
+
+    def _why_not_recreate(self, update: Draft) -> str | None:
+        if objection := objection_to(update.live, Cause.RECREATE):
+            return objection.msg
+        if update.is_patch:
+            return "Restore the field: a task that only sets some fields never deletes an object."
+        if not self._options.recreate:
+            return "Restore the field, or set recreate=true to delete the object and create it again."
+        if keys := _keys_of_others(update):
+            return (
+                f"Creating it again would lose the keys that others set ({some_of(keys)}). "
+                "Add them to the manifest, or name their manager in adopt_managers."
+            )
+        return None
+
+
+def whole_object_patch(whole: Manifest, live: Manifest) -> list[Manifest]:
+    """Return the JSON patch that replaces the live object."""
+    steps = [{"op": "add", "path": pointer((key,)), "value": value} for key, value in whole.items()]
+    return steps + [{"op": "remove", "path": pointer((key,))} for key in live if key not in whole]
+
+
+def _keys_of_others(update: Draft) -> list[str]:
+    if update.target.kind not in (kinds.CONFIG_MAP, kinds.SECRET):
+        return []
+    declared = {**update.body.get("data", {}), **update.body.get("binaryData", {})}
+    return [
+        key
+        for section in ("data", "binaryData")
+        for key in update.live.get(section) or {}
+        if key not in declared
+        and fieldsets.has(update.claims.others, (section, key))
+        and (section, key) not in kinds.filled_paths(update.live)
+    ]
+
+
+def _with_consequences(plan: Plan, update: Draft) -> Plan:
+    """Add what the change means for the object's other managers."""
+    before, after = update.live, plan.after or {}
+    declared = fieldsets.fields_of(update.body, update.owners.everyones)
+    warnings = [
+        *plan.warnings,
+        *takeover.adoption_warnings(update.adopted, declared, before, after),
+        *update.target.steward.warnings(before),
+    ]
+    return replace(
+        plan, details={"managers": takeover.undone_managers(update.owners, before, after)}, warnings=warnings
+    )
+
+
+def _shared_field_warnings(update: Draft, owners_after: Ownership, after: Manifest) -> list[str]:
+    old = fieldsets.subtract(update.owners.ours, update.locate(update.ignored, update.owners.everyones))
+    staying = [entry for entry in owners_after.entries if entry.get("manager") not in _managers(update.adopted)]
+    return takeover.shared_field_warnings(old, Ownership(staying, owners_after.manager), after)
+
+
+def _managers(entries: Sequence[Manifest]) -> set[str]:
+    return {entry["manager"] for entry in entries}
+
+
+def _check_patch_loses_nothing(update: Draft, after: Manifest) -> None:
+    """A patch sends our earlier fields along, but cannot find those that another API version calls by other names."""
+    version = update.owners.our_version
+    if not update.is_patch or version in (None, update.body["apiVersion"]):
+        return
+    if differences(fieldsets.overlay(update.live, update.body, update.owners.everyones), after):
+        raise SteadyStateError(
+            f"Its fields were written as {version}, and some would be lost now. The object was left as it is. "
+            f"Give the manifest as {version}.",
+            "Conflict",
+        )
+
+
+def _ownership_moves(update: Draft, after: Ownership) -> bool:
+    """An equal body under another field set is written once, or it would need a dry run for ever."""
+    ignored = update.locate(update.ignored, fieldsets.union([update.owners.everyones, after.ours]))
+    old, new = (fieldsets.subtract(owners.ours, ignored) for owners in (update.owners, after))
+    return old != new or (bool(new) and update.owners.our_version != after.our_version)
+
+
+def _conflict(error: ApiError) -> SteadyStateError:
+    fields = "; ".join(
+        f"{cause.get('field')} is managed by {rejections.conflicting_manager(cause)}" for cause in error.field_conflicts
+    )
+    advice = "Set force_conflicts=true to take such fields back, or list them in ignore_fields."
+    return SteadyStateError(f"Conflict: {fields}. The object was left as it is. {advice}", "Conflict")
+
+
+def _without_quoted_objects(error: ApiError) -> str:
+    """The server prints the whole refused value, which for a pod template is a page of Go."""
+    causes = [(cause.get("field"), cause.get("message", "")) for cause in error.causes]
+    return "; ".join(
+        f"{field}: {message if len(message) < 400 else message.rpartition('}: ')[2]}" for field, message in causes
+    )

@@ -1,0 +1,129 @@
+"""What earlier waves made, or in check mode would have made, that later objects rest on."""
+
+from __future__ import annotations
+
+import re
+import time
+from contextlib import suppress
+
+from ..._cluster.client import Cluster, Write
+from ..._cluster.discovery import NAMESPACES, Resource
+from ..._cluster.errors import ApiError
+from ..._data import Manifest, with_metadata
+from ..._errors import SteadyStateError
+from .. import kinds
+from ..load.crds import first_violation, served_by
+from ..model import Identity, Options, Target
+from .rejections import is_invalid
+
+_SCHEMA_LAG = 10  # seconds within which a server starts to use a changed CRD
+_STAND_IN_NAMESPACE = "default"
+_LOOKED_UP = ("ServiceAccount", "Role", "ClusterRole", "PriorityClass", "RuntimeClass")
+
+
+class Prerequisites:
+    def __init__(self, cluster: Cluster, options: Options) -> None:
+        self._cluster = cluster
+        self._options = options
+        self._crds: dict[kinds.GroupKind, Manifest] = {}
+        self._crds_changed_at = 0.0
+        self._created: set[tuple[str, str | None, str]] = set()
+        self._namespace_exists: dict[str, bool] = {}
+        self._unblocked: set[Identity] = set()
+
+    def note(self, target: Target, action: str) -> None:
+        if target.kind == kinds.CRD:
+            self._crds.update(
+                {(resource.group, resource.kind): target.manifest for resource in served_by(target.manifest)}
+            )
+            self._crds_changed_at = time.monotonic()
+        elif action == "created" and (target.kind == kinds.NAMESPACE or target.resource.kind in _LOOKED_UP):
+            self._created.add((target.resource.kind, target.namespace, target.name))
+
+    def note_unblocked(self, target: Target) -> bool:
+        """Note that the real run would have removed what stands in the object's way. Return whether that is news."""
+        is_news = target.identity not in self._unblocked
+        self._unblocked.add(target.identity)
+        return is_news
+
+    def has_written(self, crd: Target) -> bool:
+        return any(manifest is crd.manifest for manifest in self._crds.values())
+
+    def has_changed_crd(self, target: Target) -> bool:
+        return target.kind in self._crds
+
+    def will_create_namespace(self, name: str | None) -> bool:
+        return self._options.dry_run and ("Namespace", None, name) in self._created
+
+    def readable(self, target: Target) -> Resource | None:
+        """Return where the object can be read today: check mode does not add the version that the manifest has."""
+        if not (self._options.dry_run and self.has_changed_crd(target)):
+            return target.resource
+        discovery = self._cluster.discovery
+        return discovery.find(target.resource.api_version, target.resource.kind) or discovery.preferred(*target.kind)
+
+    def is_lagging(self, target: Target, error: ApiError) -> bool:
+        """Whether the server refused by the schema that this run has just replaced."""
+        return (
+            not self._options.dry_run
+            and self._is_about_the_schema(target, error)
+            and time.monotonic() < self._crds_changed_at + _SCHEMA_LAG
+            and first_violation(self._crds[target.kind], target.manifest) is None
+        )
+
+    def excuse(self, target: Target, error: ApiError) -> None:
+        """Return if a dry run failed only for want of what the real run makes first. Otherwise raise the real fault."""
+        if not self._options.dry_run:
+            raise error
+        if target.identity in self._unblocked:
+            return
+        if self._is_about_the_schema(target, error):
+            self.check_schema(target)
+            self._check_namespace(target.namespace)
+        elif error.code == 404 and self.will_create_namespace(target.namespace):
+            self._validate_elsewhere(target)
+        elif not self._names_a_missing_prerequisite(target, error):
+            raise error
+
+    def check_schema(self, target: Target) -> None:
+        """In check mode, hold the object against the CRD that the real run would have installed by then."""
+        crd = self._crds.get(target.kind) if self._options.dry_run else None
+        if crd and (violation := first_violation(crd, target.manifest)):
+            raise SteadyStateError(f"The CustomResourceDefinition of this run refuses it: {violation}.", "Invalid")
+
+    def _is_about_the_schema(self, target: Target, error: ApiError) -> bool:
+        return self.has_changed_crd(target) and (error.code == 404 or error.is_schema_mismatch or is_invalid(error))
+
+    def _names_a_missing_prerequisite(self, target: Target, error: ApiError) -> bool:
+        message = str(error).lower()
+        return (
+            error.code in (403, 404)
+            and "found" in message
+            and any(
+                namespace in (None, target.namespace)
+                and re.search(rf'{kind.lower()}\S* (with name {re.escape(name)} |"{re.escape(name)}")', message)
+                for kind, namespace, name in self._created
+            )
+        )
+
+    def _check_namespace(self, name: str | None) -> None:
+        if not name or self.will_create_namespace(name):
+            return
+        if name not in self._namespace_exists:
+            self._namespace_exists[name] = True
+            with suppress(ApiError):  # a Role cannot grant this read
+                self._namespace_exists[name] = self._cluster.get(NAMESPACES, None, name) is not None
+        if not self._namespace_exists[name]:
+            raise SteadyStateError(f'namespaces "{name}" not found', "NotFound")
+
+    def _validate_elsewhere(self, target: Target) -> None:
+        """Have the server validate the object in a namespace that exists. Only that verdict carries over."""
+        if self._options.namespaces:
+            return
+        # With a version that no object has, the dry run can never turn into an update of a namesake.
+        stand_in = with_metadata(target.manifest, namespace=_STAND_IN_NAMESPACE, resourceVersion="1")
+        try:
+            self._cluster.apply(target.resource, stand_in, Write(self._options.field_manager, True, lambda text: None))
+        except ApiError as error:
+            if is_invalid(error):
+                raise

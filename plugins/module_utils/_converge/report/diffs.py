@@ -1,0 +1,81 @@
+"""Turns a change into an entry of Ansible's `--diff`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from ..._data import Manifest, describe
+from ..._errors import MissingLibrary
+from ..load.yaml_reader import plain_scalar
+from ..plan.compare import Location, content
+from .masking import masked
+
+try:
+    import yaml
+except ImportError:
+    yaml = None  # type: ignore[assignment]
+
+_FIRST = ("apiVersion", "kind", "metadata")
+
+
+class _Elided(dict):  # type: ignore[type-arg]
+    """A map none of whose keys is shown. It is written as nothing, since {} would say that it is empty."""
+
+
+def diff_entry(before: Manifest | None, after: Manifest | None, changed: Sequence[Location]) -> dict[str, str]:
+    """Show a created or deleted object whole, and of an updated one only the branches that differ."""
+    header = describe(after or before or {})
+    with_status = any(location[:1] == ("status",) for location in changed)
+    old = content(masked(before, after, "before"), with_status) if before else None
+    new = content(masked(after, before, "after"), with_status) if after else None
+    if old and new:
+        old, new = _branches(old, changed), _branches(new, changed)
+    else:
+        old, new = (side and {**{key: side[key] for key in _FIRST if key in side}, **side} for side in (old, new))
+    return {
+        "before_header": header,
+        "after_header": header,
+        "before": to_yaml(old) if old else "",
+        "after": to_yaml(new) if new else "",
+    }
+
+
+def to_yaml(value: Any) -> str:
+    """Write block YAML that kubectl reads back as the same value."""
+    return str(yaml.dump(value, Dumper=_dumper(), sort_keys=False, allow_unicode=True, width=10_000))
+
+
+def _branches(value: Any, locations: Sequence[Location]) -> Any:
+    if () in locations or not isinstance(value, (dict, list)):
+        return value
+    below: dict[Any, list[Location]] = {}
+    for location in locations:
+        below.setdefault(location[0], []).append(location[1:])
+    if isinstance(value, dict):
+        shown = {key: _branches(value[key], below[key]) for key in sorted(below) if key in value}
+        return shown if shown or not value else _Elided()
+    return [_named(item, _branches(item, below[index])) for index, item in enumerate(value) if index in below]
+
+
+def _named(item: Any, shown: Any) -> Any:
+    """A list item keeps its name, or no one could tell which it is."""
+    return {"name": item["name"], **shown} if isinstance(item, dict) and "name" in item else shown
+
+
+@lru_cache(maxsize=1)
+def _dumper() -> Any:
+    if yaml is None:
+        raise MissingLibrary("PyYAML")
+
+    def represent_text(dumper: Any, text: str) -> Any:
+        style = "|" if "\n" in text else None if text and isinstance(plain_scalar(text), str) else "'"
+        return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    dumper: Any = type(
+        "Dumper", (getattr(yaml, "CSafeDumper", yaml.SafeDumper),), {"ignore_aliases": lambda self, data: True}
+    )
+    dumper.add_representer(str, represent_text)
+    dumper.add_representer(_Elided, lambda dumper, value: dumper.represent_scalar("tag:yaml.org,2002:null", ""))
+    return dumper

@@ -1,0 +1,167 @@
+"""Waits until objects are ready, served or gone, and says why those that do not get there fail."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Callable, Optional, Tuple
+
+from ..._cluster.client import Cluster
+from ..._data import describe, dig, is_terminating, some_of, uid_of
+from ..._errors import SteadyStateError
+from .. import kinds
+from ..load.crds import served_by
+from ..model import Identity, Options, Target
+from ..report.masking import scrubbed
+from ..report.report import Report, shortened
+from .causes import Causes, why_it_lingers
+from .follower import Follower, read_again
+from .readiness import Pending, pending, reports_nothing
+
+Verdict = Callable[[Target], Optional[Pending]]
+Outcome = Tuple[Target, Optional[Pending]]  # an object as it was last seen, and why it did not reach the goal
+PROGRESS_SECONDS = 3.0
+_MAX_PROGRESS_LINE = 300
+_MOST_EXPLAINED = 20  # looking for the cause of a failure costs up to three requests
+
+
+class Waiter:
+    """Each method takes targets with their last known `live`."""
+
+    def __init__(self, cluster: Cluster, options: Options, report: Report) -> None:
+        self._cluster = cluster
+        self._options = options
+        self._report = report
+        self._causes = Causes(cluster)
+
+    def until_ready(
+        self, targets: Sequence[Target], on_pending: Callable[[Target, str], None] | None = None
+    ) -> list[Target]:
+        """Report as failed those that do not become ready. Return all as they were last seen."""
+
+        def verdict(target: Target) -> Pending | None:
+            if not target.live:
+                return _vanished(target)
+            state = pending(target.live, target.wait_for)
+            is_claim = target.kind == kinds.CLAIM and not target.wait_for and not is_terminating(target.live)
+            if state and is_claim and self._causes.waits_for_a_consumer(target.live):
+                return None
+            if state and on_pending:
+                on_pending(target, state.why)
+            return state
+
+        outcomes = self.until(targets, verdict, "ready")
+        failures = [(target, state) for target, state in outcomes if state]
+        for count, (target, state) in enumerate(failures):
+            hints = self._causes.why_unready(target.live) if target.live and count < _MOST_EXPLAINED else ""
+            self._fail(target, state._replace(why=state.why + hints), "ready")
+        if silent := [each for each in targets if not each.wait_for and reports_nothing(each.live or each.manifest)]:
+            self._report.warn(
+                f"With no status to read, {some_of(sorted(describe(each.manifest) for each in silent))} counted as "
+                "ready. To wait for a condition or a value, give a rule with wait_for in rules."
+            )
+        return [target for target, state in outcomes]
+
+    def until_gone(self, targets: Sequence[Target]) -> list[Target]:
+        """Report as failed those that stay, and return them."""
+        staying = [(target, state) for target, state in self.outcomes_of_deletion(targets) if state]
+        for target, state in staying:
+            self._fail(target, state, "gone")
+        return [target for target, state in staying]
+
+    def outcomes_of_deletion(self, targets: Sequence[Target]) -> list[Outcome]:
+        def verdict(target: Target) -> Pending | None:
+            is_there = target.live and uid_of(target.live) == uids[target.identity]
+            return Pending(why_it_lingers(target.live)) if target.live and is_there else None
+
+        uids = {target.identity: uid_of(target.live or target.manifest) for target in targets}
+        # Most objects are gone at once, and need no watch.
+        return self.until(self._read_again(targets), verdict, "gone")
+
+    def until_served(self, crds: Sequence[Target]) -> None:
+        def verdict(target: Target) -> Pending | None:
+            if not target.live:
+                return _vanished(target)
+            if waiting := pending(target.live):
+                return waiting
+            wanted = served_by(target.manifest)
+            if all(self._cluster.discovery.find(resource.api_version, resource.kind) for resource in wanted):
+                return None
+            self._cluster.discovery.forget()
+            return Pending("discovery does not list its kind")
+
+        # No event tells of a change in discovery, so this wait polls.
+        for target, state in self.until(crds, verdict, "served", may_watch=False):
+            if state:
+                self._fail(target, state, "served")
+
+    def until(self, targets: Sequence[Target], verdict: Verdict, goal: str, may_watch: bool = True) -> list[Outcome]:
+        """Wait, for at most wait_timeout, until the verdict on each object is None or final. Nothing is reported."""
+        outcomes = {target.identity: (target, verdict(target)) for target in targets}
+        waiting = {identity: None for identity, (target, state) in outcomes.items() if _is_open(state)}
+        if waiting and self._options.wait_timeout:
+            self._follow(outcomes, waiting, verdict, goal, may_watch)
+            # A proxy may hold a watch's events back, so no object fails without one more look.
+            for target in self._read_again([outcomes[identity][0] for identity in waiting]):
+                outcomes[target.identity] = (target, verdict(target))
+        return list(outcomes.values())
+
+    def _follow(
+        self,
+        outcomes: dict[Identity, Outcome],
+        waiting: dict[Identity, None],
+        verdict: Verdict,
+        goal: str,
+        may_watch: bool,
+    ) -> None:
+        started = time.monotonic()
+        deadline, next_line = started + self._options.wait_timeout, started + PROGRESS_SECONDS
+        targets = [outcomes[identity][0] for identity in waiting]
+        with closing(Follower(self._cluster, targets, bool(self._options.namespaces), may_watch)) as follower:
+            while waiting and time.monotonic() < deadline:
+                update = follower.next_update(min(deadline, next_line) - time.monotonic())
+                is_time_for_a_line = time.monotonic() >= next_line
+                # A verdict can change while its object does not, as when an event appears.
+                due = [outcomes[identity][0] for identity in waiting] if is_time_for_a_line else []
+                for target in [*due, *filter(None, [update])]:
+                    if target.identity in waiting:
+                        state = verdict(target)
+                        outcomes[target.identity] = (target, state)
+                        if not _is_open(state):
+                            del waiting[target.identity]
+                            follower.drop(target)
+                if is_time_for_a_line and waiting:
+                    next_line = time.monotonic() + PROGRESS_SECONDS
+                    self._show_progress(outcomes[next(iter(waiting))], len(waiting), goal, time.monotonic() - started)
+
+    def _show_progress(self, first: Outcome, left: int, goal: str, seconds: float) -> None:
+        target, state = first
+        why = scrubbed(state.why if state else "", target.manifest, target.live)
+        objects = f"{left:,} object{'s' * (left > 1)}"
+        line = f"Waiting for {objects} to be {goal} ({seconds:.0f} s). {describe(target.manifest)}: {why}."
+        # A condition's message is someone else's text, and may hold line breaks or a terminal's escapes.
+        self._report.progress(shortened("".join(c if c.isprintable() else " " for c in line), _MAX_PROGRESS_LINE))
+
+    def _read_again(self, targets: Sequence[Target]) -> list[Target]:
+        return list(read_again(self._cluster, targets, bool(self._options.namespaces)))
+
+    def _fail(self, target: Target, state: Pending, goal: str) -> None:
+        if state.is_final:
+            error = SteadyStateError(f"It will not become {goal}: {state.why}.", "NotReady")
+        else:
+            error = SteadyStateError(
+                f"Timed out: not {goal} after {self._options.wait_timeout:g} s (wait_timeout): {state.why}.", "Timeout"
+            )
+        self._report.failed_afterwards(target.manifest, error, target.live)
+
+
+def _is_open(state: Pending | None) -> bool:
+    return state is not None and not state.is_final
+
+
+def _vanished(target: Target) -> Pending:
+    if dig(target.manifest, "spec", "ttlSecondsAfterFinished") is None:
+        return Pending("it has vanished", is_final=True)
+    why = "it was deleted before its end was seen. Allow watch on jobs, or raise ttlSecondsAfterFinished"
+    return Pending(why, is_final=True)

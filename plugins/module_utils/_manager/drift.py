@@ -1,0 +1,101 @@
+"""Check-mode results as a Markdown report."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .._cluster.namespaces import missing_namespace_warning
+from .._converge.report.report import WRITES
+
+_VERBS = {"created": "missing", "updated": "differs", "recreated": "differs (immutable)", "deleted": "surplus"}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where the controllers looked. With no `namespaces`, that is not known or not limited."""
+
+    namespaces: Sequence[str] = ()
+    missing_namespaces: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+def checked(results: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    return [name for name, result in results.items() if result and not (result.get("skipped") or result.get("failed"))]
+
+
+def why_nothing_was_checked(results: Mapping[str, Mapping[str, Any]], scope: Scope) -> str:
+    """Return nothing if a controller did compare something, or failed, which is reported in its own right."""
+    if not results:
+        return "No controller ran. Turn one on, for example with converge_enabled=true."
+    if all(result.get("skipped") for result in results.values()):
+        return " ".join(f"{name} was skipped. {result.get('msg', '')}".strip() for name, result in results.items())
+    has_objects = any(any(result.get("summary", {}).values()) for result in results.values())
+    if scope.namespaces and set(scope.namespaces) <= set(scope.missing_namespaces) and not has_objects:
+        return f"None of the namespaces exists: {', '.join(scope.namespaces)}. Correct their names."
+    return ""
+
+
+def markdown(results: Mapping[str, Mapping[str, Any]], scope: Scope) -> str:
+    drifted = [name for name, result in results.items() if result.get("changed")]
+    failed = [name for name, result in results.items() if result.get("failed") or not result]
+    verdict = [f"Drift in: {', '.join(drifted)}."] if drifted else []
+    verdict += [f"Could not be checked in full: {', '.join(failed)}."] if failed else []
+    if reason := why_nothing_was_checked(results, scope):
+        verdict.append(f"Nothing was checked. {reason}")
+    lines = ["# Drift report", "", " ".join(verdict) or "Nothing has drifted.", "", *_coverage(results, scope)]
+    for name, result in results.items():
+        lines += ["", f"## {name}", "", *_section(result)]
+    return "\n".join(lines) + "\n"
+
+
+def _coverage(results: Mapping[str, Mapping[str, Any]], scope: Scope) -> Iterator[str]:
+    yield f"- Checked: {', '.join(checked(results)) or 'nothing'}."
+    if scope.namespaces:
+        yield f"- Namespaces: {_text(', '.join(scope.namespaces))}."
+    for note in [*map(missing_namespace_warning, scope.missing_namespaces), *scope.notes]:
+        yield f"- Warning: {_text(note)}"
+
+
+def _section(result: Mapping[str, Any]) -> Iterator[str]:
+    if not result:
+        yield "The run did not come this far."
+        return
+    if result.get("skipped"):
+        yield f"Skipped. {_text(result.get('msg', ''))}"
+        return
+    summary = result.get("summary", {})
+    yield f"{sum(summary.get(action, 0) for action in WRITES)} drifted, {summary.get('unchanged', 0)} in step."
+    if result.get("changes"):
+        yield from ("", "| Object | State | Detail | Changed by |", "|---|---|---|---|")
+    for row in result.get("changes", []):
+        name = f"{row['kind']} {'/'.join(filter(None, [row['namespace'], row['name']]))}"
+        detail = ", ".join(row["fields"]) or row.get("msg", "")
+        managers = ", ".join(row.get("managers", []))
+        yield f"| {_text(name)} | {_VERBS.get(row['action'], row['action'])} | {_text(detail)} | {_text(managers)} |"
+    if omitted := result.get("omitted", {}).get("changes"):
+        yield from ("", f"{omitted} more objects are not listed.")
+    if result.get("failed"):
+        yield from ("", "It failed:", "", *_fenced("text", str(result.get("msg", ""))))
+    if diffs := result.get("diff"):
+        yield from ("", *_fenced("diff", "\n".join(map(_unified, diffs))))
+
+
+def _unified(entry: Mapping[str, str]) -> str:
+    if "prepared" in entry:
+        return entry["prepared"].rstrip("\n")
+    before, after = entry["before"].splitlines(), entry["after"].splitlines()
+    return "\n".join(difflib.unified_diff(before, after, f"live: {entry['before_header']}", "desired", lineterm=""))
+
+
+def _fenced(language: str, text: str) -> list[str]:
+    """The fence is longer than any run of backticks inside, so that users' text cannot close it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return [fence + language, text, fence]
+
+
+def _text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", " ".join(text.split()))

@@ -1,0 +1,83 @@
+"""What a reconcile run did, for people and for programs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .._converge.report.report import ACTIONS
+from .._errors import InputError
+from .._table import table
+
+_COLUMNS = ("created", "updated", "deleted", "unchanged", "skipped", "failed")
+
+
+@dataclass(frozen=True)
+class Run:
+    """`results` maps each controller to its task's result, which is empty if the run did not come to it."""
+
+    results: Mapping[str, Mapping[str, Any]]
+    started: float
+    seconds: float
+    version: str
+    server_version: str
+    standby_for: str = ""  # who had the lease, if this run did not get it
+
+    @property
+    def failures(self) -> dict[str, str]:
+        return {name: str(result.get("msg", "")) for name, result in self.results.items() if result.get("failed")}
+
+    @property
+    def succeeded(self) -> bool:
+        is_finished = bool(self.server_version) and all(self.results.values())
+        return bool(self.standby_for) or (is_finished and not self.failures)
+
+    def summary(self) -> dict[str, Any]:
+        controllers = {name: _controller(result) for name, result in self.results.items()}
+        return {
+            "success": self.succeeded,
+            "skipped": bool(self.standby_for),
+            "changed": any(result.get("changed", False) for result in self.results.values()),
+            "seconds": round(self.seconds, 2),
+            "version": self.version,
+            "server_version": self.server_version,
+            "totals": {action: sum(entry[action] for entry in controllers.values()) for action in ACTIONS},
+            "controllers": controllers,
+        }
+
+    def lines(self) -> list[str]:
+        """The closing table. A recreated object counts as updated."""
+        if self.standby_for:
+            return [f"Skipped: another run, {self.standby_for}, holds the lease."]
+        controllers = self.summary()["controllers"]
+        rows = [
+            (
+                name,
+                entry["status"],
+                *(entry[column] + (entry["recreated"] if column == "updated" else 0) for column in _COLUMNS),
+                f"{entry['seconds']:.2f}",
+            )
+            for name, entry in controllers.items()
+        ]
+        notes = [
+            f"{name} was skipped. {entry['msg']}" for name, entry in controllers.items() if entry["status"] == "skipped"
+        ]
+        footer = (
+            f"Kubernetes {self.server_version or 'not reached'}, steadystate.k8s {self.version}, {self.seconds:.1f} s"
+        )
+        return [*table([("controller", "status", *_COLUMNS, "seconds"), *rows]), *notes, footer]
+
+
+def check_results(results: Mapping[str, Any]) -> None:
+    if strays := [name for name, result in results.items() if not isinstance(result, dict)]:
+        raise InputError(f"results.{strays[0]} must be a task's registered result.")
+
+
+def _controller(result: Mapping[str, Any]) -> dict[str, Any]:
+    status = next(
+        (flag for flag in ("failed", "skipped", "changed") if result.get(flag)), "ok" if result else "not_run"
+    )
+    counts = {action: result.get("summary", {}).get(action, 0) for action in ACTIONS}
+    message = {"msg": str(result.get("msg", ""))[:1000]} if status in ("failed", "skipped") else {}
+    return {"status": status, **counts, "seconds": result.get("seconds", 0), "api": result.get("api", {}), **message}

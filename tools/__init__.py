@@ -1,0 +1,1 @@
+"""What is for working on the collection, and is not installed with it."""
