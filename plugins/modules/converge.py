@@ -277,15 +277,15 @@ from ..module_utils._converge.load.sources import load
 from ..module_utils._converge.model import (
     DEFAULT_CONCURRENCY,
     DEFAULT_FIELD_MANAGER,
-    NO_SAY,
+    NO_POLICY,
     PATCH_FIELD_MANAGER,
     Options,
 )
 from ..module_utils._converge.plan.ignored_fields import parse_path
-from ..module_utils._converge.run import Job
+from ..module_utils._converge.run import ConvergeRun
 from ..module_utils._data import check_namespace, check_namespaces
 from ..module_utils._errors import InputError
-from ..module_utils._features.pod_metrics.coexistence import AroundInjection
+from ..module_utils._features.pod_metrics.coexistence import KeepInjectedValues
 from ..module_utils._task import Module, Task
 
 OPTIONS = {
@@ -351,7 +351,7 @@ def converge(task: Task) -> dict[str, Any]:
     return {"objects": objects} if job.return_objects else {}
 
 
-def _job(params: dict[str, Any], check_mode: bool) -> Job:
+def _job(params: dict[str, Any], check_mode: bool) -> ConvergeRun:
     if not 1 <= params["concurrency"] <= MAX_CONNECTIONS:
         raise InputError(
             f"concurrency: {params['concurrency']} is not allowed. Give a number from 1 to {MAX_CONNECTIONS}."
@@ -386,12 +386,12 @@ def _job(params: dict[str, Any], check_mode: bool) -> Job:
             )
         },
     )
-    return Job(
+    return ConvergeRun(
         options,
         namespace=check_namespace(params["namespace"], "namespace") if params["namespace"] else None,
         rules=parse_rules(params["rules"]),
         owner_reference=parse_reference(params["owner_reference"]) if params["owner_reference"] else None,
-        steward=NO_SAY if options.replace else AroundInjection(),
+        policy=NO_POLICY if options.replace else KeepInjectedValues(),
         **{name: params[name] for name in ("state", "apply_set", "prune", "allow_empty", "return_objects")},
     )
 

@@ -155,7 +155,7 @@ def spark_executor_metrics(task: Task) -> dict[str, Any]:
     task.warn_about_missing_namespaces(check_namespaces(params["namespaces"]))
     reread = partial(latest, store, snapshot)
     if textfile and textfile.differs(snapshot):
-        task.report.changed_aside(f"{textfile.path} gets the ledger's counts.")
+        task.report.note_side_effect(f"{textfile.path} gets the ledger's counts.")
     if textfile and not task.check_mode:
         textfile.publish(snapshot, reread)
     if gateway and not task.check_mode:

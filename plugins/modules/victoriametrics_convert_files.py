@@ -114,7 +114,7 @@ def victoriametrics_convert_files(task: Task) -> dict[str, Any]:
     for change in changes:
         if not task.check_mode:
             change.carry_out()
-        task.report.changed_aside(str(change.path))
+        task.report.note_side_effect(str(change.path))
     return {
         "converted": folder.converted,
         "left_out": dict(sorted(folder.left_out.items())),

@@ -7,10 +7,10 @@ import pytest
 
 from tests.support.running import STAND_IN_CRDS, run_module, run_playbook
 from tests.support.shared import SHARED
+from tools.control_plane.admin_client import ref
 from tools.control_plane.checkout import with_collection
 from tools.control_plane.proxy import FaultProxy
 from tools.control_plane.server import control_plane
-from tools.control_plane.witness import ref
 
 _numbers = itertools.count(1)
 

@@ -3,10 +3,10 @@
 import pytest
 
 from tests.support.objects import at, claim, config_map, container, deployment, job, widget, with_meta
+from tools.control_plane.admin_client import Refused, ref
 from tools.control_plane.binaries import PROGRAMS, SetupError, find_binaries
 from tools.control_plane.node import STAY_PENDING
 from tools.control_plane.processes import eventually
-from tools.control_plane.witness import Refused, ref
 
 
 @pytest.fixture

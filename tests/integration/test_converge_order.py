@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.objects import at, config_map, deployment, gadget, gadget_crd, job, service
 from tests.support.running import actions
+from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
-from tools.control_plane.witness import ref
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.objects import at, claim, config_map, gadget, gadget_crd, secret, service, widget, with_meta
 from tests.support.running import actions
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 KINDS = "applyset.kubernetes.io/contains-group-kinds"
 

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.objects import at, claim, config_map, container, deployment, job, secret, service, widget, with_meta
 from tests.support.running import actions
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 HOLD = {"metadata": {"finalizers": ["example.test/hold"]}}
 LET_GO = {"metadata": {"finalizers": None}}

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.objects import at, config_map, container, deployment, secret, service, widget, with_meta
 from tests.support.running import run_module
-from tools.control_plane.witness import Refused, ref
+from tools.control_plane.admin_client import Refused, ref
 
 ROUNDS = int(os.environ.get("SHORTCUT_ROUNDS", "24"))
 ENV = [{"name": "a", "value": "1"}, {"name": "b", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}]

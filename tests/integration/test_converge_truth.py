@@ -7,7 +7,7 @@ import pytest
 from tests.support.objects import at, claim, config_map, container, deployment, job, secret, service, widget, with_meta
 from tests.support.policies import mutating
 from tests.support.running import actions
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 RBAC = "rbac.authorization.k8s.io"
 FIELD_REF = {"name": "NODE", "valueFrom": {"fieldRef": {"fieldPath": "spec.nodeName"}}}

@@ -15,9 +15,9 @@ from tests.support.exposition import series
 from tests.support.pods import AGGREGATION, model_pod
 from tests.support.scraping import needs_promtool, promtool
 from tests.support.spark import live
+from tools.control_plane.admin_client import Refused, read_manifests, ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
-from tools.control_plane.witness import Refused, read_manifests, ref
 
 DEPLOY = ROOT / "deploy/daemon"
 ALERTS = DEPLOY / "monitoring/alerts.yaml"

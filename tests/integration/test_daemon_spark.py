@@ -10,10 +10,10 @@ import pytest
 from tests.support.daemon import Daemon
 from tests.support.scraping import needs_prometheus, prometheus
 from tests.support.spark import LEDGER, ledger_of, live, totals
+from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
 from tools.control_plane.server import control_plane
-from tools.control_plane.witness import read_manifests, ref
 
 RULES = read_manifests(ROOT / "examples/spark/rbac.yaml")[0]["rules"]
 

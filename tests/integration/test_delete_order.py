@@ -18,9 +18,9 @@ from tests.support.objects import (
 )
 from tests.support.running import actions, row_of, warned
 from tests.support.shared import SHARED, needs_shared
+from tools.control_plane.admin_client import Refused, ref
 from tools.control_plane.processes import eventually
 from tools.control_plane.server import control_plane
-from tools.control_plane.witness import Refused, ref
 
 BASE = config_map("base")
 # The server picks ports from above 30085 when it is not told one, so these are never taken by chance.

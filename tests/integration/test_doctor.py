@@ -8,8 +8,8 @@ from ansible_collections.steadystate.k8s.plugins.filter.inject_pod_metrics impor
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.doctor.findings import SEVERITIES
 from tests.support.pods import AGGREGATION, PORT, SCRAPING, SERVICE, container, model_pod
 from tests.support.shared import SHARED
+from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.checkout import ROOT
-from tools.control_plane.witness import read_manifests, ref
 
 INJECT, MODE = "sidecar.opentelemetry.io/inject", "serving.kserve.io/deploymentMode"
 AUTOSCALER, METRICS_PORT = "serving.kserve.io/autoscalerClass", "prometheus.kserve.io/port"

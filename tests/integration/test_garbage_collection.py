@@ -17,8 +17,8 @@ from tests.support.objects import (
     with_meta,
 )
 from tests.support.running import actions, row_of, warned
+from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
-from tools.control_plane.witness import ref
 
 BASE = config_map("base")
 CLAIM, POD = ref("v1", "PersistentVolumeClaim", "data-db-0"), ref("v1", "Pod", "db-0")

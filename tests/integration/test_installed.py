@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.objects import at, collector_named, inference_service
 from tests.support.shared import SHARED
+from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.checkout import ROOT, with_collection
-from tools.control_plane.witness import read_manifests, ref
 
 
 def sh(*command, folder, env=None):

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.objects import at, widget
+from tools.control_plane.admin_client import ref
 from tools.control_plane.proxy import Exchange
-from tools.control_plane.witness import ref
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.losses.episode import Episode
 from tests.support.running import run_module
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 STEPS_IN_AN_EPISODE = 20
 

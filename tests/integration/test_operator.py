@@ -9,9 +9,9 @@ import yaml
 
 from tests.support.objects import collector_named, inference_service, service_monitor
 from tests.support.running import actions
+from tools.control_plane.admin_client import Refused, ref
 from tools.control_plane.checkout import ROOT, with_collection
 from tools.control_plane.processes import eventually, free_port, spawn
-from tools.control_plane.witness import Refused, ref
 
 FOLDER = ROOT / "deploy" / "operator"
 TEMPLATE = "{{ 6 * 7 }}"

@@ -5,7 +5,7 @@ import pytest
 from tests.support.objects import at, collector_named, config_map, inference_service, rule, scaled_component, with_meta
 from tests.support.policies import mutating
 from tests.support.running import actions
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 SOURCE = "steadystate.k8s/source"
 PORT = "prometheus.kserve.io/port"

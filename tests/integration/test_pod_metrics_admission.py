@@ -7,9 +7,9 @@ from ansible_collections.steadystate.k8s.plugins.filter.inject_pod_metrics impor
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.pod_metrics import manifests
 from tests.support.pods import AGGREGATE, AGGREGATION, OFF, ON, PATH, PORT, SCRAPING, SERVICE, model_pod, random_pod
 from tests.support.running import run_module
+from tools.control_plane.admin_client import Refused, ref
 from tools.control_plane.processes import eventually
 from tools.control_plane.server import ControlPlane
-from tools.control_plane.witness import Refused, ref
 
 VERSION, NAME = "admissionregistration.k8s.io/v1beta1", "steadystate-pod-metrics"
 POLICY, BINDING = (ref(VERSION, kind, NAME) for kind in ("MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"))

@@ -7,8 +7,8 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.objects import collector_named, config_map, inference_service, service, service_monitor
+from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.checkout import ROOT
-from tools.control_plane.witness import read_manifests, ref
 
 JSON_LOG = {"ANSIBLE_STDOUT_CALLBACK": "steadystate.k8s.json_log"}
 

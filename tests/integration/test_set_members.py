@@ -20,8 +20,8 @@ from tests.support.objects import (
     with_meta,
 )
 from tests.support.running import actions, row_of, warned
+from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
-from tools.control_plane.witness import ref
 
 PART_OF = "applyset.kubernetes.io/part-of"
 BASE = config_map("base")

@@ -16,11 +16,11 @@ from tests.support.running import run_module
 from tests.support.scraping import lint_findings, needs_promtool, needs_pushgateway, pushgateway
 from tests.support.shared import needs_shared, shared_cases
 from tests.support.spark import LEDGER, executor, ledger_of, live, set_phase, totals
+from tools.control_plane.admin_client import read_manifests
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import free_port
 from tools.control_plane.proxy import Exchange
 from tools.control_plane.server import control_plane
-from tools.control_plane.witness import read_manifests
 
 RULES = read_manifests(ROOT / "examples/spark/rbac.yaml")[0]["rules"]
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.objects import at, claim, config_map, container, deployment, job, secret, widget, with_meta
 from tests.support.running import actions, row_of, warned
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 LABEL_ONLY = with_meta(ref("v1", "ConfigMap", "settings"), labels={"team": "a"})
 

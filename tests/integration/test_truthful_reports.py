@@ -8,8 +8,8 @@ import yaml
 
 from tests.support.objects import at, collector_named, config_map, inference_service, service_monitor
 from tests.support.running import run_module
+from tools.control_plane.admin_client import read_manifests
 from tools.control_plane.checkout import ROOT
-from tools.control_plane.witness import read_manifests
 
 SCRAPES = ("operator.victoriametrics.com/v1beta1", "VMServiceScrape")
 RECONCILE = {"ansible.builtin.include_role": {"name": "steadystate.k8s.reconcile"}}

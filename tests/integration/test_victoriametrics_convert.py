@@ -5,8 +5,8 @@ import yaml
 
 from tests.support.prometheus import TARGET_KINDS, TEMPLATED, source, target_of
 from tests.support.running import STAND_IN_CRDS, actions, run_module
+from tools.control_plane.admin_client import read_manifests
 from tools.control_plane.server import control_plane
-from tools.control_plane.witness import read_manifests
 
 MARK = "steadystate.k8s/converted-from"
 FROZEN_MARK = "PodMonitor.82b3ade9d0"  # of default/web, as the first release wrote it

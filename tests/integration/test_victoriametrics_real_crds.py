@@ -6,7 +6,7 @@ from tests.support.prometheus import TARGET_KINDS, source, target_of
 from tests.support.random_sources import SETTINGS, convert, from_schema, unaccounted
 from tests.support.running import actions
 from tests.support.shared import SHARED
-from tools.control_plane.witness import read_manifests, ref
+from tools.control_plane.admin_client import read_manifests, ref
 
 # Optional in a source, but the target's CRD insists on them.
 MUSTS = {

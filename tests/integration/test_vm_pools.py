@@ -13,9 +13,9 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperat
 from tests.support.running import actions
 from tests.support.shared import shared_cases
 from tests.support.vm_pools import API_VERSION, FAR_AHEAD, condition, install, live_vms, pool, started, users, vm
+from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.proxy import Exchange
-from tools.control_plane.witness import read_manifests, ref
 
 ROLES = {role["metadata"]["name"]: role["rules"] for role in read_manifests(ROOT / "examples/vm-pools/rbac.yaml")}
 IN_USE = [condition("ConsoleConnected", True)]

@@ -13,7 +13,7 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.transport
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.claims import Claim
 from tests.support.running import run_module
 from tests.support.vm_pools import API_VERSION, condition, install, pool, started, users, vm
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 ROUNDS = 20
 PROCESSES = 8

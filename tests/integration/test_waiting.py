@@ -6,9 +6,9 @@ import pytest
 
 from tests.support.objects import at, claim, config_map, deployment, job, rule, stateful_set, widget, with_meta
 from tests.support.running import actions, row_of, warned
+from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
 from tools.control_plane.proxy import Exchange
-from tools.control_plane.witness import ref
 
 
 @pytest.fixture

@@ -9,9 +9,9 @@ import urllib3
 
 from tests.support.exposition import HTTP, series, status_of
 from tests.support.spark import totals
+from tools.control_plane.admin_client import ref
 from tools.control_plane.checkout import collections_path
 from tools.control_plane.processes import eventually, free_port, spawn, stop
-from tools.control_plane.witness import ref
 
 COMMAND = (sys.executable, "-m", "ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon")
 

@@ -1,6 +1,6 @@
 """Manifests as people write them. With no namespace they take the task's; `at` names one for the witness."""
 
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 
 def at(manifest, namespace):

@@ -2,8 +2,8 @@
 
 from contextlib import contextmanager
 
+from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
-from tools.control_plane.witness import ref
 
 _GROUP = "admissionregistration.k8s.io/v1beta1"
 

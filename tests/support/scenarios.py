@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from tests.support import scenario_checks, scenario_tasks
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 # For each sort of step, the other keys that it may have.
 _STEP_KEYS = {

@@ -1,6 +1,6 @@
 """Executor pods, and what the tests ask of their counts."""
 
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 EXECUTOR = {"spark-role": "executor", "sparkoperator.k8s.io/launched-by-spark-operator": "true"}
 LEDGER = "spark-executor-metrics"

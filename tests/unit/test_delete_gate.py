@@ -7,13 +7,13 @@ import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.discovery import Resource
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.blockers import blockers_among
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.effects import Doomed, effects_of
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.guards import Cause, objection_to
+from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.effects import PlannedDelete, effects_of
+from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.guards import Cause, guard_skip_reason
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.owner_graph import OwnerGraph
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.model import Target
 from tests.support.objects import at, claim, config_map, kept, owned_by, secret, stateful_set, with_meta
+from tools.control_plane.admin_client import ref
 from tools.control_plane.checkout import ROOT
-from tools.control_plane.witness import ref
 
 UTILS = "plugins/module_utils"
 
@@ -61,7 +61,7 @@ def test_another_way_to_delete_would_be_found(source):
     ],
 )
 def test_the_guards_hold_unless_the_user_named_the_object(live, reason):
-    reasons = {cause: getattr(objection_to(live, cause), "reason", None) for cause in Cause}
+    reasons = {cause: getattr(guard_skip_reason(live, cause), "reason", None) for cause in Cause}
 
     assert reasons == {Cause.PRUNE: reason, Cause.RECREATE: reason, Cause.ABSENT: None}
 
@@ -75,11 +75,11 @@ def as_target(manifest):
     return Target(resource, manifest, manifest)
 
 
-def effects(doomed, objects):
+def effects(to_delete, objects):
     graph = OwnerGraph()
     for each in objects:
         graph.add(as_target(each).resource, each)
-    return effects_of(doomed, graph, wanted=())
+    return effects_of(to_delete, graph, wanted=())
 
 
 def summed_up(found):
@@ -145,7 +145,7 @@ MIDDLE = live(config_map("middle"), ROOT_MAP)
     ],
 )
 def test_the_effects_of_a_delete(root, cause, objects, expected):
-    [found] = effects([Doomed(root, cause)], [root, *objects])
+    [found] = effects([PlannedDelete(root, cause)], [root, *objects])
 
     assert summed_up(found) == expected
 
@@ -159,16 +159,16 @@ def test_a_collector_takes_just_what_is_named_and_never_what_is_protected(seed):
         manifest = live(manifest, *random.sample(objects, random.randint(1, 2)))
         manifest["metadata"]["ownerReferences"][0]["controller"] = random.random() < 0.4
         objects.append(manifest)
-    prunable = [each for each in objects if not objection_to(each, Cause.PRUNE)]
-    doomed = random.sample(prunable, random.randint(1, 3))
+    prunable = [each for each in objects if not guard_skip_reason(each, Cause.PRUNE)]
+    to_delete = random.sample(prunable, random.randint(1, 3))
     owners = {each["metadata"]["uid"]: {o["uid"] for o in each["metadata"]["ownerReferences"]} for each in objects}
 
-    causes = [Cause.PRUNE if seed % 2 else random.choice([Cause.PRUNE, Cause.ABSENT]) for each in doomed]
+    causes = [Cause.PRUNE if seed % 2 else random.choice([Cause.PRUNE, Cause.ABSENT]) for each in to_delete]
 
-    found = effects(list(map(Doomed, doomed, causes)), objects)
+    found = effects(list(map(PlannedDelete, to_delete, causes)), objects)
 
-    gone = {each["metadata"]["uid"] for each in doomed}
-    for root, outcome in zip(doomed, found):
+    gone = {each["metadata"]["uid"] for each in to_delete}
+    for root, outcome in zip(to_delete, found):
         for link in outcome.links_to_cut:
             owners[link.dependent.name].discard(link.owner_uid)
         for remaining in owners.values() if outcome.orphan else ():

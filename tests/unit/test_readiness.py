@@ -1,7 +1,7 @@
 import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.wait.readiness import pending
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 ROLLED_OUT = {"observedGeneration": 2, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}
 SCHEDULED = dict.fromkeys(["desiredNumberScheduled", "currentNumberScheduled", "updatedNumberScheduled"], 2)

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tools.control_plane.admin_client import Request
 from tools.control_plane.checkout import with_collection
 from tools.control_plane.server import ControlPlane
-from tools.control_plane.witness import Request
 
 
 @dataclass(frozen=True)

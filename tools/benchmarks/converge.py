@@ -11,9 +11,9 @@ import yaml
 from tests.support.objects import at, config_map, container, deployment, service, with_meta
 from tools.benchmarks._chart import bar_chart
 from tools.benchmarks._measure import Measurement, measure, median
+from tools.control_plane.admin_client import ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.server import ControlPlane, control_plane
-from tools.control_plane.witness import ref
 
 # kubectl spends most of its time on validation, so it is also measured without.
 OURS, CORE, KUBECTL, UNCHECKED = TOOLS = ("steadystate.k8s", "kubernetes.core", "kubectl", "kubectl --validate=false")

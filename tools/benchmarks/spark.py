@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.running import run_module
 from tests.support.spark import live, totals
+from tools.control_plane.admin_client import ref
 from tools.control_plane.server import ControlPlane, control_plane
-from tools.control_plane.witness import ref
 
 EXECUTORS = 10_000
 IDLE_SECONDS = 2.0

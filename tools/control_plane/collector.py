@@ -5,13 +5,13 @@ from __future__ import annotations
 import uuid
 from collections.abc import Callable, Sequence
 
+from .admin_client import AdminClient, Manifest, ref
 from .processes import eventually
-from .witness import Manifest, Witness, ref
 
 _NAMESPACE = "kube-system"
 
 
-def wait_for_collector(cluster: Witness, samples: Sequence[Manifest], raise_if_dead: Callable[[], None]) -> None:
+def wait_for_collector(cluster: AdminClient, samples: Sequence[Manifest], raise_if_dead: Callable[[], None]) -> None:
     """Create a canary like each sample, whose owner does not exist, and wait until the collector deletes them all.
 
     The collector has one watch for each kind, and takes its events in order. So once a canary is deleted, it knows of

@@ -13,9 +13,9 @@ from contextlib import suppress
 import urllib3
 
 from . import node_objects
+from .admin_client import AdminClient, Manifest, Refused, ref
 from .node_objects import NODE_NAME, PodState
 from .processes import eventually
-from .witness import Manifest, Refused, Witness, ref
 
 STAY_PENDING = "stand-in-node/stay-pending"
 _WATCHED = ("pods", "persistentvolumeclaims", "persistentvolumes")
@@ -25,7 +25,7 @@ _CONNECTION_ERRORS = (OSError, urllib3.exceptions.HTTPError)
 class StandInNode:
     """Binds claims and pods, and finishes deleting pods. A pod stays Pending until `set_pods` or `keep_pods`."""
 
-    def __init__(self, cluster: Witness) -> None:
+    def __init__(self, cluster: AdminClient) -> None:
         self._cluster = cluster
         self._seen: dict[str, dict[str, Manifest]] = {resource: {} for resource in _WATCHED}
         self._standing_orders: dict[str | None, PodState | None] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import datetime, timezone
 from typing import Literal, get_args
 
-from .witness import Manifest, ref
+from .admin_client import Manifest, ref
 
 NODE_NAME = "stand-in"
 DRIVER = "stand-in.example.test"

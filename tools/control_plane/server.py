@@ -11,16 +11,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from .admin_client import ADMIN_USER, PRODUCT_USER, AdminClient, Manifest
 from .binaries import CONTROLLER_MANAGER, SetupError, find_binaries
 from .certificates import Authority
 from .collector import wait_for_collector
 from .node import StandInNode
 from .processes import eventually, free_port, spawn, stop
-from .witness import PRODUCT_USER, WITNESS_USER, Manifest, Witness
 
 _CONTROLLERS_USER = "system:kube-controller-manager"
 _NODE_USER = "stand-in-node"
-_UNAUDITED_USERS = (WITNESS_USER, _CONTROLLERS_USER, _NODE_USER)
+_UNAUDITED_USERS = (ADMIN_USER, _CONTROLLERS_USER, _NODE_USER)
 # RequestReceived is logged before the request is served, so the log is whole as soon as a client has its answer.
 _AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
@@ -50,10 +50,10 @@ class ControlPlane:
         self.port, self._etcd_port, self._peer_port = free_port(), free_port(), free_port()
         self.url = f"https://127.0.0.1:{self.port}"
         self.kubeconfig = self.write_kubeconfig(PRODUCT_USER, {"token": self.token})
-        self.cluster = self._client(WITNESS_USER)
+        self.cluster = self._client(ADMIN_USER)
 
-    def _client(self, user: str) -> Witness:
-        return Witness(
+    def _client(self, user: str) -> AdminClient:
+        return AdminClient(
             self.url,
             self._tokens[user],
             self.authority.cert,

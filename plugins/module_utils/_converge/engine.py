@@ -15,7 +15,7 @@ from .._errors import SteadyStateError
 from . import kinds
 from .apply.batch import Batch
 from .apply.input_owners import InputOwners
-from .apply.operator_sdk import Dependents
+from .apply.operator_sdk import OperatorResource
 from .apply.writer import Run, Writer
 from .delete.blockers import Blocked, Blockers, may_be_blocked
 from .delete.deletion import Deletion
@@ -23,7 +23,7 @@ from .delete.gate import Gate
 from .delete.guards import Cause
 from .delete.remover import Remover
 from .model import UNREAD, Options, Target
-from .plan.observe import Census, Observer, grouped
+from .plan.observe import Observer, SeenMembers, grouped
 from .plan.planner import Planner
 from .plan.prerequisites import Prerequisites
 from .report.report import Report
@@ -41,16 +41,16 @@ class Engine:
         cluster: Cluster,
         options: Options,
         report: Report,
-        census: Census | None = None,
+        seen_members: SeenMembers | None = None,
         owners: InputOwners | None = None,
     ) -> None:
         self._cluster = cluster
         self._options = options
         self._report = report
         self._owners = owners
-        self._observer = Observer(cluster, bool(options.namespaces), census)
+        self._observer = Observer(cluster, bool(options.namespaces), seen_members)
         self._waiter = Waiter(cluster, options, report)
-        self._dependents = Dependents(cluster) if cluster.operator_resource else None
+        self._operator_resource = OperatorResource(cluster) if cluster.operator_resource else None
         self.prerequisites = Prerequisites(cluster, options)
         self._planner = Planner(cluster, options, self.prerequisites)
         self.gate = Gate(cluster, options, self._waiter)
@@ -69,8 +69,8 @@ class Engine:
 
         `before_later_waves` gets the targets that may need work, once Namespaces and CRDs are in place.
         """
-        if self._dependents:
-            targets = [self._dependents.marked(target) for target in targets]
+        if self._operator_resource:
+            targets = [self._operator_resource.marked(target) for target in targets]
         is_wanted = partial(self._is_needed_later, keep)
         # The first wave decides which kinds are served, so the rest is not read before it.
         is_first = grouped(targets, lambda target: self._position(target)[0] == kinds.FIRST_WAVE)
@@ -80,8 +80,8 @@ class Engine:
                 [target for target in applied if target.kind == kinds.CRD and self._is_unserved(target)]
             )
         applied += self._apply(is_first.get(False, []), is_wanted, before_later_waves)
-        if self._dependents and not self._options.dry_run:
-            self._dependents.start_watches()
+        if self._operator_resource and not self._options.dry_run:
+            self._operator_resource.start_watches()
         if not self._options.dry_run:
             is_awaited = grouped(applied, lambda target: self._options.wait or bool(target.wait_for))
             on_pending = self.blockers.make_room_for_pods if self.blockers else None
@@ -95,8 +95,8 @@ class Engine:
             *(Deletion(each, Cause.ABSENT) for each in named),
             *(Deletion(each, Cause.PRUNE) for each in pruned),
         ]
-        if self._dependents:
-            requests = [replace(each, target=self._dependents.guarded(each.target)) for each in requests]
+        if self._operator_resource:
+            requests = [replace(each, target=self._operator_resource.guarded(each.target)) for each in requests]
         self._remover.remove(requests, wait or self._options.wait)
 
     def prune(self, targets: Sequence[Target]) -> None:
@@ -193,7 +193,7 @@ class Engine:
     def _is_settled(self, target: Target, live: Manifest) -> bool:
         # Its owner may yet be made again, and get another uid.
         awaits_owner = self._owners is not None and self._owners.has_owners_in_input(target)
-        return not awaits_owner and not target.steward.objection(live) and self._planner.is_settled(target, live)
+        return not awaits_owner and not target.policy.skip_reason(live) and self._planner.is_settled(target, live)
 
     def _is_needed_later(self, keep: bool, target: Target) -> bool:
         live = target.live or target.manifest

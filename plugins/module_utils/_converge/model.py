@@ -40,7 +40,7 @@ class Options:
     namespaces: Sequence[str] = ()  # if any, no namespaced kind is read outside them
 
 
-class Objection(NamedTuple):
+class SkipReason(NamedTuple):
     """Why an object is left alone. It is reported as skipped."""
 
     reason: str
@@ -48,14 +48,14 @@ class Objection(NamedTuple):
     warn: bool = True
 
 
-class Steward:
+class ObjectPolicy:
     """A feature's say about an object that exists. It is asked again whenever the object is read again."""
 
-    def objection(self, live: Manifest) -> Objection | None:
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
         """Return why the object may be neither changed nor deleted."""
         return None
 
-    def tailored(self, manifest: Manifest, live: Manifest) -> Manifest:
+    def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
         """Return what to apply, given what is there."""
         return manifest
 
@@ -63,7 +63,7 @@ class Steward:
         """Whether the feature's own rules find no difference, so that the server need not be asked."""
         return False
 
-    def evicted(self, desired: Manifest, live: Manifest) -> FieldSet:
+    def fields_to_remove(self, desired: Manifest, live: Manifest) -> FieldSet:
         """Return fields of others, such as labels, that the write must remove."""
         return {}
 
@@ -72,26 +72,26 @@ class Steward:
         return []
 
 
-NO_SAY = Steward()
+NO_POLICY = ObjectPolicy()
 
 
-class StewardWrapper(Steward):
-    """A base for a steward that adds its say to another's."""
+class PolicyWrapper(ObjectPolicy):
+    """A base for a policy that adds its say to another's."""
 
-    def __init__(self, inner: Steward) -> None:
+    def __init__(self, inner: ObjectPolicy) -> None:
         self._inner = inner
 
-    def objection(self, live: Manifest) -> Objection | None:
-        return self._inner.objection(live)
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
+        return self._inner.skip_reason(live)
 
-    def tailored(self, manifest: Manifest, live: Manifest) -> Manifest:
-        return self._inner.tailored(manifest, live)
+    def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
+        return self._inner.adjust_to_live(manifest, live)
 
     def is_equivalent(self, desired: Manifest, live: Manifest) -> bool:
         return self._inner.is_equivalent(desired, live)
 
-    def evicted(self, desired: Manifest, live: Manifest) -> FieldSet:
-        return self._inner.evicted(desired, live)
+    def fields_to_remove(self, desired: Manifest, live: Manifest) -> FieldSet:
+        return self._inner.fields_to_remove(desired, live)
 
     def warnings(self, live: Manifest) -> list[str]:
         return self._inner.warnings(live)
@@ -112,7 +112,7 @@ class Target:
     resource: Resource
     manifest: Manifest
     live: Manifest | None = UNREAD
-    steward: Steward = NO_SAY
+    policy: ObjectPolicy = NO_POLICY
     wait_for: WaitFor | None = None
 
     @property

@@ -21,13 +21,13 @@ from .load.pitfalls import autoscaler_pitfalls
 from .load.rules import Rule, with_rules
 from .load.sources import Document
 from .load.targets import Placement, resolve
-from .model import NO_SAY, Options, Steward, Target
+from .model import NO_POLICY, ObjectPolicy, Options, Target
 from .report.masking import masked
 from .report.report import Report
 
 
 @dataclass(frozen=True)
-class Job:
+class ConvergeRun:
     options: Options
     namespace: str | None = None
     state: str = "present"
@@ -37,7 +37,7 @@ class Job:
     prune: bool = False
     allow_empty: bool = False
     return_objects: bool = False
-    steward: Steward = NO_SAY
+    policy: ObjectPolicy = NO_POLICY
 
     def __post_init__(self) -> None:
         if self.prune and not self.apply_set:
@@ -72,7 +72,7 @@ class Job:
         `gaps` says which places of the input gave no object.
         """
         placement = Placement(self.namespace or cluster.default_namespace, self.options.namespaces)
-        targets = resolve(cluster, documents, placement, report, self.state, self.steward)
+        targets = resolve(cluster, documents, placement, report, self.state, self.policy)
         targets = with_rules(targets, self.rules, report.warn)
         if self.state == "absent":
             self._remove(cluster, targets, report)
@@ -92,7 +92,7 @@ class Job:
     def _apply(self, cluster: Cluster, targets: list[Target], report: Report, gaps: Sequence[str]) -> list[Target]:
         members = self._apply_set(cluster, report)
         if members:
-            targets = [members.membership.enrol(target) for target in targets]
+            targets = [members.membership.label_as_member(target) for target in targets]
         engine = self._engine(cluster, targets, report, members)
         engine.gate.protect(targets)
         pruning = (
@@ -101,10 +101,10 @@ class Job:
         engine.blockers = Blockers(report, PortMoves(cluster, self.options, targets), pruning)
 
         def before_later_waves(unsettled: list[Target]) -> None:
-            doomed = pruning.to_delete() if pruning else []
+            to_delete = pruning.to_delete() if pruning else []
             if self.options.recreate and self.options.max_deletions is not None:
-                doomed = doomed + engine.recreations_among(unsettled)
-            engine.gate.count(doomed)
+                to_delete = to_delete + engine.recreations_among(unsettled)
+            engine.gate.count(to_delete)
             # The parent's namespace may come with the first wave, whose kinds are never pruned.
             if members:
                 members.widen(targets, engine)
@@ -128,7 +128,7 @@ class Job:
 
     def _engine(self, cluster: Cluster, targets: list[Target], report: Report, members: ApplySet | None) -> Engine:
         owners = InputOwners(cluster, targets, self.owner_reference)
-        engine = Engine(cluster, self.options, report, members.census if members else None, owners)
+        engine = Engine(cluster, self.options, report, members.seen_members if members else None, owners)
         engine.gate.search_among(lambda: {target.resource for target in targets})
         if members:
             engine.gate.search_among(members.served_resources)

@@ -4,7 +4,7 @@ import base64
 
 from tests.support import objects
 from tests.support.losses.snapshot import API_VERSIONS, CLAIM
-from tools.control_plane.witness import ref
+from tools.control_plane.admin_client import ref
 
 KEEP = "steadystate.k8s/keep"
 CREATE_ONLY = "steadystate.k8s/create-only"

@@ -3,8 +3,8 @@ from __future__ import annotations
 from tests.support.daemon import Daemon, set_kserve_config
 from tests.support.pods import INJECTED_ENV, ON, model_pod
 from tests.support.spark import live
+from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
-from tools.control_plane.witness import ref
 from tools.demo.stage import Stage
 
 NAMESPACE = "daemon-demo"

@@ -14,32 +14,32 @@ from ..._cluster.client import Cluster
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
 from ..._data import Manifest, annotations_of, with_annotations
-from ..model import Objection, Steward, StewardWrapper, Target
+from ..model import ObjectPolicy, PolicyWrapper, SkipReason, Target
 
 _RESOURCE = "operator-sdk/primary-resource"
 _TYPE = "operator-sdk/primary-resource-type"
 _CACHE_LAG = 0.2
 
 
-class Dependents:
+class OperatorResource:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         kind, slash, name = cluster.operator_resource.partition("/")
         self._marks = {_TYPE: kind, _RESOURCE: name}
-        self._stewards: list[tuple[Target, _Dependent]] = []
+        self._policies: list[tuple[Target, _OperatorResourcePolicy]] = []
 
     def marked(self, target: Target) -> Target:
-        steward = _Dependent(target.steward, self._marks, may_take=True)
-        self._stewards.append((target, steward))
-        return replace(target, manifest=with_annotations(target.manifest, self._marks), steward=steward)
+        policy = _OperatorResourcePolicy(target.policy, self._marks, may_take=True)
+        self._policies.append((target, policy))
+        return replace(target, manifest=with_annotations(target.manifest, self._marks), policy=policy)
 
     def guarded(self, target: Target) -> Target:
         """Return a target that is deleted only if it is this resource's."""
-        return replace(target, steward=_Dependent(target.steward, self._marks, may_take=False))
+        return replace(target, policy=_OperatorResourcePolicy(target.policy, self._marks, may_take=False))
 
     def start_watches(self) -> None:
         samples: dict[Resource, Target] = {
-            target.resource: target for target, steward in self._stewards if not steward.has_objected
+            target.resource: target for target, policy in self._policies if not policy.was_skipped
         }
         time.sleep(_CACHE_LAG if samples else 0)
         for resource, target in samples.items():
@@ -47,25 +47,25 @@ class Dependents:
                 self._cluster.get(resource, target.namespace, target.name)
 
 
-class _Dependent(StewardWrapper):
-    """The feature's own steward, and the marks on top."""
+class _OperatorResourcePolicy(PolicyWrapper):
+    """The feature's own policy, and the marks on top."""
 
-    def __init__(self, inner: Steward, marks: dict[str, str], may_take: bool) -> None:
+    def __init__(self, inner: ObjectPolicy, marks: dict[str, str], may_take: bool) -> None:
         super().__init__(inner)
         self._marks = marks
         self._may_take = may_take
-        self.has_objected = False
+        self.was_skipped = False
 
-    def objection(self, live: Manifest) -> Objection | None:
-        objection = self._inner.objection(live)
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
+        skip_reason = self._inner.skip_reason(live)
         is_free = self._may_take and _RESOURCE not in annotations_of(live)
-        if not objection and not is_free and not self._is_marked(live):
-            objection = Objection("NotOurs", f"{self._marks[_RESOURCE]} did not make it, so it stays.", warn=False)
-        self.has_objected = objection is not None
-        return objection
+        if not skip_reason and not is_free and not self._is_marked(live):
+            skip_reason = SkipReason("NotOurs", f"{self._marks[_RESOURCE]} did not make it, so it stays.", warn=False)
+        self.was_skipped = skip_reason is not None
+        return skip_reason
 
-    def tailored(self, manifest: Manifest, live: Manifest) -> Manifest:
-        return with_annotations(self._inner.tailored(manifest, live), self._marks)
+    def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
+        return with_annotations(self._inner.adjust_to_live(manifest, live), self._marks)
 
     def is_equivalent(self, desired: Manifest, live: Manifest) -> bool:
         return self._is_marked(live) and self._inner.is_equivalent(desired, live)

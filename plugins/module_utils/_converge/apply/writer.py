@@ -16,7 +16,7 @@ from ..._errors import SteadyStateError
 from ..delete.deletion import Deletion
 from ..delete.gate import Gate
 from ..delete.guards import Cause
-from ..model import UNREAD, Objection, Options, Target
+from ..model import UNREAD, Options, SkipReason, Target
 from ..plan.compare import Location, differences
 from ..plan.planner import UNCHANGED, Plan, Planner
 from ..plan.prerequisites import Prerequisites
@@ -29,8 +29,8 @@ from .input_owners import InputOwners
 T = TypeVar("T")
 _ATTEMPTS = 8
 _POLL = 0.25
-_NOTHING_TO_PATCH = Objection("NotFound", "It does not exist, and state=patched creates nothing.")
-_NAMESAKE = Objection("NotInSet", "It was made again while this run was pruning, and stays.", warn=False)
+_NOTHING_TO_PATCH = SkipReason("NotFound", "It does not exist, and state=patched creates nothing.")
+_NAMESAKE = SkipReason("NotInSet", "It was made again while this run was pruning, and stays.", warn=False)
 
 
 @dataclass
@@ -75,37 +75,39 @@ class Writer:
         self._read(self._cluster.get)
 
     def apply(self) -> None:
-        def objection(live: Manifest | None) -> Objection | None:
+        def skip_reason(live: Manifest | None) -> SkipReason | None:
             if live is None:
                 return _NOTHING_TO_PATCH if self._options.patch_only else None
-            return self.target.steward.objection(live)
+            return self.target.policy.skip_reason(live)
 
         try:
-            self._until_settled(self._apply, objection)
+            self._until_settled(self._apply, skip_reason)
         finally:
             if self._owners:
                 self._owners.note(self.target, self.live)
 
     def delete(self, deletion: Deletion) -> None:
-        def objection(live: Manifest | None) -> Objection | None:
+        def skip_reason(live: Manifest | None) -> SkipReason | None:
             if live is None:
                 return None
             is_namesake = deletion.cause is Cause.PRUNE and uid_of(live) != uid_of(deletion.live)
-            return self._gate.objection(self.target, live, deletion.cause) or (_NAMESAKE if is_namesake else None)
+            return self._gate.skip_reason(self.target, live, deletion.cause) or (_NAMESAKE if is_namesake else None)
 
-        self._until_settled(partial(self._delete, deletion), objection)
+        self._until_settled(partial(self._delete, deletion), skip_reason)
 
     def edit(self, change: Callable[[Manifest, Write], Plan]) -> None:
         """Let `change` make a conditional write to the live object, and report the plan that it returns."""
         self._until_settled(lambda: change(self._live, self._write) if self._live else UNCHANGED, lambda live: None)
 
-    def _until_settled(self, attempt: Callable[[], Plan], guard: Callable[[Manifest | None], Objection | None]) -> None:
+    def _until_settled(
+        self, attempt: Callable[[], Plan], guard: Callable[[Manifest | None], SkipReason | None]
+    ) -> None:
         if self._live is UNREAD:
             self.read()
         conflicts = 0
         while True:
-            if objection := guard(self._live):
-                self._report.skipped(self.target.manifest, *objection)
+            if skip_reason := guard(self._live):
+                self._report.skipped(self.target.manifest, *skip_reason)
                 self.is_skipped = True
                 return
             try:
@@ -177,7 +179,7 @@ class Writer:
             if isinstance(error, ApiError) and error.is_stale:
                 self._unconfirmed = plan
                 raise
-            self._report.changed_aside(f"{describe(old)} was deleted to be created again.")
+            self._report.note_side_effect(f"{describe(old)} was deleted to be created again.")
             raise SteadyStateError(
                 f"It was deleted to be created again, which the next run does: {error}", error.reason
             ) from error

@@ -17,7 +17,7 @@ def looks_made_by_another(live: Manifest, owners: Ownership) -> bool:
     were_first = bool(our_time) and our_time <= created
     return any(
         _may_be_the_maker(entry, owners.ours)
-        for entry in _strangers(owners)
+        for entry in _other_entries(owners)
         if not were_first or entry.get("time", "") <= created or _came_before(entry, owners.ours)
     )
 
@@ -26,11 +26,11 @@ def adds_nothing(live: Manifest, owners: Ownership) -> bool:
     """Whether each part of the object that we declare is one that its maker had declared too."""
     marks = fieldsets.union(fieldsets.from_keys(["f:metadata", f"f:{at}", f"f:{key}"]) for at, key in marks_of(live))
     ours = fieldsets.leaves(body_of(owners.ours) or fieldsets.subtract(owners.ours, marks))
-    theirs = fieldsets.leaves(fieldsets.union(map(fields_in, _strangers(owners))))
+    theirs = fieldsets.leaves(fieldsets.union(map(fields_in, _other_entries(owners))))
     return {path[0] for path in ours} == {path[0] for path in ours & theirs if path[-1] != "."}
 
 
-def _strangers(owners: Ownership) -> list[Manifest]:
+def _other_entries(owners: Ownership) -> list[Manifest]:
     return [
         entry for entry in owners.entries if entry.get("manager") != owners.manager and not entry.get("subresource")
     ]

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 from ..._data import Manifest, controller_of, dig, labels_of, with_labels
 from ..load.manifests import PART_OF, SHARE
-from ..model import Objection, Options, Steward, StewardWrapper, Target
-from ..plan.drafts import adopts_client_side, has_body, is_patch
+from ..model import ObjectPolicy, Options, PolicyWrapper, SkipReason, Target
 from ..plan.managed_fields import Ownership, appliers_of_label, is_named
 from ..plan.marks import marks_of, with_marks
+from ..plan.updates import adopts_client_side, has_body, is_patch
 from .authorship import looks_made_by_another
 
 WHOLE, PART = "whole", "part"  # the values of the label SHARE
@@ -22,17 +22,17 @@ class Membership:
     options: Options
     name_of_set: Callable[[str], str]  # for messages, from another set's id
 
-    def enrol(self, target: Target) -> Target:
-        """Label the target. If it turns out to exist, its steward decides the share anew."""
+    def label_as_member(self, target: Target) -> Target:
+        """Label the target. If it turns out to exist, its policy decides the share anew."""
         manifest = with_labels(target.manifest, {PART_OF: self.set_id, SHARE: WHOLE})
-        return replace(target, manifest=manifest, steward=_Joining(target.steward, self))
+        return replace(target, manifest=manifest, policy=_Joining(target.policy, self))
 
     def unless_anothers(self, target: Target) -> Target:
         """Return a target that is not deleted if it is a member of another set."""
-        return replace(target, steward=_NotAnothers(target.steward, self))
+        return replace(target, policy=_NotAnothers(target.policy, self))
 
     def departing(self, member: Target) -> Target:
-        return replace(member, steward=_Departing(self))
+        return replace(member, policy=_Departing(self))
 
     def holders(self, live: Manifest) -> list[str]:
         """Return those of our managers that applied the set's label. On a copy, it belongs to whoever made the copy."""
@@ -68,9 +68,9 @@ class Membership:
             return WHOLE
         owners = Ownership.of(live, options.field_manager)
         if not is_patch(manifest, options):
-            claims = owners.adopting(options.adopt_managers, adopts_client_side(manifest, options))
-            if claims is not owners:
-                return PART if looks_made_by_another(live, claims) else WHOLE
+            owners_after_takeover = owners.adopting(options.adopt_managers, adopts_client_side(manifest, options))
+            if owners_after_takeover is not owners:
+                return PART if looks_made_by_another(live, owners_after_takeover) else WHOLE
             if options.replace and has_body(manifest) and not is_settled:
                 return WHOLE
         if is_settled:
@@ -83,13 +83,13 @@ def _recorded_share(live: Manifest) -> str | None:
     return labels_of(live).get(SHARE) if appliers_of_label(live, SHARE) else None
 
 
-class _Joining(StewardWrapper):
-    def __init__(self, inner: Steward, membership: Membership) -> None:
+class _Joining(PolicyWrapper):
+    def __init__(self, inner: ObjectPolicy, membership: Membership) -> None:
         super().__init__(inner)
         self._membership = membership
 
-    def tailored(self, manifest: Manifest, live: Manifest) -> Manifest:
-        manifest = super().tailored(manifest, live)
+    def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
+        manifest = super().adjust_to_live(manifest, live)
         share = self._membership.share(manifest, live)
         if share == WHOLE:
             return manifest
@@ -104,31 +104,31 @@ class _Joining(StewardWrapper):
         return []
 
 
-class _NotAnothers(StewardWrapper):
-    def __init__(self, inner: Steward, membership: Membership) -> None:
+class _NotAnothers(PolicyWrapper):
+    def __init__(self, inner: ObjectPolicy, membership: Membership) -> None:
         super().__init__(inner)
         self._membership = membership
 
-    def objection(self, live: Manifest) -> Objection | None:
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
         if other := self._membership.other_set(live):
             why = f"It is a member of the set {other}, so it stays. To delete it, name that set or none."
-            return Objection("NotInSet", why)
-        return super().objection(live)
+            return SkipReason("NotInSet", why)
+        return super().skip_reason(live)
 
 
-class _Departing(Steward):
+class _Departing(ObjectPolicy):
     """It is asked again if the object changes between the list and the delete."""
 
     def __init__(self, membership: Membership) -> None:
         self._membership = membership
 
-    def objection(self, live: Manifest) -> Objection | None:
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
         holders = self._membership.holders(live)
         if not holders:
-            return Objection("NotInSet", "It left the set while this run was pruning, and stays.", warn=False)
+            return SkipReason("NotInSet", "It left the set while this run was pruning, and stays.", warn=False)
         if (owner := controller_of(live)) and not any(_declares(live, manager, owner) for manager in holders):
             why = f"It left the set, but stays because {owner['kind']} {owner['name']} now controls it."
-            return Objection("Controlled", why)
+            return SkipReason("Controlled", why)
         return None
 
 

@@ -23,7 +23,7 @@ from ..engine import Engine
 from ..load.manifests import PART_OF
 from ..model import Options, Target, identity_of
 from ..plan.managed_fields import appliers_of_label
-from ..plan.observe import FEW, Census
+from ..plan.observe import MAX_SINGLE_GETS, SeenMembers
 from ..report.report import Report
 from .membership import Membership
 
@@ -38,27 +38,27 @@ _ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
-class _Extent:
+class _Listed:
     """Where members may be."""
 
     kinds: frozenset[kinds.GroupKind] = frozenset()
     namespaces: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, targets: Iterable[Target], home: str) -> _Extent:
+    def of(cls, targets: Iterable[Target], home: str) -> _Listed:
         targets = list(targets)
         namespaces = {target.namespace or home for target in targets} - {home}
         return cls(frozenset(target.kind for target in targets), frozenset(namespaces))
 
     @classmethod
-    def recorded(cls, parent: Manifest | None) -> _Extent:
+    def recorded(cls, parent: Manifest | None) -> _Listed:
         names, namespaces = (
             filter(None, annotations_of(parent or {}).get(key, "").split(",")) for key in (_KINDS, _NAMESPACES)
         )
         return cls(frozenset((name.partition(".")[2], name.partition(".")[0]) for name in names), frozenset(namespaces))
 
-    def __or__(self, other: _Extent) -> _Extent:
-        return _Extent(self.kinds | other.kinds, self.namespaces | other.namespaces)
+    def __or__(self, other: _Listed) -> _Listed:
+        return _Listed(self.kinds | other.kinds, self.namespaces | other.namespaces)
 
     def annotations(self) -> dict[str, str]:
         names = sorted(f"{kind}.{group}".rstrip(".") for group, kind in self.kinds)
@@ -79,12 +79,12 @@ class ApplySet:
         self._report = report
         digest = hashlib.sha256(f"{self._name}.{namespace}.ConfigMap.".encode()).digest()
         self.id = f"applyset-{base64.urlsafe_b64encode(digest).decode().rstrip('=')}-v1"
-        self.census = Census(self.id)
+        self.seen_members = SeenMembers(self.id)
         self.membership = Membership(self.id, options, self._name_of_set)
         self._is_predicted = False
         self._names: dict[str, str] = {}
         self._parent = self._checked(cluster.get(CONFIG_MAPS, namespace, self._name))
-        self._as_found = _Extent.recorded(self._parent)
+        self._as_found = _Listed.recorded(self._parent)
         self._resources: dict[kinds.GroupKind, Resource] = {}  # as the input spells them
 
     @property
@@ -101,25 +101,25 @@ class ApplySet:
         return list(filter(None, found))
 
     def widen(self, targets: Sequence[Target], engine: Engine) -> None:
-        needed = _Extent.of(targets, self._namespace)
+        needed = _Listed.of(targets, self._namespace)
         conflicts = 0
         while True:
             try:
-                self._record(_Extent.recorded(self._parent) | needed, engine)
+                self._record(_Listed.recorded(self._parent) | needed, engine)
                 return
             except ApiError as error:
                 conflicts += error.is_stale
                 if not error.is_stale or conflicts == _ATTEMPTS:
                     raise SteadyStateError(f"{self._label} cannot be written: {error}", error.reason) from None
             self._parent = self._checked(self._cluster.get_current(CONFIG_MAPS, self._namespace, self._name))
-            self._as_found |= _Extent.recorded(self._parent)
+            self._as_found |= _Listed.recorded(self._parent)
 
     def forget_unwritten(self, targets: Sequence[Target], engine: Engine) -> None:
         """Take back what `widen` added for objects that were then refused, such as a misspelt namespace."""
         written = [target for target in targets if target.identity not in engine.batch.never_written]
         if self._parent and len(written) < len(targets):
             with suppress(ApiError):  # too wide a list is no loss
-                self._record(self._as_found | _Extent.of(written, self._namespace), engine)
+                self._record(self._as_found | _Listed.of(written, self._namespace), engine)
 
     def members_outside(self, targets: Sequence[Target]) -> list[Target]:
         """Return the objects that bear the set's label and are not among the targets."""
@@ -127,38 +127,38 @@ class ApplySet:
         self._resources.update({target.kind: target.resource for target in targets})
         try:
             for resource, namespace in self._scopes(self._as_found):
-                if not self.census.covers(resource, namespace):
+                if not self.seen_members.covers(resource, namespace):
                     for live in self._labelled(resource, namespace):
                         if identity_of(resource, live) not in named:
-                            self.census.notice(resource, live)
+                            self.seen_members.notice(resource, live)
         except ApiError as error:
             raise SteadyStateError(
                 f"Nothing was pruned, because the set's members cannot be listed: {error}{self._way_out(error)}",
                 error.reason,
             ) from None
-        return [member for identity, member in self.census.strangers.items() if identity not in named]
+        return [member for identity, member in self.seen_members.not_in_input.items() if identity not in named]
 
-    def narrow(self, remaining: Sequence[Target], gone: Collection[str], engine: Engine, dissolve: bool) -> None:
-        """List only where `remaining` are. With `dissolve`, delete the parent if there are none."""
-        recorded, needed = _Extent.recorded(self._parent), _Extent.of(remaining, self._namespace)
-        if not self._parent or (needed == recorded and (remaining or not dissolve)):
+    def narrow(self, remaining: Sequence[Target], gone: Collection[str], engine: Engine, delete_parent: bool) -> None:
+        """List only where `remaining` are. With `delete_parent`, delete the parent if there are none."""
+        recorded, needed = _Listed.recorded(self._parent), _Listed.of(remaining, self._namespace)
+        if not self._parent or (needed == recorded and (remaining or not delete_parent)):
             return
         if self._options.namespaces and not recorded.namespaces <= set(self._options.namespaces):
             return  # members may remain where this run may not look
         try:
             newcomers = self._newcomers(recorded, needed, gone)
-            if dissolve and not remaining and not newcomers:
+            if delete_parent and not remaining and not newcomers:
                 engine.delete_aside(self._as_target())
-                self._report.changed_aside(f"{describe(self._parent)}: the set is empty, and its parent is deleted.")
+                self._report.note_side_effect(f"{describe(self._parent)}: the set is empty, and its parent is deleted.")
             else:
-                self._record(needed | _Extent.of(newcomers, self._namespace), engine)
+                self._record(needed | _Listed.of(newcomers, self._namespace), engine)
         except ApiError as error:
             # Another run has written the parent since, or it has gone with its namespace. Too wide a list is harmless.
             if not error.is_stale and error.code != 404 and "NamespaceTerminating" not in str(error.causes):
                 raise
 
-    def _newcomers(self, recorded: _Extent, needed: _Extent, gone: Collection[str]) -> list[Target]:
-        """Return the members that another run has added since the census, where the parent is about to stop looking."""
+    def _newcomers(self, recorded: _Listed, needed: _Listed, gone: Collection[str]) -> list[Target]:
+        """Return the members that another run has added since our list, where the parent will stop looking."""
         return [
             Target(resource, live, live)
             for resource, namespace in self._scopes(recorded)
@@ -182,7 +182,7 @@ class ApplySet:
             )
         return parent
 
-    def _scopes(self, extent: _Extent) -> Iterator[tuple[Resource, str | None]]:
+    def _scopes(self, extent: _Listed) -> Iterator[tuple[Resource, str | None]]:
         """Yield each kind that is still served, with each namespace in which to list it."""
         allowed = self._options.namespaces
         namespaces = [name for name in sorted({self._namespace, *extent.namespaces}) if not allowed or name in allowed]
@@ -190,7 +190,7 @@ class ApplySet:
             if not (resource := self._resource(kind)):
                 continue
             if not resource.namespaced or (
-                len(namespaces) > FEW and not allowed and self._may_list_everywhere(resource)
+                len(namespaces) > MAX_SINGLE_GETS and not allowed and self._may_list_everywhere(resource)
             ):
                 yield resource, None
             else:
@@ -201,13 +201,13 @@ class ApplySet:
         return (known and discovery.find(known.api_version, known.kind)) or discovery.preferred(*kind)
 
     def _may_list_everywhere(self, resource: Resource) -> bool:
-        """Find out by trying. The list goes into the census, so that it is not made twice."""
-        if not self.census.covers(resource, None):
+        """Find out by trying. What the list finds is kept, so that it is not made twice."""
+        if not self.seen_members.covers(resource, None):
             with suppress(ApiError):
                 for live in self._labelled(resource, None):
-                    self.census.notice(resource, live)
-                self.census.covered.add((resource.group, resource.kind, None))
-        return self.census.covers(resource, None)
+                    self.seen_members.notice(resource, live)
+                self.seen_members.covered.add((resource.group, resource.kind, None))
+        return self.seen_members.covers(resource, None)
 
     def _labelled(self, resource: Resource, namespace: str | None) -> Iterator[Manifest]:
         """A kind or a namespace that is gone has no members."""
@@ -246,8 +246,8 @@ class ApplySet:
             self._names[set_id] = names[0] if names else set_id
         return self._names[set_id]
 
-    def _record(self, extent: _Extent, engine: Engine) -> None:
-        if extent == _Extent.recorded(self._parent):
+    def _record(self, extent: _Listed, engine: Engine) -> None:
+        if extent == _Listed.recorded(self._parent):
             return
         metadata = {
             "name": self._name,
@@ -258,7 +258,7 @@ class ApplySet:
         metadata["resourceVersion"] = dig(self._parent, "metadata", "resourceVersion", default="1")
         parent = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
         self._parent = self._written(parent, engine)
-        self._report.changed_aside(f"{describe(parent)}: the set's list of kinds and namespaces changes.")
+        self._report.note_side_effect(f"{describe(parent)}: the set's list of kinds and namespaces changes.")
 
     def _written(self, parent: Manifest, engine: Engine) -> Manifest:
         """Check mode cannot ask the server while the namespace is yet to come, or a departing webhook yet to go."""

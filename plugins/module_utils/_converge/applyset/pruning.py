@@ -75,7 +75,7 @@ class Pruning:
         self._remove([])
         if not self.report.has_failures:
             written = [each for each in self.targets if each.identity not in self.engine.batch.never_written]
-            self._narrow(written, [], dissolve=False)
+            self._narrow(written, [], delete_parent=False)
 
     def remove_set(self) -> None:
         """Delete the targets and the other members, and then the parent."""
@@ -86,7 +86,7 @@ class Pruning:
             return
         self._remove(named)
         if not self.report.has_failures:
-            self._narrow([], named, dissolve=True)
+            self._narrow([], named, delete_parent=True)
 
     def _remove(self, named: Sequence[Target]) -> None:
         departures = self._departures
@@ -109,12 +109,12 @@ class Pruning:
         self._pruned.update(each.identity for each in due)
         return due
 
-    def _narrow(self, present: Sequence[Target], deleted: Sequence[Target], dissolve: bool) -> None:
+    def _narrow(self, present: Sequence[Target], deleted: Sequence[Target], delete_parent: bool) -> None:
         departures = self._departures
         remaining = [*present, *departures.guarded, *departures.of_other_managers, *departures.newer]
         # Check mode has deleted nothing, so it must be told which members a real run would no longer find.
         gone = [*deleted, *departures.to_delete, *departures.to_take_back] if self.options.dry_run else []
-        self.members.narrow(remaining, {uid_of(each.live) for each in gone if each.live}, self.engine, dissolve)
+        self.members.narrow(remaining, {uid_of(each.live) for each in gone if each.live}, self.engine, delete_parent)
 
     @property
     def _departures(self) -> _Departures:
@@ -142,7 +142,7 @@ class Pruning:
             return departures.of_other_managers
         if self._is_newer_than_the_run(live):
             return departures.newer
-        is_guarded = self.engine.gate.objection(membership.departing(member), live, Cause.PRUNE) is not None
+        is_guarded = self.engine.gate.skip_reason(membership.departing(member), live, Cause.PRUNE) is not None
         is_anothers = self.options.patch_only or membership.holds_only_a_part(live)
         if is_anothers and not is_kept(live, Cause.PRUNE):
             may_delete = not is_guarded and not self.options.patch_only

@@ -9,10 +9,10 @@ from ..load.manifests import LAST_APPLIED
 from ..model import Target
 from ..plan import fieldsets, rejections
 from ..plan.compare import differences
-from ..plan.drafts import owned_part
 from ..plan.managed_fields import Ownership, fields_in
 from ..plan.marks import with_marks
 from ..plan.planner import UNCHANGED, Plan, whole_object_patch
+from ..plan.updates import owned_part
 from .authorship import adds_nothing
 
 _TAKEN_BACK = "It left the set. Someone else made it, so it stays, and only the set's own fields are taken back."

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ..._data import Manifest, describe, dig, some_of
 from .. import kinds
 from ..model import Target
-from .effects import Effects, adopts_the_pods, is_kept, is_precious
+from .effects import Effects, adopts_the_pods, holds_data, is_kept
 from .guards import Cause
 
 MOST_LISTED = 200  # names in one list of a row, and in the message about max_deletions
@@ -51,7 +51,7 @@ class Deletion:
             if objects := names_of(each for each in self.effects.collected if each.kind == defined):
                 count = f"{len(objects):,} object{'s' * (len(objects) > 1)}"
                 return f"Deleting it also deletes {count} of its kind outside the input: {some_of(objects)}."
-        lost = names_of(each for each in self.effects.collected if is_precious(each.manifest) or is_kept(each.manifest))
+        lost = names_of(each for each in self.effects.collected if holds_data(each.manifest) or is_kept(each.manifest))
         return f"Deleting it also deletes {some_of(lost)}." if lost else None
 
     @property

@@ -33,24 +33,24 @@ class Effects:
     if_orphaned: Effects | None = None  # what happens instead where a link may not be cut
 
 
-class Doomed(NamedTuple):
+class PlannedDelete(NamedTuple):
     live: Manifest
     cause: Cause
     successor: Manifest | None = None
 
 
-def effects_of(doomed: Sequence[Doomed], graph: OwnerGraph, wanted: Collection[Identity]) -> list[Effects]:
+def effects_of(to_delete: Sequence[PlannedDelete], graph: OwnerGraph, wanted: Collection[Identity]) -> list[Effects]:
     """Return the effects of each delete of one batch. `wanted` are the objects of the input that are to exist."""
-    batch = {uid_of(each.live) for each in doomed}
+    batch = {uid_of(each.live) for each in to_delete}
     # What one delete spares must not be collected through another owner of the batch, and sparing that may spare more.
     spared: set[str] = set()
     while True:
-        found = [_Walk(each, graph, batch, wanted, spared).effects() for each in doomed]
+        found = [_Walk(each, graph, batch, wanted, spared).effects() for each in to_delete]
         more = {uid_of(each.manifest) for effects in found for each in effects.spared} - spared
-        if not more or len(doomed) == 1:
+        if not more or len(to_delete) == 1:
             break
         spared |= more
-    contents = {uid_of(each.manifest) for container in doomed for each in graph.contents_of(container.live)}
+    contents = {uid_of(each.manifest) for container in to_delete for each in graph.contents_of(container.live)}
     going = _collected_uids(graph, batch | contents, (each for effects in found for each in effects.collected))
     return [
         replace(effects, collected=[each for each in effects.collected if uid_of(each.manifest) in going])
@@ -58,7 +58,7 @@ def effects_of(doomed: Sequence[Doomed], graph: OwnerGraph, wanted: Collection[I
     ]
 
 
-def is_precious(live: Manifest) -> bool:
+def holds_data(live: Manifest) -> bool:
     """Whether the object holds data. A claim that a pod controls is a generic ephemeral volume, made to go with it."""
     is_ephemeral = (controller_of(live) or {}).get("kind") == "Pod" and kinds.group_kind(live) == kinds.CLAIM
     return kinds.group_kind(live) in kinds.NEVER_AUTO_DELETED and not is_ephemeral
@@ -71,28 +71,28 @@ def is_kept(live: Manifest) -> bool:
 
 
 class _Walk:
-    """Goes down from one doomed object."""
+    """Goes down from one object that is to be deleted."""
 
     def __init__(
         self,
-        doomed: Doomed,
+        to_delete: PlannedDelete,
         graph: OwnerGraph,
         batch: Collection[str],
         wanted: Collection[Identity],
         spared_elsewhere: Collection[str],
     ) -> None:
-        self._doomed = doomed
+        self._planned = to_delete
         self._graph = graph
         self._batch = batch
         self._wanted = wanted
         self._spared_elsewhere = spared_elsewhere
-        self._contents = [each for each in graph.contents_of(doomed.live) if not is_terminating(each.manifest)]
+        self._contents = [each for each in graph.contents_of(to_delete.live) if not is_terminating(each.manifest)]
         self._inside = {uid_of(each.manifest) for each in self._contents}
-        self._descendants = self._below([doomed.live, *(each.manifest for each in self._contents)])
+        self._descendants = self._below([to_delete.live, *(each.manifest for each in self._contents)])
         self._staying = self._find_staying()
 
     def effects(self) -> Effects:
-        root = self._doomed.live
+        root = self._planned.live
         dependents = self._dependents(root)
         orphaned = Effects(
             orphan=True,
@@ -111,15 +111,15 @@ class _Walk:
         return Effects(False, links, self._named(spared), self._named(collected), None if self._contents else orphaned)
 
     def _needs_orphan(self, dependents: Sequence[Target]) -> bool:
-        root, cause, successor = self._doomed
+        root, cause, successor = self._planned
         if self._contents:
             return False
         is_stateful_set = kinds.group_kind(root) == kinds.STATEFUL_SET
         is_blind = is_stateful_set and self._graph.cannot_see_claims(root["metadata"].get("namespace"))
         if is_blind and cause is not Cause.ABSENT:
             return True
-        holds_data = any(is_precious(each.manifest) or is_kept(each.manifest) for each in self._descendants)
-        if successor and holds_data and (not is_stateful_set or adopts_the_pods(successor, root)):
+        owns_data = any(holds_data(each.manifest) or is_kept(each.manifest) for each in self._descendants)
+        if successor and owns_data and (not is_stateful_set or adopts_the_pods(successor, root)):
             return True
         # A controller would put its reference back. A StatefulSet's can be told not to, by its retention policy.
         return any(
@@ -130,7 +130,7 @@ class _Walk:
     def _cut_and_collect(self) -> tuple[list[Link], list[Target]]:
         links: list[Link] = []
         collected = {uid_of(each.manifest): each for each in self._contents}
-        queue = [self._doomed.live, *(each.manifest for each in self._contents)]
+        queue = [self._planned.live, *(each.manifest for each in self._contents)]
         for owner in queue:
             for each in self._dependents(owner):
                 uid = uid_of(each.manifest)
@@ -151,7 +151,7 @@ class _Walk:
             if uid_of(each.manifest) in self._batch and self._shelters_anything(each.manifest)
         }
         # A retention policy is for all the claims of a StatefulSet, so one that stays keeps the others.
-        claims = {uid_of(each.manifest) for each in self._descendants if is_claim_of(each, self._doomed.live)}
+        claims = {uid_of(each.manifest) for each in self._descendants if is_claim_of(each, self._planned.live)}
         staying |= claims if claims & staying else set()
         queue = list(staying)
         reachable = {uid_of(each.manifest) for each in self._descendants}
@@ -164,11 +164,11 @@ class _Walk:
     def _shelters_anything(self, live: Manifest) -> bool:
         is_stateful_set = kinds.group_kind(live) == kinds.STATEFUL_SET
         return is_stateful_set or any(
-            is_precious(each.manifest) or self._is_protected(each) for each in self._below([live])
+            holds_data(each.manifest) or self._is_protected(each) for each in self._below([live])
         )
 
     def _is_protected(self, found: Target) -> bool:
-        live, cause = found.manifest, self._doomed.cause
+        live, cause = found.manifest, self._planned.cause
         if uid_of(live) in self._batch:
             return False
         is_asked_for = found.identity in self._wanted or bool(appliers_of_label(live, PART_OF))
@@ -176,7 +176,7 @@ class _Walk:
             return True
         if cause is Cause.RECREATE and (found.kind in (kinds.SECRET, kinds.CONFIG_MAP) or not controller_of(live)):
             return True  # nothing would make it again, or not with the same content
-        return cause is not Cause.ABSENT and is_precious(live)
+        return cause is not Cause.ABSENT and holds_data(live)
 
     def _dependents(self, owner: Manifest) -> list[Target]:
         return [
@@ -184,7 +184,7 @@ class _Walk:
             for each in self._graph.dependents_of(owner)
             if not is_terminating(each.manifest)
             and uid_of(each.manifest) not in self._inside
-            and uid_of(each.manifest) != uid_of(self._doomed.live)
+            and uid_of(each.manifest) != uid_of(self._planned.live)
         ]
 
     def _below(self, owners: Sequence[Manifest], past_the_batch: bool = True) -> list[Target]:

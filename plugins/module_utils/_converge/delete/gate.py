@@ -12,12 +12,12 @@ from ..._cluster.errors import ApiError
 from ..._data import Manifest, describe, owner_references_of, some_of, uid_of
 from ..._errors import SteadyStateError
 from .. import kinds
-from ..model import Identity, Objection, Options, Target, owner_identity
+from ..model import Identity, Options, SkipReason, Target, owner_identity
 from ..wait.waiter import Waiter
 from . import sparing
 from .deletion import MOST_LISTED, Deletion, names_of
-from .effects import Doomed, effects_of
-from .guards import Cause, objection_to
+from .effects import PlannedDelete, effects_of
+from .guards import Cause, guard_skip_reason
 from .owner_graph import OwnerGraph, OwnerSearch, PredictedReferences, deletes_its_claims, is_claim_of
 
 
@@ -58,12 +58,12 @@ class Gate:
         """Call this after writes or a wait: the next delete then searches again."""
         self._search = None
 
-    def objection(self, target: Target, live: Manifest, cause: Cause) -> Objection | None:
+    def skip_reason(self, target: Target, live: Manifest, cause: Cause) -> SkipReason | None:
         """Return why the object stays: by its feature's own rules, by the guards, or as an owner of the input."""
-        if objection := target.steward.objection(live) or objection_to(live, cause):
-            return objection
+        if skip_reason := target.policy.skip_reason(live) or guard_skip_reason(live, cause):
+            return skip_reason
         if cause is Cause.PRUNE and (dependent := self._named_owners.get(target.identity)):
-            return Objection("StillOwner", f"It stays, because {describe(dependent.manifest)} names it as its owner.")
+            return SkipReason("StillOwner", f"It stays, because {describe(dependent.manifest)} names it as its owner.")
         return None
 
     def count(self, targets: Iterable[Target]) -> None:
@@ -90,10 +90,10 @@ class Gate:
                 resources = [resource for provide in self._searched for resource in provide()]
                 self._search = OwnerSearch(self._cluster, resources, self._options.namespaces, self._predicted)
             graph = self._search.explore([each.target for each in deletions])
-            doomed = [Doomed(each.live, each.cause, each.successor) for each in deletions]
+            to_delete = [PlannedDelete(each.live, each.cause, each.successor) for each in deletions]
             return [
                 replace(each, effects=effects, unlisted=_unlisted_kinds(graph, each.target.namespace))
-                for each, effects in zip(deletions, effects_of(doomed, graph, self._wanted))
+                for each, effects in zip(deletions, effects_of(to_delete, graph, self._wanted))
             ]
 
     def send(self, deletion: Deletion, write: Write) -> Deletion:
@@ -105,8 +105,8 @@ class Gate:
         return deletion
 
     def _raise_if_guarded(self, deletion: Deletion) -> None:
-        if objection := self.objection(deletion.target, deletion.live, deletion.cause):
-            raise ApiError(409, {"reason": objection.reason, "message": objection.msg})
+        if skip_reason := self.skip_reason(deletion.target, deletion.live, deletion.cause):
+            raise ApiError(409, {"reason": skip_reason.reason, "message": skip_reason.msg})
 
     def _spare_dependents(self, deletion: Deletion, write: Write) -> Deletion:
         if not deletion.effects.orphan:

@@ -7,7 +7,7 @@ from enum import Enum
 
 from ..._data import Manifest
 from .. import kinds
-from ..model import KEEP, Objection, is_annotated
+from ..model import KEEP, SkipReason, is_annotated
 
 
 class Cause(Enum):
@@ -16,25 +16,25 @@ class Cause(Enum):
     RECREATE = "recreate"
 
 
-def holds_data(live: Manifest, cause: Cause) -> Objection | None:
+def holds_data(live: Manifest, cause: Cause) -> SkipReason | None:
     if cause is Cause.ABSENT or kinds.group_kind(live) not in kinds.NEVER_AUTO_DELETED:
         return None
     if cause is Cause.RECREATE:
-        return Objection("Spared", f"Restore the field: recreate never deletes a {live['kind']}.")
-    return Objection("Spared", f"It left the set, but a {live['kind']} is never pruned. Delete it with state=absent.")
+        return SkipReason("Spared", f"Restore the field: recreate never deletes a {live['kind']}.")
+    return SkipReason("Spared", f"It left the set, but a {live['kind']} is never pruned. Delete it with state=absent.")
 
 
-def is_kept(live: Manifest, cause: Cause) -> Objection | None:
+def is_kept(live: Manifest, cause: Cause) -> SkipReason | None:
     if cause is Cause.ABSENT or not is_annotated(live, KEEP):
         return None
     if cause is Cause.RECREATE:
-        return Objection("Kept", f"Restore the field: recreate never deletes an object annotated {KEEP}.")
-    return Objection("Kept", f"It is no longer wanted, and stays because of {KEEP}.", warn=False)
+        return SkipReason("Kept", f"Restore the field: recreate never deletes an object annotated {KEEP}.")
+    return SkipReason("Kept", f"It is no longer wanted, and stays because of {KEEP}.", warn=False)
 
 
-GUARDS: tuple[Callable[[Manifest, Cause], Objection | None], ...] = (holds_data, is_kept)
+GUARDS: tuple[Callable[[Manifest, Cause], SkipReason | None], ...] = (holds_data, is_kept)
 
 
-def objection_to(live: Manifest, cause: Cause) -> Objection | None:
-    """Return the first objection of the guards that hold for every feature."""
+def guard_skip_reason(live: Manifest, cause: Cause) -> SkipReason | None:
+    """Return the first reason of the guards that hold for every feature."""
     return next(filter(None, (guard(live, cause) for guard in GUARDS)), None)

@@ -65,9 +65,9 @@ class Remover:
         due, leaving = [], []
         for each in requests:
             live = each.target.live
-            if live and (objection := self._gate.objection(each.target, live, each.cause)):
+            if live and (skip_reason := self._gate.skip_reason(each.target, live, each.cause)):
                 if each.cause is Cause.ABSENT or not is_terminating(live):
-                    self._report.skipped(each.target.manifest, *objection)
+                    self._report.skipped(each.target.manifest, *skip_reason)
             elif live and not is_terminating(live):
                 due.append(each)
             else:

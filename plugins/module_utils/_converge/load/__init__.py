@@ -1,1 +1,1 @@
-"""Turns files and variables into targets. It starts at sources.py; manifests.py checks each, and targets.py places it."""
+"""Turns files and variables into targets. sources.py reads them, manifests.py checks them, targets.py places them."""

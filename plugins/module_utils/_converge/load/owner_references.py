@@ -72,14 +72,16 @@ def owned_by(
         raise InputError(f"{owner} does not exist{f' in {home}' if home else ''}.")
     entry = {"uid": uid, **{key: value for key, value in reference.items() if key != "namespace"}}
     if entry["uid"] != uid:
-        _check_nothing_is_doomed(cluster, entry, targets, owner)
+        _raise_if_existing_objects_would_be_collected(cluster, entry, targets, owner)
         report.warn(
             f"{owner} was not found with the uid {entry['uid']}, so the garbage collector will delete what it owns."
         )
     return [replace(target, manifest=_with_reference(target.manifest, entry)) for target in targets]
 
 
-def _check_nothing_is_doomed(cluster: Cluster, entry: Manifest, targets: Sequence[Target], owner: str) -> None:
+def _raise_if_existing_objects_would_be_collected(
+    cluster: Cluster, entry: Manifest, targets: Sequence[Target], owner: str
+) -> None:
     for target in targets:
         live = cluster.get(target.resource, target.namespace, target.name)
         if live and all(other["uid"] != entry["uid"] for other in live["metadata"].get("ownerReferences", [])):

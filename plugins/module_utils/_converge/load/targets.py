@@ -11,7 +11,7 @@ from ..._cluster.errors import ApiError, KindNotServed
 from ..._data import Manifest, describe, with_metadata
 from ..._errors import InputError
 from .. import kinds
-from ..model import Identity, Steward, Target
+from ..model import Identity, ObjectPolicy, Target
 from ..plan.compare import differences, pointer
 from ..report.report import Report
 from .crds import served_by
@@ -32,7 +32,7 @@ def resolve(
     placement: Placement,
     report: Report,
     state: str,
-    steward: Steward,
+    policy: ObjectPolicy,
 ) -> list[Target]:
     """Return one target for each object. Only with the state `present` must its kind be served."""
     absent = state == "absent"
@@ -54,7 +54,7 @@ def resolve(
                         manifest, KindNotServed.reason, "Its kind is not served, so there is nothing to patch."
                     )
                 continue
-            target = Target(resource, _placed(manifest, resource, placement), steward=steward)
+            target = Target(resource, _placed(manifest, resource, placement), policy=policy)
         except ApiError as error:
             if error.code < 500:
                 raise

@@ -45,7 +45,7 @@ def parse_path(text: str) -> Path:
     return path
 
 
-def spelled_out(path: Path, *objects: Manifest) -> Path:
+def join_dotted_keys(path: Path, *objects: Manifest) -> Path:
     """Join steps that are really one key with dots in it, as in `data.app.properties`."""
     values: list[Any] = list(objects)
     steps: list[str] = []
@@ -70,7 +70,7 @@ def keeping_live(desired: Manifest, live: Manifest, paths: Sequence[Path], ours:
 def with_live_values(desired: Manifest, live: Manifest, paths: Sequence[Path]) -> Manifest:
     """Return the manifest for a successor: it has the live values at these paths, whoever owns them."""
     for path in paths:
-        desired = _keep(desired, live, spelled_out(path, desired, live), None, None)
+        desired = _keep(desired, live, join_dotted_keys(path, desired, live), None, None)
     return desired
 
 

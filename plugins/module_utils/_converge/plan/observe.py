@@ -14,31 +14,31 @@ from ..load.manifests import PART_OF
 from ..model import Identity, Target, identity_of
 
 K = TypeVar("K")
-FEW = 4  # up to this many objects are fetched by name, and up to this many namespaces listed one by one
+MAX_SINGLE_GETS = 4  # up to this many objects are fetched by name, and up to this many namespaces listed one by one
 _ITEMS_PER_GET = 10  # a get costs both sides about as much as this many listed items
 
 
 @dataclass
-class Census:
+class SeenMembers:
     """Members of an apply set that lists came across, so that pruning need not list again."""
 
     set_id: str
-    strangers: dict[Identity, Target] = field(default_factory=dict)
+    not_in_input: dict[Identity, Target] = field(default_factory=dict)
     covered: set[tuple[str, str, str | None]] = field(default_factory=set)
 
     def notice(self, resource: Resource, live: Manifest) -> None:
         if labels_of(live).get(PART_OF) == self.set_id:
-            self.strangers[identity_of(resource, live)] = Target(resource, live, live)
+            self.not_in_input[identity_of(resource, live)] = Target(resource, live, live)
 
     def covers(self, resource: Resource, namespace: str | None) -> bool:
         return any((resource.group, resource.kind, scope) in self.covered for scope in (None, namespace))
 
 
 class Observer:
-    def __init__(self, cluster: Cluster, confined: bool, census: Census | None = None) -> None:
+    def __init__(self, cluster: Cluster, confined: bool, seen_members: SeenMembers | None = None) -> None:
         self._cluster = cluster
         self._confined = confined
-        self._census = census
+        self._seen_members = seen_members
 
     def observe(self, resource: Resource, targets: Sequence[Target]) -> Iterator[Target]:
         """Yield each target of one resource once: with `live` where a list settled it, else still UNREAD.
@@ -46,11 +46,11 @@ class Observer:
         They are yielded as pages arrive, so that a caller who drops what needs no work holds one page at a time.
         """
         wanted = {target.identity: target for target in targets}
-        if len({target.namespace for target in targets}) > FEW and not self._confined:
+        if len({target.namespace for target in targets}) > MAX_SINGLE_GETS and not self._confined:
             yield from self._scan(resource, None, wanted)
         for namespace, group in grouped(list(wanted.values()), lambda target: target.namespace).items():
             wanted = {target.identity: target for target in group}
-            if len(wanted) > FEW:
+            if len(wanted) > MAX_SINGLE_GETS:
                 yield from self._scan(resource, namespace, wanted)
             yield from wanted.values()
 
@@ -62,8 +62,8 @@ class Observer:
                 for live in page.items:
                     if target := wanted.pop(identity_of(resource, live), None):
                         yield replace(target, live=live)
-                    elif self._census:
-                        self._census.notice(resource, live)
+                    elif self._seen_members:
+                        self._seen_members.notice(resource, live)
                 budget -= len(page.items)
                 if page.is_last:
                     break
@@ -73,8 +73,8 @@ class Observer:
             if error.code == 401:
                 raise
             return
-        if self._census:
-            self._census.covered.add((resource.group, resource.kind, namespace))
+        if self._seen_members:
+            self._seen_members.covered.add((resource.group, resource.kind, namespace))
         yield from (replace(target, live=None) for target in wanted.values())
         wanted.clear()
 

@@ -10,18 +10,18 @@ from ..._cluster.errors import ApiError
 from ..._data import Manifest, is_terminating, some_of, with_metadata
 from ..._errors import SteadyStateError
 from .. import kinds
-from ..delete.guards import Cause, objection_to
+from ..delete.guards import Cause, guard_skip_reason
 from ..load.exported import without_controller_fields
 from ..model import CREATE_ONLY, Options, Target, is_annotated
 from . import fieldsets, rejections, takeover
 from .compare import differences, pointer
-from .drafts import Draft, draft
 from .ignored_fields import with_live_values
 from .managed_fields import Ownership
 from .marks import marks_are_current, marks_of, with_marks
 from .prerequisites import Prerequisites
 from .server_defaults import without_made_up_addresses
 from .shortcut import proves_unchanged
+from .updates import Update, prepare_update
 
 # No object has this version. The server ignores it on create, and answers 409 if the object has appeared meanwhile.
 _ONLY_IF_ABSENT = "1"
@@ -56,17 +56,17 @@ class Planner:
         if is_terminating(live):
             return False
         desired, owners = (
-            target.steward.tailored(target.manifest, live),
+            target.policy.adjust_to_live(target.manifest, live),
             Ownership.of(live, self._options.field_manager),
         )
         if is_annotated(target.manifest, CREATE_ONLY) and not self._options.patch_only:
             return marks_are_current(desired, live, owners.ours)
         if self._options.ask_server:
             return False
-        if target.steward.is_equivalent(desired, live):
+        if target.policy.is_equivalent(desired, live):
             return True
-        update = draft(target, desired, live, owners, self._options)
-        claims = update.claims
+        update = prepare_update(target, desired, live, owners, self._options)
+        owners_after_takeover = update.owners_after_takeover
         # The server records no one's additions to an object that has no managedFields yet.
         if (
             update.adopted
@@ -75,7 +75,7 @@ class Planner:
         ):
             return False
         return proves_unchanged(update.body, live, owners.ours) and (
-            claims is owners or proves_unchanged(update.body, live, claims.ours)
+            owners_after_takeover is owners or proves_unchanged(update.body, live, owners_after_takeover.ours)
         )
 
     def creation(self, target: Target, dry_run: Write) -> Plan:
@@ -87,30 +87,30 @@ class Planner:
         try:
             self._cluster.apply(target.resource, plan.body, dry_run)
         except ApiError as error:
-            self._prerequisites.excuse(target, error)
+            self._prerequisites.raise_unless_prerequisite_pending(target, error)
             return replace(plan, verified=False)
         self._prerequisites.check_schema(target)
         return plan
 
     def update(self, target: Target, live: Manifest, dry_run: Write) -> Plan:
-        desired = target.steward.tailored(target.manifest, live)
-        update = draft(target, desired, live, Ownership.of(live, self._options.field_manager), self._options)
+        desired = target.policy.adjust_to_live(target.manifest, live)
+        update = prepare_update(target, desired, live, Ownership.of(live, self._options.field_manager), self._options)
         try:
-            plan = self._judge(update, dry_run)
+            plan = self._plan_by_dry_run(update, dry_run)
         except ApiError as error:
             if error.field_conflicts:
                 raise _conflict(error) from None
             if rejections.is_immutable(error):
                 return _with_consequences(self._recreation(update, error, dry_run), update)
-            self._prerequisites.excuse(target, error)
+            self._prerequisites.raise_unless_prerequisite_pending(target, error)
             return _with_consequences(Plan("updated", live, update.estimate(), verified=False), update)
         if plan is UNCHANGED:
             return plan
         self._prerequisites.check_schema(target)
         return _with_consequences(plan, update)
 
-    def _judge(self, update: Draft, dry_run: Write) -> Plan:
-        live, claims = update.live, update.claims
+    def _plan_by_dry_run(self, update: Update, dry_run: Write) -> Plan:
+        live, owners_after_takeover = update.live, update.owners_after_takeover
         body = with_metadata(
             update.body, uid=live["metadata"].get("uid"), resourceVersion=live["metadata"].get("resourceVersion")
         )
@@ -124,11 +124,15 @@ class Planner:
             stale = rejections.abandoned_branches(error, update.body, live, known, force)
             if force:
                 stale = fieldsets.union([stale, rejections.renumbered_items(error, update.body, live, known)])
-            if not stale and (claims is update.owners or not rejections.is_invalid(error)):
+            if not stale and (owners_after_takeover is update.owners or not rejections.is_invalid(error)):
                 raise
-            claims = claims.taking(stale, body["apiVersion"])
+            owners_after_takeover = owners_after_takeover.taking(stale, body["apiVersion"])
             return Plan(
-                "updated", live, self._dry_replace(update, update.estimate(claims), dry_run), body, claims.entries
+                "updated",
+                live,
+                self._dry_replace(update, update.estimate(owners_after_takeover), dry_run),
+                body,
+                owners_after_takeover.entries,
             )
 
         owners_after = Ownership.of(answer, self._options.field_manager)
@@ -136,14 +140,18 @@ class Planner:
             others = Ownership(
                 [entry for entry in owners_after.entries if not owners_after.is_ours(entry)], owners_after.manager
             )
-            update = draft(update.target, update.body, live, others, self._options)
-            claims = update.claims
-        kept = fieldsets.union([owners_after.ours, claims.others, {"f:metadata": {}}])
-        stripped = answer if claims is update.owners else fieldsets.remove(answer, claims.ours, kept)
+            update = prepare_update(update.target, update.body, live, others, self._options)
+            owners_after_takeover = update.owners_after_takeover
+        kept = fieldsets.union([owners_after.ours, owners_after_takeover.others, {"f:metadata": {}}])
+        stripped = (
+            answer
+            if owners_after_takeover is update.owners
+            else fieldsets.remove(answer, owners_after_takeover.ours, kept)
+        )
         removes = stripped != answer
         whole = fieldsets.with_emptied(stripped, update.body, live, owners_after.everyones)
         after = answer if whole == answer else self._dry_replace(update, whole, dry_run)
-        plan = Plan("updated", live, after, body, claims.entries if removes or update.adopted else None)
+        plan = Plan("updated", live, after, body, owners_after_takeover.entries if removes or update.adopted else None)
         plan = replace(plan, warnings=_shared_field_warnings(update, owners_after, after))
         if differences(live, after, with_status=not update.target.resource.has_status):
             _check_patch_loses_nothing(update, after)
@@ -151,7 +159,7 @@ class Planner:
         is_handed_over = update.adopted or (not update.is_patch and _ownership_moves(update, owners_after))
         return replace(plan, msg=_ADOPTED) if is_handed_over else UNCHANGED
 
-    def _emptying(self, update: Draft, body: Manifest, dry_run: Write) -> Plan | None:
+    def _emptying(self, update: Update, body: Manifest, dry_run: Write) -> Plan | None:
         """An apply makes null of a custom resource's emptied map or list, and of each parent that holds nothing else.
 
         Where the schema refuses that, or a parent would go, a patch does the emptying first.
@@ -172,10 +180,10 @@ class Planner:
         after = self._dry_replace(update, merged, dry_run)
         steps = [{"op": "add", "path": pointer(location), "value": empty} for location, empty in emptied.items()]
         self._cluster.patch(update.target.resource, update.live, steps, dry_run)  # the state between must be valid too
-        takeover = None if update.claims is update.owners else update.claims.entries
+        takeover = None if update.owners_after_takeover is update.owners else update.owners_after_takeover.entries
         return Plan("updated", update.live, after, body, takeover, emptying=steps)
 
-    def _dry_apply(self, update: Draft, body: Manifest, dry_run: Write) -> Manifest:
+    def _dry_apply(self, update: Update, body: Manifest, dry_run: Write) -> Manifest:
         try:
             return self._cluster.apply(update.target.resource, body, dry_run, self._options.force_conflicts)
         except ApiError as error:
@@ -187,12 +195,12 @@ class Planner:
                 raise
             return self._cluster.apply(update.target.resource, body, dry_run)
 
-    def _dry_replace(self, update: Draft, whole: Manifest, dry_run: Write) -> Manifest:
+    def _dry_replace(self, update: Update, whole: Manifest, dry_run: Write) -> Manifest:
         """Ask what defaulting and admission make of this whole object. By a patch, so that RBAC needs no more."""
         whole = without_made_up_addresses(whole, update.body, update.live)
         return self._cluster.patch(update.target.resource, update.live, whole_object_patch(whole, update.live), dry_run)
 
-    def _recreation(self, update: Draft, refusal: ApiError, dry_run: Write) -> Plan:
+    def _recreation(self, update: Update, refusal: ApiError, dry_run: Write) -> Plan:
         target, live = update.target, update.live
         if advice := self._why_not_recreate(update):
             raise SteadyStateError(
@@ -210,9 +218,9 @@ class Planner:
         body = with_metadata(successor, resourceVersion=_ONLY_IF_ABSENT)
         return Plan("recreated", live, replace(update, body=successor).estimate(), body)
 
-    def _why_not_recreate(self, update: Draft) -> str | None:
-        if objection := objection_to(update.live, Cause.RECREATE):
-            return objection.msg
+    def _why_not_recreate(self, update: Update) -> str | None:
+        if skip_reason := guard_skip_reason(update.live, Cause.RECREATE):
+            return skip_reason.msg
         if update.is_patch:
             return "Restore the field: a task that only sets some fields never deletes an object."
         if not self._options.recreate:
@@ -231,7 +239,7 @@ def whole_object_patch(whole: Manifest, live: Manifest) -> list[Manifest]:
     return steps + [{"op": "remove", "path": pointer((key,))} for key in live if key not in whole]
 
 
-def _keys_of_others(update: Draft) -> list[str]:
+def _keys_of_others(update: Update) -> list[str]:
     if update.target.kind not in (kinds.CONFIG_MAP, kinds.SECRET):
         return []
     declared = {**update.body.get("data", {}), **update.body.get("binaryData", {})}
@@ -240,26 +248,26 @@ def _keys_of_others(update: Draft) -> list[str]:
         for section in ("data", "binaryData")
         for key in update.live.get(section) or {}
         if key not in declared
-        and fieldsets.has(update.claims.others, (section, key))
+        and fieldsets.has(update.owners_after_takeover.others, (section, key))
         and (section, key) not in kinds.filled_paths(update.live)
     ]
 
 
-def _with_consequences(plan: Plan, update: Draft) -> Plan:
+def _with_consequences(plan: Plan, update: Update) -> Plan:
     """Add what the change means for the object's other managers."""
     before, after = update.live, plan.after or {}
     declared = fieldsets.fields_of(update.body, update.owners.everyones)
     warnings = [
         *plan.warnings,
         *takeover.adoption_warnings(update.adopted, declared, before, after),
-        *update.target.steward.warnings(before),
+        *update.target.policy.warnings(before),
     ]
     return replace(
         plan, details={"managers": takeover.undone_managers(update.owners, before, after)}, warnings=warnings
     )
 
 
-def _shared_field_warnings(update: Draft, owners_after: Ownership, after: Manifest) -> list[str]:
+def _shared_field_warnings(update: Update, owners_after: Ownership, after: Manifest) -> list[str]:
     old = fieldsets.subtract(update.owners.ours, update.locate(update.ignored, update.owners.everyones))
     staying = [entry for entry in owners_after.entries if entry.get("manager") not in _managers(update.adopted)]
     return takeover.shared_field_warnings(old, Ownership(staying, owners_after.manager), after)
@@ -269,7 +277,7 @@ def _managers(entries: Sequence[Manifest]) -> set[str]:
     return {entry["manager"] for entry in entries}
 
 
-def _check_patch_loses_nothing(update: Draft, after: Manifest) -> None:
+def _check_patch_loses_nothing(update: Update, after: Manifest) -> None:
     """A patch sends our earlier fields along, but cannot find those that another API version calls by other names."""
     version = update.owners.our_version
     if not update.is_patch or version in (None, update.body["apiVersion"]):
@@ -282,7 +290,7 @@ def _check_patch_loses_nothing(update: Draft, after: Manifest) -> None:
         )
 
 
-def _ownership_moves(update: Draft, after: Ownership) -> bool:
+def _ownership_moves(update: Update, after: Ownership) -> bool:
     """An equal body under another field set is written once, or it would need a dry run for ever."""
     ignored = update.locate(update.ignored, fieldsets.union([update.owners.everyones, after.ours]))
     old, new = (fieldsets.subtract(owners.ours, ignored) for owners in (update.owners, after))

@@ -71,7 +71,7 @@ class Prerequisites:
             and first_violation(self._crds[target.kind], target.manifest) is None
         )
 
-    def excuse(self, target: Target, error: ApiError) -> None:
+    def raise_unless_prerequisite_pending(self, target: Target, error: ApiError) -> None:
         """Return if a dry run failed only for want of what the real run makes first. Otherwise raise the real fault."""
         if not self._options.dry_run:
             raise error

@@ -11,7 +11,7 @@ from .managed_fields import Ownership
 _ADDRESSES = ("clusterIP", "clusterIPs")
 
 
-def outlived(desired: Manifest, live: Manifest, owners: Ownership) -> FieldSet:
+def stale_derived_fields(desired: Manifest, live: Manifest, owners: Ownership) -> FieldSet:
     """Return the derived fields whose source this apply removes or changes. The server accepts them, and keeps them."""
     kind = kinds.group_kind(desired)
     paths: list[kinds.Path] = []

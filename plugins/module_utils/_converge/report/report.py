@@ -65,7 +65,7 @@ class Report:
             diff = {**diff, "prepared": f"{describe(subject)}: {msg or action}\n"}
         self._add(_Entry(describe(subject), row, diff))
 
-    def changed_aside(self, note: str) -> None:
+    def note_side_effect(self, note: str) -> None:
         """Record a write that is to none of the task's objects, such as to a set's parent."""
         self._notes.append(note)
 

@@ -13,7 +13,7 @@ from ..._cluster.errors import ApiError, Unreachable
 from ..._data import Manifest, dig
 from ..._errors import SteadyStateError
 from ..model import UNREAD, Identity, Target, identity_of
-from ..plan.observe import FEW, Observer, grouped
+from ..plan.observe import MAX_SINGLE_GETS, Observer, grouped
 
 _WATCH_SECONDS = 30
 _MOST_WATCHES = 32
@@ -132,7 +132,7 @@ def _by_scope(targets: Sequence[Target], confined: bool) -> dict[tuple[Resource,
     scopes: dict[tuple[Resource, str | None], list[Target]] = {}
     for resource, group in grouped(targets, lambda target: target.resource).items():
         by_namespace = grouped(group, lambda target: target.namespace)
-        if len(by_namespace) > FEW and not confined:
+        if len(by_namespace) > MAX_SINGLE_GETS and not confined:
             by_namespace = {None: group}
         scopes.update({(resource, namespace): members for namespace, members in by_namespace.items()})
     return scopes

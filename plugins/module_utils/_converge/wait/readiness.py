@@ -9,7 +9,7 @@ from ..._data import Manifest, dig, is_terminating, key_text
 from .. import kinds
 from ..model import WaitFor
 from ..plan.fieldsets import members
-from ..plan.ignored_fields import spelled_out
+from ..plan.ignored_fields import join_dotted_keys
 
 
 class Pending(NamedTuple):
@@ -118,7 +118,7 @@ def _by_wait_for(live: Manifest, wait_for: WaitFor) -> Pending | None:
     if wait_for.condition:
         return _unless_condition(live, wait_for.condition, wait_for.value)
     values: list[Any] = [live]
-    for step in spelled_out(wait_for.path, live):
+    for step in join_dotted_keys(wait_for.path, live):
         values = [item for value in values for name, key, item in members(value, {}) if step in ("*", str(name))]
     if values and all(key_text(value) == wait_for.value for value in values):
         return None

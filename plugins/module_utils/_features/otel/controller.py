@@ -12,7 +12,7 @@ from ..._converge.engine import Engine
 from ..._converge.load.manifests import normalise
 from ..._converge.load.owner_references import owned_by, parse_reference
 from ..._converge.load.sources import Document
-from ..._converge.model import Objection, Options, Steward, Target
+from ..._converge.model import ObjectPolicy, Options, SkipReason, Target
 from ..._converge.plan.managed_fields import appliers_of_label
 from ..._converge.report.report import Report
 from ..._data import (
@@ -39,36 +39,36 @@ DISCOVERY, WORKLOADS = "discovery", "workloads"
 _BLANK = CollectorConfig("", "", {})
 
 
-class _OnlyOurs(Steward):
+class _CollectorPolicy(ObjectPolicy):
     """A workloads task may take a collector over from discovery, but not the reverse, or the two would take turns."""
 
     def __init__(self, source: str) -> None:
         self._may_touch = (DISCOVERY, source)
 
-    def objection(self, live: Manifest) -> Objection | None:
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
         source = labels_of(live).get(SOURCE_LABEL)
         if source in self._may_touch:
             return None
         if source == WORKLOADS:
-            return Objection(
+            return SkipReason(
                 "NotOurs", "A task with workloads keeps this collector, so discovery leaves it.", warn=False
             )
-        return Objection(
+        return SkipReason(
             "NotOurs", f"It lacks the label {SOURCE_LABEL}, so it is someone else's, and was left as it is."
         )
 
 
-class _MadeByDiscovery(_OnlyOurs):
+class _MadeByDiscovery(_CollectorPolicy):
     """For a collector that no service names. A person's copy has the label too, but not from our field manager."""
 
     def __init__(self) -> None:
         super().__init__(DISCOVERY)
 
-    def objection(self, live: Manifest) -> Objection | None:
-        if objection := super().objection(live):
-            return objection
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
+        if skip_reason := super().skip_reason(live):
+            return skip_reason
         if FIELD_MANAGER not in appliers_of_label(live, SOURCE_LABEL):
-            return Objection("NotOurs", f"It has the label {SOURCE_LABEL}, but someone else made it.", warn=False)
+            return SkipReason("NotOurs", f"It has the label {SOURCE_LABEL}, but someone else made it.", warn=False)
         return None
 
 
@@ -118,7 +118,9 @@ class Collectors:
         wanted, stopped = [], []
         for workload in workloads:
             target = Target(
-                resource, self._build(workload.metadata, workload.metric_names, WORKLOADS), steward=_OnlyOurs(WORKLOADS)
+                resource,
+                self._build(workload.metadata, workload.metric_names, WORKLOADS),
+                policy=_CollectorPolicy(WORKLOADS),
             )
             if is_stopped(annotations_of(target.manifest)):
                 stopped.append(target)
@@ -136,7 +138,9 @@ class Collectors:
     def remove_workloads(self, workloads: Sequence[Workload]) -> None:
         if resource := self.cluster.discovery.find(*COLLECTORS):
             manifests = [collector(workload.metadata, None, _BLANK) for workload in workloads]
-            self._engine.delete([Target(resource, manifest, steward=_OnlyOurs(WORKLOADS)) for manifest in manifests])
+            self._engine.delete(
+                [Target(resource, manifest, policy=_CollectorPolicy(WORKLOADS)) for manifest in manifests]
+            )
 
     def converge_discovered(self, prune: bool) -> None:
         resource = self.cluster.resource(*COLLECTORS)
@@ -144,20 +148,25 @@ class Collectors:
         live = {_key(found): found for found in self.cluster.list_in(resource, self.namespaces)}
         desired, unjudged = self._discover()
         running = {key: manifest for key, manifest in desired.items() if not is_stopped(annotations_of(manifest))}
-        doomed = [
-            Target(resource, found, found, _OnlyOurs(DISCOVERY) if key in desired else _MadeByDiscovery())
+        to_delete = [
+            Target(resource, found, found, _CollectorPolicy(DISCOVERY) if key in desired else _MadeByDiscovery())
             for key, found in live.items()
             if key not in running
             and (key in desired or (prune and labels_of(found).get(SOURCE_LABEL) == DISCOVERY and key not in unjudged))
         ]
-        going = [each.manifest for each in doomed if not self._engine.gate.objection(each, each.manifest, Cause.PRUNE)]
+        going = [
+            each.manifest for each in to_delete if not self._engine.gate.skip_reason(each, each.manifest, Cause.PRUNE)
+        ]
         sidecars = _sidecars_by_namespace(running.values(), live.values(), going)
         for manifest in running.values():
             self._warn_about(manifest, sidecars[manifest["metadata"]["namespace"]], judge_injection=True)
         self._engine.apply(
-            [Target(resource, manifest, live.get(key), _OnlyOurs(DISCOVERY)) for key, manifest in running.items()]
+            [
+                Target(resource, manifest, live.get(key), _CollectorPolicy(DISCOVERY))
+                for key, manifest in running.items()
+            ]
         )
-        self._engine.prune(doomed)
+        self._engine.prune(to_delete)
 
     def remove_discovered(self) -> None:
         if resource := self.cluster.discovery.find(*COLLECTORS):
@@ -232,10 +241,10 @@ def _key(manifest: Manifest) -> tuple[str, str]:
 
 
 def _sidecars_by_namespace(
-    wanted: Iterable[Manifest], live: Iterable[Manifest], doomed: Iterable[Manifest]
+    wanted: Iterable[Manifest], live: Iterable[Manifest], to_delete: Iterable[Manifest]
 ) -> dict[str, set[str]]:
     """Return the names of the sidecar collectors that there will be after the run."""
-    going = {_key(found) for found in doomed}
+    going = {_key(found) for found in to_delete}
     sidecars: dict[str, set[str]] = {}
     for namespace, name in {
         _key(found) for found in (*wanted, *live) if dig(found, "spec", "mode") == "sidecar"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._converge.model import Steward
+from ..._converge.model import ObjectPolicy
 from ..._data import Manifest, annotations_of, dig
 from ..._errors import SteadyStateError
 from .ledger import FIELDS, LEDGER_ANNOTATION, read_ledger
@@ -12,8 +12,8 @@ from .rules import check_pod
 from .templates import template_path, with_template
 
 
-class AroundInjection(Steward):
-    def tailored(self, manifest: Manifest, live: Manifest) -> Manifest:
+class KeepInjectedValues(ObjectPolicy):
+    def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
         """Leave out each declared value that the ledger is keeping. A new one is applied, and is then kept in turn."""
         if LEDGER_ANNOTATION not in annotations_of(live):
             return manifest

@@ -100,7 +100,7 @@ class Policy:
 
     def _remove_left_trial(self) -> None:
         if self._remove_trial():
-            self._report.changed_aside(f"{POLICY} {TRIAL}, which an interrupted run left, is removed.")
+            self._report.note_side_effect(f"{POLICY} {TRIAL}, which an interrupted run left, is removed.")
 
     def _remove_trial(self) -> bool:
         left = self._observed(self._targets(TRIAL))[::-1]

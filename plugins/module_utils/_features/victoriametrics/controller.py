@@ -14,7 +14,7 @@ from ..._converge.model import Options, Target
 from ..._converge.report.report import Report
 from ..._data import Manifest, is_terminating
 from ..._errors import InputError
-from .policies import FIELD_MANAGER, MARK, Guard, InStep, is_ours, marked
+from .policies import FIELD_MANAGER, MARK, ConvertedPolicy, TargetGuard, is_ours, marked
 from .rules import KINDS, TARGET_VERSION, Settings, convert
 
 _Listing = Dict[Tuple[str, str], Manifest]  # by namespace and name
@@ -57,14 +57,14 @@ class Conversions:
                     wanted += self._target(source, resource, live.get(_key(source)), settings, adopt)
                 if prune and resource:
                     gone = [found for key, found in live.items() if key not in sources and is_ours(found, kind)]
-                    orphans += [Target(resource, found, found, Guard(kind)) for found in gone]
+                    orphans += [Target(resource, found, found, TargetGuard(kind)) for found in gone]
         self._engine().apply(wanted)
         self._engine().prune(orphans)
 
     def remove(self) -> None:
         self._engine().delete(
             [
-                Target(resource, found, found, Guard(kind))
+                Target(resource, found, found, TargetGuard(kind))
                 for kind in self.kinds
                 if (resource := self._targets_of(kind))
                 for namespace in self._scopes
@@ -122,7 +122,7 @@ class Conversions:
             self.report.warn(conversion.warning, source)
             self.losses.append(conversion.loss)
         manifest = marked(conversion.target, kind)
-        return [Target(resource, manifest, live, InStep(kind, adopt, manifest))]
+        return [Target(resource, manifest, live, ConvertedPolicy(kind, adopt, manifest))]
 
 
 def _key(manifest: Manifest) -> tuple[str, str]:

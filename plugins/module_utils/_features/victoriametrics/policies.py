@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 
-from ..._converge.model import Objection, Steward
+from ..._converge.model import ObjectPolicy, SkipReason
 from ..._converge.plan import fieldsets
 from ..._converge.plan.fieldsets import FieldSet
 from ..._converge.plan.managed_fields import Ownership
@@ -46,22 +46,22 @@ def _mark(target: Manifest, kind: str) -> str:
     return f"{kind}.{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
 
 
-class Guard(Steward):
+class TargetGuard(ObjectPolicy):
     """Decides whether a target may be written at all."""
 
     def __init__(self, kind: str, adopt: bool = False) -> None:
         self._kind = kind
         self._adopt = adopt
 
-    def objection(self, live: Manifest) -> Objection | None:
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
         annotations, owner = annotations_of(live), controller_of(live)
         if annotations.get(IGNORE_ANNOTATION) == "enabled":
-            return Objection("Ignored", f"It is annotated {IGNORE_ANNOTATION}: enabled.", warn=False)
+            return SkipReason("Ignored", f"It is annotated {IGNORE_ANNOTATION}: enabled.", warn=False)
         if owner and not self._is_the_source(owner, live):
-            return Objection("Controlled", f"{owner['kind']} {owner['name']} controls it, so it was left as it is.")
+            return SkipReason("Controlled", f"{owner['kind']} {owner['name']} controls it, so it was left as it is.")
         if not is_ours(live, self._kind) and not self._adopt:
             advice = "Set adopt=true to take it over, once the operator's own converter is off."
-            return Objection("NotOurs", f"It has no label {MARK} of its own, so it is someone else's. {advice}")
+            return SkipReason("NotOurs", f"It has no label {MARK} of its own, so it is someone else's. {advice}")
         return None
 
     def _is_the_source(self, owner: Manifest, live: Manifest) -> bool:
@@ -74,14 +74,14 @@ class Guard(Steward):
         return is_namesake and bool(owner.get("controller"))
 
 
-class InStep(Guard):
+class ConvertedPolicy(TargetGuard):
     """Keeps one target in step with its converted source."""
 
     def __init__(self, kind: str, adopt: bool, converted: Manifest) -> None:
         super().__init__(kind, adopt)
         self._converted = converted
 
-    def tailored(self, manifest: Manifest, live: Manifest) -> Manifest:
+    def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
         """Leave out the keys that stay only because someone else set them, so that they can still change them."""
         owners = Ownership.of(live, FIELD_MANAGER)
         theirs = dig(owners.adopting(()).others, "f:metadata", default={}) if owners.has_others else {}
@@ -106,7 +106,7 @@ class InStep(Guard):
             and (live.get("spec") == desired["spec"] or essence(live.get("spec") or {}) == desired["spec"])
         )
 
-    def evicted(self, desired: Manifest, live: Manifest) -> FieldSet:
+    def fields_to_remove(self, desired: Manifest, live: Manifest) -> FieldSet:
         keys = [
             (f"f:{field}", f"f:{key}")
             for field in _UNTOUCHED

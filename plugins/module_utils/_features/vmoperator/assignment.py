@@ -59,7 +59,7 @@ class Assigner:
                 if not has_moved_on(error):
                     raise
                 if error.after_lost_answer:
-                    self._report.changed_aside(f"The answer to the release from pool {self._pool_title} was lost.")
+                    self._report.note_side_effect(f"The answer to the release from pool {self._pool_title} was lost.")
         return {"vm": None, "released": list(dict.fromkeys(released))}
 
     def _attempt(self) -> dict[str, Any]:
@@ -112,7 +112,7 @@ class Assigner:
             if claim.names(vm):
                 vm = vm if vm.state == "Running" else self._fleet.start(vm)
                 if claim.settle():
-                    self._report.changed_aside(f"Lease {self._fleet.namespace}/{claim.name}: the claim is settled.")
+                    self._report.note_side_effect(f"Lease {self._fleet.namespace}/{claim.name}: the claim is settled.")
         finally:
             if vm == before:
                 self._report.unchanged()

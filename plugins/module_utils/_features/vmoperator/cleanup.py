@@ -22,7 +22,7 @@ def clean_up(fleet: Fleet, report: Report) -> None:
                     report.unchanged()
             except ApiError as error:
                 if error.after_lost_answer:
-                    report.changed_aside(f"The answer to a write to VirtualMachine {vm.name} was lost.")
+                    report.note_side_effect(f"The answer to a write to VirtualMachine {vm.name} was lost.")
                 if has_moved_on(error):
                     continue
                 report.failed(vm.manifest, error)

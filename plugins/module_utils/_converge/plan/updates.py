@@ -10,14 +10,14 @@ from ..load.exported import owned_controller_paths
 from ..model import CREATE_ONLY, Options, Target, is_annotated
 from . import fieldsets
 from .fieldsets import FieldSet
-from .ignored_fields import keeping_live, spelled_out
+from .ignored_fields import join_dotted_keys, keeping_live
 from .managed_fields import Ownership
 from .marks import marks_of, with_marks
-from .server_defaults import outlived
+from .server_defaults import stale_derived_fields
 
 
 @dataclass(frozen=True)
-class Draft:
+class Update:
     """An apply to an object that exists, before the server is asked."""
 
     target: Target
@@ -25,15 +25,15 @@ class Draft:
     body: Manifest
     ignored: list[kinds.Path]
     owners: Ownership
-    claims: Ownership  # the owners once we have taken over what must go; the same object if nothing must
+    owners_after_takeover: Ownership  # the owners once we have taken over what must go; the same object if nothing must
     adopted: list[Manifest]  # the entries of the managers whose place we take
     is_patch: bool = False
 
-    def estimate(self, claims: Ownership | None = None) -> Manifest:
+    def estimate(self, owners_after_takeover: Ownership | None = None) -> Manifest:
         """Merge here, for a prediction, when the server cannot do it yet."""
-        claims, known = claims or self.claims, self.owners.everyones
-        kept = fieldsets.union([claims.others, fieldsets.fields_of(self.body, known)])
-        remaining = fieldsets.remove(self.live, claims.ours, kept)
+        owners_after_takeover, known = owners_after_takeover or self.owners_after_takeover, self.owners.everyones
+        kept = fieldsets.union([owners_after_takeover.others, fieldsets.fields_of(self.body, known)])
+        remaining = fieldsets.remove(self.live, owners_after_takeover.ours, kept)
         merged: Manifest = fieldsets.overlay(remaining, self.body, known or None)
         return merged
 
@@ -55,25 +55,29 @@ def adopts_client_side(manifest: Manifest, options: Options) -> bool:
     return options.adopt_client_side and has_body(manifest)
 
 
-def draft(target: Target, desired: Manifest, live: Manifest, owners: Ownership, options: Options) -> Draft:
+def prepare_update(target: Target, desired: Manifest, live: Manifest, owners: Ownership, options: Options) -> Update:
     if is_patch(desired, options):
         return _patch(target, desired, live, owners, options)
     ignored = [
-        *(spelled_out(path, desired, live) for path in options.ignore_fields),
+        *(join_dotted_keys(path, desired, live) for path in options.ignore_fields),
         *kinds.required_placeholders(desired),
         *owned_controller_paths(live, owners.ours),
     ]
     client_side = adopts_client_side(desired, options)
     adopted = owners.predecessors(options.adopt_managers, client_side)
-    claims = owners.adopting(options.adopt_managers, client_side) if adopted else owners
-    if options.replace and claims.has_others:
+    owners_after_takeover = owners.adopting(options.adopt_managers, client_side) if adopted else owners
+    if options.replace and owners_after_takeover.has_others:
         spared = _locate(desired, ignored + kinds.filled_paths(desired), owners.everyones)
         spared = fieldsets.union([spared, fieldsets.empty_lists(desired, live)])
-        claims = claims.taking_additions(spared, client_side=has_body(desired))
-    claims = claims.taking(target.steward.evicted(desired, live), desired["apiVersion"])
-    body = _ignoring(desired, live, ignored, claims.ours, owners)
-    claims = claims.taking(outlived(body, live, claims), desired["apiVersion"])
-    return Draft(target, live, body, ignored, owners, claims, adopted)
+        owners_after_takeover = owners_after_takeover.taking_additions(spared, client_side=has_body(desired))
+    owners_after_takeover = owners_after_takeover.taking(
+        target.policy.fields_to_remove(desired, live), desired["apiVersion"]
+    )
+    body = _ignoring(desired, live, ignored, owners_after_takeover.ours, owners)
+    owners_after_takeover = owners_after_takeover.taking(
+        stale_derived_fields(body, live, owners_after_takeover), desired["apiVersion"]
+    )
+    return Update(target, live, body, ignored, owners, owners_after_takeover, adopted)
 
 
 def owned_part(target: Target, live: Manifest, ours: FieldSet) -> Manifest:
@@ -83,17 +87,17 @@ def owned_part(target: Target, live: Manifest, ours: FieldSet) -> Manifest:
     return {**part, **named, "metadata": {**part.get("metadata", {}), **named["metadata"]}}
 
 
-def _patch(target: Target, desired: Manifest, live: Manifest, owners: Ownership, options: Options) -> Draft:
+def _patch(target: Target, desired: Manifest, live: Manifest, owners: Ownership, options: Options) -> Update:
     """An apply removes what its manager owned and no longer sends, so our earlier fields are sent along."""
     owned = owned_part(target, live, owners.ours)
     ignored: list[kinds.Path] = []
     if options.patch_only:
         body = fieldsets.in_order_of(live, fieldsets.extended(owned, desired, owners.ours), owners.everyones)
-        ignored = [spelled_out(path, body, live) for path in options.ignore_fields]
+        ignored = [join_dotted_keys(path, body, live) for path in options.ignore_fields]
     else:
         body = with_marks(owned, marks_of(desired))
     body = _ignoring(body, live, ignored, owners.ours, owners)
-    return Draft(target, live, body, ignored, owners, owners, [], is_patch=True)
+    return Update(target, live, body, ignored, owners, owners, [], is_patch=True)
 
 
 def _ignoring(

@@ -19,7 +19,7 @@ from .processes import eventually
 
 Manifest = dict[str, Any]
 PRODUCT_USER = "steadystate"
-WITNESS_USER = "witness"
+ADMIN_USER = "witness"
 
 
 class Refused(Exception):
@@ -61,7 +61,7 @@ def read_manifests(path: Path) -> list[Manifest]:
     return [document for document in yaml.load_all(path.read_bytes(), loader) if document]
 
 
-class Witness:
+class AdminClient:
     def __init__(self, url: str, token: str, ca_cert: Path, audit_log: Path, kubectl: Sequence[object]) -> None:
         self._url = url
         self._token = token
@@ -121,16 +121,16 @@ class Witness:
         items = self.request("GET", self.path(ref(api_version, kind, "", namespace)), **query)["items"]
         return [{"apiVersion": api_version, "kind": kind, **item} for item in items]
 
-    def create(self, manifest: Manifest, manager: str = WITNESS_USER, **query: str) -> Any:
+    def create(self, manifest: Manifest, manager: str = ADMIN_USER, **query: str) -> Any:
         return self.request("POST", self.path(manifest, named=False), manifest, fieldManager=manager, **query)
 
-    def apply(self, manifest: Manifest, manager: str = WITNESS_USER, **query: str) -> Any:
+    def apply(self, manifest: Manifest, manager: str = ADMIN_USER, **query: str) -> Any:
         content_type = "application/apply-patch+yaml"
         return self.request(
             "PATCH", self.path(manifest), manifest, content_type, fieldManager=manager, force="true", **query
         )
 
-    def patch(self, manifest: Manifest, patch: Any, manager: str = WITNESS_USER, subresource: str = "") -> Any:
+    def patch(self, manifest: Manifest, patch: Any, manager: str = ADMIN_USER, subresource: str = "") -> Any:
         """Send a merge patch, or a JSON patch when given a list."""
         content_type = "application/merge-patch+json" if isinstance(patch, dict) else "application/json-patch+json"
         path = self.path(manifest) + (f"/{subresource}" if subresource else "")
