@@ -122,17 +122,20 @@ def is_admission(kind: GroupKind) -> bool:
     return kind[0] == _ADMISSION
 
 
-def may_serve_an_operator(kind: GroupKind) -> bool:
-    """Whether an operator could stop working without an object of this kind: a workload, a right or a definition."""
+def may_be_needed_by_operator(kind: GroupKind) -> bool:
+    """Whether an operator could stop working without this kind: a workload, RBAC, a ServiceAccount, a CRD or a
+    Namespace.
+    """
     return kind in POD_SPECS or kind[0] == _RBAC or kind == ("", "ServiceAccount") or wave_of(kind) == FIRST_WAVE
 
 
 def wave_of(kind: GroupKind) -> int:
-    # Admission comes last: a webhook whose server is part of the run would refuse everything after it.
+    # Admission configuration comes last. A webhook whose server is created by the same run would otherwise reject every
+    # object after it.
     return _LAST_WAVE if is_admission(kind) else _WAVES.get(kind, _OTHERS)
 
 
-def filled_paths(manifest: Manifest) -> list[Path]:
+def server_filled_paths(manifest: Manifest) -> list[Path]:
     kind = group_kind(manifest)
     if kind == (_RBAC, "ClusterRole") and manifest.get("aggregationRule"):
         return [("rules",)]
@@ -156,7 +159,7 @@ def is_quantity(kind: GroupKind, path: Path) -> bool:
     """Whether the field is known to be a quantity. `path` has keys only, no list positions."""
     if kind == _COLLECTOR:
         return len(path) == 4 and path[0] == "spec" and path[1:3] in _QUANTITY_MAPS
-    if not is_built_in(kind) or kind == CRD or "parameters" in path:  # these two hold free-form data
+    if not is_built_in(kind) or kind == CRD or "parameters" in path:  # CRDs and `parameters` hold free-form data.
         return False
     if kind == ("", "LimitRange"):
         return len(path) == 4 and path[2] in _LIMIT_RANGE_MAPS

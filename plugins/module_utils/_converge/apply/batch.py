@@ -1,4 +1,4 @@
-"""Works on many objects at once, and past any one object's failure."""
+"""Applies or deletes many objects concurrently. One object's failure does not stop the others."""
 
 from __future__ import annotations
 
@@ -17,9 +17,11 @@ from .writer import Writer
 T = TypeVar("T")
 R = TypeVar("R")
 Act = Callable[[Writer], None]
-Defer = Callable[[Target, SteadyStateError], bool]  # takes a failure over, so that it is not reported
-_OUTAGE = 3  # this many objects that cannot reach the server end the run: the rest would only wait in turn
-_PAUSE = 0.25
+# Returns True if the caller handles the failure, which is then not reported.
+Defer = Callable[[Target, SteadyStateError], bool]
+# The run ends once this many objects cannot reach the server, because the rest would only time out as well.
+_MAX_CONNECTION_FAILURES = 3
+_RETRY_SECONDS = 0.25
 
 
 class Batch:
@@ -27,9 +29,10 @@ class Batch:
         self._new_writer = new_writer
         self._report = report
         self._concurrency = concurrency
-        self._outages: list[SteadyStateError] = []
+        self._connection_failures: list[SteadyStateError] = []
         self._failed: set[Identity] = set()
-        self.never_written: set[Identity] = set()  # objects that were refused or skipped, and that we have not seen
+        # Objects that were rejected or skipped, and that are not known to exist.
+        self.never_written: set[Identity] = set()
 
     def run(
         self,
@@ -38,10 +41,13 @@ class Batch:
         is_wanted: Callable[[Target], bool] = bool,
         defer: Defer = lambda target, error: False,
     ) -> list[Target]:
-        """Return the wanted ones of the targets that succeeded, each with its object as last seen."""
+        """Run `act` on each target.
+
+        Return those that succeeded and pass `is_wanted`, each with its latest live object.
+        """
 
         def write(target: Target) -> Target | None:
-            if len(self._outages) >= _OUTAGE:
+            if len(self._connection_failures) >= _MAX_CONNECTION_FAILURES:
                 return None
             writer = self._new_writer(target)
             try:
@@ -56,35 +62,37 @@ class Batch:
             return outcome if not writer.is_skipped and is_wanted(outcome) else None
 
         outcomes = [outcome for outcome in self.map(write, targets) if outcome]
-        if len(self._outages) >= _OUTAGE:
-            raise SteadyStateError("The run stopped there; the next one finishes it.", self._outages[0].reason)
+        if len(self._connection_failures) >= _MAX_CONNECTION_FAILURES:
+            raise SteadyStateError(
+                "The run stopped there; the next one finishes it.", self._connection_failures[0].reason
+            )
         return outcomes
 
     def run_until(
-        self, act: Act, targets: Sequence[Target], will_pass: Callable[[SteadyStateError], bool], seconds: float
+        self, act: Act, targets: Sequence[Target], is_transient: Callable[[SteadyStateError], bool], seconds: float
     ) -> list[Target]:
-        """Like `run`, but for some seconds try again after the errors that will pass."""
+        """Like `run`, but retry transient errors for up to `seconds`."""
         deadline, done = time.monotonic() + seconds, []
         again: list[Target] = []
 
         def defer(target: Target, error: SteadyStateError) -> bool:
-            again.extend([target] if will_pass(error) and time.monotonic() < deadline else [])
+            again.extend([target] if is_transient(error) and time.monotonic() < deadline else [])
             return target in again
 
         while targets:
             done += self.run(act, targets, defer=defer)
             targets, again[:] = list(again), []
-            time.sleep(_PAUSE if targets else 0)
+            time.sleep(_RETRY_SECONDS if targets else 0)
         return done
 
     def fail(self, target: Target, error: SteadyStateError) -> None:
         self._report.failed(target.manifest, error, target.live)
         self._failed.add(target.identity)
-        is_refusal = isinstance(error, ApiError) and error.code < 500 and not error.after_lost_answer
-        if is_refusal and not target.live:
+        is_rejected = isinstance(error, ApiError) and error.code < 500 and not error.after_lost_answer
+        if is_rejected and not target.live:
             self.never_written.add(target.identity)
         if isinstance(error, (Unreachable, ConfigError)) or (isinstance(error, ApiError) and error.code == 401):
-            self._outages.append(error)
+            self._connection_failures.append(error)
 
     def failed_among(self, targets: Iterable[Target]) -> list[Target]:
         return [target for target in targets if target.identity in self._failed]

@@ -1,7 +1,7 @@
-"""Keeps the owner references of the input true, since the garbage collector deletes an object whose owner is not there.
+"""Keeps the input's owner references valid, because the garbage collector deletes an object whose owner is missing.
 
-An owner that is itself in the input is written first, and its dependents get the uid that it then has.
-Any other owner must exist with the uid that the manifest gives.
+An owner that is itself in the input is written first, and its dependents get the uid that it then has. Any other owner
+must exist with the uid that the manifest gives.
 """
 
 from __future__ import annotations
@@ -16,7 +16,8 @@ from ..._errors import SteadyStateError
 from .. import kinds
 from ..model import Identity, Target, owner_identity
 
-UID_TO_COME = "00000000-0000-0000-0000-000000000000"  # stands, in check mode, for an owner that is not made yet
+# In check mode, this is the uid of an owner that has not been created yet.
+PLACEHOLDER_UID = "00000000-0000-0000-0000-000000000000"
 
 
 class InputOwners:
@@ -32,7 +33,7 @@ class InputOwners:
         }
 
     def position(self, target: Target, seen: tuple[Identity, ...] = ()) -> tuple[int, int]:
-        """Return the wave in which the object is written, and its turn in that wave: after its owners."""
+        """Return the object's wave, and its position in that wave. An object comes after its owners."""
         own = kinds.wave_of(target.kind)
         owners = [each for each in self._owners_of(target) if each.identity not in (*seen, target.identity)]
         positions = [self.position(owner, (*seen, target.identity)) for owner in owners]
@@ -44,27 +45,27 @@ class InputOwners:
     def note(self, target: Target, live: Manifest | None) -> None:
         """Remember the uid of an object that was just read or written."""
         if target.identity in self._uids:
-            self._uids[target.identity] = (uid_of(live) or UID_TO_COME) if live else None
+            self._uids[target.identity] = (uid_of(live) or PLACEHOLDER_UID) if live else None
 
     def bound(self, target: Target, live: Manifest | None) -> Target:
-        """Return the target with its owners' present uids. Raise if a new reference would lead nowhere."""
+        """Return the target with its owners' current uids. Raise if a new owner reference would be dangling."""
         references = owner_references_of(target.manifest)
         if not references:
             return target
         present = {reference["uid"] for reference in owner_references_of(live or {})}
-        bound = [self._bound(reference, target, present) for reference in references]
+        bound = [self._with_current_uid(reference, target, present) for reference in references]
         return replace(target, manifest=with_metadata(target.manifest, ownerReferences=bound))
 
-    def _bound(self, reference: Manifest, target: Target, present: Collection[str]) -> Manifest:
+    def _with_current_uid(self, reference: Manifest, target: Target, present: Collection[str]) -> Manifest:
         owner = self._owner_in_input(reference, target)
         if owner and (uid := self._uids[owner.identity]):
             return {**reference, "uid": uid}
-        is_whole = all(isinstance(reference.get(key), str) for key in ("apiVersion", "kind", "name", "uid"))
-        is_checked = not owner and owner_identity(reference, None) == self._task_owner
-        if is_whole and (is_checked or reference["uid"] in present or self._owner_exists(reference, target)):
+        is_complete = all(isinstance(reference.get(key), str) for key in ("apiVersion", "kind", "name", "uid"))
+        is_task_owner = not owner and owner_identity(reference, None) == self._task_owner
+        if is_complete and (is_task_owner or reference["uid"] in present or self._owner_exists(reference, target)):
             return reference
-        if not is_whole and not owner:
-            return reference  # the server says what is missing
+        if not is_complete and not owner:
+            return reference  # The server's validation will name the missing field.
         raise SteadyStateError(
             f"Its owner, {reference.get('kind')} {reference.get('name')}, does not exist with the uid that it gives, "
             "so the garbage collector would delete it at once. It was not written. Remove the entry from "
@@ -83,7 +84,8 @@ class InputOwners:
             except ApiError as error:
                 if error.code != 403:
                     raise
-                self._exists[key] = True  # the right to read the owner is not needed
+                # The user may not read the owner. That permission is optional, so the reference is trusted.
+                self._exists[key] = True
         return self._exists[key]
 
     def _owners_of(self, target: Target) -> list[Target]:

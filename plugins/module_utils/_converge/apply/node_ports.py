@@ -14,7 +14,7 @@ from ..model import Identity, Options, Target
 from ..plan import rejections
 from ..wait.follower import read_again
 
-_PORTS_TRIED = 32  # on each side of the port that is to be freed
+_PORTS_TRIED = 32  # How many ports to try above and below the one that must be freed.
 
 
 def addresses_of(service: Manifest) -> set[int | str]:
@@ -33,8 +33,11 @@ class PortMoves:
         self._tried_again: set[Identity] = set()
 
     def is_otherwise_valid(self, service: Target, error: SteadyStateError) -> bool:
-        """The server allocates before it validates, so a taken port hides every other fault of a Service."""
-        if not _is_about_allocation(service, error):
+        """Whether the Service would be valid if its node ports and cluster IPs were free.
+
+        The server allocates before it validates, so an allocation error hides every other error.
+        """
+        if not _is_allocation_error(service, error):
             return True
         spec = service.manifest["spec"]
         ports = [{key: value for key, value in port.items() if key != "nodePort"} for port in spec.get("ports", [])]
@@ -44,13 +47,13 @@ class PortMoves:
         try:
             trial = {**service.manifest, "spec": {**rest, "ports": ports}}
             self._cluster.apply(service.resource, trial, Write(self._options.field_manager, True, lambda text: None))
-        except ApiError as refusal:
-            return not rejections.is_invalid(refusal)
+        except ApiError as rejection:
+            return not rejections.is_invalid(rejection)
         return True
 
-    def make_way(self, service: Target, error: SteadyStateError) -> bool:
-        """Return whether another try may succeed, because a Service of the input gives up what this one asks for."""
-        if not _is_about_allocation(service, error) or service.identity in self._tried_again:
+    def free_requested_addresses(self, service: Target, error: SteadyStateError) -> bool:
+        """Free the addresses that another Service of the input is giving up. Return whether a retry may succeed."""
+        if not _is_allocation_error(service, error) or service.identity in self._tried_again:
             return False
         self._tried_again.add(service.identity)
         others = [each for each in self._wanted if each.kind == kinds.SERVICE and each.identity != service.identity]
@@ -61,14 +64,14 @@ class PortMoves:
             if asked & addresses_of(each.live or {})
         ]
         if self._options.dry_run:
-            return bool(holders) and all(asked.isdisjoint(_kept_ports(each)) for each in holders)
-        # A holder that is still there could not be updated, as when two Services swap their ports.
+            return bool(holders) and all(asked.isdisjoint(_addresses_after_update(each)) for each in holders)
+        # If a Service still holds the port, its own update failed. That happens when two Services swap their ports.
         for holder in holders if self._options.force_conflicts else ():
-            self._move_aside(holder, asked - _kept_ports(holder))
+            self._assign_temporary_ports(holder, asked - _addresses_after_update(holder))
         return True
 
-    def _move_aside(self, holder: Target, ports: set[int | str]) -> None:
-        """Give the holder, for a moment, ports that no one wants."""
+    def _assign_temporary_ports(self, holder: Target, ports: set[int | str]) -> None:
+        """Move the Service to node ports that no Service of the input asks for, until its own update is retried."""
         live = holder.live or {}
         wanted = set().union(*(addresses_of(each.manifest) for each in self._wanted if each.kind == kinds.SERVICE))
         for index, port in enumerate(live["spec"].get("ports", [])):
@@ -86,17 +89,20 @@ class PortMoves:
                         return
 
 
-def _is_about_allocation(target: Target, error: SteadyStateError) -> bool:
+def _is_allocation_error(target: Target, error: SteadyStateError) -> bool:
     return target.kind == kinds.SERVICE and "already allocated" in str(error)
 
 
-def _kept_ports(service: Target) -> set[int | str]:
-    """Return its node ports after the update. The server keeps, by name, one that the manifest leaves open."""
+def _addresses_after_update(service: Target) -> set[int | str]:
+    """Return the Service's node ports and cluster IPs after the update.
+
+    If the manifest gives a port no nodePort, the server keeps the one of the live port with the same name.
+    """
     spec = service.manifest.get("spec") or {}
     if spec.get("type") not in ("NodePort", "LoadBalancer"):
         return addresses_of(service.manifest)
-    open_names = {port.get("name") for port in spec.get("ports", []) if not port.get("nodePort")}
+    names_without_node_port = {port.get("name") for port in spec.get("ports", []) if not port.get("nodePort")}
     live_ports = dig(service.live, "spec", "ports", default=[])
     return addresses_of(service.manifest) | {
-        port.get("nodePort") for port in live_ports if port.get("name") in open_names
+        port.get("nodePort") for port in live_ports if port.get("name") in names_without_node_port
     }

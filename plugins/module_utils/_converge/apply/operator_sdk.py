@@ -25,17 +25,17 @@ class OperatorResource:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         kind, slash, name = cluster.operator_resource.partition("/")
-        self._marks = {_TYPE: kind, _RESOURCE: name}
+        self._annotations = {_TYPE: kind, _RESOURCE: name}
         self._policies: list[tuple[Target, _OperatorResourcePolicy]] = []
 
     def marked(self, target: Target) -> Target:
-        policy = _OperatorResourcePolicy(target.policy, self._marks, may_take=True)
+        policy = _OperatorResourcePolicy(target.policy, self._annotations, may_adopt=True)
         self._policies.append((target, policy))
-        return replace(target, manifest=with_annotations(target.manifest, self._marks), policy=policy)
+        return replace(target, manifest=with_annotations(target.manifest, self._annotations), policy=policy)
 
     def guarded(self, target: Target) -> Target:
-        """Return a target that is deleted only if it is this resource's."""
-        return replace(target, policy=_OperatorResourcePolicy(target.policy, self._marks, may_take=False))
+        """Return a target that is deleted only if its annotations name this custom resource."""
+        return replace(target, policy=_OperatorResourcePolicy(target.policy, self._annotations, may_adopt=False))
 
     def start_watches(self) -> None:
         samples: dict[Resource, Target] = {
@@ -43,32 +43,34 @@ class OperatorResource:
         }
         time.sleep(_CACHE_LAG if samples else 0)
         for resource, target in samples.items():
-            with suppress(ApiError):  # without the watch, the period still repairs
+            with suppress(ApiError):  # If the watch does not start, the periodic reconcile still repairs drift.
                 self._cluster.get(resource, target.namespace, target.name)
 
 
 class _OperatorResourcePolicy(PolicyWrapper):
-    """The feature's own policy, and the marks on top."""
+    """Wraps a feature's policy, and adds the Operator SDK's primary-resource annotations."""
 
-    def __init__(self, inner: ObjectPolicy, marks: dict[str, str], may_take: bool) -> None:
+    def __init__(self, inner: ObjectPolicy, annotations: dict[str, str], may_adopt: bool) -> None:
         super().__init__(inner)
-        self._marks = marks
-        self._may_take = may_take
+        self._annotations = annotations
+        self._may_adopt = may_adopt
         self.was_skipped = False
 
     def skip_reason(self, live: Manifest) -> SkipReason | None:
         skip_reason = self._inner.skip_reason(live)
-        is_free = self._may_take and _RESOURCE not in annotations_of(live)
-        if not skip_reason and not is_free and not self._is_marked(live):
-            skip_reason = SkipReason("NotOurs", f"{self._marks[_RESOURCE]} did not make it, so it stays.", warn=False)
+        is_adoptable = self._may_adopt and _RESOURCE not in annotations_of(live)
+        if not skip_reason and not is_adoptable and not self._has_annotations(live):
+            skip_reason = SkipReason(
+                "NotOurs", f"{self._annotations[_RESOURCE]} did not make it, so it stays.", warn=False
+            )
         self.was_skipped = skip_reason is not None
         return skip_reason
 
     def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
-        return with_annotations(self._inner.adjust_to_live(manifest, live), self._marks)
+        return with_annotations(self._inner.adjust_to_live(manifest, live), self._annotations)
 
     def is_equivalent(self, desired: Manifest, live: Manifest) -> bool:
-        return self._is_marked(live) and self._inner.is_equivalent(desired, live)
+        return self._has_annotations(live) and self._inner.is_equivalent(desired, live)
 
-    def _is_marked(self, live: Manifest) -> bool:
-        return self._marks.items() <= annotations_of(live).items()
+    def _has_annotations(self, live: Manifest) -> bool:
+        return self._annotations.items() <= annotations_of(live).items()

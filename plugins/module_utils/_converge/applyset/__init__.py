@@ -1,1 +1,1 @@
-"""Sets of objects. parent.py finds the members, membership.py labels them, and pruning.py decides their fate."""
+"""ApplySets. parent.py finds the members, membership.py labels them, and pruning.py removes those that left."""

@@ -1,4 +1,4 @@
-"""What it means for one object to be in a set: how it joins, and what may become of it when it leaves."""
+"""Labels objects as members of an ApplySet, and decides whether a member that left the input may be pruned."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..model import ObjectPolicy, Options, PolicyWrapper, SkipReason, Target
 from ..plan.managed_fields import Ownership, appliers_of_label, is_named
 from ..plan.marks import marks_of, with_marks
 from ..plan.updates import adopts_client_side, has_body, is_patch
-from .authorship import looks_made_by_another
+from .authorship import looks_created_by_others
 
 WHOLE, PART = "whole", "part"  # the values of the label SHARE
 
@@ -23,19 +23,22 @@ class Membership:
     name_of_set: Callable[[str], str]  # for messages, from another set's id
 
     def label_as_member(self, target: Target) -> Target:
-        """Label the target. If it turns out to exist, its policy decides the share anew."""
+        """Add the set's labels. If the object turns out to exist, the policy works out the share label again."""
         manifest = with_labels(target.manifest, {PART_OF: self.set_id, SHARE: WHOLE})
-        return replace(target, manifest=manifest, policy=_Joining(target.policy, self))
+        return replace(target, manifest=manifest, policy=_MemberPolicy(target.policy, self))
 
     def unless_anothers(self, target: Target) -> Target:
         """Return a target that is not deleted if it is a member of another set."""
-        return replace(target, policy=_NotAnothers(target.policy, self))
+        return replace(target, policy=_SkipOtherSets(target.policy, self))
 
     def departing(self, member: Target) -> Target:
-        return replace(member, policy=_Departing(self))
+        return replace(member, policy=_PrunePolicy(self))
 
     def holders(self, live: Manifest) -> list[str]:
-        """Return those of our managers that applied the set's label. On a copy, it belongs to whoever made the copy."""
+        """Return those of our field managers that applied the set's label.
+
+        On a copy of a member, the label is owned by whoever made the copy, so the result is empty.
+        """
         if labels_of(live).get(PART_OF) != self.set_id:
             return []
         return [
@@ -49,33 +52,36 @@ class Membership:
         set_id = labels_of(live).get(PART_OF, self.set_id)
         return None if set_id == self.set_id else self.name_of_set(set_id)
 
-    def holds_only_a_part(self, live: Manifest) -> bool:
-        """Whether a member is someone else's object. One that the first release labelled has no share recorded."""
+    def owns_only_some_fields(self, live: Manifest) -> bool:
+        """Whether someone else created the member.
+
+        The first release wrote no share label, so managedFields decides then.
+        """
         if share := _recorded_share(live):
             return share == PART
         manager, ours_too = self.holders(live)[0], appliers_of_label(live, PART_OF)
         entries = Ownership.of(live, manager).entries
         entries = [each for each in entries if each.get("manager") == manager or each.get("manager") not in ours_too]
-        return looks_made_by_another(live, Ownership(entries, manager))
+        return looks_created_by_others(live, Ownership(entries, manager))
 
     def share(self, manifest: Manifest, live: Manifest) -> str | None:
         """Return the share to record on an object that exists, or None to record none."""
         options, recorded = self.options, _recorded_share(live)
         is_member = labels_of(live).get(PART_OF) == self.set_id and bool(appliers_of_label(live, PART_OF))
-        # A record that another set made under another manager is about that manager's fields, not about ours.
-        is_settled = is_member or options.field_manager in appliers_of_label(live, SHARE)
-        if is_settled and recorded == WHOLE:
+        # A share label that another set wrote under another field manager describes that manager's fields, not ours.
+        share_is_ours = is_member or options.field_manager in appliers_of_label(live, SHARE)
+        if share_is_ours and recorded == WHOLE:
             return WHOLE
         owners = Ownership.of(live, options.field_manager)
         if not is_patch(manifest, options):
             owners_after_takeover = owners.adopting(options.adopt_managers, adopts_client_side(manifest, options))
             if owners_after_takeover is not owners:
-                return PART if looks_made_by_another(live, owners_after_takeover) else WHOLE
-            if options.replace and has_body(manifest) and not is_settled:
+                return PART if looks_created_by_others(live, owners_after_takeover) else WHOLE
+            if options.replace and has_body(manifest) and not share_is_ours:
                 return WHOLE
-        if is_settled:
+        if share_is_ours:
             return recorded
-        is_ours = owners.ours and not options.patch_only and not looks_made_by_another(live, owners)
+        is_ours = owners.ours and not options.patch_only and not looks_created_by_others(live, owners)
         return WHOLE if is_ours else PART
 
 
@@ -83,7 +89,7 @@ def _recorded_share(live: Manifest) -> str | None:
     return labels_of(live).get(SHARE) if appliers_of_label(live, SHARE) else None
 
 
-class _Joining(PolicyWrapper):
+class _MemberPolicy(PolicyWrapper):
     def __init__(self, inner: ObjectPolicy, membership: Membership) -> None:
         super().__init__(inner)
         self._membership = membership
@@ -104,7 +110,7 @@ class _Joining(PolicyWrapper):
         return []
 
 
-class _NotAnothers(PolicyWrapper):
+class _SkipOtherSets(PolicyWrapper):
     def __init__(self, inner: ObjectPolicy, membership: Membership) -> None:
         super().__init__(inner)
         self._membership = membership
@@ -116,8 +122,8 @@ class _NotAnothers(PolicyWrapper):
         return super().skip_reason(live)
 
 
-class _Departing(ObjectPolicy):
-    """It is asked again if the object changes between the list and the delete."""
+class _PrunePolicy(ObjectPolicy):
+    """Decides whether a member may be pruned. It runs again if the object changes between the list and the delete."""
 
     def __init__(self, membership: Membership) -> None:
         self._membership = membership
@@ -126,12 +132,14 @@ class _Departing(ObjectPolicy):
         holders = self._membership.holders(live)
         if not holders:
             return SkipReason("NotInSet", "It left the set while this run was pruning, and stays.", warn=False)
-        if (owner := controller_of(live)) and not any(_declares(live, manager, owner) for manager in holders):
+        if (owner := controller_of(live)) and not any(
+            _applied_owner_reference(live, manager, owner) for manager in holders
+        ):
             why = f"It left the set, but stays because {owner['kind']} {owner['name']} now controls it."
             return SkipReason("Controlled", why)
         return None
 
 
-def _declares(live: Manifest, manager: str, owner: Manifest) -> bool:
+def _applied_owner_reference(live: Manifest, manager: str, owner: Manifest) -> bool:
     keys = dig(Ownership.of(live, manager).ours, "f:metadata", "f:ownerReferences", default={})
     return any(owner["uid"] in key for key in keys)

@@ -1,7 +1,7 @@
-"""Decides what becomes of each member that the input no longer has, and carries that out.
+"""Prunes the members of a set that are no longer in the input.
 
-The members are listed before the input is applied and waited for. So a member that a newer run adds meanwhile is
-never seen here, and a limit or a gap in the input can stop the run before it deletes anything.
+The members are listed before the input is applied and waited for. So a member that a newer run adds meanwhile is never
+seen here, and max_deletions or an incomplete input can stop the run before it deletes anything.
 """
 
 from __future__ import annotations
@@ -23,14 +23,14 @@ from ..plan.managed_fields import appliers_of_label
 from ..plan.planner import Plan
 from ..report.report import Report
 from .parent import ApplySet
-from .take_back import is_wholly_declared, take_back
+from .take_back import manifest_was_whole_object, take_back
 
 
 @dataclass
-class _Departures:
+class _PrunePlan:
     to_delete: list[Target] = field(default_factory=list)
     to_take_back: list[Target] = field(default_factory=list)
-    guarded: list[Target] = field(default_factory=list)  # the gate reports why each stays
+    guarded: list[Target] = field(default_factory=list)  # The gate reports why each of these is not deleted.
     terminating: list[Target] = field(default_factory=list)
     of_other_managers: list[Target] = field(default_factory=list)
     newer: list[Target] = field(default_factory=list)
@@ -39,7 +39,10 @@ class _Departures:
 
 @dataclass
 class Pruning:
-    """`gaps` says which places of the input gave no object, though they may have been meant to."""
+    """One run's prune.
+
+    `gaps` describes each place in the input that unexpectedly gave no object, such as an empty file.
+    """
 
     cluster: Cluster
     options: Options
@@ -48,19 +51,19 @@ class Pruning:
     members: ApplySet
     targets: Sequence[Target]
     gaps: Sequence[str] = ()
-    _listed: _Departures | None = None
+    _listed: _PrunePlan | None = None
     _pruned: set[Identity] = field(default_factory=set)
 
     def to_delete(self) -> list[Target]:
-        """Return the members that the prune will delete. Raise if the input cannot be trusted with that."""
-        leaving = [*self._departures.to_delete, *self._departures.to_take_back]
+        """Return the members that the prune will delete. Raise InputError if the input may be incomplete."""
+        leaving = [*self._plan.to_delete, *self._plan.to_take_back]
         if leaving and self.gaps:
             raise InputError(
                 f"Nothing was pruned, because {some_of(self.gaps, 20)}. That may be why the input lacks "
                 f"{some_of(sorted(describe(each.manifest) for each in leaving))}. Mend or remove it, or set "
                 "allow_empty=true. A file that holds only a comment counts as deliberate."
             )
-        return self._departures.to_delete
+        return self._plan.to_delete
 
     def prune_early(self, blockers: Sequence[Target]) -> None:
         """Delete some members ahead of the rest, and wait until they are gone."""
@@ -75,32 +78,33 @@ class Pruning:
         self._remove([])
         if not self.report.has_failures:
             written = [each for each in self.targets if each.identity not in self.engine.batch.never_written]
-            self._narrow(written, [], delete_parent=False)
+            self._narrow_parent(written, [], delete_parent=False)
 
     def remove_set(self) -> None:
         """Delete the targets and the other members, and then the parent."""
         named = self.engine.read(self.targets)
-        if self.report.has_failures or self._departures.error:
+        if self.report.has_failures or self._plan.error:
             self.engine.delete(named)
             self.prune()
             return
         self._remove(named)
         if not self.report.has_failures:
-            self._narrow([], named, delete_parent=True)
+            self._narrow_parent([], named, delete_parent=True)
 
     def _remove(self, named: Sequence[Target]) -> None:
-        departures = self._departures
-        if departures.error:
-            raise departures.error
+        plan = self._plan
+        if plan.error:
+            raise plan.error
         pruned = self._not_pruned_yet(self.to_delete())
-        # A custom object that is still going holds its operator back, also if an earlier run deleted it.
-        going = [each for each in departures.terminating if kinds.is_custom(each.kind)] if pruned or named else []
-        self.engine.delete(named, [*pruned, *departures.guarded, *going])
+        # A terminating custom resource still needs its operator, even if an earlier run deleted it. It is passed along
+        # so that the operator's delete waits for it.
+        terminating = [each for each in plan.terminating if kinds.is_custom(each.kind)] if pruned or named else []
+        self.engine.delete(named, [*pruned, *plan.guarded, *terminating])
         if not self.report.has_failures:
-            self.engine.batch.run(self._take_back, departures.to_take_back)
-        for member in departures.of_other_managers:
+            self.engine.batch.run(self._take_back, plan.to_take_back)
+        for member in plan.of_other_managers:
             self._report_other_manager(member)
-        for member in departures.newer:
+        for member in plan.newer:
             self.report.skipped(member.manifest, "Newer", "It was made after this run began, and stays.", warn=False)
 
     def _not_pruned_yet(self, members: Sequence[Target]) -> list[Target]:
@@ -109,49 +113,50 @@ class Pruning:
         self._pruned.update(each.identity for each in due)
         return due
 
-    def _narrow(self, present: Sequence[Target], deleted: Sequence[Target], delete_parent: bool) -> None:
-        departures = self._departures
-        remaining = [*present, *departures.guarded, *departures.of_other_managers, *departures.newer]
+    def _narrow_parent(self, present: Sequence[Target], deleted: Sequence[Target], delete_parent: bool) -> None:
+        plan = self._plan
+        remaining = [*present, *plan.guarded, *plan.of_other_managers, *plan.newer]
         # Check mode has deleted nothing, so it must be told which members a real run would no longer find.
-        gone = [*deleted, *departures.to_delete, *departures.to_take_back] if self.options.dry_run else []
+        gone = [*deleted, *plan.to_delete, *plan.to_take_back] if self.options.dry_run else []
         self.members.narrow(remaining, {uid_of(each.live) for each in gone if each.live}, self.engine, delete_parent)
 
     @property
-    def _departures(self) -> _Departures:
-        # Not a cached_property, whose lock before Python 3.12 would have all runs of one process list in turn.
-        self._listed = self._listed or self._list_departures()
+    def _plan(self) -> _PrunePlan:
+        # Before Python 3.12, all instances share a cached_property's lock. Concurrent runs in one process would then
+        # list one after another, so this caches by hand.
+        self._listed = self._listed or self._make_plan()
         return self._listed
 
-    def _list_departures(self) -> _Departures:
-        departures = _Departures()
+    def _make_plan(self) -> _PrunePlan:
+        plan = _PrunePlan()
         try:
             found = self.members.members_outside(self.targets)
         except SteadyStateError as error:
-            return _Departures(error=error)
+            return _PrunePlan(error=error)
         for member in found:
             if appliers_of_label(member.manifest, PART_OF):
-                self._fate(member, departures).append(self.members.membership.departing(member))
-        return departures
+                self._list_for(member, plan).append(self.members.membership.departing(member))
+        return plan
 
-    def _fate(self, member: Target, departures: _Departures) -> list[Target]:
+    def _list_for(self, member: Target, plan: _PrunePlan) -> list[Target]:
         """Return the list in which the member belongs."""
         live, membership = member.manifest, self.members.membership
         if is_terminating(live):
-            return departures.terminating
+            return plan.terminating
         if not (holders := membership.holders(live)):
-            return departures.of_other_managers
+            return plan.of_other_managers
         if self._is_newer_than_the_run(live):
-            return departures.newer
+            return plan.newer
         is_guarded = self.engine.gate.skip_reason(membership.departing(member), live, Cause.PRUNE) is not None
-        is_anothers = self.options.patch_only or membership.holds_only_a_part(live)
-        if is_anothers and not is_kept(live, Cause.PRUNE):
+        is_created_by_others = self.options.patch_only or membership.owns_only_some_fields(live)
+        if is_created_by_others and not is_kept(live, Cause.PRUNE):
             may_delete = not is_guarded and not self.options.patch_only
-            if not (may_delete and is_wholly_declared(self.cluster, member, holders[0])):
-                return departures.to_take_back
-        return departures.guarded if is_guarded else departures.to_delete
+            if not (may_delete and manifest_was_whole_object(self.cluster, member, holders[0])):
+                return plan.to_take_back
+        return plan.guarded if is_guarded else plan.to_delete
 
     def _is_newer_than_the_run(self, live: Manifest) -> bool:
-        """Both times are the server's, in whole seconds."""
+        """Whether the object was created after the run began. Both times are the server's, in whole seconds."""
         try:
             began = parsedate_to_datetime(self.cluster.transport.first_date)
         except ValueError:
@@ -170,7 +175,8 @@ class Pruning:
             f"It has the set's label, but from the field manager {managers[0]}, so it stays. "
             f"To prune it, add {managers[0]} to adopt_managers."
         )
-        # A manager that never wrote the parent has more likely applied a copy of a member than run this set.
+        # If the manager never wrote the parent, it probably applied a copy of a member and never ran this set. That
+        # deserves only a warning.
         if set(managers) & set(self.members.managers):
             self.report.skipped(member.manifest, "OtherManager", why)
         else:

@@ -1,4 +1,4 @@
-"""Withdraws a set from an object that someone else made: our fields and labels go, and the object stays."""
+"""Removes a set's fields and labels from an object that someone else created. The object itself stays."""
 
 from __future__ import annotations
 
@@ -19,23 +19,28 @@ _TAKEN_BACK = "It left the set. Someone else made it, so it stays, and only the 
 _VALUES_STAY = (
     "It left the set. Someone else made it, so it stays. So do our values, without which it would be invalid."
 )
-_WAY_OUT = "To delete it, use state=absent."
+_HOW_TO_DELETE = "To delete it, use state=absent."
 
 
-def is_wholly_declared(cluster: Cluster, member: Target, manager: str) -> bool:
-    """Whether the manifest was the whole object: we added nothing new, and its maker's fields add only defaults."""
+def manifest_was_whole_object(cluster: Cluster, member: Target, manager: str) -> bool:
+    """Whether our manifest described the whole object: it added nothing new, and the creator's other fields are
+    defaults.
+    """
     live = member.live or {}
     owners = Ownership.of(live, manager)
     if not adds_nothing(live, owners):
         return False
-    # What the cluster's controllers wrote through a subresource, such as a revision, is no one's content.
+    # Controllers write some fields through a subresource, such as a revision. Those do not show that anyone else has
+    # content in the object.
     controllers = fieldsets.union(fields_in(entry) for entry in owners.entries if entry.get("subresource"))
-    alone = owned_part(member, live, fieldsets.union([owners.ours, controllers]))
+    ours_only = owned_part(member, live, fieldsets.union([owners.ours, controllers]))
     copy = {key: value for key, value in annotations_of(live).items() if key == LAST_APPLIED}
-    metadata = {"labels": alone["metadata"].get("labels"), "annotations": {**annotations_of(alone), **copy}}
-    alone = with_metadata({**alone, "metadata": live["metadata"]}, **metadata)
+    metadata = {"labels": ours_only["metadata"].get("labels"), "annotations": {**annotations_of(ours_only), **copy}}
+    ours_only = with_metadata({**ours_only, "metadata": live["metadata"]}, **metadata)
     try:
-        answer = cluster.patch(member.resource, live, whole_object_patch(alone, live), Write(manager, True, _ignore))
+        answer = cluster.patch(
+            member.resource, live, whole_object_patch(ours_only, live), Write(manager, True, _ignore_warning)
+        )
     except ApiError as error:
         if error.code not in (400, 403, 404, 409, 422):
             raise
@@ -60,8 +65,8 @@ def take_back(cluster: Cluster, member: Target, managers: list[str], live: Manif
                 cluster.apply(member.resource, with_metadata(values, **preconditions), as_manager),
                 _VALUES_STAY,
             )
-    return Plan("updated", live, after, msg=msg, warnings=[f"{msg} {_WAY_OUT}"]) if managers else UNCHANGED
+    return Plan("updated", live, after, msg=msg, warnings=[f"{msg} {_HOW_TO_DELETE}"]) if managers else UNCHANGED
 
 
-def _ignore(warning: str) -> None:
-    """The server's warnings about a trial are not about anything that happens."""
+def _ignore_warning(warning: str) -> None:
+    """Discard a warning about a dry run whose change is never made."""

@@ -7,5 +7,5 @@ owner_graph.py  finds what an object owns, from metadata alone
 effects.py      decides what must survive the garbage collector, and what it will take
 sparing.py      the writes that keep a dependent from being collected
 remover.py      deletes many objects, in an order that lets operators clean up
-blockers.py     removes, ahead of the prune, a departing member that stands in a wanted object's way
+blockers.py     removes, ahead of the prune, a member that blocks the apply of another object
 """

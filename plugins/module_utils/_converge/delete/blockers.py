@@ -1,6 +1,7 @@
-"""Clears what stands in a wanted object's way, where the same run would remove it anyway.
+"""Prunes a member early if it blocks an object of the input, and the same run would prune it anyway.
 
-A failure forbids the prune. So without this, a Service that is renamed and keeps its node port would fail for ever.
+Nothing is pruned after a failure. Without this, a Service that is renamed and keeps its node port would fail on every
+run.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from ..model import Identity, Target
 from ..plan import rejections
 from ..report.report import Report
 
-_LAG = 30  # seconds within which admission and the quota controller notice that an object is gone
+_CACHE_LAG_SECONDS = 30  # Admission and the quota controller notice within this time that an object is gone.
 _QUOTA = re.compile(r"exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: ([^\s)]+)")
 _LIMIT_RANGE = re.compile(r"(minimum|maximum) \S+ usage per |limit to request ratio per ")
 
@@ -29,7 +30,7 @@ class Blocked(NamedTuple):
     error: SteadyStateError
 
 
-class Departing(Protocol):
+class Pruner(Protocol):
     def to_delete(self) -> list[Target]:
         """Return the members that the prune will delete."""
 
@@ -38,17 +39,17 @@ class Departing(Protocol):
 
 
 class Blockers:
-    def __init__(self, report: Report, port_moves: PortMoves, departing: Departing | None) -> None:
+    def __init__(self, report: Report, port_moves: PortMoves, departing: Pruner | None) -> None:
         self._report = report
         self._port_moves = port_moves
-        self._departing = departing
+        self._pruner = departing
         self._removed_at: dict[Identity, float] = {}
 
     def clear(self, blocked: Sequence[Blocked]) -> list[Blocked]:
-        """Remove what is in the way, and return those that are worth another try."""
+        """Remove the blocking objects, and return the blocked ones that are worth a retry."""
         if not all(self._port_moves.is_otherwise_valid(*each) for each in blocked):
             return []
-        moved = [each for each in blocked if self._port_moves.make_way(*each)]
+        moved = [each for each in blocked if self._port_moves.free_requested_addresses(*each)]
         rest = [(each, self._blockers_of(each)) for each in blocked if each not in moved]
         # As with any prune, nothing is deleted in a run that has failed, or is about to.
         if self._report.has_failures or not all(blockers for each, blockers in rest):
@@ -57,45 +58,50 @@ class Blockers:
         return moved if self._report.has_failures else list(blocked)
 
     def make_room_for_pods(self, workload: Target, why: str) -> None:
-        """A quota refuses a workload's pods and not the workload, so this shows only while it is waited for."""
-        if self._departing and _QUOTA.search(why) and not self._report.has_failures:
-            self._remove_once(blockers_among(self._departing.to_delete(), workload, why))
+        """Prune the members that use up the quota which a workload's pods need.
+
+        A ResourceQuota rejects the pods and not the workload, so the error appears only during the wait.
+        """
+        if self._pruner and _QUOTA.search(why) and not self._report.has_failures:
+            self._remove_once(blockers_among(self._pruner.to_delete(), workload, why))
 
     def _blockers_of(self, blocked: Blocked) -> list[Target]:
-        """One that was removed a while ago is no longer an explanation."""
+        """Return the members that may have caused the error. One that was deleted long enough ago is ruled out."""
         now = time.monotonic()
-        found = blockers_among(
-            self._departing.to_delete() if self._departing else [], blocked.target, str(blocked.error)
-        )
-        return [each for each in found if now < self._removed_at.get(each.identity, now) + _LAG]
+        found = blockers_among(self._pruner.to_delete() if self._pruner else [], blocked.target, str(blocked.error))
+        return [each for each in found if now < self._removed_at.get(each.identity, now) + _CACHE_LAG_SECONDS]
 
     def _remove_once(self, blockers: Sequence[Target]) -> None:
-        fresh = {each.identity: each for each in blockers if each.identity not in self._removed_at}
-        if fresh and self._departing:
-            self._departing.prune_early(list(fresh.values()))
-            self._removed_at.update(dict.fromkeys(fresh, time.monotonic()))
+        not_yet_removed = {each.identity: each for each in blockers if each.identity not in self._removed_at}
+        if not_yet_removed and self._pruner:
+            self._pruner.prune_early(list(not_yet_removed.values()))
+            self._removed_at.update(dict.fromkeys(not_yet_removed, time.monotonic()))
 
 
 def may_be_blocked(error: SteadyStateError) -> bool:
-    """Whether the refusal may be about another object."""
+    """Whether another object may have caused the error."""
     text = str(error)
     is_about_limits = _QUOTA.search(text) or _LIMIT_RANGE.search(text)
     return isinstance(error, ApiError) and bool(
-        rejections.is_by_admission(error) or is_about_limits or "already" in text
+        rejections.is_admission_error(error) or is_about_limits or "already" in text
     )
 
 
 def blockers_among(departing: Sequence[Target], target: Target, why: str) -> list[Target]:
-    """Return the departing members that a refusal, or a workload's reason for not being ready, points at."""
-    found = [each for each in departing if _refuses(each, target, why) or _holds_what_is_asked(each, target, why)]
+    """Return the members to be pruned that an error, or a workload's reason for not being ready, points at."""
+    found = [
+        each
+        for each in departing
+        if _is_source_of_rejection(each, target, why) or _holds_requested_value(each, target, why)
+    ]
     if found or not (quota := _QUOTA.search(why)):
         return found
     users = [each for each in departing if each.namespace == target.namespace and _shares_quota(each, target, why)]
     return users if len(users) >= _objects_over_quota(quota, target) else []
 
 
-def _refuses(member: Target, target: Target, why: str) -> bool:
-    """Whether the member is the webhook, policy, quota or limit that the refusal comes from."""
+def _is_source_of_rejection(member: Target, target: Target, why: str) -> bool:
+    """Whether the member is the webhook, admission policy, ResourceQuota or LimitRange that rejected the target."""
     if kinds.is_admission(member.kind):
         hooks = dig(member.live, "webhooks", default=[])
         named = [f'webhook "{hook["name"]}"' for hook in hooks]
@@ -110,8 +116,8 @@ def _refuses(member: Target, target: Target, why: str) -> bool:
     return member.kind == ("", "LimitRange") and bool(_LIMIT_RANGE.search(why))
 
 
-def _holds_what_is_asked(member: Target, target: Target, why: str) -> bool:
-    """Whether a member of the same kind has what only one object can have: a port, an address, a host, a default."""
+def _holds_requested_value(member: Target, target: Target, why: str) -> bool:
+    """Whether a member of the same kind holds a unique value that the target needs, such as a node port or a host."""
     if member.kind != target.kind or "already" not in why:
         return False
     if member.kind == kinds.SERVICE:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ..._data import Manifest, describe, dig, some_of
 from .. import kinds
 from ..model import Target
-from .effects import Effects, adopts_the_pods, holds_data, is_kept
+from .effects import Effects, holds_data, is_kept, selector_matches_old_pods
 from .guards import Cause
 
 MOST_LISTED = 200  # names in one list of a row, and in the message about max_deletions
@@ -16,13 +16,13 @@ MOST_LISTED = 200  # names in one list of a row, and in the message about max_de
 
 @dataclass(frozen=True)
 class Deletion:
-    """An object that is to go, as it was read, and what its delete does to others."""
+    """An object to delete, as it was read, and what the delete does to other objects."""
 
     target: Target
     cause: Cause
     successor: Manifest | None = None
     effects: Effects = field(default_factory=Effects)
-    unlisted: Sequence[str] = ()  # the kinds among which we may not look for its dependents
+    unlisted: Sequence[str] = ()  # The kinds that RBAC does not let us list in the search for dependents.
 
     @property
     def live(self) -> Manifest:
@@ -31,7 +31,7 @@ class Deletion:
     @property
     def details(self) -> dict[str, list[str]]:
         """The keys that it adds to the object's row."""
-        return {"collected": _listed(self.effects.collected), "spared": _listed(self.effects.spared)}
+        return {"collected": _truncated_names(self.effects.collected), "spared": _truncated_names(self.effects.spared)}
 
     @property
     def warnings(self) -> list[str]:
@@ -39,7 +39,7 @@ class Deletion:
 
     @property
     def unlisted_warning(self) -> str | None:
-        """It names no object, so that a run gives it once."""
+        """The warning about kinds that could not be listed. It names no object, so that a run shows it only once."""
         if not self.unlisted:
             return None
         return f"What the deleted objects own among {', '.join(self.unlisted)} is not known: those may not be listed."
@@ -69,7 +69,7 @@ class Deletion:
         if self.target.kind != kinds.STATEFUL_SET:
             is_workload = self.effects.orphan and self.target.kind in kinds.POD_SPECS
             return "Its old pods stay, for the sake of what else it owns." if is_workload else None
-        if self.effects.orphan and not adopts_the_pods(successor, self.live):
+        if self.effects.orphan and not selector_matches_old_pods(successor, self.live):
             return "Its old pods stay, and the new selector does not match them. Delete them to free their names."
         if dig(self.live, "spec", "volumeClaimTemplates"):
             return "Its existing claims stay as they are, and do not grow. Only new claims follow the new template."
@@ -80,6 +80,6 @@ def names_of(targets: Iterable[Target]) -> list[str]:
     return sorted(describe(target.manifest) for target in targets)
 
 
-def _listed(targets: Sequence[Target]) -> list[str]:
+def _truncated_names(targets: Sequence[Target]) -> list[str]:
     names = names_of(targets)
     return [*names[:MOST_LISTED], f"and {len(names) - MOST_LISTED:,} more"] if len(names) > MOST_LISTED else names

@@ -15,7 +15,7 @@ from .guards import Cause
 from .owner_graph import OwnerGraph, is_claim_of
 
 
-class Link(NamedTuple):
+class OwnerLink(NamedTuple):
     """A dependent's reference to one of its owners."""
 
     dependent: Target
@@ -27,10 +27,10 @@ class Effects:
     """What one delete does to other objects."""
 
     orphan: bool = False  # the propagation policy is Orphan, not Background
-    links_to_cut: Sequence[Link] = ()
+    references_to_remove: Sequence[OwnerLink] = ()
     spared: Sequence[Target] = ()
     collected: Sequence[Target] = ()
-    if_orphaned: Effects | None = None  # what happens instead where a link may not be cut
+    if_orphaned: Effects | None = None  # The fallback if an owner reference cannot be removed.
 
 
 class PlannedDelete(NamedTuple):
@@ -42,36 +42,41 @@ class PlannedDelete(NamedTuple):
 def effects_of(to_delete: Sequence[PlannedDelete], graph: OwnerGraph, wanted: Collection[Identity]) -> list[Effects]:
     """Return the effects of each delete of one batch. `wanted` are the objects of the input that are to exist."""
     batch = {uid_of(each.live) for each in to_delete}
-    # What one delete spares must not be collected through another owner of the batch, and sparing that may spare more.
+    # A dependent that one delete spares must not be collected through another owner in the batch. Sparing it there may
+    # spare more objects, so this repeats until nothing is added.
     spared: set[str] = set()
     while True:
-        found = [_Walk(each, graph, batch, wanted, spared).effects() for each in to_delete]
+        found = [_DependentsWalk(each, graph, batch, wanted, spared).effects() for each in to_delete]
         more = {uid_of(each.manifest) for effects in found for each in effects.spared} - spared
         if not more or len(to_delete) == 1:
             break
         spared |= more
     contents = {uid_of(each.manifest) for container in to_delete for each in graph.contents_of(container.live)}
-    going = _collected_uids(graph, batch | contents, (each for effects in found for each in effects.collected))
+    collected_uids = _collected_uids(graph, batch | contents, (each for effects in found for each in effects.collected))
     return [
-        replace(effects, collected=[each for each in effects.collected if uid_of(each.manifest) in going])
+        replace(effects, collected=[each for each in effects.collected if uid_of(each.manifest) in collected_uids])
         for effects in found
     ]
 
 
 def holds_data(live: Manifest) -> bool:
-    """Whether the object holds data. A claim that a pod controls is a generic ephemeral volume, made to go with it."""
+    """Whether deleting the object loses data.
+
+    A PersistentVolumeClaim that a pod controls does not count. It is a generic ephemeral volume, and is meant to be
+    deleted with the pod.
+    """
     is_ephemeral = (controller_of(live) or {}).get("kind") == "Pod" and kinds.group_kind(live) == kinds.CLAIM
     return kinds.group_kind(live) in kinds.NEVER_AUTO_DELETED and not is_ephemeral
 
 
 def is_kept(live: Manifest) -> bool:
-    # A Deployment copies its annotations to its ReplicaSets.
+    # A Deployment copies its annotations to its ReplicaSets, so the keep annotation on one of those does not count.
     is_a_copy = kinds.group_kind(live) == ("apps", "ReplicaSet") and controller_of(live) is not None
     return is_annotated(live, KEEP) and not is_a_copy
 
 
-class _Walk:
-    """Goes down from one object that is to be deleted."""
+class _DependentsWalk:
+    """Walks the dependents of one object that is to be deleted."""
 
     def __init__(
         self,
@@ -87,8 +92,8 @@ class _Walk:
         self._wanted = wanted
         self._spared_elsewhere = spared_elsewhere
         self._contents = [each for each in graph.contents_of(to_delete.live) if not is_terminating(each.manifest)]
-        self._inside = {uid_of(each.manifest) for each in self._contents}
-        self._descendants = self._below([to_delete.live, *(each.manifest for each in self._contents)])
+        self._content_uids = {uid_of(each.manifest) for each in self._contents}
+        self._descendants = self._descendants_of([to_delete.live, *(each.manifest for each in self._contents)])
         self._staying = self._find_staying()
 
     def effects(self) -> Effects:
@@ -96,61 +101,72 @@ class _Walk:
         dependents = self._dependents(root)
         orphaned = Effects(
             orphan=True,
-            # The collector may not have heard of a new reference or kind yet, and would then miss the dependent.
-            links_to_cut=[Link(each, uid_of(root)) for each in dependents if not _controls(root, each)],
-            spared=self._named(self._below([root], past_the_batch=False)),
-            collected=self._named(self._contents),
+            # The garbage collector may not have seen a new owner reference or kind yet, and would then fail to orphan
+            # the dependent. So we remove these references ourselves.
+            references_to_remove=[OwnerLink(each, uid_of(root)) for each in dependents if not _controls(root, each)],
+            spared=self._without_own_rows(self._descendants_of([root], through_batch=False)),
+            collected=self._without_own_rows(self._contents),
         )
         if self._needs_orphan(dependents):
             return orphaned
-        links, collected = self._cut_and_collect()
+        links, collected = self._links_and_collected()
         spared = [link.dependent for link in links]
-        spared += self._below(
-            [each.manifest for each in spared if uid_of(each.manifest) not in self._batch], past_the_batch=False
+        spared += self._descendants_of(
+            [each.manifest for each in spared if uid_of(each.manifest) not in self._batch], through_batch=False
         )
-        return Effects(False, links, self._named(spared), self._named(collected), None if self._contents else orphaned)
+        return Effects(
+            False,
+            links,
+            self._without_own_rows(spared),
+            self._without_own_rows(collected),
+            None if self._contents else orphaned,
+        )
 
     def _needs_orphan(self, dependents: Sequence[Target]) -> bool:
         root, cause, successor = self._planned
         if self._contents:
             return False
         is_stateful_set = kinds.group_kind(root) == kinds.STATEFUL_SET
-        is_blind = is_stateful_set and self._graph.cannot_see_claims(root["metadata"].get("namespace"))
-        if is_blind and cause is not Cause.ABSENT:
+        cannot_list_claims = is_stateful_set and self._graph.cannot_see_claims(root["metadata"].get("namespace"))
+        if cannot_list_claims and cause is not Cause.ABSENT:
             return True
         owns_data = any(holds_data(each.manifest) or is_kept(each.manifest) for each in self._descendants)
-        if successor and owns_data and (not is_stateful_set or adopts_the_pods(successor, root)):
+        if successor and owns_data and (not is_stateful_set or selector_matches_old_pods(successor, root)):
             return True
-        # A controller would put its reference back. A StatefulSet's can be told not to, by its retention policy.
+        # If we removed a controller's owner reference, the controller would restore it, so Orphan is needed. The
+        # exception is a StatefulSet's PersistentVolumeClaims, where the retention policy can stop that.
         return any(
             uid_of(each.manifest) in self._staying and _controls(root, each) and not is_claim_of(each, root)
             for each in dependents
         )
 
-    def _cut_and_collect(self) -> tuple[list[Link], list[Target]]:
-        links: list[Link] = []
+    def _links_and_collected(self) -> tuple[list[OwnerLink], list[Target]]:
+        links: list[OwnerLink] = []
         collected = {uid_of(each.manifest): each for each in self._contents}
         queue = [self._planned.live, *(each.manifest for each in self._contents)]
         for owner in queue:
             for each in self._dependents(owner):
                 uid = uid_of(each.manifest)
                 if uid in self._staying:
-                    links.append(Link(each, uid_of(owner)))
+                    links.append(OwnerLink(each, uid_of(owner)))
                 elif uid not in collected and uid not in self._batch:
                     collected[uid] = each
                     queue.append(each.manifest)
         return links, list(collected.values())
 
     def _find_staying(self) -> set[str]:
-        """Return the uids of the protected dependents, and of those that a protected one cannot be cut loose from."""
+        """Return the uids of the protected dependents, and of their controllers, which would restore a removed
+        reference.
+        """
         staying = {uid_of(each.manifest) for each in self._descendants if self._is_protected(each)}
-        # An object of the same batch has a delete of its own, which the collector must not forestall.
+        # An object of the same batch gets its own delete, which spares its dependents. The garbage collector must not
+        # delete it before that.
         staying |= {
             uid_of(each.manifest)
             for each in self._descendants
-            if uid_of(each.manifest) in self._batch and self._shelters_anything(each.manifest)
+            if uid_of(each.manifest) in self._batch and self._may_own_protected_objects(each.manifest)
         }
-        # A retention policy is for all the claims of a StatefulSet, so one that stays keeps the others.
+        # The retention policy covers all PersistentVolumeClaims of a StatefulSet. If one must stay, they all do.
         claims = {uid_of(each.manifest) for each in self._descendants if is_claim_of(each, self._planned.live)}
         staying |= claims if claims & staying else set()
         queue = list(staying)
@@ -161,21 +177,21 @@ class _Walk:
             queue += controllers
         return staying
 
-    def _shelters_anything(self, live: Manifest) -> bool:
+    def _may_own_protected_objects(self, live: Manifest) -> bool:
         is_stateful_set = kinds.group_kind(live) == kinds.STATEFUL_SET
         return is_stateful_set or any(
-            holds_data(each.manifest) or self._is_protected(each) for each in self._below([live])
+            holds_data(each.manifest) or self._is_protected(each) for each in self._descendants_of([live])
         )
 
     def _is_protected(self, found: Target) -> bool:
         live, cause = found.manifest, self._planned.cause
         if uid_of(live) in self._batch:
             return False
-        is_asked_for = found.identity in self._wanted or bool(appliers_of_label(live, PART_OF))
-        if is_asked_for or is_kept(live) or uid_of(live) in self._spared_elsewhere:
+        is_declared = found.identity in self._wanted or bool(appliers_of_label(live, PART_OF))
+        if is_declared or is_kept(live) or uid_of(live) in self._spared_elsewhere:
             return True
         if cause is Cause.RECREATE and (found.kind in (kinds.SECRET, kinds.CONFIG_MAP) or not controller_of(live)):
-            return True  # nothing would make it again, or not with the same content
+            return True  # No controller would create it again, or not with the same content.
         return cause is not Cause.ABSENT and holds_data(live)
 
     def _dependents(self, owner: Manifest) -> list[Target]:
@@ -183,29 +199,35 @@ class _Walk:
             each
             for each in self._graph.dependents_of(owner)
             if not is_terminating(each.manifest)
-            and uid_of(each.manifest) not in self._inside
+            and uid_of(each.manifest) not in self._content_uids
             and uid_of(each.manifest) != uid_of(self._planned.live)
         ]
 
-    def _below(self, owners: Sequence[Manifest], past_the_batch: bool = True) -> list[Target]:
-        """Return all descendants. What lies past another object of the batch is for that one's delete to decide."""
+    def _descendants_of(self, owners: Sequence[Manifest], through_batch: bool = True) -> list[Target]:
+        """Return all descendants.
+
+        Without `through_batch`, stop at other objects of the batch, which have their own delete.
+        """
         found: dict[str, Target] = {}
         queue = list(owners)
         for owner in queue:
             for each in self._dependents(owner):
                 if uid_of(each.manifest) not in found:
                     found[uid_of(each.manifest)] = each
-                    queue += [each.manifest] if past_the_batch or uid_of(each.manifest) not in self._batch else []
+                    queue += [each.manifest] if through_batch or uid_of(each.manifest) not in self._batch else []
         return list(found.values())
 
-    def _named(self, objects: Iterable[Target]) -> list[Target]:
-        """Leave out the objects that have rows of their own."""
+    def _without_own_rows(self, objects: Iterable[Target]) -> list[Target]:
+        """Return each object once, except those that have their own row in the result."""
         unique = {uid_of(each.manifest): each for each in objects}
         return [each for uid, each in unique.items() if uid not in self._batch and each.identity not in self._wanted]
 
 
-def adopts_the_pods(successor: Manifest, stateful_set: Manifest) -> bool:
-    """Under another selector, orphaned pods would hold the names that the new StatefulSet needs for its own."""
+def selector_matches_old_pods(successor: Manifest, stateful_set: Manifest) -> bool:
+    """Whether the new StatefulSet would adopt the old one's pods.
+
+    If it would not, the orphaned pods would hold the names that it needs for its own.
+    """
     labels = stateful_set["spec"]["template"].get("metadata", {}).get("labels", {})
     selector = successor["spec"].get("selector", {})
     if selector.get("matchExpressions"):
@@ -218,26 +240,33 @@ def _controls(owner: Manifest, dependent: Target) -> bool:
 
 
 def _controller_uids(dependent: Target) -> list[str]:
-    """Older servers do not mark a StatefulSet as the controller of its claims, though it acts as one."""
+    """Return the uids of the dependent's controllers.
+
+    Older servers do not mark a StatefulSet as the controller of its PersistentVolumeClaims, though it acts as one.
+    """
     return [
         reference["uid"]
         for reference in owner_references_of(dependent.manifest)
-        if reference.get("controller") or (dependent.kind == kinds.CLAIM and _is_named_after(dependent, reference))
+        if reference.get("controller")
+        or (dependent.kind == kinds.CLAIM and _has_stateful_set_claim_name(dependent, reference))
     ]
 
 
-def _is_named_after(claim: Target, owner: Manifest) -> bool:
+def _has_stateful_set_claim_name(claim: Target, owner: Manifest) -> bool:
     return owner["kind"] == "StatefulSet" and claim.name.rpartition("-")[0].endswith(f"-{owner['name']}")
 
 
 def _collected_uids(graph: OwnerGraph, deleted: set[str], candidates: Iterable[Target]) -> set[str]:
-    """The collector takes an object only once none of its owners is left."""
-    going = deleted | {uid_of(each.manifest) for each in candidates}
+    """Return the uids of all that will be gone.
+
+    The garbage collector deletes an object only when it has no owner left.
+    """
+    collected_uids = deleted | {uid_of(each.manifest) for each in candidates}
     while survivors := {
         uid
-        for uid in going - deleted
+        for uid in collected_uids - deleted
         for reference in owner_references_of(graph.objects[uid].manifest)
-        if reference["uid"] in graph.objects and reference["uid"] not in going
+        if reference["uid"] in graph.objects and reference["uid"] not in collected_uids
     }:
-        going -= survivors
-    return going
+        collected_uids -= survivors
+    return collected_uids

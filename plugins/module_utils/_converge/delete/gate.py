@@ -49,17 +49,19 @@ class Gate:
                     self._named_owners[owner_identity(reference, namespace)] = target
 
     def note_prediction(self, before: Manifest, after: Manifest, is_recreated: bool) -> None:
-        """Check mode has not made this change, but a later delete must be judged as if it had."""
+        """Record a change that check mode did not make, so that a later delete is planned as if it had been made."""
         self._predicted.references[uid_of(before)] = owner_references_of(after)
         if is_recreated:
             self._predicted.replaced.add(uid_of(before))
 
     def forget_dependents(self) -> None:
-        """Call this after writes or a wait: the next delete then searches again."""
+        """Drop the cached owner graph. Call this after writes or a wait, so that the next delete searches again."""
         self._search = None
 
     def skip_reason(self, target: Target, live: Manifest, cause: Cause) -> SkipReason | None:
-        """Return why the object stays: by its feature's own rules, by the guards, or as an owner of the input."""
+        """Return why the object must not be deleted: its policy or a guard forbids it, or it owns an object of the
+        input.
+        """
         if skip_reason := target.policy.skip_reason(live) or guard_skip_reason(live, cause):
             return skip_reason
         if cause is Cause.PRUNE and (dependent := self._named_owners.get(target.identity)):
@@ -100,7 +102,7 @@ class Gate:
         """Spare what must stay, delete, and return what was done. A 409 means that the object must be read again."""
         self._raise_if_guarded(deletion)
         deletion = self._spare_dependents(deletion, write)
-        self._raise_if_guarded(deletion)  # sparing may have waited, and read the object again
+        self._raise_if_guarded(deletion)  # Sparing may have waited, and then read the object again.
         self._cluster.send_delete(deletion.target.resource, deletion.live, write, deletion.effects.orphan)
         return deletion
 
@@ -110,41 +112,41 @@ class Gate:
 
     def _spare_dependents(self, deletion: Deletion, write: Write) -> Deletion:
         if not deletion.effects.orphan:
-            deletion, is_safe = self._cut_links(deletion, write)
+            deletion, is_safe = self._remove_owner_references(deletion, write)
             if is_safe:
                 return deletion
             if deletion.effects.if_orphaned is None:
-                spared = some_of(names_of(link.dependent for link in deletion.effects.links_to_cut))
+                spared = some_of(names_of(link.dependent for link in deletion.effects.references_to_remove))
                 raise SteadyStateError(
                     f"It was not deleted, because that would delete {spared}, whose owner cannot be removed.",
                     "Forbidden",
                 )
             deletion = replace(deletion, effects=deletion.effects.if_orphaned)
-        for link in deletion.effects.links_to_cut:
-            sparing.cut(self._cluster, link, write)
+        for link in deletion.effects.references_to_remove:
+            sparing.remove_owner_reference(self._cluster, link, write)
         if deletion.target.kind != kinds.STATEFUL_SET or deletion.successor:
             return deletion
         if live := sparing.stop_pods(self._cluster, self._waiter, deletion.target, write):
-            return _as_of(deletion, live)
+            return _with_live(deletion, live)
         raise SteadyStateError(
             "It was not deleted. Its claims can be spared only once its pods have ended, and they have not. "
             "Run again, or allow list and patch on persistentvolumeclaims.",
             "Timeout",
         )
 
-    def _cut_links(self, deletion: Deletion, write: Write) -> tuple[Deletion, bool]:
+    def _remove_owner_references(self, deletion: Deletion, write: Write) -> tuple[Deletion, bool]:
         """Return the deletion with the object as it now is, and whether a Background delete has become safe."""
-        links = deletion.effects.links_to_cut
+        links = deletion.effects.references_to_remove
         if deletes_its_claims(deletion.live) and any(is_claim_of(link.dependent, deletion.live) for link in links):
             if not (live := sparing.retain_claims(self._cluster, self._waiter, deletion.target, write)):
                 return deletion, False
-            deletion = _as_of(deletion, live)
-        return deletion, all(sparing.cut(self._cluster, link, write) for link in links)
+            deletion = _with_live(deletion, live)
+        return deletion, all(sparing.remove_owner_reference(self._cluster, link, write) for link in links)
 
 
-def _as_of(deletion: Deletion, live: Manifest) -> Deletion:
+def _with_live(deletion: Deletion, live: Manifest) -> Deletion:
     if uid_of(live) != uid_of(deletion.live):
-        return deletion  # a namesake: the delete's precondition refuses it
+        return deletion  # The object was recreated under the same name, so the delete's uid precondition will fail.
     return replace(deletion, target=replace(deletion.target, live=live))
 
 

@@ -11,7 +11,7 @@ from ..model import KEEP, SkipReason, is_annotated
 
 
 class Cause(Enum):
-    ABSENT = "state=absent"  # the user named the object
+    ABSENT = "state=absent"  # The user named the object.
     PRUNE = "prune"
     RECREATE = "recreate"
 

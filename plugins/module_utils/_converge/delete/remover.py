@@ -18,7 +18,7 @@ from .deletion import Deletion
 from .gate import Gate
 from .guards import Cause
 
-_WEBHOOK_LAG = 10  # seconds within which a server stops calling a webhook whose configuration is gone
+_WEBHOOK_LAG_SECONDS = 10  # The server stops calling a webhook within this time after its configuration is deleted.
 
 
 class Remover:
@@ -30,8 +30,8 @@ class Remover:
         self._batch = batch
 
     def remove(self, requests: Sequence[Deletion], wait: bool) -> None:
-        """Each target must have been read. Outcomes go to the report; passing max_deletions is raised."""
-        due, leaving = self._sort_out(requests)
+        """Delete targets that have been read, and report each outcome. Raise if that would exceed max_deletions."""
+        due, terminating = self._partition(requests)
         self._gate.count(each.target for each in due)
         self._gate.forget_dependents()
         try:
@@ -44,25 +44,30 @@ class Remover:
         def delete(writer: Writer) -> None:
             writer.delete(deletions[writer.target.identity])
 
-        customs = [each.target for each in due if kinds.is_custom(each.target.kind)]
+        custom_resources = [each.target for each in due if kinds.is_custom(each.target.kind)]
         rest = [each.target for each in due if not kinds.is_custom(each.target.kind)]
-        deleted, rest = self._delete_custom_objects(delete, customs, rest)
-        left = deleted + leaving
-        if any(kinds.may_serve_an_operator(target.kind) for target in rest):
-            held = self._batch.failed_among(customs) + self._await([t for t in left if kinds.is_custom(t.kind)])
+        deleted, rest = self._delete_custom_objects(delete, custom_resources, rest)
+        to_wait_for = deleted + terminating
+        if any(kinds.may_be_needed_by_operator(target.kind) for target in rest):
+            held = self._batch.failed_among(custom_resources) + self._wait_until_gone(
+                [t for t in to_wait_for if kinds.is_custom(t.kind)]
+            )
             if held:
-                self._hold_back(rest, held)
+                self._report_held_back(rest, held)
                 return
-            left = [target for target in left if not kinds.is_custom(target.kind)]
+            to_wait_for = [target for target in to_wait_for if not kinds.is_custom(target.kind)]
         waves = grouped(rest, lambda target: kinds.wave_of(target.kind))
         for number in sorted(waves, reverse=True):
-            left += self._batch.run(delete, waves[number])
+            to_wait_for += self._batch.run(delete, waves[number])
         if wait:
-            self._await(left)
+            self._wait_until_gone(to_wait_for)
 
-    def _sort_out(self, requests: Sequence[Deletion]) -> tuple[list[Deletion], list[Target]]:
-        """Report what needs no delete. Return the deletes that are due, and the objects that are going already."""
-        due, leaving = [], []
+    def _partition(self, requests: Sequence[Deletion]) -> tuple[list[Deletion], list[Target]]:
+        """Report the objects that need no delete.
+
+        Return the deletes to send, and the objects that are already terminating.
+        """
+        due, terminating = [], []
         for each in requests:
             live = each.target.live
             if live and (skip_reason := self._gate.skip_reason(each.target, live, each.cause)):
@@ -72,38 +77,41 @@ class Remover:
                 due.append(each)
             else:
                 self._report.unchanged()
-                leaving += [each.target] if live else []
-        return due, leaving
+                terminating += [each.target] if live else []
+        return due, terminating
 
     def _delete_custom_objects(
-        self, delete: Act, customs: list[Target], rest: list[Target]
+        self, delete: Act, custom_resources: list[Target], rest: list[Target]
     ) -> tuple[list[Target], list[Target]]:
-        """Return what was deleted, and what remains of `rest`. A dead webhook of the same batch goes ahead of them."""
-        refused: list[Target] = []
-        dead: dict[str, Target] = {}
+        """Delete the custom resources. Return what was deleted, and what remains of `rest`.
 
-        def is_for_a_dead_webhook(target: Target, error: SteadyStateError) -> bool:
-            hooks = [each for each in rest if rejections.could_not_call(error, each.live or {})]
-            dead.update({describe(each.manifest): each for each in hooks})
-            refused.extend([target] if hooks else [])
+        If a webhook that is down blocks them, and its configuration is in `rest`, that is deleted first.
+        """
+        rejected: list[Target] = []
+        unreachable_webhooks: dict[str, Target] = {}
+
+        def defer_if_webhook_is_down(target: Target, error: SteadyStateError) -> bool:
+            hooks = [each for each in rest if rejections.webhook_was_unreachable(error, each.live or {})]
+            unreachable_webhooks.update({describe(each.manifest): each for each in hooks})
+            rejected.extend([target] if hooks else [])
             return bool(hooks)
 
-        deleted = self._batch.run(delete, customs, defer=is_for_a_dead_webhook)
-        if not refused:
+        deleted = self._batch.run(delete, custom_resources, defer=defer_if_webhook_is_down)
+        if not rejected:
             return deleted, rest
-        deleted += self._batch.run(delete, list(dead.values()))
+        deleted += self._batch.run(delete, list(unreachable_webhooks.values()))
         if self._options.dry_run:
-            for target in refused:
+            for target in rejected:
                 self._report.changed("deleted", target.live, None, verified=False)
         else:
-            deleted += self._batch.run_until(delete, refused, rejections.is_webhook_failure, _WEBHOOK_LAG)
-        return deleted, [target for target in rest if describe(target.manifest) not in dead]
+            deleted += self._batch.run_until(delete, rejected, rejections.is_webhook_failure, _WEBHOOK_LAG_SECONDS)
+        return deleted, [target for target in rest if describe(target.manifest) not in unreachable_webhooks]
 
-    def _await(self, targets: Sequence[Target]) -> list[Target]:
+    def _wait_until_gone(self, targets: Sequence[Target]) -> list[Target]:
         """Wait until the objects are gone, and return those that are not."""
         return [] if self._options.dry_run else self._waiter.until_gone([each for each in targets if each.live])
 
-    def _hold_back(self, targets: Sequence[Target], held: Sequence[Target]) -> None:
+    def _report_held_back(self, targets: Sequence[Target], held: Sequence[Target]) -> None:
         names = some_of(sorted(describe(target.manifest) for target in held))
         for target in targets:
             why = f"It stays until {names} is gone, since an operator may need it to clean up. Run again then."

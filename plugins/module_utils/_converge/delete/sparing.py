@@ -14,13 +14,13 @@ from ..._data import Manifest, dig, owner_references_of, uid_of
 from ..model import Target
 from ..wait.readiness import Pending
 from ..wait.waiter import Waiter
-from .effects import Link
+from .effects import OwnerLink
 
 _RETAIN = {"persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Retain"}}
 _STOP = {"replicas": 0, "persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Retain", "whenScaled": "Retain"}}
 
 
-def cut(cluster: Cluster, link: Link, write: Write) -> bool:
+def remove_owner_reference(cluster: Cluster, link: OwnerLink, write: Write) -> bool:
     """Remove one owner reference. Return False if RBAC or admission does not allow that."""
     dependent = link.dependent
     live = cluster.get_current(dependent.resource, dependent.namespace, dependent.name, metadata_only=True)
@@ -39,22 +39,24 @@ def cut(cluster: Cluster, link: Link, write: Write) -> bool:
 
 
 def retain_claims(cluster: Cluster, waiter: Waiter, stateful_set: Target, write: Write) -> Manifest | None:
-    """Have the controller stop tying claims to the StatefulSet. Return it as it then is, or None if that failed."""
-    return _patched(cluster, waiter, stateful_set, _RETAIN, write, lambda live: True)
+    """Set the PersistentVolumeClaim retention policy to Retain. Return the updated StatefulSet, or None on failure."""
+    return _patch_and_wait(cluster, waiter, stateful_set, _RETAIN, write, lambda live: True)
 
 
 def stop_pods(cluster: Cluster, waiter: Waiter, stateful_set: Target, write: Write) -> Manifest | None:
-    """Scale to zero with the claims retained, since an Orphan delete would leave the pods running."""
-    return _patched(cluster, waiter, stateful_set, _STOP, write, lambda live: not dig(live, "status", "replicas"))
+    """Scale to zero and retain the PersistentVolumeClaims, because an Orphan delete would leave the pods running."""
+    return _patch_and_wait(
+        cluster, waiter, stateful_set, _STOP, write, lambda live: not dig(live, "status", "replicas")
+    )
 
 
-def _patched(
+def _patch_and_wait(
     cluster: Cluster, waiter: Waiter, target: Target, spec: Manifest, write: Write, is_done: Callable[[Manifest], bool]
 ) -> Manifest | None:
-    def verdict(seen: Target) -> Pending | None:
+    def why_pending(seen: Target) -> Pending | None:
         if not seen.live or uid_of(seen.live) != uid_of(live):
             return None
-        # With no observedGeneration at all, no controller has ever worked on it.
+        # If observedGeneration is absent, no controller has ever worked on the object, so there is none to wait for.
         observed = dig(seen.live, "status", "observedGeneration")
         if observed is not None and observed < live["metadata"]["generation"]:
             return Pending("its controller has not seen that its claims are to be retained")
@@ -71,5 +73,5 @@ def _patched(
         return None
     if write.dry_run:
         return target.live
-    [(seen, state)] = waiter.until([replace(target, live=live)], verdict, "safe to delete")
+    [(seen, state)] = waiter.until([replace(target, live=live)], why_pending, "safe to delete")
     return None if state else seen.live or live

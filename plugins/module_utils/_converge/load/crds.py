@@ -1,4 +1,4 @@
-"""What a CustomResourceDefinition says, for the time before the server serves it."""
+"""Reads a CustomResourceDefinition's kinds and schema, for use before the server serves them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What controllers add to an object, and so what `kubectl get -o yaml` carries into a manifest."""
+"""Removes the fields that controllers add to an object, and that `kubectl get -o yaml` carries into a manifest."""
 
 from __future__ import annotations
 
@@ -18,7 +18,8 @@ _ANNOTATIONS: dict[kinds.GroupKind, tuple[str, ...]] = {
     ),
     ("apps", "DaemonSet"): ("deprecated.daemonset.template.generation",),
     kinds.JOB: ("batch.kubernetes.io/job-tracking",),
-    # With bind-completed, a new claim whose volume is not there becomes Lost instead of getting one.
+    # If a new PersistentVolumeClaim has bind-completed and its volume does not exist, it becomes Lost instead of being
+    # provisioned.
     kinds.CLAIM: (
         "pv.kubernetes.io/bind-completed",
         "pv.kubernetes.io/bound-by-controller",
@@ -39,7 +40,7 @@ def without_controller_fields(manifest: Manifest) -> Manifest:
 
 
 def owned_controller_paths(live: Manifest, ours: FieldSet) -> list[kinds.Path]:
-    """Return such fields that an earlier apply sent. Leaving them out now would remove them from the object."""
+    """Return the controller fields that an earlier apply of ours sent. Omitting them now would remove them."""
     return [path for path in _controller_paths(live) if fieldsets.has(ours, path)]
 
 

@@ -18,7 +18,8 @@ from .sources import Document
 MAX_OBJECT_BYTES = 3 * 2**20  # the API server's limit on a request
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 PART_OF = "applyset.kubernetes.io/part-of"
-SHARE = "steadystate.k8s/share"  # a label: whether the set holds the whole member, or a part of someone else's object
+# This label says whether the set owns the whole member, or only some fields of someone else's object.
+SHARE = "steadystate.k8s/share"
 SERVER_METADATA = (
     "creationTimestamp",
     "deletionGracePeriodSeconds",
@@ -41,19 +42,22 @@ def normalise(document: Document) -> Manifest:
     try:
         _check_identity(manifest)
         _check_values(manifest)
-        manifest = _without_bookkeeping(manifest)
+        manifest = _without_exported_metadata(manifest)
         if kinds.group_kind(manifest) == kinds.SECRET:
-            manifest = _with_string_data_folded(manifest)
+            manifest = _with_string_data_in_data(manifest)
     except InputError as error:
-        subject = f"{describe(manifest)}: " if _can_be_named(manifest) else ""
+        subject = f"{describe(manifest)}: " if _is_safe_to_name(manifest) else ""
         raise InputError(": ".join(filter(None, [document.origin, f"{subject}{error}"]))) from None
-    for path in kinds.filled_paths(manifest):
+    for path in kinds.server_filled_paths(manifest):
         manifest = _without_placeholder(manifest, path)
     return manifest
 
 
-def _can_be_named(manifest: Manifest) -> bool:
-    """Wrong indentation can put a whole block, with a Secret's values, under the name or the namespace."""
+def _is_safe_to_name(manifest: Manifest) -> bool:
+    """Whether a message may name the object.
+
+    Wrong indentation can put a Secret's values under the name or namespace.
+    """
     kind, name = manifest.get("kind"), dig(manifest, "metadata", "name")
     parts = [str(part) for part in (kind, name, dig(manifest, "metadata", "namespace"))]
     return bool(kind and name) and all(part.isprintable() and not could_be_content(part) for part in parts)
@@ -79,7 +83,7 @@ def _check_identity(manifest: Manifest) -> None:
                 else ""
             )
             raise InputError(f"{field} is missing.{hint}")
-        _check_text(value, field)
+        _check_string(value, field)
     if not _API_VERSION.fullmatch(manifest["apiVersion"]):
         raise InputError(f"apiVersion: {shown(manifest['apiVersion'])} is not of the form v1 or apps/v1.")
     if not _KIND.fullmatch(manifest["kind"]):
@@ -90,26 +94,26 @@ def _check_identity(manifest: Manifest) -> None:
             "it may not be . or .., nor hold /, % or a control character."
         )
     if (namespace := manifest["metadata"].get("namespace", "")) != "":
-        _check_text(namespace, "metadata.namespace")
+        _check_string(namespace, "metadata.namespace")
         check_namespace(namespace, "metadata.namespace")
 
 
 def _check_values(manifest: Manifest) -> None:
-    """Catch the everyday mistakes before anything is written; the server judges the rest, object by object."""
+    """Raise InputError for common mistakes before anything is written. The server validates the rest."""
     kind = kinds.group_kind(manifest)
-    text_maps: list[kinds.Path] = [("metadata", "labels"), ("metadata", "annotations")]
+    string_maps: list[kinds.Path] = [("metadata", "labels"), ("metadata", "annotations")]
     if kind in (kinds.SECRET, ("", "ConfigMap")):
-        text_maps += [("data",), ("stringData",), ("binaryData",)]
+        string_maps += [("data",), ("stringData",), ("binaryData",)]
     if pod_spec := kinds.POD_SPECS.get(kind):
-        text_maps += [(*pod_spec[:-1], "metadata", "labels"), (*pod_spec[:-1], "metadata", "annotations")]
+        string_maps += [(*pod_spec[:-1], "metadata", "labels"), (*pod_spec[:-1], "metadata", "annotations")]
         for field, container in _containers(manifest, pod_spec):
             _check_container(container, field)
     elif kind == ("", "PersistentVolumeClaim"):
         _check_quantities(dig(manifest, "spec", "resources", "requests"), "spec.resources.requests")
     elif kind == ("", "ResourceQuota"):
         _check_quantities(dig(manifest, "spec", "hard"), "spec.hard")
-    for path in text_maps:
-        _check_text_map(dig(manifest, *path, default={}), ".".join(path))
+    for path in string_maps:
+        _check_string_map(dig(manifest, *path, default={}), ".".join(path))
     owners = manifest["metadata"].get("ownerReferences", [])
     if not isinstance(owners, list) or not all(isinstance(owner, dict) for owner in owners):
         raise InputError("metadata.ownerReferences must be a list of mappings.")
@@ -129,7 +133,7 @@ def _check_container(container: Any, field: str) -> None:
         _check_quantities(dig(container, "resources", name), f"{field}.resources.{name}")
     env = dig(container, "env")
     for variable in env if isinstance(env, list) else []:
-        _check_text(dig(variable, "value", default=""), f"{field}.env[{dig(variable, 'name')}].value")
+        _check_string(dig(variable, "value", default=""), f"{field}.env[{dig(variable, 'name')}].value")
 
 
 def _check_quantities(quantities: Any, field: str) -> None:
@@ -138,21 +142,21 @@ def _check_quantities(quantities: Any, field: str) -> None:
             raise InputError(not_a_quantity(f"{field}.{name}", value))
 
 
-def _check_text_map(values: Any, field: str) -> None:
+def _check_string_map(values: Any, field: str) -> None:
     if not isinstance(values, dict):
         raise InputError(f"{field} must be a mapping, not {type_name(values)}.")
     for key, value in values.items():
         if not isinstance(value, str):
-            _check_text(value, f"{field}.{_key_name(key)}")
+            _check_string(value, f"{field}.{_key_name(key)}")
 
 
-def _check_text(value: Any, field: str) -> None:
+def _check_string(value: Any, field: str) -> None:
     if not isinstance(value, str):
         hint = " (YAML reads yes, no, on and off as booleans)" if isinstance(value, bool) else ""
         raise InputError(f"{field} must be text, not {type_name(value)}{hint}. Put it in quotes.")
 
 
-def _without_bookkeeping(manifest: Manifest) -> Manifest:
+def _without_exported_metadata(manifest: Manifest) -> Manifest:
     """Drop what an export from a cluster carries. A copied part-of label would make the object another set's."""
     manifest = with_metadata(
         manifest,
@@ -165,8 +169,11 @@ def _without_bookkeeping(manifest: Manifest) -> Manifest:
     )
 
 
-def _with_string_data_folded(secret: Manifest) -> Manifest:
-    """The server never returns stringData, so a key that left it could never be removed."""
+def _with_string_data_in_data(secret: Manifest) -> Manifest:
+    """Move stringData into data.
+
+    The server never returns stringData, so a key that is dropped from it could not be removed otherwise.
+    """
     data = {}
     for key, text in secret.get("data", {}).items():
         try:
@@ -185,6 +192,6 @@ def _without_placeholder(value: Any, path: kinds.Path) -> Any:
     if not isinstance(value, dict) or key not in value:
         return value
     inner = _without_placeholder(value[key], rest) if rest else value[key]
-    # A map that held only the placeholder goes with it: an empty one would be a value of its own.
+    # If a map held only the placeholder, it is dropped too. Applying an empty map would take ownership of it.
     is_dropped = (inner == {} and value[key] != {}) if rest else inner in _PLACEHOLDERS
     return {name: item for name, item in value.items() if name != key} if is_dropped else {**value, key: inner}

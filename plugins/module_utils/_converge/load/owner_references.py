@@ -13,22 +13,22 @@ from ..._errors import InputError
 from ..model import Target, owner_identity
 from ..report.report import Report
 
-_SPELLINGS = {"api_version": "apiVersion", "block_owner_deletion": "blockOwnerDeletion"}
-_TEXT_KEYS = ("apiVersion", "kind", "name", "uid", "namespace")
-_FLAGS = ("controller", "blockOwnerDeletion")
+_ALIASES = {"api_version": "apiVersion", "block_owner_deletion": "blockOwnerDeletion"}
+_STRING_KEYS = ("apiVersion", "kind", "name", "uid", "namespace")
+_BOOLEAN_KEYS = ("controller", "blockOwnerDeletion")
 
 
 def parse_reference(given: Any, option: str = "owner_reference") -> Manifest:
-    """Check an ownerReferences entry. `uid` may be left to be looked up, and `namespace` may say where."""
+    """Validate an owner reference. If it has no `uid`, that is looked up later, in its `namespace` if it gives one."""
     if not isinstance(given, Mapping):
         raise InputError(f"{option} must be a mapping with apiVersion, kind, name and uid.")
-    reference = {str(_SPELLINGS.get(key, key)): value for key, value in given.items() if value is not None}
+    reference = {str(_ALIASES.get(key, key)): value for key, value in given.items() if value is not None}
     for key, value in reference.items():
-        if key not in (*_TEXT_KEYS, *_FLAGS):
-            raise InputError(f"{option}.{key} is unknown. The keys are: {', '.join((*_TEXT_KEYS, *_FLAGS))}.")
-        if not isinstance(value, bool if key in _FLAGS else str):
-            raise InputError(f"{option}.{key} must be {'true or false' if key in _FLAGS else 'text'}.")
-    if missing := [key for key in _TEXT_KEYS[:3] if not reference.get(key)]:
+        if key not in (*_STRING_KEYS, *_BOOLEAN_KEYS):
+            raise InputError(f"{option}.{key} is unknown. The keys are: {', '.join((*_STRING_KEYS, *_BOOLEAN_KEYS))}.")
+        if not isinstance(value, bool if key in _BOOLEAN_KEYS else str):
+            raise InputError(f"{option}.{key} must be {'true or false' if key in _BOOLEAN_KEYS else 'text'}.")
+    if missing := [key for key in _STRING_KEYS[:3] if not reference.get(key)]:
         raise InputError(f"{option}.{missing[0]} is missing.")
     return reference
 
@@ -44,17 +44,23 @@ def owned_by(
     resource = defined.get((reference["apiVersion"], reference["kind"])) or cluster.discovery.find(
         reference["apiVersion"], reference["kind"]
     )
-    home = None
+    owner_namespace = None
     if resource is None or resource.namespaced:
-        home = (
+        owner_namespace = (
             reference.get("namespace")
             or namespace
             or next(filter(None, (target.namespace for target in targets)), None)
         )
-        if stray := next((target for target in targets if not target.namespace or target.namespace != home), None):
-            where = "which is cluster-wide" if not stray.namespace else f"which is outside the owner's namespace {home}"
-            raise InputError(f"{owner} is namespaced, so it cannot own {describe(stray.manifest)}, {where}.")
-    identity = owner_identity(reference, home)
+        if outside := next(
+            (target for target in targets if not target.namespace or target.namespace != owner_namespace), None
+        ):
+            where = (
+                "which is cluster-wide"
+                if not outside.namespace
+                else f"which is outside the owner's namespace {owner_namespace}"
+            )
+            raise InputError(f"{owner} is namespaced, so it cannot own {describe(outside.manifest)}, {where}.")
+    identity = owner_identity(reference, owner_namespace)
     if any(target.identity == identity for target in targets):
         # The engine writes this owner first, and then gives the others its uid.
         entry = {key: value for key, value in reference.items() if key != "namespace"}
@@ -63,13 +69,13 @@ def owned_by(
             for target in targets
         ]
     try:
-        uid = dig(cluster.get(resource, home, reference["name"]), "metadata", "uid") if resource else None
+        uid = dig(cluster.get(resource, owner_namespace, reference["name"]), "metadata", "uid") if resource else None
     except ApiError as error:
         if error.code != 403 or "uid" not in reference:
             raise
-        uid = reference["uid"]  # the right to read the owner is not needed
+        uid = reference["uid"]  # Permission to read the owner is optional, so the given uid is trusted.
     if not uid and "uid" not in reference:
-        raise InputError(f"{owner} does not exist{f' in {home}' if home else ''}.")
+        raise InputError(f"{owner} does not exist{f' in {owner_namespace}' if owner_namespace else ''}.")
     entry = {"uid": uid, **{key: value for key, value in reference.items() if key != "namespace"}}
     if entry["uid"] != uid:
         _raise_if_existing_objects_would_be_collected(cluster, entry, targets, owner)
@@ -92,9 +98,9 @@ def _raise_if_existing_objects_would_be_collected(
 
 
 def _with_reference(manifest: Manifest, entry: Manifest) -> Manifest:
-    others = [other for other in manifest["metadata"].get("ownerReferences", []) if not _is_the_same(other, entry)]
+    others = [other for other in manifest["metadata"].get("ownerReferences", []) if not _is_same_owner(other, entry)]
     return with_metadata(manifest, ownerReferences=[*others, entry])
 
 
-def _is_the_same(reference: Manifest, other: Manifest) -> bool:
+def _is_same_owner(reference: Manifest, other: Manifest) -> bool:
     return owner_identity(reference, None) == owner_identity(other, None)

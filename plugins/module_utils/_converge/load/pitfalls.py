@@ -1,4 +1,4 @@
-"""Warnings about an input that is valid, but will not rest."""
+"""Warnings about an input that is valid, but that would be reported as changed on every run."""
 
 from __future__ import annotations
 

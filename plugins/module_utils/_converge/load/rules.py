@@ -21,14 +21,14 @@ class Rule:
 
     def matches(self, target: Target) -> bool:
         resource = target.resource
-        facts = {
+        values = {
             "api_version": resource.api_version,
             "kind": resource.kind,
             "namespace": target.namespace or "",
             "name": target.name,
         }
         has_labels = self.labels.items() <= labels_of(target.manifest).items()
-        return has_labels and all(fnmatchcase(facts[key], pattern) for key, pattern in self.patterns.items())
+        return has_labels and all(fnmatchcase(values[key], pattern) for key, pattern in self.patterns.items())
 
 
 def parse_rules(entries: Sequence[Mapping[str, Any]]) -> list[Rule]:
@@ -44,20 +44,20 @@ def parse_rules(entries: Sequence[Mapping[str, Any]]) -> list[Rule]:
 
 def with_rules(targets: Sequence[Target], rules: Sequence[Rule], warn: Callable[[str], None]) -> list[Target]:
     """Return the targets as the rules leave them. A later rule wins."""
-    ruled = list(targets)
+    result = list(targets)
     for index, rule in enumerate(rules):
         matched = [position for position, target in enumerate(targets) if rule.matches(target)]
         if not matched:
             warn(f"rules[{index}] matches no object of the input.")
         for position in matched:
-            ruled[position] = replace(ruled[position], wait_for=rule.wait_for or ruled[position].wait_for)
-    return ruled
+            result[position] = replace(result[position], wait_for=rule.wait_for or result[position].wait_for)
+    return result
 
 
 def _parse_wait_for(given: Mapping[str, Any], option: str) -> WaitFor:
     keys = {key for key, value in given.items() if value is not None}
     if keys in ({"condition"}, {"condition", "status"}) and given["condition"]:
-        # An unquoted True is a boolean to YAML, and the text "True" to Kubernetes.
+        # YAML reads an unquoted True as a boolean, but a condition's status is the string "True".
         return WaitFor(str(True if given["status"] is None else given["status"]).capitalize(), given["condition"])
     if keys != {"path", "value"}:
         raise InputError(f"{option} needs either condition, with an optional status, or path and value.")

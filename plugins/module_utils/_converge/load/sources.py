@@ -13,7 +13,8 @@ from ..._errors import InputError
 from .yaml_reader import likely_cause, read_documents
 
 ReadFile = Callable[[Path], bytes]
-# Hears of each place in `src` that gave no object, and may have been meant to. Prune must not take that for a removal.
+# Called for each place in `src` that unexpectedly gave no object, such as an empty file. A prune must not conclude that
+# those objects were removed on purpose.
 OnGap = Callable[[str], None]
 
 MAX_INPUT_BYTES = 128 * 2**20
@@ -66,7 +67,7 @@ def find_files(paths: Sequence[str], on_gap: OnGap | None = None) -> list[Path]:
                 raise InputError(f"{file}: this is neither a regular file nor a folder.")
             files.append(file)
     except OSError as error:
-        raise _unreadable(error) from None
+        raise _read_error(error) from None
     return files
 
 
@@ -81,7 +82,7 @@ def _files_of_entry(entry: Path, on_gap: OnGap | None) -> Iterator[Path]:
 
 def _files_under(path: Path, parents: tuple[Path, ...], on_gap: OnGap | None) -> Iterator[Path]:
     if path.is_dir():
-        if path.resolve() not in parents:  # a link back up the tree
+        if path.resolve() not in parents:  # Otherwise it is a symbolic link to one of its own parents.
             for name in sorted(os.listdir(path)):
                 if not name.startswith("."):
                     yield from _files_under(path / name, (*parents, path.resolve()), on_gap)
@@ -94,7 +95,7 @@ def _files_under(path: Path, parents: tuple[Path, ...], on_gap: OnGap | None) ->
 
 
 def _is_a_manifests_template(path: Path) -> bool:
-    """`web.yaml.j2` and `web.j2` are; `nginx.conf.j2` is not."""
+    """Whether the file is a template of a manifest, such as `web.yaml.j2` or `web.j2`, but not `nginx.conf.j2`."""
     return path.suffix.lower() in _TEMPLATE_SUFFIXES and Path(path.stem).suffix.lower() in (*_SUFFIXES, "")
 
 
@@ -104,22 +105,22 @@ def _all_documents(
     is_list = isinstance(definition, (list, tuple))
     for index, item in enumerate(definition if is_list else [definition]):
         origin = f"definition[{index}]" if is_list else "definition"
-        yield from _from_text(item, origin, warn) if isinstance(item, str) else _from_value(item, origin)
+        yield from _from_string(item, origin, warn) if isinstance(item, str) else _from_value(item, origin)
     for file in find_files(paths, on_gap):
         try:
             data = read(file)
             text = data.decode(json.detect_encoding(data))
         except OSError as error:
-            raise _unreadable(error) from None
+            raise _read_error(error) from None
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             raise InputError(f"{file}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
         if on_gap and not text.strip():
             on_gap(f"{file} is empty")
-        yield from _from_text(text, str(file), warn)
+        yield from _from_string(text, str(file), warn)
 
 
-def _from_text(text: str, origin: str, warn: Callable[[str], None]) -> Iterator[Document]:
+def _from_string(text: str, origin: str, warn: Callable[[str], None]) -> Iterator[Document]:
     if len(text) > MAX_FILE_BYTES:
         raise InputError(f"{origin}: the text passes the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.")
     for line, value in read_documents(plain(text), origin, warn):
@@ -157,7 +158,10 @@ def _flattened(value: Any, origin: str) -> Iterator[Document]:
 
 
 def _is_list(document: Manifest) -> bool:
-    """A list has `items`. So may a custom object, but that has a name, and items that are not objects."""
+    """Whether the document is a List.
+
+    A custom resource may have `items` too, but it has a name, and they are not objects.
+    """
     items, metadata = document.get("items"), document.get("metadata")
     if not isinstance(items, list):
         return False
@@ -166,5 +170,5 @@ def _is_list(document: Manifest) -> bool:
     return holds_objects or not is_named or document.get("kind") == "List"
 
 
-def _unreadable(error: OSError) -> InputError:
+def _read_error(error: OSError) -> InputError:
     return InputError(f"{error.filename}: this cannot be read: {error.strerror}.")

@@ -54,7 +54,7 @@ def resolve(
                         manifest, KindNotServed.reason, "Its kind is not served, so there is nothing to patch."
                     )
                 continue
-            target = Target(resource, _placed(manifest, resource, placement), policy=policy)
+            target = Target(resource, _with_namespace(manifest, resource, placement), policy=policy)
         except ApiError as error:
             if error.code < 500:
                 raise
@@ -78,7 +78,8 @@ def resolve(
 
 
 def _discover(cluster: Cluster, manifest: Manifest, state: str) -> Resource | None:
-    # The object is the same one under any version, but its fields are not.
+    # A delete may use any served version of the kind. A write needs the manifest's own version, because the fields
+    # differ between versions.
     if state == "absent":
         return _at_any_version(cluster, manifest)
     if state == "patched" and not _at_any_version(cluster, manifest):
@@ -92,7 +93,7 @@ def _at_any_version(cluster: Cluster, manifest: Manifest) -> Resource | None:
     )
 
 
-def _placed(manifest: Manifest, resource: Resource, placement: Placement) -> Manifest:
+def _with_namespace(manifest: Manifest, resource: Resource, placement: Placement) -> Manifest:
     namespace = (manifest["metadata"].get("namespace") or placement.default) if resource.namespaced else None
     if resource.namespaced and not namespace:
         raise InputError("it has no namespace. Set metadata.namespace, or the task's namespace.")

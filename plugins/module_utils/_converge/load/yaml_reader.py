@@ -22,8 +22,8 @@ except ImportError:
     yaml = None  # type: ignore[assignment]
 
 MAX_ALIAS_BYTES = 32 * 2**20
-_NODE_BYTES = 16  # what a value weighs beside its text
-_WORDS: dict[str, Any] = {
+_NODE_BYTES = 16  # The size that is counted for each node, in addition to its string.
+_KEYWORDS: dict[str, Any] = {
     **dict.fromkeys(["y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON"], True),
     **dict.fromkeys(["n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF"], False),
     **dict.fromkeys(["", "~", "null", "Null", "NULL"]),
@@ -57,7 +57,7 @@ def read_documents(text: str, origin: str, warn: Callable[[str], None]) -> Itera
     try:
         yield from _Reader(text, origin, warn).documents()
     except yaml.YAMLError as error:
-        # Not str(error): that quotes the line, which may hold a secret.
+        # str(error) quotes the line, which may hold a secret, so the message is built from its parts.
         mark, problem = (
             getattr(error, "problem_mark", None),
             getattr(error, "problem", None) or getattr(error, "reason", ""),
@@ -69,15 +69,15 @@ def read_documents(text: str, origin: str, warn: Callable[[str], None]) -> Itera
 
 
 def likely_cause(text: str, mark: Any = None) -> str:
-    """Name what pasting or an editor leaves on the faulty line or the one before, which no one can see there."""
+    """Return a hint about a tab, a non-breaking space or other pasted debris on the faulty line or the one before."""
     lines = "\n".join(text.split("\n")[max(mark.line - 1, 0) : mark.line + 1]) if mark else text
     return next((f" {hint}" for pattern, hint in _HINTS.items() if re.search(pattern, lines, re.MULTILINE)), "")
 
 
 def plain_scalar(text: str) -> Any:
     """Return what an unquoted scalar means to kubectl. Dates, `=` and `12:45` stay text."""
-    if text in _WORDS:
-        return _WORDS[text]
+    if text in _KEYWORDS:
+        return _KEYWORDS[text]
     if text[0] not in "+-.0123456789":
         return text
     digits = text.replace("_", "")
@@ -185,12 +185,12 @@ class _Reader:
                 key = self._key(event, key)
             value = self._value(self._next(), depth)
             if key == "<<" and not getattr(event, "style", None):
-                inherited = self._inherited(event, value)
+                inherited = self._merged_keys(event, value)
                 mapping.update(inherited)  # as in kubectl, this also overrides the keys above it
                 merged.update(inherited)
                 continue
             if key in mapping and key not in merged:
-                self._repeated(event, key, depth)
+                self._report_duplicate_key(event, key, depth)
             mapping[key] = value
         return mapping
 
@@ -199,15 +199,15 @@ class _Reader:
             raise self._error(event, "a key must be text or a number. Quote a value that starts with {{.")
         return key_text(int(key) if isinstance(key, float) and key.is_integer() else key)
 
-    def _inherited(self, event: Any, value: Any) -> dict[str, Any]:
+    def _merged_keys(self, event: Any, value: Any) -> dict[str, Any]:
         parents = value if isinstance(value, list) else [value]
         if not all(isinstance(parent, dict) for parent in parents):
             raise self._error(event, "<< must be given a mapping or a list of mappings.")
         return {key: item for parent in reversed(parents) for key, item in parent.items()}
 
-    def _repeated(self, event: Any, key: str, depth: int) -> None:
+    def _report_duplicate_key(self, event: Any, key: str, depth: int) -> None:
         if depth == 1 and key in ("kind", "metadata"):
-            # kubectl would drop the first object without a word, and a prune would then delete it.
+            # kubectl would silently drop the first object, and a prune would then delete it.
             raise self._error(event, f"{key} appears twice in one document. Is a --- missing?")
         self._warn(str(self._error(event, f"the key {shown(key)} appears twice; the last one counts.")))
 

@@ -15,7 +15,7 @@ MISSING: Any = object()
 
 
 def content(manifest: Manifest, with_status: bool = False) -> Manifest:
-    """Return the object without what the server keeps for itself."""
+    """Return the object without the metadata that the server sets, and by default without its status."""
     metadata = manifest.get("metadata")
     body = {key: value for key, value in manifest.items() if with_status or key != "status"}
     if isinstance(metadata, dict):
@@ -50,7 +50,7 @@ def _differences(before: Any, after: Any, kind: kinds.GroupKind, location: Locat
 
 def _same_scalar(left: Any, right: Any, kind: kinds.GroupKind, location: Location) -> bool:
     if left == right:
-        return isinstance(left, bool) == isinstance(right, bool)  # to Python, true is 1
+        return isinstance(left, bool) == isinstance(right, bool)  # In Python True equals 1, but in JSON it does not.
     if not kinds.is_quantity(kind, tuple(step for step in location if isinstance(step, str))):
         return False
     value = value_of(str(left))

@@ -1,4 +1,4 @@
-"""Sets of fields as managedFields spells them (FieldsV1).
+"""Sets of fields in the format of a managedFields entry (FieldsV1).
 
 A set is a tree of dicts. `f:name` is a map's key, `k:{"port":80}` a list's item by its key fields,
 `v:"x"` a list's item by value, and `.` the node itself. An empty dict is a leaf, owned whole.
@@ -110,7 +110,7 @@ def extract(value: Any, fields: FieldSet) -> Any:
 
 
 def remove(value: Any, dropped: FieldSet, kept: FieldSet) -> Any:
-    """Return the value as the server leaves it when one manager lets go of `dropped` while `kept` still has owners."""
+    """Return the value as the server leaves it when one manager gives up `dropped`, while `kept` still has owners."""
     if not isinstance(value, (dict, list)):
         return value
     rest = {}
@@ -165,7 +165,7 @@ def fields_of(value: Any, known: FieldSet) -> FieldSet:
 
 
 def overlay(live: Any, desired: Any, known: FieldSet | None) -> Any:
-    """Estimate the server's merge. It serves predictions alone, where the server cannot be asked; no write uses it."""
+    """Estimate the server's merge. It is used only for predictions where a dry run is impossible, never for a write."""
     if known == {} or type(live) is not type(desired) or not isinstance(desired, (dict, list)):
         return desired
     known = known or {}
@@ -184,7 +184,7 @@ def overlay(live: Any, desired: Any, known: FieldSet | None) -> Any:
     return [*merged, *others.values()]
 
 
-def with_emptied(merged: Any, desired: Any, live: Any, known: FieldSet) -> Any:
+def restore_emptied(merged: Any, desired: Any, live: Any, known: FieldSet) -> Any:
     """Put back each map or list that the manifest empties: the server drops one whose last member it removes."""
     if desired in ({}, []):
         return desired if merged is None and live else merged
@@ -194,7 +194,7 @@ def with_emptied(merged: Any, desired: Any, live: Any, known: FieldSet) -> Any:
 
     def restored(key: str | None, item: Any) -> Any:
         return (
-            with_emptied(item, wanted[key], old[key], known.get(key, {}))
+            restore_emptied(item, wanted[key], old[key], known.get(key, {}))
             if key and key in wanted and key in old
             else item
         )

@@ -1,4 +1,4 @@
-"""`ignore_fields`: the manifest's value counts on create, and the live one ever after."""
+"""Implements `ignore_fields`: the manifest's value is used on create, and the live value is kept afterwards."""
 
 from __future__ import annotations
 
@@ -68,18 +68,22 @@ def keeping_live(desired: Manifest, live: Manifest, paths: Sequence[Path], ours:
 
 
 def with_live_values(desired: Manifest, live: Manifest, paths: Sequence[Path]) -> Manifest:
-    """Return the manifest for a successor: it has the live values at these paths, whoever owns them."""
+    """Return the manifest for recreating the object. It has the live values at these paths, whoever owns them."""
     for path in paths:
         desired = _keep(desired, live, join_dotted_keys(path, desired, live), None, None)
     return desired
 
 
 def _keep(desired: Any, live: Any, path: Path, ours: FieldSet | None, known: FieldSet | None) -> Any:
-    """`known` is None inside a value that is owned whole, and `ours` is None where we own nothing."""
+    """Return `desired`, changed so that applying it keeps the live value at `path`.
+
+    `known` is None inside an atomic value, and `ours` is None where we own nothing.
+    """
     if not path:
         if known is None or live is MISSING:
             return live
-        # Leaving out what we own would reset it; sending what others own would make us its owner too.
+        # We send exactly the part that we own. Omitting it would reset it, and sending what others own would make us a
+        # co-owner.
         return MISSING if ours is None else fieldsets.extract(live, ours)
     if isinstance(desired, list):
         return _keep_in_list(desired, live if isinstance(live, list) else [], path, ours, known)
@@ -89,11 +93,15 @@ def _keep(desired: Any, live: Any, path: Path, ours: FieldSet | None, known: Fie
     kept = dict(wanted)
     for name in {**wanted, **found} if path[0] == "*" else [path[0]]:
         inner = _keep(
-            wanted.get(name, MISSING), found.get(name, MISSING), path[1:], *_below(f"f:{name}", path, ours, known)
+            wanted.get(name, MISSING),
+            found.get(name, MISSING),
+            path[1:],
+            *_field_sets_below(f"f:{name}", path, ours, known),
         )
         kept[name] = inner
     kept = {name: item for name, item in kept.items() if item is not MISSING}
-    # A map that held only ignored keys is left out with them, unless the map is the value.
+    # If a map held only ignored keys, it is omitted too, unless the manifest has it empty or it is inside an atomic
+    # value.
     return kept if kept or desired == {} or (known is None and desired is not MISSING) else MISSING
 
 
@@ -104,24 +112,31 @@ def _keep_in_list(
     by_key = dict(zip(fieldsets.item_keys(live, known or {}), live))
     kept = []
     for position, key, item in fieldsets.members(desired, known or {}):
-        twin = (by_key.get(key, MISSING) if key else MISSING) if is_keyed else _twin(item, position, live)
-        # An item that is not there yet is being created, so the manifest's value counts.
-        if path[0] in ("*", str(position)) and twin is not MISSING:
+        live_item = (
+            (by_key.get(key, MISSING) if key else MISSING) if is_keyed else _matching_live_item(item, position, live)
+        )
+        # An item that does not exist yet is being created, so the manifest's value is used.
+        if path[0] in ("*", str(position)) and live_item is not MISSING:
             kept.append(
-                _keep(item, twin, path[1:], *(_below(key or "", path, ours, known) if is_keyed else (None, None)))
+                _keep(
+                    item,
+                    live_item,
+                    path[1:],
+                    *(_field_sets_below(key or "", path, ours, known) if is_keyed else (None, None)),
+                )
             )
         else:
             kept.append(item)
     return [item for item in kept if item is not MISSING]
 
 
-def _twin(item: Any, position: int, live: list[Any]) -> Any:
+def _matching_live_item(item: Any, position: int, live: list[Any]) -> Any:
     if isinstance(item, dict) and "name" in item:
         return next((other for other in live if isinstance(other, dict) and other.get("name") == item["name"]), MISSING)
     return live[position] if position < len(live) else MISSING
 
 
-def _below(
+def _field_sets_below(
     key: str, path: Path, ours: FieldSet | None, known: FieldSet | None
 ) -> tuple[FieldSet | None, FieldSet | None]:
     if known is None or (len(path) > 1 and known.get(key) == {}):

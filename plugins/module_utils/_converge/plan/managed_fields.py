@@ -1,7 +1,7 @@
 """Who owns which fields of a live object, and how fields are taken over.
 
 Server-side apply removes only what its own manager owned. So whatever else must go (a former manager's
-fields, others' additions under `replace`, a default of an abandoned choice) is first moved into our entry.
+fields, others' additions under `replace`, a default that no longer applies) is first moved into our entry.
 The apply then removes it in the same write as the rest, and a run that dies in between leaves an
 entry that no longer matches the manifest, which the next run sees.
 """
@@ -18,7 +18,7 @@ from . import fieldsets
 from .fieldsets import FieldSet
 
 _CLIENT_SIDE_APPLY = "kubectl-client-side-apply"
-# What the cluster's own controllers write is allocated, not added.
+# The fields that these managers write are allocated by the cluster, so `replace` does not treat them as additions.
 CONTROL_PLANE = {"kube-apiserver", "kube-controller-manager", "kube-scheduler", "clusterrole-aggregation-controller"}
 # Removing the annotation that `kubectl rollout restart` wrote would roll the pods once more.
 _RESTARTED_AT = ("f:spec", "f:template", "f:metadata", "f:annotations", "f:kubectl.kubernetes.io/restartedAt")
@@ -49,7 +49,7 @@ class Ownership:
         return next((entry.get("apiVersion") for entry in self.entries if self.is_ours(entry)), None)
 
     @property
-    def everyones(self) -> FieldSet:
+    def all_fields(self) -> FieldSet:
         return fieldsets.union(map(fields_in, self.entries))
 
     @property
@@ -60,8 +60,8 @@ class Ownership:
     def has_others(self) -> bool:
         return any(not self.is_ours(entry) and entry.get("subresource") != "status" for entry in self.entries)
 
-    def predecessors(self, adopt_managers: Collection[str], client_side: bool = True) -> list[Manifest]:
-        """Return the entries of the managers whose place we take, where they have anything to give."""
+    def entries_to_adopt(self, adopt_managers: Collection[str], client_side: bool = True) -> list[Manifest]:
+        """Return the managedFields entries of the managers that we replace, if they own anything that we may take."""
         return [
             entry
             for entry in self.entries
@@ -72,25 +72,25 @@ class Ownership:
         ]
 
     def adopting(self, adopt_managers: Collection[str], client_side: bool = True) -> Ownership:
-        predecessors = self.predecessors(adopt_managers, client_side)
-        if not predecessors:
+        entries_to_adopt = self.entries_to_adopt(adopt_managers, client_side)
+        if not entries_to_adopt:
             return self
         return self._taking(
-            lambda entry: fieldsets.subtract(fields_in(entry), _NEVER_TAKEN) if entry in predecessors else {}
+            lambda entry: fieldsets.subtract(fields_in(entry), _NEVER_TAKEN) if entry in entries_to_adopt else {}
         )
 
     def taking_additions(self, spared: FieldSet, client_side: bool) -> Ownership:
         """Take what people and other tools own outside metadata and status."""
         spared = {**spared, **_OUTSIDE_THE_BODY}
 
-        def share_of(entry: Manifest) -> FieldSet:
-            # An autoscaler goes by many names, such as k3s or vpa-recommender, but always writes through `scale`.
-            is_the_clusters = entry.get("manager") in CONTROL_PLANE or entry.get("subresource") == "scale"
-            if is_the_clusters or (not client_side and _is_client_side_apply(entry)):
+        def fields_to_take(entry: Manifest) -> FieldSet:
+            # An autoscaler's manager name varies, such as k3s or vpa-recommender, but it always writes through `scale`.
+            is_control_plane = entry.get("manager") in CONTROL_PLANE or entry.get("subresource") == "scale"
+            if is_control_plane or (not client_side and _is_client_side_apply(entry)):
                 return {}
             return fieldsets.subtract(fields_in(entry), spared)
 
-        return self._taking(share_of)
+        return self._taking(fields_to_take)
 
     def taking(self, fields: FieldSet, api_version: str) -> Ownership:
         """Take these fields, whoever owns them, or if no one does."""
@@ -101,20 +101,20 @@ class Ownership:
             for entry in self.entries
             if not self.is_ours(entry)
         ]
-        return self._with(rest, fields, api_version)
+        return self._with_our_fields(rest, fields, api_version)
 
-    def _taking(self, share_of: Callable[[Manifest], FieldSet]) -> Ownership:
+    def _taking(self, fields_to_take: Callable[[Manifest], FieldSet]) -> Ownership:
         rest, taken, version = [], [], ""
         for entry in self.entries:
             if self.is_ours(entry):
                 continue
-            if share := share_of(entry):
+            if share := fields_to_take(entry):
                 taken.append(share)
                 version = version or entry["apiVersion"]
             rest.append({**entry, "fieldsV1": fieldsets.subtract(fields_in(entry), share)})
-        return self._with(rest, fieldsets.union(taken), version) if taken else self
+        return self._with_our_fields(rest, fieldsets.union(taken), version) if taken else self
 
-    def _with(self, others: list[Manifest], gained: FieldSet, api_version: str) -> Ownership:
+    def _with_our_fields(self, others: list[Manifest], gained: FieldSet, api_version: str) -> Ownership:
         blank = {"manager": self.manager, "operation": "Apply", "apiVersion": api_version, "fieldsType": "FieldsV1"}
         ours = next((entry for entry in self.entries if self.is_ours(entry)), blank)
         ours = {**ours, "fieldsV1": fieldsets.union([fields_in(ours), gained])}
@@ -147,6 +147,9 @@ def appliers_of_label(live: Manifest, label: str) -> list[str]:
 
 
 def _is_client_side_apply(entry: Manifest) -> bool:
-    """Client-side apply goes by several names; what marks it is the annotation that it writes."""
+    """Whether the entry is from client-side apply.
+
+    Its manager name varies, but it always owns the last-applied annotation.
+    """
     keeps_a_copy = fieldsets.has(fields_in(entry), ("metadata", "annotations", LAST_APPLIED))
     return entry.get("manager") == _CLIENT_SIDE_APPLY or (entry.get("operation") == "Update" and keeps_a_copy)

@@ -41,21 +41,26 @@ class Observer:
         self._seen_members = seen_members
 
     def observe(self, resource: Resource, targets: Sequence[Target]) -> Iterator[Target]:
-        """Yield each target of one resource once: with `live` where a list settled it, else still UNREAD.
+        """Yield each target of one resource once: with `live` if a list resolved it, and otherwise still UNREAD.
 
         They are yielded as pages arrive, so that a caller who drops what needs no work holds one page at a time.
         """
         wanted = {target.identity: target for target in targets}
         if len({target.namespace for target in targets}) > MAX_SINGLE_GETS and not self._confined:
-            yield from self._scan(resource, None, wanted)
+            yield from self._read_by_list(resource, None, wanted)
         for namespace, group in grouped(list(wanted.values()), lambda target: target.namespace).items():
             wanted = {target.identity: target for target in group}
             if len(wanted) > MAX_SINGLE_GETS:
-                yield from self._scan(resource, namespace, wanted)
+                yield from self._read_by_list(resource, namespace, wanted)
             yield from wanted.values()
 
-    def _scan(self, resource: Resource, namespace: str | None, wanted: dict[Identity, Target]) -> Iterator[Target]:
-        """Yield and remove what the list settles. Give up once gets would be cheaper, or if listing is refused."""
+    def _read_by_list(
+        self, resource: Resource, namespace: str | None, wanted: dict[Identity, Target]
+    ) -> Iterator[Target]:
+        """Yield the targets that a list resolves, and remove them from `wanted`.
+
+        Stop once single GETs would be cheaper, or if the list is forbidden.
+        """
         budget = len(wanted) * _ITEMS_PER_GET
         try:
             for page in self._cluster.pages(resource, namespace, first_limit=min(budget, PAGE_SIZE)):

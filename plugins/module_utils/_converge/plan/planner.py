@@ -1,4 +1,4 @@
-"""Decides what one object needs. It writes nothing: where the shortcut proves nothing, dry runs are the judge."""
+"""Decides what one object needs, and writes nothing. If managedFields cannot prove it unchanged, a dry run decides."""
 
 from __future__ import annotations
 
@@ -19,11 +19,12 @@ from .ignored_fields import with_live_values
 from .managed_fields import Ownership
 from .marks import marks_are_current, marks_of, with_marks
 from .prerequisites import Prerequisites
-from .server_defaults import without_made_up_addresses
+from .server_defaults import without_dry_run_cluster_ips
 from .shortcut import proves_unchanged
 from .updates import Update, prepare_update
 
-# No object has this version. The server ignores it on create, and answers 409 if the object has appeared meanwhile.
+# This is a precondition that the object does not exist. No object has this resourceVersion: the server ignores it on
+# create, and answers 409 if the object has appeared meanwhile.
 _ONLY_IF_ABSENT = "1"
 _ADOPTED = "Only the ownership of its fields changes; no value does."
 
@@ -67,7 +68,8 @@ class Planner:
             return True
         update = prepare_update(target, desired, live, owners, self._options)
         owners_after_takeover = update.owners_after_takeover
-        # The server records no one's additions to an object that has no managedFields yet.
+        # The server does not track fields on an object that has no managedFields yet, so `replace` needs a dry run to
+        # find what others added.
         if (
             update.adopted
             or owners.our_version not in (None, desired["apiVersion"])
@@ -99,31 +101,31 @@ class Planner:
             plan = self._plan_by_dry_run(update, dry_run)
         except ApiError as error:
             if error.field_conflicts:
-                raise _conflict(error) from None
+                raise _conflict_error(error) from None
             if rejections.is_immutable(error):
-                return _with_consequences(self._recreation(update, error, dry_run), update)
+                return _with_takeover_details(self._plan_recreate(update, error, dry_run), update)
             self._prerequisites.raise_unless_prerequisite_pending(target, error)
-            return _with_consequences(Plan("updated", live, update.estimate(), verified=False), update)
+            return _with_takeover_details(Plan("updated", live, update.estimate(), verified=False), update)
         if plan is UNCHANGED:
             return plan
         self._prerequisites.check_schema(target)
-        return _with_consequences(plan, update)
+        return _with_takeover_details(plan, update)
 
     def _plan_by_dry_run(self, update: Update, dry_run: Write) -> Plan:
         live, owners_after_takeover = update.live, update.owners_after_takeover
         body = with_metadata(
             update.body, uid=live["metadata"].get("uid"), resourceVersion=live["metadata"].get("resourceVersion")
         )
-        if plan := self._emptying(update, body, dry_run):
+        if plan := self._plan_emptying_patch(update, body, dry_run):
             return plan
         try:
             answer = self._dry_apply(update, body, dry_run)
         except ApiError as error:
-            # It may be invalid only together with fields that are about to go.
-            known, force = update.owners.everyones, self._options.force_conflicts
-            stale = rejections.abandoned_branches(error, update.body, live, known, force)
+            # The manifest may be invalid only in combination with live fields that the takeover will remove.
+            known, force = update.owners.all_fields, self._options.force_conflicts
+            stale = rejections.stale_union_members(error, update.body, live, known, force)
             if force:
-                stale = fieldsets.union([stale, rejections.renumbered_items(error, update.body, live, known)])
+                stale = fieldsets.union([stale, rejections.items_with_changed_key(error, update.body, live, known)])
             if not stale and (owners_after_takeover is update.owners or not rejections.is_invalid(error)):
                 raise
             owners_after_takeover = owners_after_takeover.taking(stale, body["apiVersion"])
@@ -136,7 +138,8 @@ class Planner:
             )
 
         owners_after = Ownership.of(answer, self._options.field_manager)
-        if not update.owners.entries:  # only now does the server say that someone owns the rest
+        # The object had no managedFields, so only the dry run's answer shows who owns the other fields.
+        if not update.owners.entries:
             others = Ownership(
                 [entry for entry in owners_after.entries if not owners_after.is_ours(entry)], owners_after.manager
             )
@@ -149,25 +152,26 @@ class Planner:
             else fieldsets.remove(answer, owners_after_takeover.ours, kept)
         )
         removes = stripped != answer
-        whole = fieldsets.with_emptied(stripped, update.body, live, owners_after.everyones)
+        whole = fieldsets.restore_emptied(stripped, update.body, live, owners_after.all_fields)
         after = answer if whole == answer else self._dry_replace(update, whole, dry_run)
         plan = Plan("updated", live, after, body, owners_after_takeover.entries if removes or update.adopted else None)
         plan = replace(plan, warnings=_shared_field_warnings(update, owners_after, after))
         if differences(live, after, with_status=not update.target.resource.has_status):
-            _check_patch_loses_nothing(update, after)
+            _raise_if_patch_loses_fields(update, after)
             return plan
-        is_handed_over = update.adopted or (not update.is_patch and _ownership_moves(update, owners_after))
+        is_handed_over = update.adopted or (not update.is_patch and _ownership_changes(update, owners_after))
         return replace(plan, msg=_ADOPTED) if is_handed_over else UNCHANGED
 
-    def _emptying(self, update: Update, body: Manifest, dry_run: Write) -> Plan | None:
-        """An apply makes null of a custom resource's emptied map or list, and of each parent that holds nothing else.
+    def _plan_emptying_patch(self, update: Update, body: Manifest, dry_run: Write) -> Plan | None:
+        """Plan a JSON patch that empties a custom resource's maps or lists before the apply, if one is needed.
 
-        Where the schema refuses that, or a parent would go, a patch does the emptying first.
+        An apply turns an emptied map or list into null, and also each parent that holds nothing else. The patch is
+        needed if the schema rejects that, or if a parent would be lost.
         """
         if kinds.is_built_in(update.target.kind):
             return None
         merged = update.estimate()
-        emptied = dict(fieldsets.emptied(update.body, update.live, merged, update.owners.everyones))
+        emptied = dict(fieldsets.emptied(update.body, update.live, merged, update.owners.all_fields))
         if not emptied:
             return None
         try:
@@ -179,7 +183,8 @@ class Planner:
                 raise
         after = self._dry_replace(update, merged, dry_run)
         steps = [{"op": "add", "path": pointer(location), "value": empty} for location, empty in emptied.items()]
-        self._cluster.patch(update.target.resource, update.live, steps, dry_run)  # the state between must be valid too
+        # The state between the patch and the apply must be valid too.
+        self._cluster.patch(update.target.resource, update.live, steps, dry_run)
         takeover = None if update.owners_after_takeover is update.owners else update.owners_after_takeover.entries
         return Plan("updated", update.live, after, body, takeover, emptying=steps)
 
@@ -187,7 +192,7 @@ class Planner:
         try:
             return self._cluster.apply(update.target.resource, body, dry_run, self._options.force_conflicts)
         except ApiError as error:
-            # The real write comes after the takeover, so the managers that we replace cannot object.
+            # The real write comes after the takeover, so a conflict with a manager that we replace will not happen.
             adopted = _managers(update.adopted)
             if not error.field_conflicts or any(
                 rejections.conflicting_manager(cause) not in adopted for cause in error.field_conflicts
@@ -196,15 +201,18 @@ class Planner:
             return self._cluster.apply(update.target.resource, body, dry_run)
 
     def _dry_replace(self, update: Update, whole: Manifest, dry_run: Write) -> Manifest:
-        """Ask what defaulting and admission make of this whole object. By a patch, so that RBAC needs no more."""
-        whole = without_made_up_addresses(whole, update.body, update.live)
+        """Return the whole object after defaulting and admission.
+
+        It is sent as a patch, so the update verb is not needed.
+        """
+        whole = without_dry_run_cluster_ips(whole, update.body, update.live)
         return self._cluster.patch(update.target.resource, update.live, whole_object_patch(whole, update.live), dry_run)
 
-    def _recreation(self, update: Update, refusal: ApiError, dry_run: Write) -> Plan:
+    def _plan_recreate(self, update: Update, rejection: ApiError, dry_run: Write) -> Plan:
         target, live = update.target, update.live
         if advice := self._why_not_recreate(update):
             raise SteadyStateError(
-                f"{_without_quoted_objects(refusal)}. The object was left as it is. {advice}", "Immutable"
+                f"{_without_quoted_objects(rejection)}. The object was left as it is. {advice}", "Immutable"
             )
         successor = without_controller_fields(with_live_values(target.manifest, live, self._options.ignore_fields))
         successor = with_marks(successor, marks_of(target.manifest))
@@ -225,7 +233,7 @@ class Planner:
             return "Restore the field: a task that only sets some fields never deletes an object."
         if not self._options.recreate:
             return "Restore the field, or set recreate=true to delete the object and create it again."
-        if keys := _keys_of_others(update):
+        if keys := _data_keys_of_other_managers(update):
             return (
                 f"Creating it again would lose the keys that others set ({some_of(keys)}). "
                 "Add them to the manifest, or name their manager in adopt_managers."
@@ -239,7 +247,7 @@ def whole_object_patch(whole: Manifest, live: Manifest) -> list[Manifest]:
     return steps + [{"op": "remove", "path": pointer((key,))} for key in live if key not in whole]
 
 
-def _keys_of_others(update: Update) -> list[str]:
+def _data_keys_of_other_managers(update: Update) -> list[str]:
     if update.target.kind not in (kinds.CONFIG_MAP, kinds.SECRET):
         return []
     declared = {**update.body.get("data", {}), **update.body.get("binaryData", {})}
@@ -249,26 +257,26 @@ def _keys_of_others(update: Update) -> list[str]:
         for key in update.live.get(section) or {}
         if key not in declared
         and fieldsets.has(update.owners_after_takeover.others, (section, key))
-        and (section, key) not in kinds.filled_paths(update.live)
+        and (section, key) not in kinds.server_filled_paths(update.live)
     ]
 
 
-def _with_consequences(plan: Plan, update: Update) -> Plan:
+def _with_takeover_details(plan: Plan, update: Update) -> Plan:
     """Add what the change means for the object's other managers."""
     before, after = update.live, plan.after or {}
-    declared = fieldsets.fields_of(update.body, update.owners.everyones)
+    declared = fieldsets.fields_of(update.body, update.owners.all_fields)
     warnings = [
         *plan.warnings,
         *takeover.adoption_warnings(update.adopted, declared, before, after),
         *update.target.policy.warnings(before),
     ]
     return replace(
-        plan, details={"managers": takeover.undone_managers(update.owners, before, after)}, warnings=warnings
+        plan, details={"managers": takeover.overridden_managers(update.owners, before, after)}, warnings=warnings
     )
 
 
 def _shared_field_warnings(update: Update, owners_after: Ownership, after: Manifest) -> list[str]:
-    old = fieldsets.subtract(update.owners.ours, update.locate(update.ignored, update.owners.everyones))
+    old = fieldsets.subtract(update.owners.ours, update.locate(update.ignored, update.owners.all_fields))
     staying = [entry for entry in owners_after.entries if entry.get("manager") not in _managers(update.adopted)]
     return takeover.shared_field_warnings(old, Ownership(staying, owners_after.manager), after)
 
@@ -277,12 +285,15 @@ def _managers(entries: Sequence[Manifest]) -> set[str]:
     return {entry["manager"] for entry in entries}
 
 
-def _check_patch_loses_nothing(update: Update, after: Manifest) -> None:
-    """A patch sends our earlier fields along, but cannot find those that another API version calls by other names."""
+def _raise_if_patch_loses_fields(update: Update, after: Manifest) -> None:
+    """Raise if a patch would drop fields that we applied under another API version.
+
+    A patch sends our earlier fields along, but cannot find those that have other names in that version.
+    """
     version = update.owners.our_version
     if not update.is_patch or version in (None, update.body["apiVersion"]):
         return
-    if differences(fieldsets.overlay(update.live, update.body, update.owners.everyones), after):
+    if differences(fieldsets.overlay(update.live, update.body, update.owners.all_fields), after):
         raise SteadyStateError(
             f"Its fields were written as {version}, and some would be lost now. The object was left as it is. "
             f"Give the manifest as {version}.",
@@ -290,14 +301,17 @@ def _check_patch_loses_nothing(update: Update, after: Manifest) -> None:
         )
 
 
-def _ownership_moves(update: Update, after: Ownership) -> bool:
-    """An equal body under another field set is written once, or it would need a dry run for ever."""
-    ignored = update.locate(update.ignored, fieldsets.union([update.owners.everyones, after.ours]))
+def _ownership_changes(update: Update, after: Ownership) -> bool:
+    """Whether the apply changes our managedFields entry.
+
+    Such an apply is sent even if no value changes. Otherwise every later run would need a dry run.
+    """
+    ignored = update.locate(update.ignored, fieldsets.union([update.owners.all_fields, after.ours]))
     old, new = (fieldsets.subtract(owners.ours, ignored) for owners in (update.owners, after))
     return old != new or (bool(new) and update.owners.our_version != after.our_version)
 
 
-def _conflict(error: ApiError) -> SteadyStateError:
+def _conflict_error(error: ApiError) -> SteadyStateError:
     fields = "; ".join(
         f"{cause.get('field')} is managed by {rejections.conflicting_manager(cause)}" for cause in error.field_conflicts
     )
@@ -306,7 +320,7 @@ def _conflict(error: ApiError) -> SteadyStateError:
 
 
 def _without_quoted_objects(error: ApiError) -> str:
-    """The server prints the whole refused value, which for a pod template is a page of Go."""
+    """Return the error's causes without long quoted values. The server prints a rejected pod template in full."""
     causes = [(cause.get("field"), cause.get("message", "")) for cause in error.causes]
     return "; ".join(
         f"{field}: {message if len(message) < 400 else message.rpartition('}: ')[2]}" for field, message in causes

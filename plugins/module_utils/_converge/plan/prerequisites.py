@@ -1,4 +1,4 @@
-"""What earlier waves made, or in check mode would have made, that later objects rest on."""
+"""Tracks what earlier waves created, or in check mode would have created, and later objects depend on."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from ..load.crds import first_violation, served_by
 from ..model import Identity, Options, Target
 from .rejections import is_invalid
 
-_SCHEMA_LAG = 10  # seconds within which a server starts to use a changed CRD
-_STAND_IN_NAMESPACE = "default"
-_LOOKED_UP = ("ServiceAccount", "Role", "ClusterRole", "PriorityClass", "RuntimeClass")
+_SCHEMA_LAG_SECONDS = 10  # The server starts to use a changed CRD within this time.
+_DEFAULT_NAMESPACE = "default"
+_LOOKED_UP_BY_ADMISSION = ("ServiceAccount", "Role", "ClusterRole", "PriorityClass", "RuntimeClass")
 
 
 class Prerequisites:
@@ -37,14 +37,19 @@ class Prerequisites:
                 {(resource.group, resource.kind): target.manifest for resource in served_by(target.manifest)}
             )
             self._crds_changed_at = time.monotonic()
-        elif action == "created" and (target.kind == kinds.NAMESPACE or target.resource.kind in _LOOKED_UP):
+        elif action == "created" and (
+            target.kind == kinds.NAMESPACE or target.resource.kind in _LOOKED_UP_BY_ADMISSION
+        ):
             self._created.add((target.resource.kind, target.namespace, target.name))
 
     def note_unblocked(self, target: Target) -> bool:
-        """Note that the real run would have removed what stands in the object's way. Return whether that is news."""
-        is_news = target.identity not in self._unblocked
+        """Record that a real run would have removed what blocks the object.
+
+        Return False if that was already recorded.
+        """
+        is_first_time = target.identity not in self._unblocked
         self._unblocked.add(target.identity)
-        return is_news
+        return is_first_time
 
     def has_written(self, crd: Target) -> bool:
         return any(manifest is crd.manifest for manifest in self._crds.values())
@@ -56,42 +61,48 @@ class Prerequisites:
         return self._options.dry_run and ("Namespace", None, name) in self._created
 
     def readable(self, target: Target) -> Resource | None:
-        """Return where the object can be read today: check mode does not add the version that the manifest has."""
+        """Return the resource through which the object can be read now.
+
+        In check mode, a new CRD version is not served.
+        """
         if not (self._options.dry_run and self.has_changed_crd(target)):
             return target.resource
         discovery = self._cluster.discovery
         return discovery.find(target.resource.api_version, target.resource.kind) or discovery.preferred(*target.kind)
 
     def is_lagging(self, target: Target, error: ApiError) -> bool:
-        """Whether the server refused by the schema that this run has just replaced."""
+        """Whether the server rejected the object because it still uses the schema that this run has just replaced."""
         return (
             not self._options.dry_run
-            and self._is_about_the_schema(target, error)
-            and time.monotonic() < self._crds_changed_at + _SCHEMA_LAG
+            and self._is_schema_error(target, error)
+            and time.monotonic() < self._crds_changed_at + _SCHEMA_LAG_SECONDS
             and first_violation(self._crds[target.kind], target.manifest) is None
         )
 
     def raise_unless_prerequisite_pending(self, target: Target, error: ApiError) -> None:
-        """Return if a dry run failed only for want of what the real run makes first. Otherwise raise the real fault."""
+        """Return if a dry run failed only because something that a real run creates first is missing.
+
+        Otherwise raise.
+        """
         if not self._options.dry_run:
             raise error
         if target.identity in self._unblocked:
             return
-        if self._is_about_the_schema(target, error):
+        if self._is_schema_error(target, error):
             self.check_schema(target)
-            self._check_namespace(target.namespace)
+            self._raise_if_namespace_missing(target.namespace)
         elif error.code == 404 and self.will_create_namespace(target.namespace):
-            self._validate_elsewhere(target)
+            self._validate_in_default_namespace(target)
         elif not self._names_a_missing_prerequisite(target, error):
             raise error
 
     def check_schema(self, target: Target) -> None:
-        """In check mode, hold the object against the CRD that the real run would have installed by then."""
+        """In check mode, raise if the object violates the CRD that a real run would have installed by then."""
         crd = self._crds.get(target.kind) if self._options.dry_run else None
         if crd and (violation := first_violation(crd, target.manifest)):
             raise SteadyStateError(f"The CustomResourceDefinition of this run refuses it: {violation}.", "Invalid")
 
-    def _is_about_the_schema(self, target: Target, error: ApiError) -> bool:
+    def _is_schema_error(self, target: Target, error: ApiError) -> bool:
         return self.has_changed_crd(target) and (error.code == 404 or error.is_schema_mismatch or is_invalid(error))
 
     def _names_a_missing_prerequisite(self, target: Target, error: ApiError) -> bool:
@@ -106,24 +117,25 @@ class Prerequisites:
             )
         )
 
-    def _check_namespace(self, name: str | None) -> None:
+    def _raise_if_namespace_missing(self, name: str | None) -> None:
         if not name or self.will_create_namespace(name):
             return
         if name not in self._namespace_exists:
             self._namespace_exists[name] = True
-            with suppress(ApiError):  # a Role cannot grant this read
+            with suppress(ApiError):  # A namespaced user may not be allowed to read Namespaces.
                 self._namespace_exists[name] = self._cluster.get(NAMESPACES, None, name) is not None
         if not self._namespace_exists[name]:
             raise SteadyStateError(f'namespaces "{name}" not found', "NotFound")
 
-    def _validate_elsewhere(self, target: Target) -> None:
-        """Have the server validate the object in a namespace that exists. Only that verdict carries over."""
+    def _validate_in_default_namespace(self, target: Target) -> None:
+        """Dry-run the object in a namespace that exists. Only a validation error also holds for its own namespace."""
         if self._options.namespaces:
             return
-        # With a version that no object has, the dry run can never turn into an update of a namesake.
-        stand_in = with_metadata(target.manifest, namespace=_STAND_IN_NAMESPACE, resourceVersion="1")
+        # An object of the same name may exist there. No object has this resourceVersion, so the dry run cannot become
+        # an update of it.
+        moved = with_metadata(target.manifest, namespace=_DEFAULT_NAMESPACE, resourceVersion="1")
         try:
-            self._cluster.apply(target.resource, stand_in, Write(self._options.field_manager, True, lambda text: None))
+            self._cluster.apply(target.resource, moved, Write(self._options.field_manager, True, lambda text: None))
         except ApiError as error:
             if is_invalid(error):
                 raise

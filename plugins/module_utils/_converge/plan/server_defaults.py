@@ -15,7 +15,8 @@ def stale_derived_fields(desired: Manifest, live: Manifest, owners: Ownership) -
     """Return the derived fields whose source this apply removes or changes. The server accepts them, and keeps them."""
     kind = kinds.group_kind(desired)
     paths: list[kinds.Path] = []
-    # The deprecated twin would bring the account back. A Pod's cannot change at all.
+    # If only serviceAccountName is removed, the server restores it from the deprecated serviceAccount. Pods are left
+    # out, because neither field of a Pod can change.
     if kind != ("", "Pod") and (pod := kinds.POD_SPECS.get(kind)):
         source = (*pod, "serviceAccountName")
         if (
@@ -35,8 +36,11 @@ def stale_derived_fields(desired: Manifest, live: Manifest, owners: Ownership) -
     )
 
 
-def without_made_up_addresses(answer: Manifest, desired: Manifest, live: Manifest) -> Manifest:
-    """A dry run gives a Service an address that no request may ask for."""
+def without_dry_run_cluster_ips(answer: Manifest, desired: Manifest, live: Manifest) -> Manifest:
+    """Remove the placeholder cluster IP that a dry run gives a Service.
+
+    The server rejects a request that asks for it.
+    """
     if kinds.group_kind(answer) != ("", "Service") or any(dig(known, "spec", "clusterIP") for known in (desired, live)):
         return answer
     return {**answer, "spec": {name: value for name, value in answer["spec"].items() if name not in _ADDRESSES}}

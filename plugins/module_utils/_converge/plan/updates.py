@@ -30,8 +30,8 @@ class Update:
     is_patch: bool = False
 
     def estimate(self, owners_after_takeover: Ownership | None = None) -> Manifest:
-        """Merge here, for a prediction, when the server cannot do it yet."""
-        owners_after_takeover, known = owners_after_takeover or self.owners_after_takeover, self.owners.everyones
+        """Merge locally, to predict the result when the server cannot do a dry run yet."""
+        owners_after_takeover, known = owners_after_takeover or self.owners_after_takeover, self.owners.all_fields
         kept = fieldsets.union([owners_after_takeover.others, fieldsets.fields_of(self.body, known)])
         remaining = fieldsets.remove(self.live, owners_after_takeover.ours, kept)
         merged: Manifest = fieldsets.overlay(remaining, self.body, known or None)
@@ -51,29 +51,29 @@ def has_body(manifest: Manifest) -> bool:
 
 
 def adopts_client_side(manifest: Manifest, options: Options) -> bool:
-    """A manifest with nothing outside its metadata is taken for a part of an object, and replaces no one."""
+    """Whether to take over from client-side apply. A manifest with only metadata is partial, so it does not."""
     return options.adopt_client_side and has_body(manifest)
 
 
 def prepare_update(target: Target, desired: Manifest, live: Manifest, owners: Ownership, options: Options) -> Update:
     if is_patch(desired, options):
-        return _patch(target, desired, live, owners, options)
+        return _prepare_patch(target, desired, live, owners, options)
     ignored = [
         *(join_dotted_keys(path, desired, live) for path in options.ignore_fields),
         *kinds.required_placeholders(desired),
         *owned_controller_paths(live, owners.ours),
     ]
     client_side = adopts_client_side(desired, options)
-    adopted = owners.predecessors(options.adopt_managers, client_side)
+    adopted = owners.entries_to_adopt(options.adopt_managers, client_side)
     owners_after_takeover = owners.adopting(options.adopt_managers, client_side) if adopted else owners
     if options.replace and owners_after_takeover.has_others:
-        spared = _locate(desired, ignored + kinds.filled_paths(desired), owners.everyones)
+        spared = _locate(desired, ignored + kinds.server_filled_paths(desired), owners.all_fields)
         spared = fieldsets.union([spared, fieldsets.empty_lists(desired, live)])
         owners_after_takeover = owners_after_takeover.taking_additions(spared, client_side=has_body(desired))
     owners_after_takeover = owners_after_takeover.taking(
         target.policy.fields_to_remove(desired, live), desired["apiVersion"]
     )
-    body = _ignoring(desired, live, ignored, owners_after_takeover.ours, owners)
+    body = _with_ignored_fields_kept(desired, live, ignored, owners_after_takeover.ours, owners)
     owners_after_takeover = owners_after_takeover.taking(
         stale_derived_fields(body, live, owners_after_takeover), desired["apiVersion"]
     )
@@ -87,25 +87,28 @@ def owned_part(target: Target, live: Manifest, ours: FieldSet) -> Manifest:
     return {**part, **named, "metadata": {**part.get("metadata", {}), **named["metadata"]}}
 
 
-def _patch(target: Target, desired: Manifest, live: Manifest, owners: Ownership, options: Options) -> Update:
-    """An apply removes what its manager owned and no longer sends, so our earlier fields are sent along."""
+def _prepare_patch(target: Target, desired: Manifest, live: Manifest, owners: Ownership, options: Options) -> Update:
+    """Build an update that only sets fields.
+
+    An apply removes what its manager omits, so our earlier fields are resent.
+    """
     owned = owned_part(target, live, owners.ours)
     ignored: list[kinds.Path] = []
     if options.patch_only:
-        body = fieldsets.in_order_of(live, fieldsets.extended(owned, desired, owners.ours), owners.everyones)
+        body = fieldsets.in_order_of(live, fieldsets.extended(owned, desired, owners.ours), owners.all_fields)
         ignored = [join_dotted_keys(path, body, live) for path in options.ignore_fields]
     else:
         body = with_marks(owned, marks_of(desired))
-    body = _ignoring(body, live, ignored, owners.ours, owners)
+    body = _with_ignored_fields_kept(body, live, ignored, owners.ours, owners)
     return Update(target, live, body, ignored, owners, owners, [], is_patch=True)
 
 
-def _ignoring(
+def _with_ignored_fields_kept(
     desired: Manifest, live: Manifest, ignored: list[kinds.Path], ours: FieldSet, owners: Ownership
 ) -> Manifest:
     if not ignored:
         return desired
-    return with_marks(keeping_live(desired, live, ignored, ours, owners.everyones), marks_of(desired))
+    return with_marks(keeping_live(desired, live, ignored, ours, owners.all_fields), marks_of(desired))
 
 
 def _locate(desired: Manifest, paths: list[kinds.Path], known: FieldSet) -> FieldSet:

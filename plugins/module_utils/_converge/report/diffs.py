@@ -31,7 +31,7 @@ def diff_entry(before: Manifest | None, after: Manifest | None, changed: Sequenc
     old = content(masked(before, after, "before"), with_status) if before else None
     new = content(masked(after, before, "after"), with_status) if after else None
     if old and new:
-        old, new = _branches(old, changed), _branches(new, changed)
+        old, new = _changed_parts(old, changed), _changed_parts(new, changed)
     else:
         old, new = (side and {**{key: side[key] for key in _FIRST if key in side}, **side} for side in (old, new))
     return {
@@ -47,20 +47,22 @@ def to_yaml(value: Any) -> str:
     return str(yaml.dump(value, Dumper=_dumper(), sort_keys=False, allow_unicode=True, width=10_000))
 
 
-def _branches(value: Any, locations: Sequence[Location]) -> Any:
+def _changed_parts(value: Any, locations: Sequence[Location]) -> Any:
     if () in locations or not isinstance(value, (dict, list)):
         return value
     below: dict[Any, list[Location]] = {}
     for location in locations:
         below.setdefault(location[0], []).append(location[1:])
     if isinstance(value, dict):
-        shown = {key: _branches(value[key], below[key]) for key in sorted(below) if key in value}
+        shown = {key: _changed_parts(value[key], below[key]) for key in sorted(below) if key in value}
         return shown if shown or not value else _Elided()
-    return [_named(item, _branches(item, below[index])) for index, item in enumerate(value) if index in below]
+    return [
+        _with_item_name(item, _changed_parts(item, below[index])) for index, item in enumerate(value) if index in below
+    ]
 
 
-def _named(item: Any, shown: Any) -> Any:
-    """A list item keeps its name, or no one could tell which it is."""
+def _with_item_name(item: Any, shown: Any) -> Any:
+    """Keep a list item's name in the diff, so that the reader can tell which item changed."""
     return {"name": item["name"], **shown} if isinstance(item, dict) and "name" in item else shown
 
 
@@ -69,13 +71,13 @@ def _dumper() -> Any:
     if yaml is None:
         raise MissingLibrary("PyYAML")
 
-    def represent_text(dumper: Any, text: str) -> Any:
+    def represent_string(dumper: Any, text: str) -> Any:
         style = "|" if "\n" in text else None if text and isinstance(plain_scalar(text), str) else "'"
         return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
     dumper: Any = type(
         "Dumper", (getattr(yaml, "CSafeDumper", yaml.SafeDumper),), {"ignore_aliases": lambda self, data: True}
     )
-    dumper.add_representer(str, represent_text)
+    dumper.add_representer(str, represent_string)
     dumper.add_representer(_Elided, lambda dumper, value: dumper.represent_scalar("tag:yaml.org,2002:null", ""))
     return dumper

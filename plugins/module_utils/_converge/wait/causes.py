@@ -1,4 +1,7 @@
-"""Looks beyond an object for why it is not ready or not gone. A hint is not worth a right, so refusals give nothing."""
+"""Finds out from events and pods why an object is not ready or not gone.
+
+These reads only improve a message, so one that RBAC forbids is skipped.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ _DELETION_CONDITIONS = {
 
 
 def why_it_lingers(live: Manifest) -> str:
-    """Say what holds an object whose deletion was asked for."""
+    """Return why a terminating object still exists."""
     reasons = [
         str(condition.get("message") or condition["type"]).rstrip(".")
         for condition in conditions_of(live)
@@ -49,8 +52,8 @@ class Causes:
             hints += [f"pod {pod['metadata']['name']}: {state.why}" if state else "", self._latest_warning(pod)]
         return "".join(f"; {hint}" for hint in hints if hint)
 
-    def waits_for_a_consumer(self, claim: Manifest) -> bool:
-        """Whether a pending claim gets no volume until a pod uses it."""
+    def waits_for_first_consumer(self, claim: Manifest) -> bool:
+        """Whether a pending PersistentVolumeClaim gets no volume until a pod uses it."""
         name = dig(claim, "spec", "storageClassName")
         is_being_bound = dig(claim, "spec", "volumeName") or "volume.kubernetes.io/selected-node" in annotations_of(
             claim

@@ -1,4 +1,4 @@
-"""Whether an object has reached the state that its spec asks for, by the kstatus rules; a Job until it completes."""
+"""Decides by the kstatus rules whether an object is ready. Unlike in kstatus, a Job is ready only once it completes."""
 
 from __future__ import annotations
 
@@ -22,21 +22,23 @@ class Pending(NamedTuple):
 def pending(live: Manifest, wait_for: WaitFor | None = None) -> Pending | None:
     """Return None when the object is ready."""
     kind = kinds.group_kind(live)
-    # A Job that has ended is being deleted a moment later, if it has a time to live.
-    has_ended = kind == kinds.JOB and (_is(live, "Complete", "True") or _is(live, "Failed", "True"))
+    # A Job with ttlSecondsAfterFinished may be terminating as soon as it ends. Its outcome still counts.
+    has_ended = kind == kinds.JOB and (
+        _has_condition(live, "Complete", "True") or _has_condition(live, "Failed", "True")
+    )
     if is_terminating(live) and not has_ended:
         return Pending("it is being deleted")
-    if not wait_for and not has_ended and _is_at_rest(live):
+    if not wait_for and not has_ended and _expects_no_rollout(live):
         return None
     observed = dig(live, "status", "observedGeneration")
     if _is_behind(live, observed):
         return Pending(f"its controller has seen generation {observed}, not {live['metadata']['generation']}")
     if wait_for:
         return _by_wait_for(live, wait_for)
-    if _is(live, "Reconciling", "True"):
-        return Pending(_explain(live, "Reconciling"))
-    if _is(live, "Stalled", "True"):
-        return _outdated(live, "Stalled") or Pending(_explain(live, "Stalled"), is_final=True)
+    if _has_condition(live, "Reconciling", "True"):
+        return Pending(_describe_condition(live, "Reconciling"))
+    if _has_condition(live, "Stalled", "True"):
+        return _outdated_condition(live, "Stalled") or Pending(_describe_condition(live, "Stalled"), is_final=True)
     return _RULES.get(kind, _by_conditions)(live)
 
 
@@ -45,7 +47,7 @@ def reports_nothing(live: Manifest) -> bool:
     return kinds.is_custom(kinds.group_kind(live)) and not live.get("status")
 
 
-def _is_at_rest(live: Manifest) -> bool:
+def _expects_no_rollout(live: Manifest) -> bool:
     """Whether the spec itself says that nothing is going to happen."""
     kind = kinds.group_kind(live)
     if kind == kinds.JOB:
@@ -60,7 +62,7 @@ def _is_behind(live: Manifest, observed: object) -> bool:
     return generation is not None and observed is not None and str(observed) != str(generation)
 
 
-def _outdated(live: Manifest, name: str) -> Pending | None:
+def _outdated_condition(live: Manifest, name: str) -> Pending | None:
     observed = _condition(live, name).get("observedGeneration")
     if not _is_behind(live, observed):
         return None
@@ -76,47 +78,51 @@ def _condition(live: Manifest, name: str) -> Manifest:
     return next((entry for entry in conditions_of(live) if entry["type"] == name), {})
 
 
-def _is(live: Manifest, name: str, status: str) -> bool:
+def _has_condition(live: Manifest, name: str, status: str) -> bool:
     return bool(_condition(live, name).get("status") == status)
 
 
-def _explain(live: Manifest, name: str) -> str:
+def _describe_condition(live: Manifest, name: str) -> str:
     condition = _condition(live, name)
     detail = ": ".join(str(condition[key]) for key in ("reason", "message") if condition.get(key))
     return f"{name} is {condition.get('status', 'not reported')}" + (f" ({detail})" if detail else "")
 
 
-def _short_of(live: Manifest, wanted: int, *counts: str) -> Pending | None:
+def _too_few(live: Manifest, wanted: int, *counts: str) -> Pending | None:
     for count in counts:
         if (actual := dig(live, "status", count, default=0)) < wanted:
             return Pending(f"{count} is {actual} of {wanted}")
     return None
 
 
-def _surplus(live: Manifest, wanted: int) -> Pending | None:
+def _too_many(live: Manifest, wanted: int) -> Pending | None:
     extra = dig(live, "status", "replicas", default=0) - wanted
     return Pending(f"{extra} old pods have yet to end") if extra > 0 else None
 
 
-def _unseen(live: Manifest) -> Pending | None:
+def _not_observed(live: Manifest) -> Pending | None:
     return Pending("its controller has not seen it yet") if dig(live, "status", "observedGeneration") is None else None
 
 
-def _unless_condition(live: Manifest, name: str, status: str = "True") -> Pending | None:
-    return _outdated(live, name) or (None if _is(live, name, status) else Pending(_explain(live, name)))
+def _pending_on_condition(live: Manifest, name: str, status: str = "True") -> Pending | None:
+    return _outdated_condition(live, name) or (
+        None if _has_condition(live, name, status) else Pending(_describe_condition(live, name))
+    )
 
 
 def _by_conditions(live: Manifest) -> Pending | None:
     if names := [name for name in ("Ready", "Available") if _condition(live, name)]:
-        return next(filter(None, (_unless_condition(live, name) for name in names)), None)
-    # The other conditions mean nothing to us, but if all are old, the controller has not seen the new spec.
-    outdated = [_outdated(live, entry["type"]) for entry in conditions_of(live) if "observedGeneration" in entry]
+        return next(filter(None, (_pending_on_condition(live, name) for name in names)), None)
+    # We cannot interpret other conditions. But if they are all outdated, the controller has not seen the new spec.
+    outdated = [
+        _outdated_condition(live, entry["type"]) for entry in conditions_of(live) if "observedGeneration" in entry
+    ]
     return outdated[0] if outdated and all(outdated) else None
 
 
 def _by_wait_for(live: Manifest, wait_for: WaitFor) -> Pending | None:
     if wait_for.condition:
-        return _unless_condition(live, wait_for.condition, wait_for.value)
+        return _pending_on_condition(live, wait_for.condition, wait_for.value)
     values: list[Any] = [live]
     for step in join_dotted_keys(wait_for.path, live):
         values = [item for value in values for name, key, item in members(value, {}) if step in ("*", str(name))]
@@ -131,22 +137,26 @@ def _deployment(live: Manifest) -> Pending | None:
     wanted = dig(live, "spec", "replicas", default=1)
     if wanted == 0:
         # Scaling leaves the conditions of an earlier rollout in place, even of one that was stuck.
-        return _surplus(live, wanted) or _unseen(live)
+        return _too_many(live, wanted) or _not_observed(live)
     if progress.get("reason") == "ProgressDeadlineExceeded":
-        return Pending(_explain(live, "Progressing"), is_final=True)
-    counts = _short_of(live, wanted, "replicas", "updatedReplicas", "availableReplicas", "readyReplicas") or _surplus(
+        return Pending(_describe_condition(live, "Progressing"), is_final=True)
+    counts = _too_few(live, wanted, "replicas", "updatedReplicas", "availableReplicas", "readyReplicas") or _too_many(
         live, wanted
     )
     if counts:
         return (
-            Pending(f"{counts.why}; {_explain(live, 'ReplicaFailure')}")
-            if _is(live, "ReplicaFailure", "True")
+            Pending(f"{counts.why}; {_describe_condition(live, 'ReplicaFailure')}")
+            if _has_condition(live, "ReplicaFailure", "True")
             else counts
         )
     has_deadline = dig(live, "spec", "progressDeadlineSeconds", default=2**31 - 1) != 2**31 - 1
     if has_deadline and progress and progress.get("reason") not in ("NewReplicaSetAvailable", "DeploymentPaused"):
-        return Pending(_explain(live, "Progressing"))
-    return Pending(_explain(live, "Available")) if _is(live, "Available", "False") else _unseen(live)
+        return Pending(_describe_condition(live, "Progressing"))
+    return (
+        Pending(_describe_condition(live, "Available"))
+        if _has_condition(live, "Available", "False")
+        else _not_observed(live)
+    )
 
 
 def _stateful_set(live: Manifest) -> Pending | None:
@@ -154,30 +164,30 @@ def _stateful_set(live: Manifest) -> Pending | None:
         return None
     wanted = dig(live, "spec", "replicas", default=1)
     partition = dig(live, "spec", "updateStrategy", "rollingUpdate", "partition", default=0)
-    counts = _short_of(live, wanted, "replicas", "readyReplicas") or _surplus(live, wanted)
-    counts = counts or _short_of(live, wanted - partition, "updatedReplicas")
+    counts = _too_few(live, wanted, "replicas", "readyReplicas") or _too_many(live, wanted)
+    counts = counts or _too_few(live, wanted - partition, "updatedReplicas")
     if not counts and not partition and dig(live, "status", "currentRevision") != dig(live, "status", "updateRevision"):
         return Pending("its pods are not all at the new revision")
-    return counts or _unseen(live)
+    return counts or _not_observed(live)
 
 
 def _daemon_set(live: Manifest) -> Pending | None:
     wanted = dig(live, "status", "desiredNumberScheduled", default=0)
-    return _unseen(live) or _short_of(
+    return _not_observed(live) or _too_few(
         live, wanted, "currentNumberScheduled", "updatedNumberScheduled", "numberAvailable", "numberReady"
     )
 
 
 def _replica_set(live: Manifest) -> Pending | None:
-    if _is(live, "ReplicaFailure", "True"):
-        return Pending(_explain(live, "ReplicaFailure"))
+    if _has_condition(live, "ReplicaFailure", "True"):
+        return Pending(_describe_condition(live, "ReplicaFailure"))
     wanted = dig(live, "spec", "replicas", default=1)
-    return _short_of(live, wanted, "availableReplicas", "readyReplicas") or _surplus(live, wanted)
+    return _too_few(live, wanted, "availableReplicas", "readyReplicas") or _too_many(live, wanted)
 
 
 def _pod(live: Manifest) -> Pending | None:
     phase = dig(live, "status", "phase", default="Pending")
-    if phase == "Succeeded" or (phase == "Running" and _is(live, "Ready", "True")):
+    if phase == "Succeeded" or (phase == "Running" and _has_condition(live, "Ready", "True")):
         return None
     for container in [
         *dig(live, "status", "initContainerStatuses", default=[]),
@@ -186,20 +196,20 @@ def _pod(live: Manifest) -> Pending | None:
         reason = dig(container, "state", "waiting", "reason")
         if reason and reason != "PodInitializing":
             return Pending(f"the container {container['name']} is in {reason}", is_final=reason == "CrashLoopBackOff")
-    if _is(live, "PodScheduled", "False"):
-        return Pending(_explain(live, "PodScheduled"))
+    if _has_condition(live, "PodScheduled", "False"):
+        return Pending(_describe_condition(live, "PodScheduled"))
     return Pending(
         f"its phase is {phase}" + (", but it is not ready" if phase == "Running" else ""), is_final=phase == "Failed"
     )
 
 
 def _job(live: Manifest) -> Pending | None:
-    if _is(live, "Failed", "True"):
-        return Pending(_explain(live, "Failed"), is_final=True)
-    return None if _is(live, "Complete", "True") else Pending("it has not completed")
+    if _has_condition(live, "Failed", "True"):
+        return Pending(_describe_condition(live, "Failed"), is_final=True)
+    return None if _has_condition(live, "Complete", "True") else Pending("it has not completed")
 
 
-def _claim(live: Manifest) -> Pending | None:
+def _persistent_volume_claim(live: Manifest) -> Pending | None:
     phase = dig(live, "status", "phase", default="Pending")
     return None if phase == "Bound" else Pending(f"its phase is {phase}, not Bound")
 
@@ -210,13 +220,13 @@ def _service(live: Manifest) -> Pending | None:
 
 
 def _crd(live: Manifest) -> Pending | None:
-    if _is(live, "NamesAccepted", "False"):
-        return Pending(_explain(live, "NamesAccepted"), is_final=True)
-    return None if _is(live, "Established", "True") else Pending(_explain(live, "Established"))
+    if _has_condition(live, "NamesAccepted", "False"):
+        return Pending(_describe_condition(live, "NamesAccepted"), is_final=True)
+    return None if _has_condition(live, "Established", "True") else Pending(_describe_condition(live, "Established"))
 
 
 def _api_service(live: Manifest) -> Pending | None:
-    return None if _is(live, "Available", "True") else Pending(_explain(live, "Available"))
+    return None if _has_condition(live, "Available", "True") else Pending(_describe_condition(live, "Available"))
 
 
 _RULES: dict[kinds.GroupKind, Callable[[Manifest], Pending | None]] = {
@@ -226,7 +236,7 @@ _RULES: dict[kinds.GroupKind, Callable[[Manifest], Pending | None]] = {
     ("apps", "ReplicaSet"): _replica_set,
     ("batch", "Job"): _job,
     ("", "Pod"): _pod,
-    ("", "PersistentVolumeClaim"): _claim,
+    ("", "PersistentVolumeClaim"): _persistent_volume_claim,
     ("", "Service"): _service,
     ("apiregistration.k8s.io", "APIService"): _api_service,
     kinds.CRD: _crd,

@@ -1,4 +1,4 @@
-"""Waits until objects are ready, served or gone, and says why those that do not get there fail."""
+"""Waits until objects are ready, served or gone, and reports why any of them is not."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from .causes import Causes, why_it_lingers
 from .follower import Follower, read_again
 from .readiness import Pending, pending, reports_nothing
 
-Verdict = Callable[[Target], Optional[Pending]]
+Check = Callable[[Target], Optional[Pending]]
 Outcome = Tuple[Target, Optional[Pending]]  # an object as it was last seen, and why it did not reach the goal
 PROGRESS_SECONDS = 3.0
 _MAX_PROGRESS_LINE = 300
@@ -40,26 +40,28 @@ class Waiter:
     ) -> list[Target]:
         """Report as failed those that do not become ready. Return all as they were last seen."""
 
-        def verdict(target: Target) -> Pending | None:
+        def check(target: Target) -> Pending | None:
             if not target.live:
-                return _vanished(target)
+                return _deleted_while_waiting(target)
             state = pending(target.live, target.wait_for)
             is_claim = target.kind == kinds.CLAIM and not target.wait_for and not is_terminating(target.live)
-            if state and is_claim and self._causes.waits_for_a_consumer(target.live):
+            if state and is_claim and self._causes.waits_for_first_consumer(target.live):
                 return None
             if state and on_pending:
                 on_pending(target, state.why)
             return state
 
-        outcomes = self.until(targets, verdict, "ready")
+        outcomes = self.until(targets, check, "ready")
         failures = [(target, state) for target, state in outcomes if state]
         for count, (target, state) in enumerate(failures):
             hints = self._causes.why_unready(target.live) if target.live and count < _MOST_EXPLAINED else ""
             self._fail(target, state._replace(why=state.why + hints), "ready")
-        if silent := [each for each in targets if not each.wait_for and reports_nothing(each.live or each.manifest)]:
+        if without_status := [
+            each for each in targets if not each.wait_for and reports_nothing(each.live or each.manifest)
+        ]:
             self._report.warn(
-                f"With no status to read, {some_of(sorted(describe(each.manifest) for each in silent))} counted as "
-                "ready. To wait for a condition or a value, give a rule with wait_for in rules."
+                f"With no status to read, {some_of(sorted(describe(each.manifest) for each in without_status))} "
+                "counted as ready. To wait for a condition or a value, give a rule with wait_for in rules."
             )
         return [target for target, state in outcomes]
 
@@ -71,18 +73,18 @@ class Waiter:
         return [target for target, state in staying]
 
     def outcomes_of_deletion(self, targets: Sequence[Target]) -> list[Outcome]:
-        def verdict(target: Target) -> Pending | None:
+        def check(target: Target) -> Pending | None:
             is_there = target.live and uid_of(target.live) == uids[target.identity]
             return Pending(why_it_lingers(target.live)) if target.live and is_there else None
 
         uids = {target.identity: uid_of(target.live or target.manifest) for target in targets}
         # Most objects are gone at once, and need no watch.
-        return self.until(self._read_again(targets), verdict, "gone")
+        return self.until(self._read_again(targets), check, "gone")
 
     def until_served(self, crds: Sequence[Target]) -> None:
-        def verdict(target: Target) -> Pending | None:
+        def check(target: Target) -> Pending | None:
             if not target.live:
-                return _vanished(target)
+                return _deleted_while_waiting(target)
             if waiting := pending(target.live):
                 return waiting
             wanted = served_by(target.manifest)
@@ -92,47 +94,51 @@ class Waiter:
             return Pending("discovery does not list its kind")
 
         # No event tells of a change in discovery, so this wait polls.
-        for target, state in self.until(crds, verdict, "served", may_watch=False):
+        for target, state in self.until(crds, check, "served", may_watch=False):
             if state:
                 self._fail(target, state, "served")
 
-    def until(self, targets: Sequence[Target], verdict: Verdict, goal: str, may_watch: bool = True) -> list[Outcome]:
-        """Wait, for at most wait_timeout, until the verdict on each object is None or final. Nothing is reported."""
-        outcomes = {target.identity: (target, verdict(target)) for target in targets}
-        waiting = {identity: None for identity, (target, state) in outcomes.items() if _is_open(state)}
+    def until(self, targets: Sequence[Target], check: Check, goal: str, may_watch: bool = True) -> list[Outcome]:
+        """Wait, for at most wait_timeout, until `check` returns None or a final state for each object.
+
+        Report nothing.
+        """
+        outcomes = {target.identity: (target, check(target)) for target in targets}
+        waiting = {identity: None for identity, (target, state) in outcomes.items() if _should_keep_waiting(state)}
         if waiting and self._options.wait_timeout:
-            self._follow(outcomes, waiting, verdict, goal, may_watch)
-            # A proxy may hold a watch's events back, so no object fails without one more look.
+            self._follow(outcomes, waiting, check, goal, may_watch)
+            # A proxy may buffer a watch's events, so each object is read once more before it counts as failed.
             for target in self._read_again([outcomes[identity][0] for identity in waiting]):
-                outcomes[target.identity] = (target, verdict(target))
+                outcomes[target.identity] = (target, check(target))
         return list(outcomes.values())
 
     def _follow(
         self,
         outcomes: dict[Identity, Outcome],
         waiting: dict[Identity, None],
-        verdict: Verdict,
+        check: Check,
         goal: str,
         may_watch: bool,
     ) -> None:
         started = time.monotonic()
-        deadline, next_line = started + self._options.wait_timeout, started + PROGRESS_SECONDS
+        deadline, next_progress = started + self._options.wait_timeout, started + PROGRESS_SECONDS
         targets = [outcomes[identity][0] for identity in waiting]
         with closing(Follower(self._cluster, targets, bool(self._options.namespaces), may_watch)) as follower:
             while waiting and time.monotonic() < deadline:
-                update = follower.next_update(min(deadline, next_line) - time.monotonic())
-                is_time_for_a_line = time.monotonic() >= next_line
-                # A verdict can change while its object does not, as when an event appears.
-                due = [outcomes[identity][0] for identity in waiting] if is_time_for_a_line else []
+                update = follower.next_update(min(deadline, next_progress) - time.monotonic())
+                is_progress_due = time.monotonic() >= next_progress
+                # A check's result can change while its object does not, as when an Event appears. So all objects are
+                # checked again with each progress line.
+                due = [outcomes[identity][0] for identity in waiting] if is_progress_due else []
                 for target in [*due, *filter(None, [update])]:
                     if target.identity in waiting:
-                        state = verdict(target)
+                        state = check(target)
                         outcomes[target.identity] = (target, state)
-                        if not _is_open(state):
+                        if not _should_keep_waiting(state):
                             del waiting[target.identity]
                             follower.drop(target)
-                if is_time_for_a_line and waiting:
-                    next_line = time.monotonic() + PROGRESS_SECONDS
+                if is_progress_due and waiting:
+                    next_progress = time.monotonic() + PROGRESS_SECONDS
                     self._show_progress(outcomes[next(iter(waiting))], len(waiting), goal, time.monotonic() - started)
 
     def _show_progress(self, first: Outcome, left: int, goal: str, seconds: float) -> None:
@@ -156,11 +162,11 @@ class Waiter:
         self._report.failed_afterwards(target.manifest, error, target.live)
 
 
-def _is_open(state: Pending | None) -> bool:
+def _should_keep_waiting(state: Pending | None) -> bool:
     return state is not None and not state.is_final
 
 
-def _vanished(target: Target) -> Pending:
+def _deleted_while_waiting(target: Target) -> Pending:
     if dig(target.manifest, "spec", "ttlSecondsAfterFinished") is None:
         return Pending("it has vanished", is_final=True)
     why = "it was deleted before its end was seen. Allow watch on jobs, or raise ttlSecondsAfterFinished"
