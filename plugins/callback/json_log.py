@@ -53,7 +53,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             return
         except InputError as error:
             problem = str(error)
-        raise AnsibleError(problem)  # outside the handler, or Ansible would print both errors
+        # This is raised outside the except block, because Ansible would otherwise print both errors.
+        raise AnsibleError(problem)
 
     def v2_playbook_on_play_start(self, play: Any) -> None:
         self._log(play, Entry("info", play.get_name(), {"status": "started"}))
@@ -74,8 +75,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self._log_task(result, "failed")
 
     def v2_on_file_diff(self, result: Any) -> None:
-        for entry in diff_entries(_part(result, "result")):
-            self._log(_part(result, "task"), entry)
+        for entry in diff_entries(_result_attribute(result, "result")):
+            self._log(_result_attribute(result, "task"), entry)
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         for host in sorted(stats.processed):
@@ -84,9 +85,9 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             self._log(None, Entry(level, "The playbook has ended.", {"host": host, **counts}))
 
     def _log_task(self, result: Any, status: str) -> None:
-        task, host = _part(result, "task"), _part(result, "host").get_name()
-        speaks = task.action.rpartition(".")[2] == "debug"
-        for entry in task_entries(task.get_name(), host, status, _part(result, "result"), speaks):
+        task, host = _result_attribute(result, "task"), _result_attribute(result, "host").get_name()
+        is_debug_task = task.action.rpartition(".")[2] == "debug"
+        for entry in task_entries(task.get_name(), host, status, _result_attribute(result, "result"), is_debug_task):
             self._log(task, entry)
 
     def _log(self, source: Any, entry: Entry) -> None:
@@ -97,6 +98,6 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             sys.stdout.flush()
 
 
-def _part(result: Any, name: str) -> Any:
+def _result_attribute(result: Any, name: str) -> Any:
     """ansible-core 2.18 has these only under private names."""
     return getattr(result, name if hasattr(result, name) else f"_{name}")

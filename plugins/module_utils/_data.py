@@ -53,12 +53,12 @@ def _plain_scalar(value: Any) -> Any:
 
 
 def key_text(key: Any) -> str:
-    """Spell a mapping key as JSON needs it: 5432 gives "5432", and true gives "true"."""
+    """Return a mapping key as a JSON string: 5432 gives "5432", and true gives "true"."""
     return key if isinstance(key, str) else json.dumps(key)
 
 
 def type_name(value: Any) -> str:
-    """Say what a value is without quoting it: it may be a secret."""
+    """Name the value's type for a message. The value itself is not quoted, because it may be a secret."""
     names = {bool: "a boolean", int: "a number", float: "a number", str: "text", list: "a list", dict: "a mapping"}
     return names.get(type(value), "null")
 

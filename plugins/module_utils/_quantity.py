@@ -37,7 +37,7 @@ def value_of(text: str) -> Fraction | None:
 
 
 def canonical(text: str, field: str) -> str:
-    """Spell a quantity as Kubernetes writes it back."""
+    """Return the quantity in the canonical form that the API server writes. Raise InputError if it is invalid."""
     parts, value = _QUANTITY.fullmatch(text), value_of(text)
     if parts is None or value is None:
         raise InputError(not_a_quantity(field, text))

@@ -23,10 +23,10 @@ _SHORTEST_KEY = 20
 _DOCUMENT = re.compile(r"""[\r\n]|-----(BEGIN|END) |\w: |["']\s*:""")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{8,}={0,2}")
 _LOWER_CASE_TOKEN = re.compile(r"([\w-]+:)?(?=[a-z]*[0-9])[a-z0-9]{32,}")
-_URL_LOGIN = re.compile(r"(?<=://)[^/@\s]+(?=@)")
+_URL_USERINFO = re.compile(r"(?<=://)[^/@\s]+(?=@)")
 # Quoting turns a line break into \n, whose letter is no part of the next word.
 _WORD = re.compile(r"\\+[nrt]|([^\W_]+)")
-_SIGNS = re.compile(r"(?:\\+[nrt]|[^\w\s]|_)*")
+_PUNCTUATION = re.compile(r"(?:\\+[nrt]|[^\w\s]|_)*")
 _PHRASE_WORDS = 3
 _LONG_WORD = 12
 
@@ -35,7 +35,7 @@ def could_be_content(text: str) -> bool:
     """Whether the text is more like a document, a key or a token than like a path or a name."""
     text = text.strip()
     is_suspect = _looks_like_content(text) or _looks_like_content(os.path.basename(text))
-    return is_suspect and _looks_like_content(_beyond_existing_folders(text))
+    return is_suspect and _looks_like_content(_without_existing_path(text))
 
 
 def shown(value: Any) -> str:
@@ -44,8 +44,8 @@ def shown(value: Any) -> str:
 
 
 def holds_content(value: Any) -> bool:
-    """Whether any text inside the value could be content."""
-    return any(is_content for text, is_content in _texts(value))
+    """Whether any string inside the value could be a document, a key or a token."""
+    return any(is_content for text, is_content in _strings(value))
 
 
 class Redactor:
@@ -59,38 +59,38 @@ class Redactor:
         self._inputs = inputs
 
     def __call__(self, message: str) -> str:
-        # Ansible turns a mapping into text when an option wants text.
-        quoted = [str(mapping) for mapping in self._mappings if "{'" in message and _opening(mapping) in message]
-        content = _Content([*self._content.texts, *quoted], set()) if quoted else self._content
-        return _URL_LOGIN.sub(HIDDEN, content.hidden_in(message))
+        # If an option of type str is given a mapping, Ansible converts it with str(), and a message may quote that.
+        quoted = [str(mapping) for mapping in self._mappings if "{'" in message and _repr_prefix(mapping) in message]
+        content = _SecretWords([*self._content.strings, *quoted], set()) if quoted else self._content
+        return _URL_USERINFO.sub(HIDDEN, content.hidden_in(message))
 
     @cached_property
     def _mappings(self) -> list[Mapping[str, Any]]:
         return list(_mappings(self._inputs))
 
     @cached_property
-    def _content(self) -> _Content:
-        texts = [pair for value in self._inputs for pair in _texts(value)]
-        harmless = {word for text, is_content in texts if not is_content for word in _words(text)}
-        return _Content([text for text, is_content in texts if is_content], harmless)
+    def _content(self) -> _SecretWords:
+        strings = [pair for value in self._inputs for pair in _strings(value)]
+        harmless = {word for text, is_content in strings if not is_content for word in _words(text)}
+        return _SecretWords([text for text, is_content in strings if is_content], harmless)
 
 
-class _Content:
-    """The words of some texts. Those that are `harmless` also occur in inputs that may be shown."""
+class _SecretWords:
+    """The words of the strings to hide. `harmless` words also occur in inputs that may be shown."""
 
-    def __init__(self, texts: Sequence[str], harmless: set[str]) -> None:
-        self.texts = texts
+    def __init__(self, strings: Sequence[str], harmless: set[str]) -> None:
+        self.strings = strings
         self._harmless = harmless
-        self._items = {_words(item) for text in texts for item in text.split(",")}
+        self._items = {_words(item) for text in strings for item in text.split(",")}
         self._phrases = {
             words[start : start + length]
-            for words in map(_words, texts)
+            for words in map(_words, strings)
             for start in range(len(words))
             for length in range(1, _PHRASE_WORDS + 1)
         }
 
     def hidden_in(self, message: str) -> str:
-        if not self.texts:
+        if not self.strings:
             return message
         words = [word for word in _WORD.finditer(message) if word[1]]
         hidden = {
@@ -104,11 +104,15 @@ class _Content:
         for position in sorted(hidden):
             if position - 1 not in hidden:
                 parts += [message[shown_from : words[position].start()].rstrip("'\"{[-+/"), HIDDEN]
-            shown_from = _end_of_signs(message, words[position].end())
+            shown_from = _end_of_punctuation(message, words[position].end())
         return "".join([*parts, message[shown_from:]])
 
     def _is_quotation(self, message: str, words: Sequence[re.Match[str]]) -> bool:
-        """A short word or two, such as `name`, may be the message's own, so they count only if they stand apart."""
+        """Whether these words of the message quote a hidden string.
+
+        A short word or two, such as `name`, may be the message's own. They count only if they are in quotes, or are a
+        whole comma-separated item.
+        """
         phrase = tuple(word[0].lower() for word in words)
         if phrase not in self._phrases or self._harmless.issuperset(phrase):
             return False
@@ -117,31 +121,31 @@ class _Content:
         return is_long or is_in_quotes or phrase in self._items
 
 
-def _end_of_signs(message: str, start: int) -> int:
-    """Content may end in signs, such as base64's padding. The punctuation of the sentence stays."""
-    signs = _SIGNS.match(message, start)
-    return start + len(signs[0].rstrip(".,:;)")) if signs else start
+def _end_of_punctuation(message: str, start: int) -> int:
+    """Return where a secret's trailing symbols, such as base64 padding, end. The sentence's own punctuation is kept."""
+    punctuation = _PUNCTUATION.match(message, start)
+    return start + len(punctuation[0].rstrip(".,:;)")) if punctuation else start
 
 
 def _words(text: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(text) if word)
 
 
-def _texts(value: Any, is_secret: bool = False) -> Iterator[tuple[str, bool]]:
-    """Yield each text inside the value, and whether it could be content."""
+def _strings(value: Any, is_secret: bool = False) -> Iterator[tuple[str, bool]]:
+    """Yield each string inside the value, and whether it could be content."""
     if isinstance(value, str):
-        yield from ((login, True) for login in _URL_LOGIN.findall(value))
-        yield value, is_secret or could_be_content(_URL_LOGIN.sub("", value))
+        yield from ((login, True) for login in _URL_USERINFO.findall(value))
+        yield value, is_secret or could_be_content(_URL_USERINFO.sub("", value))
     elif isinstance(value, Mapping):
         for key, item in value.items():
-            yield from _texts(key)
+            yield from _strings(key)
             is_payload = value.get("kind") == "Secret" and key not in ("apiVersion", "kind", "metadata")
-            yield from _texts(item, is_secret or is_payload)
+            yield from _strings(item, is_secret or is_payload)
     elif isinstance(value, (list, tuple)):
         # Content that was split into lines or on commas has items that look harmless alone.
         is_split = any(isinstance(item, str) and could_be_content(item) for item in value)
         for item in value:
-            yield from _texts(item, is_secret or (is_split and isinstance(item, str) and not os.path.exists(item)))
+            yield from _strings(item, is_secret or (is_split and isinstance(item, str) and not os.path.exists(item)))
 
 
 def _mappings(value: Any) -> Iterator[Mapping[str, Any]]:
@@ -153,7 +157,7 @@ def _mappings(value: Any) -> Iterator[Mapping[str, Any]]:
             yield from _mappings(item)
 
 
-def _opening(mapping: Mapping[str, Any]) -> str:
+def _repr_prefix(mapping: Mapping[str, Any]) -> str:
     return f"{{{next(iter(mapping))!r}:"
 
 
@@ -164,7 +168,10 @@ def _looks_like_content(text: str) -> bool:
 
 
 def _is_base64(text: str) -> bool:
-    """Names and paths are made of base64's letters too, but they decode to no text, and seldom change case."""
+    """Whether the string looks like base64.
+
+    Names and paths use the same letters, but decode to binary and seldom change case.
+    """
     if not _BASE64.fullmatch(text) or text in (text.lower(), text.upper()):
         return False
     if len(text) % 4 == 0 and (text.endswith("=") or _decodes_to_text(text)):
@@ -180,8 +187,8 @@ def _decodes_to_text(text: str) -> bool:
     return bool(re.fullmatch(rb"[ -~\t\r\n]+", decoded)) and len(re.findall(rb"\w", decoded)) > len(decoded) / 2
 
 
-def _beyond_existing_folders(text: str) -> str:
-    """What exists on disk is no content, however random its name."""
+def _without_existing_path(text: str) -> str:
+    """Strip the leading part that is an existing path. That part is not a secret, however random it looks."""
     if os.path.lexists(os.path.expanduser(text)):
         return ""
     start = 0

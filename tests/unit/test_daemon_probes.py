@@ -9,7 +9,7 @@ from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon import list
     ("path", "ready_at_ask", "status"), [("/health", None, 200), ("/ready", None, 500), ("/ready", 2, 200)]
 )
 def test_ready_waits_for_the_first_lists_and_health_does_not(monkeypatch, path, ready_at_ask, status):
-    monkeypatch.setattr(listeners, "_PATIENCE", 30 if ready_at_ask else 0.05)
+    monkeypatch.setattr(listeners, "_TIMEOUT_SECONDS", 30 if ready_at_ask else 0.05)
     asks = []
 
     def is_ready():

@@ -86,7 +86,7 @@ def summed_up(found):
     names = [sorted(each.name for each in group) for group in (found.spared, found.collected)]
     return (
         "Orphan" if found.orphan else "Background",
-        sorted(link.dependent.name for link in found.links_to_cut),
+        sorted(link.dependent.name for link in found.references_to_remove),
         *names,
     )
 
@@ -169,7 +169,7 @@ def test_a_collector_takes_just_what_is_named_and_never_what_is_protected(seed):
 
     gone = {each["metadata"]["uid"] for each in to_delete}
     for root, outcome in zip(to_delete, found):
-        for link in outcome.links_to_cut:
+        for link in outcome.references_to_remove:
             owners[link.dependent.name].discard(link.owner_uid)
         for remaining in owners.values() if outcome.orphan else ():
             remaining.discard(root["metadata"]["uid"])

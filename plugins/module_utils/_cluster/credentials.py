@@ -52,7 +52,7 @@ def tls_context(cluster: dict[str, Any], certificate: bytes | None) -> ssl.SSLCo
     else:
         tls.load_default_certs()
     if certificate:
-        with tempfile.NamedTemporaryFile() as file:  # ssl reads keys from files alone
+        with tempfile.NamedTemporaryFile() as file:  # The ssl module can load keys only from files.
             file.write(certificate)
             file.flush()
             try:
@@ -94,7 +94,7 @@ def _read(path: str, what: str) -> bytes:
 
 
 def _run_exec_plugin(context: Context) -> dict[str, Any]:
-    """Run the plugin directly: the package's loader would log a failure and carry on with no credentials."""
+    """Run the exec credential plugin. The kubernetes package's loader would only log a failure, so it is bypassed."""
     try:
         from kubernetes.config import ConfigException
         from kubernetes.config.exec_provider import ExecProvider

@@ -55,11 +55,11 @@ LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases", namespaced=True)
 
 
 class Discovery:
-    """Asks for one group version at a time, so that a broken aggregated API troubles only those who need it."""
+    """Discovers one group version at a time, so that a broken aggregated API affects only the tasks that use it."""
 
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-        self._answers: dict[str, dict[str, Any] | SteadyStateError] = {}
+        self._responses: dict[str, dict[str, Any] | SteadyStateError] = {}
         self._resources: dict[str, dict[str, Resource]] = {}
         self._lock = threading.RLock()
 
@@ -93,19 +93,19 @@ class Discovery:
 
     def forget(self) -> None:
         with self._lock:
-            self._answers.clear()
+            self._responses.clear()
             self._resources.clear()
 
     def _document(self, path: str) -> dict[str, Any]:
         with self._lock:
-            if path not in self._answers:
+            if path not in self._responses:
                 try:
-                    self._answers[path] = self._transport.call(Request("GET", path, resource="discovery"))
+                    self._responses[path] = self._transport.call(Request("GET", path, resource="discovery"))
                 except ApiError as error:
                     if error.code == 404 and path == "/api/v1":
                         raise Unreachable("The server has no /api/v1. Is host a Kubernetes API server?") from None
-                    self._answers[path] = {} if error.code == 404 else error
-            answer = self._answers[path]
+                    self._responses[path] = {} if error.code == 404 else error
+            answer = self._responses[path]
         if isinstance(answer, SteadyStateError):
             raise answer
         return answer

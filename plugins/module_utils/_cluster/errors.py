@@ -1,4 +1,4 @@
-"""What can go wrong between here and the API server."""
+"""Errors in connecting to the API server, and errors that it returns."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class ApiError(SteadyStateError):
         super().__init__(status.get("message") or f"the server answered {code}", status.get("reason") or f"HTTP{code}")
         self.code = code
         self.causes: list[dict[str, str]] = (status.get("details") or {}).get("causes") or []
-        # True if an earlier try got no clear answer: this refusal may then be the echo of our own write.
+        # True if an earlier attempt got no clear response. That attempt may have succeeded, and caused this error.
         self.after_lost_answer = False
 
     @classmethod

@@ -44,11 +44,11 @@ def from_files(paths: Sequence[str], name: str | None) -> Context:
     if not existing:
         looked = ", ".join(os.path.abspath(os.path.expanduser(path)) for path in paths)
         raise ConfigError(f"{label} does not exist." + (f" Looked for: {looked}." if looked not in label else ""))
-    return _choose([(_read(path), path.absolute().parent) for path in existing], name, label)
+    return _select_context([(_read(path), path.absolute().parent) for path in existing], name, label)
 
 
 def from_mapping(config: dict[str, Any], name: str | None) -> Context:
-    return _choose([(config, Path.cwd())], name, "The kubeconfig given as a mapping")
+    return _select_context([(config, Path.cwd())], name, "The kubeconfig given as a mapping")
 
 
 def _read(path: Path) -> Any:
@@ -70,7 +70,7 @@ def _read(path: Path) -> Any:
         ) from None
 
 
-def _choose(configs: list[tuple[Any, Path]], name: str | None, label: str) -> Context:
+def _select_context(configs: list[tuple[Any, Path]], name: str | None, label: str) -> Context:
     """Merge the files, the first to define a name winning, and pick a context."""
     named: dict[str, dict[str, dict[str, Any]]] = {section: {} for section in _SECTIONS}
     try:
@@ -78,7 +78,7 @@ def _choose(configs: list[tuple[Any, Path]], name: str | None, label: str) -> Co
             name = name or config.get("current-context")
             for section, entries in named.items():
                 for entry in config.get(f"{section}s") or []:
-                    entries.setdefault(str(entry["name"]), _anchored(entry.get(section) or {}, folder))
+                    entries.setdefault(str(entry["name"]), _with_absolute_paths(entry.get(section) or {}, folder))
     except (AttributeError, KeyError, TypeError):
         raise ConfigError(
             f"{label} is malformed: clusters, users and contexts must be lists of named entries."
@@ -98,7 +98,7 @@ def _choose(configs: list[tuple[Any, Path]], name: str | None, label: str) -> Co
     return Context(cluster, user, context.get("namespace"))
 
 
-def _anchored(entry: dict[str, Any], folder: Path) -> dict[str, Any]:
+def _with_absolute_paths(entry: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Resolve relative paths from the folder of the file that holds them."""
     paths: dict[str, Any] = {key: str(folder / entry[key]) for key in _PATH_KEYS if entry.get(key)}
     if os.sep in (entry.get("exec") or {}).get("command", ""):

@@ -22,7 +22,7 @@ class RateLimiter:
         self._clock = clock
         self._sleep = sleep
         self._lock = threading.Lock()
-        # The bucket's whole state, so that one task can hand it to the next.
+        # The time at which the bucket is full again. This is its whole state, so one task can pass it to the next.
         self.full_at = 0.0
 
     def acquire(self) -> None:

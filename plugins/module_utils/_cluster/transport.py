@@ -21,7 +21,7 @@ from .settings import Settings
 
 try:
     import urllib3
-except ImportError:  # Endpoint says so
+except ImportError:  # Endpoint reports the missing library.
     urllib3 = None  # type: ignore[assignment]
 
 # How often a request is tried, by what went wrong last.
@@ -111,15 +111,15 @@ class Transport:
                 response = self._send(request, body, timeout)
                 if response.status < 300:
                     return consume(response)
-                failure = refusal = ApiError.from_body(response.status, response.read())
+                failure = api_error = ApiError.from_body(response.status, response.read())
             except (urllib3.exceptions.HTTPError, OSError) as error:
-                failure, allowed = self._unreachable(error), self._tries_after(error)
+                failure, allowed = self._unreachable(error), self._tries_for_connection_error(error)
                 answer_lost = answer_lost or not isinstance(error, urllib3.exceptions.ConnectTimeoutError)
             else:
-                refusal.after_lost_answer = answer_lost
-                renewed = refusal.code == 401 and self._endpoint.renew(credentials)
-                allowed = _TRIES_NEVER_CONNECTED if renewed else _tries_after_refusal(refusal)
-                answer_lost = answer_lost or refusal.code >= 500
+                api_error.after_lost_answer = answer_lost
+                renewed = api_error.code == 401 and self._endpoint.renew(credentials)
+                allowed = _TRIES_NEVER_CONNECTED if renewed else _tries_for_status(api_error)
+                answer_lost = answer_lost or api_error.code >= 500
                 pause += _retry_after(response)
             if tries >= allowed:
                 raise failure
@@ -149,13 +149,13 @@ class Transport:
             (request.warn or self._warn)(text.encode("latin-1", errors="replace").decode(errors="replace"))
         return response
 
-    def _tries_after(self, error: Exception) -> int:
+    def _tries_for_connection_error(self, error: Exception) -> int:
         if _is_untrusted(_root_cause(error)):
             return 1
         if _is_timeout(error):
             return _TRIES_TIMED_OUT
-        is_there = self._has_answered or isinstance(_root_cause(error), ConnectionResetError)
-        return _TRIES_TRANSIENT if is_there else _TRIES_NEVER_CONNECTED
+        server_exists = self._has_answered or isinstance(_root_cause(error), ConnectionResetError)
+        return _TRIES_TRANSIENT if server_exists else _TRIES_NEVER_CONNECTED
 
     def _unreachable(self, error: Exception) -> Unreachable:
         server, cause = f"The API server {self._endpoint.url}", _root_cause(error)
@@ -181,10 +181,10 @@ def _encode(body: Any) -> bytes:
     return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
 
 
-def _tries_after_refusal(error: ApiError) -> int:
+def _tries_for_status(error: ApiError) -> int:
     if error.code == 429:
         return _TRIES_THROTTLED
-    # Most 500s are verdicts, such as an unknown field or a webhook that is down. Those from storage pass.
+    # Most 500s are permanent, such as an unknown field or a webhook that is down. Those from etcd are transient.
     from_storage = error.code == 500 and (error.reason in ("ServerTimeout", "Timeout") or "etcdserver:" in str(error))
     return _TRIES_TRANSIENT if error.code in (502, 503, 504) or from_storage else 1
 

@@ -44,7 +44,7 @@ def _serve(options: Options, redact: Redactor) -> int:
     # Until the listeners are up there is nothing to finish.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda number, frame: sys.exit(0))
-    # Only now, so that --version and a bad flag answer at once, and without those packages.
+    # This import is late so that --version and flag errors are fast, and work without those packages.
     from .service import Service
 
     return Service(options, redact).run()

@@ -1,4 +1,4 @@
-"""An AdmissionReview in, and its answer with a JSON patch out."""
+"""Answers an AdmissionReview with a JSON patch."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ...module_utils._errors import InputError
 from ...module_utils._features.pod_metrics.pitfalls import pod_pitfalls
 from ...module_utils._features.pod_metrics.rules import MetricsConfig, injected_for_writing
 
-with suppress(ImportError):  # ansible-test imports every file bare; `__main__` names what is missing
+with suppress(ImportError):  # ansible-test imports each file without dependencies. `__main__` reports them.
     import jsonpatch
 
 _ENVELOPE = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}
@@ -53,13 +53,20 @@ def _request_of(review: Any) -> Manifest:
 
 
 def _creates_pod(request: Manifest) -> bool:
-    """Env and ports of an existing pod cannot be changed, so a patch to any other request would have it refused."""
+    """Whether the request creates a pod.
+
+    An existing pod's env and ports are immutable, so no other request is patched.
+    """
     kind = dig(request, "kind", "kind") or dig(request, "object", "kind", default="Pod")
     return bool(kind == "Pod" and request.get("operation", "CREATE") == "CREATE" and not request.get("subResource"))
 
 
 def _operations(before: Any, after: Any, path: str = "") -> Iterator[Manifest]:
-    """Descend only into what the rule touched: it shares the rest, and a diff of a whole pod takes milliseconds."""
+    """Yield the JSON patch operations that turn `before` into `after`.
+
+    Diffing a whole pod takes milliseconds. The rule shares the parts that it did not touch, so those are skipped by
+    identity.
+    """
     if before is after:
         return
     if isinstance(before, list):

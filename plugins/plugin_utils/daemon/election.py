@@ -26,7 +26,7 @@ class Election:
 
     @property
     def is_leader(self) -> bool:
-        """It runs out by the clock, so a renewal that hangs ends the lead as surely as one that fails."""
+        """Whether this replica leads. Leadership expires by the clock, so it also ends if a renewal hangs."""
         return time.monotonic() < self._leads_until
 
     @property
@@ -36,7 +36,7 @@ class Election:
 
     def run(self, stop: threading.Event) -> None:
         while not stop.is_set():
-            self._try()
+            self._acquire_or_renew()
             stop.wait(self._lease.duration * 2 / 15)
         self._leads_until = 0.0
         try:
@@ -45,7 +45,7 @@ class Election:
         except SteadyStateError as error:
             log.error("The lease %s could not be released, and will expire: %s", self._title, error)
 
-    def _try(self) -> None:
+    def _acquire_or_renew(self) -> None:
         asked = time.monotonic()
         try:
             holder = self._lease.acquire().holder

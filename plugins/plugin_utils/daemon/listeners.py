@@ -18,7 +18,7 @@ from .kserve_config import ConfigWatch
 from .options import Address
 from .spark import SparkCounter
 
-with suppress(ImportError):  # ansible-test imports every file bare; `__main__` names what is missing
+with suppress(ImportError):  # ansible-test imports each file without dependencies. `__main__` reports them.
     from aiohttp import web
     from aiohttp.http_exceptions import HttpProcessingError
     from prometheus_client import generate_latest
@@ -27,8 +27,8 @@ log = logging.getLogger(__name__)
 
 # The API server takes no object of more than 3 MiB.
 MAX_REQUEST_BYTES = 4 * 2**20
-_PATIENCE = 10  # seconds, for a request's body, for /ready, and for requests in flight at the end
-_POLL = 0.02
+_TIMEOUT_SECONDS = 10  # seconds, for a request's body, for /ready, and for requests in flight at the end
+_POLL_SECONDS = 0.02
 
 
 class Listener:
@@ -37,7 +37,8 @@ class Listener:
         self._paths = [route.path for route in routes]
         self._in_flight = 0
         self._is_closing = False
-        counted = web.middleware(partial(self._counted))  # it marks its argument, which a bound method cannot take
+        # web.middleware sets an attribute on its argument. A bound method does not allow that, but a partial does.
+        counted = web.middleware(partial(self._count_in_flight))
         application = web.Application(client_max_size=MAX_REQUEST_BYTES, middlewares=[counted])
         application.add_routes(routes)
         self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=1, auto_decompress=False)
@@ -64,7 +65,7 @@ class Listener:
         await until(lambda: not self._in_flight)
         await self._runner.cleanup()
 
-    async def _counted(
+    async def _count_in_flight(
         self, request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
     ) -> web.StreamResponse:
         self._in_flight += 1
@@ -79,9 +80,9 @@ class Listener:
 
 async def until(condition: Callable[[], bool]) -> None:
     with suppress(TimeoutError):
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
             while not condition():
-                await asyncio.sleep(_POLL)
+                await asyncio.sleep(_POLL_SECONDS)
 
 
 def webhook_routes(watch: ConfigWatch | None) -> list[web.RouteDef]:
@@ -90,27 +91,27 @@ def webhook_routes(watch: ConfigWatch | None) -> list[web.RouteDef]:
         result: metrics.ADMISSIONS.labels(result) for result in ("patched", "unchanged", "malformed", "unavailable")
     }
 
-    def refusal(status: int, text: str) -> web.Response:
+    def error_response(status: int, text: str) -> web.Response:
         counters["malformed" if status < 500 else "unavailable"].inc()
         log.warning("An admission request was answered with %d: %s", status, text)
         return web.Response(status=status, text=f"{text}\n")
 
     async def review(request: web.Request) -> web.Response:
         try:
-            async with asyncio.timeout(_PATIENCE):
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
                 body = await request.read()
             config = watch.config if watch else None
             reviewed = answer(body, config)
         except web.HTTPRequestEntityTooLarge:
-            return refusal(413, f"The body is over the limit of {MAX_REQUEST_BYTES} bytes.")
+            return error_response(413, f"The body is over the limit of {MAX_REQUEST_BYTES} bytes.")
         except TimeoutError:
-            return refusal(408, f"The body did not arrive within {_PATIENCE} s.")
+            return error_response(408, f"The body did not arrive within {_TIMEOUT_SECONDS} s.")
         except (OSError, HttpProcessingError, web.RequestPayloadError):
-            return refusal(400, "The body broke off.")
+            return error_response(400, "The body broke off.")
         except InputError as error:
-            return refusal(400, str(error))
+            return error_response(400, str(error))
         if watch and not config:
-            return refusal(503, "KServe's ConfigMap has not been read yet, or is malformed.")
+            return error_response(503, "KServe's ConfigMap has not been read yet, or is malformed.")
         counters["patched" if "patch" in reviewed["response"] else "unchanged"].inc()
         return web.json_response(reviewed)
 
@@ -128,7 +129,7 @@ def metrics_routes(counter: SparkCounter | None) -> list[web.RouteDef]:
         return generate_latest() + (counter.exposition() if counter else b"")
 
     async def scrape(request: web.Request) -> web.Response:
-        # Thousands of series take long enough to hold admission up.
+        # Rendering thousands of series would block admission requests, so it runs in a thread.
         body = await asyncio.to_thread(exposition)
         return web.Response(body=body, headers={"Content-Type": "text/plain; version=0.0.4; charset=utf-8"})
 

@@ -1,4 +1,4 @@
-"""One line an event on stderr. The libraries' logs go the same way."""
+"""Logs one line for each event to stderr, for the daemon and for its libraries."""
 
 from __future__ import annotations
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from ...module_utils._cluster.transport import Request
 
-with suppress(ImportError):  # ansible-test imports every file bare; `__main__` names what is missing
+with suppress(ImportError):  # ansible-test imports each file without dependencies. `__main__` reports them.
     from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
     disable_created_metrics()  # type: ignore[no-untyped-call]

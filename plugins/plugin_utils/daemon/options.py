@@ -16,8 +16,8 @@ from ...module_utils._manager.controllers import CONTROLLERS
 from ..json_log import LogFormat
 from .tls import Certificates
 
-# A flag, and the one that it makes no sense without.
-_NEEDS = (
+# Each pair is a flag, and another flag that it requires.
+_REQUIRED_TOGETHER = (
     ("--webhook-address", "--webhook-cert"),
     ("--webhook-cert", "--webhook-key"),
     ("--webhook-key", "--webhook-cert"),
@@ -110,7 +110,7 @@ def _check_combinations(flags: argparse.Namespace) -> None:
         # An unset variable in a script must not quietly turn TLS off.
         if flag in flags.given and not value(flag):
             raise InputError(f"{flag} is empty. Give a file, or leave the flag out.")
-    for flag, needed in _NEEDS:
+    for flag, needed in _REQUIRED_TOGETHER:
         if flag in flags.given and value(flag) and not value(needed):
             raise InputError(f"{flag} needs {needed} too.")
 

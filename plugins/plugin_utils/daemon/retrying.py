@@ -47,7 +47,7 @@ def keep_watching(follow: Callable[[], None], back_off: BackOff, stop: threading
 
 
 def in_background(work: Callable[[], None], name: str) -> threading.Thread:
-    """A thread that is blocked in a watch cannot be woken, so none keeps the process from exiting."""
+    """Start a daemon thread. A thread that is blocked in a watch cannot be woken, and must not delay the exit."""
     thread = threading.Thread(target=work, name=name, daemon=True)
     thread.start()
     return thread

@@ -46,7 +46,7 @@ class Service:
     def run(self) -> int:
         metrics.record_start(collection_version())
         metrics.LEADER.set_function(lambda: self._election is None or self._election.is_leader)
-        threading.excepthook = self._crashed
+        threading.excepthook = self._on_thread_crash
         asyncio.run(self._serve())
         if not self._has_crashed:
             log.info("gracefully stopped")
@@ -56,12 +56,12 @@ class Service:
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self._stop.set)
         listeners = await self._listen()
-        in_background(self._greet_server, "version")
+        in_background(self._wait_for_api_server, "version")
         in_background(self._refresh_certificates, "certificates")
-        resign, done = threading.Event(), threading.Event()
+        release_lease, done = threading.Event(), threading.Event()
         if self._config:
             in_background(partial(self._config.run, done), "kserve-config")
-        elector = in_background(partial(self._election.run, resign), "election") if self._election else None
+        elector = in_background(partial(self._election.run, release_lease), "election") if self._election else None
         counter = in_background(partial(self._counter.run, self._stop), "spark") if self._counter else None
 
         while not self._stop.is_set():
@@ -74,7 +74,7 @@ class Service:
         # The lease is held until the counts are saved. If that hangs, the next leader replays them instead.
         if counter:
             await asyncio.to_thread(counter.join, _SAVE_SECONDS)
-        resign.set()
+        release_lease.set()
         if elector:
             await asyncio.to_thread(elector.join, _RELEASE_SECONDS)
 
@@ -104,7 +104,7 @@ class Service:
             log.info("Ready")
         return self._was_ready
 
-    def _greet_server(self) -> None:
+    def _wait_for_api_server(self) -> None:
         back_off = BackOff("connection", "Asking for the server's version")
         while not self._has_reached_server and not self._stop.is_set():
             try:
@@ -119,8 +119,8 @@ class Service:
                 if address and address.certificates:
                     address.certificates.refresh()
 
-    def _crashed(self, crash: threading.ExceptHookArgs) -> None:
-        """/health always passes, so a daemon that has lost a thread must end, to be started again."""
+    def _on_thread_crash(self, crash: threading.ExceptHookArgs) -> None:
+        """Stop the daemon so that it is restarted. /health always passes, so the liveness probe would not notice."""
         log.error("The thread %s crashed", crash.thread and crash.thread.name, exc_info=crash.exc_value)
         self._has_crashed = True
         self._stop.set()

@@ -25,7 +25,7 @@ class Certificates:
         self.context.sni_callback = self._use_current
 
     def refresh(self) -> None:
-        """Take up changed files. While they cannot be used, the last good ones are served."""
+        """Reload the files if they changed. While they are invalid, the last valid certificate is served."""
         problem = None
         try:
             found: list[bytes] | str = self._read()
@@ -60,7 +60,7 @@ class Certificates:
         context.minimum_version = ssl.TLSVersion.TLSv1_2
         cert, key = self._paths["cert"], self._paths["key"]
         try:
-            context.load_cert_chain(cert, key, password=self._refuse_password)
+            context.load_cert_chain(cert, key, password=self._raise_for_encrypted_key)
         except OSError:
             raise InputError(f"{self._flags}-cert: {cert} and {key} are not a PEM certificate and its key.") from None
         if authority := self._paths.get("client-ca"):
@@ -71,6 +71,6 @@ class Certificates:
                 raise InputError(f"{self._flags}-client-ca: {authority} holds no PEM certificate.") from None
         return context
 
-    def _refuse_password(self) -> NoReturn:
-        """OpenSSL would otherwise ask on the terminal."""
+    def _raise_for_encrypted_key(self) -> NoReturn:
+        """Without this callback, OpenSSL would prompt for the passphrase on the terminal."""
         raise InputError(f"{self._flags}-key: {self._paths['key']} is encrypted. Give a key without a passphrase.")

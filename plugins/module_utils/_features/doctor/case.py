@@ -1,4 +1,4 @@
-"""All that is known about one component. The checks read nothing else."""
+"""Everything that the doctor has read about one component. The checks read nothing else."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..pod_metrics.rules import MetricsConfig
 
 @dataclass(frozen=True)
 class Case:
-    """None stands for what could not be read. A check that needs it says nothing."""
+    """A field is None if it could not be read. A check that needs that field reports nothing."""
 
     component: Component
     mode: str | None
@@ -22,7 +22,7 @@ class Case:
     pods: Sequence[Manifest]
     namespace_annotations: Mapping[str, str] | None
     collectors_in: Callable[[str], Mapping[str, Manifest] | None]
-    planned_collectors: Set[str]  # of its namespace: those that a reconcile run would keep
+    planned_collectors: Set[str]  # The collectors in its namespace that a reconcile run would keep.
     has_collector_crd: bool
     collector_config: CollectorConfig | None
     metrics_config: MetricsConfig | None
@@ -46,7 +46,7 @@ def metrics_of(component: Component) -> list[Manifest]:
 
 
 def uses_collector(component: Component) -> bool:
-    """Whether its writer meant it to have one, however well they said so."""
+    """Whether the component has a PodMetric, even a malformed one, and so is meant to have a collector."""
     return any(metric.get("type") == "PodMetric" for metric in metrics_of(component))
 
 

@@ -1,4 +1,4 @@
-"""Where a collector, or a pod's copy of its config, is not what it should be. Fields are named, values never."""
+"""Finds where a collector, or a pod's copy of its config, has drifted. It names fields, and never their values."""
 
 from __future__ import annotations
 
@@ -38,24 +38,30 @@ def stale_fields(sidecar: Manifest, chosen: Manifest) -> str:
 
 
 def _config_differences(wanted: Any, actual: Any) -> list[str]:
-    """The operator adds settings that vary with its version, but no component. So only a whole one counts as extra."""
+    """Return the paths at which two collector configs differ.
+
+    The operator adds settings that vary with its version, but never a receiver, processor, exporter or pipeline. So
+    extra settings are ignored, and only an extra one of those is reported.
+    """
     fields = []
     for part in _PARTS:
         ours, theirs = (found if isinstance(found := dig(each, *part), dict) else {} for each in (wanted, actual))
         for name in {**ours, **theirs}:
             at = ".".join((*part, name))
-            fields += _unmet(ours[name], theirs[name], at) if name in ours and name in theirs else [at]
+            fields += _differing_paths(ours[name], theirs[name], at) if name in ours and name in theirs else [at]
     return fields
 
 
-def _unmet(wanted: Any, actual: Any, at: str) -> list[str]:
+def _differing_paths(wanted: Any, actual: Any, at: str) -> list[str]:
     if isinstance(wanted, dict) and isinstance(actual, dict):
-        return [field for key, item in wanted.items() for field in _unmet(item, actual.get(key), f"{at}.{key}")]
+        return [
+            field for key, item in wanted.items() for field in _differing_paths(item, actual.get(key), f"{at}.{key}")
+        ]
     if isinstance(wanted, list) and isinstance(actual, list) and len(wanted) == len(actual):
         return [
             field
             for index, pair in enumerate(zip(wanted, actual))
-            for field in _unmet(pair[0], pair[1], f"{at}[{index}]")
+            for field in _differing_paths(pair[0], pair[1], f"{at}[{index}]")
         ]
     return [] if wanted == actual or (wanted in (None, "", {}, []) and not actual) else [at]
 

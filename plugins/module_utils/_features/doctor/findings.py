@@ -1,4 +1,4 @@
-"""What the doctor says: faults, the findings that tie them to objects, and the text for people."""
+"""The doctor's output: faults, the findings that tie them to objects, and the readable report."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ def finding(fault: Fault, subject: Manifest, component: str | None = None, pods:
 
 
 def report_lines(findings: Sequence[Manifest], services: int) -> list[str]:
-    """Findings keep their order, which is that of the metrics' path."""
+    """Format the findings in the order given, which follows the metrics from the model server to their consumer."""
     lines = []
     for (subject, component), group in groupby(findings, lambda each: (each["object"], each["component"])):
         lines.append(f"{subject}, {component}" if component else subject)

@@ -1,4 +1,4 @@
-"""Whether anything is known to listen where a scraper is sent."""
+"""Checks that some container exposes the port that a scraper is pointed at."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from ..kserve.components import DEFAULT_PORT, PORT_ANNOTATION
 from .case import Case, containers_of
 from .findings import Fault
 
-_BESIDE_THE_MODEL = ("queue-proxy", "otc-container", "istio-proxy")
+_SIDECAR_NAMES = ("queue-proxy", "otc-container", "istio-proxy")
 
 
 def port_faults(case: Case, pod: Manifest | None, annotation: str, port: str, scraper: str) -> Iterator[Fault]:
@@ -27,8 +27,8 @@ def port_faults(case: Case, pod: Manifest | None, annotation: str, port: str, sc
 def exposed_ports(case: Case, pod: Manifest | None) -> set[str]:
     containers = containers_of(pod) if pod else _declared_containers(case)
     ports = {str(dig(port, "containerPort")) for container in containers for port in container.get("ports") or []}
-    if not any(container.get("ports") for container in containers if container.get("name") not in _BESIDE_THE_MODEL):
-        ports.add(DEFAULT_PORT)  # what KServe gives a server that declares none
+    if not any(container.get("ports") for container in containers if container.get("name") not in _SIDECAR_NAMES):
+        ports.add(DEFAULT_PORT)  # KServe gives this port to a model server that declares none.
     # A runtime names its metrics port without declaring it, as Triton's does.
     return ports | {dig(case.runtime, "spec", "annotations", PORT_ANNOTATION)} - {None, ""}
 

@@ -1,4 +1,4 @@
-"""The path from a model server, through queue-proxy or not, to a Prometheus that follows annotations."""
+"""Checks how a Prometheus that follows annotations scrapes a model server, directly or through queue-proxy."""
 
 from __future__ import annotations
 
@@ -25,7 +25,9 @@ from .findings import Fault
 from .ports import exposed_ports, port_faults
 
 _SCRAPE = "prometheus.io/scrape"
-_BY_HAND = f'Annotate the service with {SCRAPING}: "false"; {_SCRAPE}: "true" and your own {SCRAPE_PORT} then count.'
+_MANUAL_SCRAPING_FIX = (
+    f'Annotate the service with {SCRAPING}: "false"; {_SCRAPE}: "true" and your own {SCRAPE_PORT} then count.'
+)
 
 
 def component_faults(case: Case) -> Iterator[Fault]:
@@ -35,7 +37,7 @@ def component_faults(case: Case) -> Iterator[Fault]:
 
 
 def pod_faults(case: Case, pod: Manifest | None) -> Iterator[Fault]:
-    """With no pod, judge the ones that the component would get."""
+    """Yield the pod's faults. If `pod` is None, check the pods that the component would get."""
     defaults = (case.metrics_config or MetricsConfig("", "")).defaults
     # A pod records the defaults of whatever injected it, which need not be the ConfigMap's.
     settings = {**defaults, **annotations_of(pod or {}), **case.annotations}
@@ -66,24 +68,24 @@ def pod_faults(case: Case, pod: Manifest | None) -> Iterator[Fault]:
 def _injection_faults(case: Case, pod: Manifest | None, aggregates: bool, has_proxy: bool | None) -> Iterator[Fault]:
     port = AGGREGATE_PORT if aggregates else QUEUE_PROXY_PORT
     own = case.annotations.get(SCRAPE_PORT, port)
-    is_dead = has_proxy is False and port not in exposed_ports(case, pod)
-    if own != port and (is_dead or not aggregates):
+    nothing_listens = has_proxy is False and port not in exposed_ports(case, pod)
+    if own != port and (nothing_listens or not aggregates):
         what = (
             "where nothing listens: these pods have no queue-proxy"
-            if is_dead
+            if nothing_listens
             else "which has only queue-proxy's metrics"
         )
-        also = "" if is_dead else f' Or set {AGGREGATION}: "true", to get both from one port.'
+        also = "" if nothing_listens else f' Or set {AGGREGATION}: "true", to get both from one port.'
         cause = f"{SCRAPING} is on, so injection overwrites {SCRAPE_PORT}: {own} with {port}, {what}."
-        yield Fault("port-overwritten", cause, _BY_HAND + also)
-    elif is_dead:
+        yield Fault("port-overwritten", cause, _MANUAL_SCRAPING_FIX + also)
+    elif nothing_listens:
         cause = (
             f"{SCRAPING} is on, so Prometheus is sent to {port}, which no container exposes: there is no queue-proxy."
         )
-        yield Fault("port-not-exposed", cause, _BY_HAND)
+        yield Fault("port-not-exposed", cause, _MANUAL_SCRAPING_FIX)
     if (path := case.annotations.get(SCRAPE_PATH, DEFAULT_PATH)) != DEFAULT_PATH and not (aggregates and has_proxy):
         cause = f"{SCRAPING} is on, so injection overwrites {SCRAPE_PATH}: {path!r} with {DEFAULT_PATH}."
-        yield Fault("path-overwritten", cause, _BY_HAND)
+        yield Fault("path-overwritten", cause, _MANUAL_SCRAPING_FIX)
 
 
 def _is_injected(pod: Manifest, settings: Mapping[str, str]) -> bool:

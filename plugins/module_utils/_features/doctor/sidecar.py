@@ -1,4 +1,4 @@
-"""The path from a model server, through its sidecar collector, to KEDA."""
+"""Checks how metrics get from a model server, through its sidecar collector, to KEDA."""
 
 from __future__ import annotations
 
@@ -50,12 +50,12 @@ def component_faults(case: Case) -> Iterator[Fault]:
 
 
 def pod_faults(case: Case, pod: Manifest | None) -> Iterator[Fault]:
-    """With no pod, judge the ones that the component would get."""
+    """Yield the pod's faults. If `pod` is None, check the pods that the component would get."""
     if case.uses_collector:
         port = case.annotations.get(PORT_ANNOTATION, DEFAULT_PORT)
         yield from port_faults(case, pod, PORT_ANNOTATION, port, "the collector")
     chosen = _chosen_collector(case)
-    if not pod or not (case.uses_collector or (chosen and _asks_by_itself(case))):
+    if not pod or not (case.uses_collector or (chosen and _requests_injection(case))):
         return
     restart = _RESTART.format(case.component.name)
     sidecar = next((container for container in containers_of(pod) if container["name"] == _SIDECAR), None)
@@ -117,51 +117,59 @@ def _metric_faults(case: Case) -> Iterator[Fault]:
 
 
 def _inject_faults(case: Case) -> Iterator[Fault]:
-    if not case.uses_collector and not _asks_by_itself(case):
+    if not case.uses_collector and not _requests_injection(case):
         return
     value, own = _inject_value(case), (case.component.namespace, case.component.name)
     fix = f"Set {INJECT_ANNOTATION}: {own[1]} in the annotations of spec.{case.component.role}."
     fix = fix if case.uses_collector else "Name a sidecar collector that exists, or remove the annotation."
-    said = f"{INJECT_ANNOTATION}{'' if value == case.annotations.get(INJECT_ANNOTATION) else ' of the namespace'}"
+    subject = f"{INJECT_ANNOTATION}{'' if value == case.annotations.get(INJECT_ANNOTATION) else ' of the namespace'}"
     if value.lower() in ("", "false"):
         if case.uses_collector and value:
-            yield Fault("inject-disabled", f"{said} is {value!r}, so the pods get no sidecar.", fix)
+            yield Fault("inject-disabled", f"{subject} is {value!r}, so the pods get no sidecar.", fix)
         elif case.uses_collector:
             unless = ", unless their namespace has it" if case.namespace_annotations is None else ""
             yield Fault("inject-missing", f"{INJECT_ANNOTATION} is missing, so the pods get no sidecar{unless}.", fix)
         return
-    namespace, name = _named(case, value)
+    namespace, name = _namespace_and_name(case, value)
     if (sidecars := _sidecars(case, namespace)) is None:
         return
-    sidecars |= _to_come(case) if namespace == own[0] else set()
+    sidecars |= _expected_collectors(case) if namespace == own[0] else set()
     if value.lower() == "true" and len(sidecars) > 1:
         several = ", ".join(sorted(sidecars)[:5]) + (", ..." if len(sidecars) > 5 else "")
         cause = (
-            f"{said} is {value!r}, which needs exactly one sidecar collector in the namespace. It could mean {several}."
+            f"{subject} is {value!r}, which needs exactly one sidecar collector in the namespace. "
+            f"It could mean {several}."
         )
         yield Fault("inject-ambiguous", cause, fix)
     elif not sidecars or (value.lower() != "true" and name not in sidecars):
-        yield Fault("inject-no-collector", f"{said} is {value!r}, which names no sidecar collector.", fix)
+        yield Fault("inject-no-collector", f"{subject} is {value!r}, which names no sidecar collector.", fix)
     elif case.uses_collector and value.lower() != "true" and (namespace, name) != own:
         yield Fault(
-            "inject-other-collector", f"{said} is {value!r}, so the pods get that collector, not their own.", fix
+            "inject-other-collector", f"{subject} is {value!r}, so the pods get that collector, not their own.", fix
         )
 
 
-def _asks_by_itself(case: Case) -> bool:
-    """A service's annotation reaches every component, but is meant for those that scale on a collector."""
+def _requests_injection(case: Case) -> bool:
+    """Whether the inject annotation is meant for this component.
+
+    An InferenceService's annotation reaches every component, but is meant for those that scale on a collector.
+    """
     if INJECT_ANNOTATION in dig(case.component.spec, "annotations", default={}):
         return True
     return INJECT_ANNOTATION in case.annotations and not any(map(uses_collector, components_of(case.component.service)))
 
 
 def _inject_value(case: Case) -> str:
-    """As the operator has it: the pod's word counts, but the namespace's may stand in for none or for `true`."""
+    """Return the inject annotation that the OpenTelemetry operator would use.
+
+    The pod's value wins. The namespace's is used if the pod has none, or if the pod has `true` and the namespace does
+    not turn injection off.
+    """
     own, shared = (each.get(INJECT_ANNOTATION, "") for each in (case.annotations, case.namespace_annotations or {}))
     return shared if not own or (own.lower() == "true" and shared.lower() not in ("", "false")) else own
 
 
-def _named(case: Case, value: str) -> tuple[str, str]:
+def _namespace_and_name(case: Case, value: str) -> tuple[str, str]:
     namespace, slash, name = value.partition("/")
     return (namespace, name) if slash else (case.component.namespace, value)
 
@@ -171,8 +179,11 @@ def _sidecars(case: Case, namespace: str) -> set[str] | None:
     return None if found is None else {name for name, live in found.items() if dig(live, "spec", "mode") == "sidecar"}
 
 
-def _to_come(case: Case) -> set[str]:
-    """Collectors that are yet to be made count as there: that one is absent is a finding of its own."""
+def _expected_collectors(case: Case) -> set[str]:
+    """Return the collectors that should exist.
+
+    They count as present here, because a missing one has its own finding.
+    """
     return {
         *case.planned_collectors,
         *(each.name for each in components_of(case.component.service) if uses_collector(each)),
@@ -181,7 +192,7 @@ def _to_come(case: Case) -> set[str]:
 
 def _chosen_collector(case: Case) -> Manifest | None:
     value = _inject_value(case)
-    namespace, name = _named(case, value)
+    namespace, name = _namespace_and_name(case, value)
     sidecars = (_sidecars(case, namespace) if value.lower() not in ("", "false") else None) or set()
     if value.lower() == "true":
         name = min(sidecars) if len(sidecars) == 1 else ""
@@ -201,7 +212,7 @@ def _collector_faults(case: Case) -> Iterator[Fault]:
             cause, fix = f"{cause} The cluster lacks that kind.", f"Install the OpenTelemetry operator. {fix}"
         yield Fault("collector-absent", cause, fix)
     elif case.collector_config:
-        with suppress(InputError):  # _metric_faults has said so
+        with suppress(InputError):  # _metric_faults has already reported this error.
             metadata = {"name": component.name, "annotations": dict(case.annotations)}
             wanted = collector(metadata, component.metric_names(), case.collector_config)["spec"]
             if fields := spec_differences(wanted, found[component.name].get("spec") or {}):

@@ -26,14 +26,15 @@ _MODES = {
     "Serverless": "Knative",
     "ModelMesh": "ModelMesh",
 }
-_NEVER_PASSED_ON = {
+_NOT_PROPAGATED = {
     "kubectl.kubernetes.io/last-applied-configuration",
     "autoscaling.knative.dev/min-scale",
     "autoscaling.knative.dev/max-scale",
     "modelFormat",
     "internal.serving.kserve.io/storage-initializer-sourceuri",
 }
-# These say how the service itself is managed. On a collector they would change how that is managed.
+# These annotations control how the InferenceService itself is managed. Copied to a collector, they would change how the
+# collector is managed.
 _BOOKKEEPING_PREFIXES = ("steadystate.k8s/", "operator-sdk/")
 
 
@@ -64,7 +65,7 @@ class Component:
         return {
             key: value
             for key, value in merged.items()
-            if key not in _NEVER_PASSED_ON and key not in disallowed and not key.startswith(_BOOKKEEPING_PREFIXES)
+            if key not in _NOT_PROPAGATED and key not in disallowed and not key.startswith(_BOOKKEEPING_PREFIXES)
         }
 
     def metric_names(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""KServe's settings: JSON texts under the keys of one ConfigMap."""
+"""KServe's settings, which are JSON strings under the keys of one ConfigMap."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..._errors import InputError
 
 COLLECTOR_KEY = "opentelemetryCollector"
 AGGREGATOR_KEY = "metricsAggregator"
-# What KServe installs. It stands in for an absent ConfigMap, never for an absent key or field.
+# The settings that KServe installs. They are used if the ConfigMap is absent, but never for an absent key or field.
 SHIPPED: dict[str, Any] = {
     COLLECTOR_KEY: {
         "scrapeInterval": "5s",

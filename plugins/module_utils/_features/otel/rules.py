@@ -29,7 +29,7 @@ class CollectorConfig:
 
     @classmethod
     def parse(cls, section: Section) -> CollectorConfig:
-        section.text("metricScalerEndpoint")  # KEDA's alone, but KServe refuses a wrong type there too
+        section.text("metricScalerEndpoint")  # Only KEDA uses this field, but KServe rejects a wrong type in it too.
         resources = {
             group: {
                 name: canonical(text, section.field("resource", field))
@@ -43,9 +43,9 @@ class CollectorConfig:
 
 
 def collector(metadata: Mapping[str, Any], metric_names: Sequence[str] | None, config: CollectorConfig) -> Manifest:
-    """Of the metadata, only the name, the namespace and the annotations carry over."""
+    """Return the OpenTelemetryCollector. Only the name, namespace and annotations of `metadata` are copied."""
     annotations = metadata.get("annotations") or {}
-    _check(metadata, annotations, metric_names or [])
+    _check_arguments(metadata, annotations, metric_names or [])
     identity = {key: metadata[key] for key in ("name", "namespace") if metadata.get(key)}
     resources = {group: dict(quantities) for group, quantities in config.resources.items()}
     return {
@@ -84,7 +84,7 @@ def _pipeline(port: str, metric_names: Sequence[str] | None, config: CollectorCo
     }
 
 
-def _check(metadata: Mapping[str, Any], annotations: Any, metric_names: Any) -> None:
+def _check_arguments(metadata: Mapping[str, Any], annotations: Any, metric_names: Any) -> None:
     if not metadata.get("name") or not isinstance(metadata["name"], str):
         raise InputError("name is missing, or is not text.")
     if not isinstance(annotations, dict):

@@ -1,4 +1,7 @@
-"""Lets converge keep a workload whose template pod_metrics patches. Taking turns, they would roll its pods for ever."""
+"""Lets converge manage a workload whose pod template pod_metrics patches.
+
+Otherwise each would undo the other's change, and the pods would roll on every run.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,10 @@ from .templates import template_path, with_template
 
 class KeepInjectedValues(ObjectPolicy):
     def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
-        """Leave out each declared value that the ledger is keeping. A new one is applied, and is then kept in turn."""
+        """Omit each declared value that pod_metrics has overridden and saved in its ledger.
+
+        A value that has changed in the manifest is applied, and pod_metrics then saves that one.
+        """
         if LEDGER_ANNOTATION not in annotations_of(live):
             return manifest
         try:
@@ -26,13 +32,13 @@ class KeepInjectedValues(ObjectPolicy):
         for field in FIELDS:
             entry, declared = ledger.get(str(field)), field.read(template)
             if entry and field.read(stored) == entry["set"] and _is_stored_as(declared, entry.get("was")):
-                # A variable keeps its place in the list.
+                # An env variable keeps its name in the manifest, so that its position in the list does not change.
                 template = field.written(template, {"name": field.name} if field.section == "env" else None)
         return with_template(manifest, path, template)
 
 
 def _is_stored_as(declared: Any, stored: Any) -> bool:
-    """The server adds defaults, and drops an empty value."""
+    """Whether `stored` is the declared value, given that the server adds defaults and drops empty values."""
     if isinstance(declared, dict) and isinstance(stored, dict):
         return all(_is_stored_as(value, stored.get(key, "")) for key, value in declared.items())
     return declared is not None and bool(declared == stored)

@@ -64,7 +64,8 @@ class Field(NamedTuple):
         return {**rest, self.section: entries} if entries else rest
 
 
-# The two switches are not among them. Stored in a template, a default would outlive every change of the config.
+# The two enable-* annotations are left out. A default that is stored in a template would override every later change of
+# KServe's config.
 FIELDS = (
     Field("annotations", SCRAPE_PORT),
     Field("annotations", SCRAPE_PATH),
@@ -74,7 +75,7 @@ FIELDS = (
 
 
 def original(template: Manifest, ledger: Ledger, is_theirs: Callable[[Field], bool]) -> Manifest:
-    """Return the template as its owner would have it. A value that someone has changed since is theirs."""
+    """Return the template without our injection. A value that someone else has changed since then is kept."""
     for field in FIELDS:
         entry = ledger.get(str(field))
         if entry and field.read(template) == entry["set"] and not is_theirs(field):
@@ -89,14 +90,14 @@ def taken_back(template: Manifest, ledger: Ledger) -> list[str]:
     ]
 
 
-def reinjected(template: Manifest, theirs: Manifest, config: MetricsConfig) -> tuple[Manifest, Ledger]:
-    """Return the stored template brought in line with the config, and its new ledger. `theirs` is its original."""
-    wanted, ledger = injected_for_writing(theirs, config), {}
+def reinjected(template: Manifest, uninjected: Manifest, config: MetricsConfig) -> tuple[Manifest, Ledger]:
+    """Return the stored template brought in line with the config, and its new ledger. `uninjected` is its original."""
+    wanted, ledger = injected_for_writing(uninjected, config), {}
     for field in FIELDS:
         value = field.read(wanted)
         template = field.written(template, value)
-        if value != field.read(theirs):
-            ledger[str(field)] = {"set": value, "was": field.read(theirs)}
+        if value != field.read(uninjected):
+            ledger[str(field)] = {"set": value, "was": field.read(uninjected)}
     return template, ledger
 
 

@@ -46,26 +46,29 @@ _PATCH = f"""\
  [JSONPatch{{op: 'remove', path: '/metadata/labels/' + jsonpatch.escapeKey('{PROBE_LABEL}')}}])"""
 
 
-def cel_text(text: str) -> str:
+def cel_string(text: str) -> str:
     """Return a CEL string literal. Only printable ASCII is left as it is."""
 
     def escaped(character: str) -> str:
         if " " <= character <= "~" and character not in "'\\":
             return character
-        # CEL has no half of a surrogate pair, and KServe's JSON reader replaces one too.
+        # CEL cannot hold a lone surrogate. KServe's JSON reader also replaces one with U+FFFD.
         return f"\\U{0xFFFD if 0xD800 <= ord(character) <= 0xDFFF else ord(character):08x}"
 
     return f"'{''.join(map(escaped, text))}'"
 
 
-def probe_mark(revision: str) -> str:
-    """Return the value of PROBE_LABEL that this revision takes off a pod. No label may have it, so no real pod does."""
+def probe_label_value(revision: str) -> str:
+    """Return the value of PROBE_LABEL that this revision removes.
+
+    It is not a valid label value, so no real pod has it.
+    """
     return f"unseen by {revision}"
 
 
 def policy(api_version: str, name: str, config: MetricsConfig, selection: Selection) -> Manifest:
     def annotation(key: str, default: str) -> str:
-        return f"string(object.metadata.?annotations[?'{key}'].orValue({cel_text(default)}))"
+        return f"string(object.metadata.?annotations[?'{key}'].orValue({cel_string(default)}))"
 
     variables = {
         "aggregation": annotation(rules.AGGREGATION, config.aggregation),
@@ -79,7 +82,7 @@ def policy(api_version: str, name: str, config: MetricsConfig, selection: Select
     }
     match = selection.match("resourceRules")
     revision = hashlib.sha256(json.dumps([variables, match, _PATCH]).encode()).hexdigest()[:16]
-    variables["probe"] = cel_text(probe_mark(revision))
+    variables["probe"] = cel_string(probe_label_value(revision))
     return {
         "apiVersion": api_version,
         "kind": POLICY,
@@ -95,7 +98,10 @@ def policy(api_version: str, name: str, config: MetricsConfig, selection: Select
 
 
 def binding(api_version: str, name: str) -> Manifest:
-    """It selects nothing itself, so that one write to the policy changes the rule and its reach together."""
+    """Return the policy's binding.
+
+    It has no selectors, so one write to the policy changes both the rule and its scope.
+    """
     return {"apiVersion": api_version, "kind": BINDING, "metadata": {"name": name}, "spec": {"policyName": name}}
 
 

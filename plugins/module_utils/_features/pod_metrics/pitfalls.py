@@ -21,7 +21,7 @@ _PLAINLY_OFF = ("", "false", "no", "off", "0")
 
 
 def looks_on(value: str) -> bool:
-    """Whether a switch is off though its writer hardly meant that."""
+    """Whether the value was probably meant as "on", though KServe reads it as off."""
     return value != ON and value.strip().lower() not in _PLAINLY_OFF
 
 

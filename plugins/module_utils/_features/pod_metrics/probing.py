@@ -1,8 +1,8 @@
 """Asks the API server, by dry-run pods, what a policy does.
 
 A probe carries a label that is invalid, and that only one revision of the policy removes. The server validates a pod
-after it is mutated, and before quotas, Pod Security and validating policies have their say. So a probe that gets past
-validation has met that revision, and come out whole, even in a namespace that admits no pod at all.
+after it is mutated, and before quotas, Pod Security and validating policies run. So a probe that passes
+validation was mutated by that revision into a valid pod, even in a namespace that admits no pod at all.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from ..._converge.plan.rejections import is_invalid
 from ..._data import Manifest, annotations_of, with_labels
 from ..kserve.components import PORT_ANNOTATION
 from .ledger import FIELDS
-from .manifests import FIELD_MANAGER, NAME, PROBE_LABEL, probe_mark
+from .manifests import FIELD_MANAGER, NAME, PROBE_LABEL, probe_label_value
 from .rules import AGGREGATION, ON, PORT_VARIABLE, QUEUE_PROXY, SCRAPING, MetricsConfig, injected_for_writing
 
 _SERVICE_ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts", namespaced=True)
@@ -46,14 +46,14 @@ class Verdict(NamedTuple):
 def sample_pods(labels: Mapping[str, str]) -> list[Manifest]:
     """Return pods that between them take every branch of the policy. The first leaves all to the defaults."""
     on = {AGGREGATION: ON, SCRAPING: ON}
-    crowded = {
+    existing_entries = {
         "env": [{"name": PORT_VARIABLE, "valueFrom": _FROM_FIELD}, {"name": "TWICE"}, {"name": "TWICE"}],
         "ports": [{"containerPort": 8012}],
     }
     return [
         _pod(labels, {}, _container("model"), _container(QUEUE_PROXY)),
         _pod(labels, on, _container(QUEUE_PROXY)),
-        _pod(labels, {**on, PORT_ANNOTATION: ""}, _container("model"), {**_container(QUEUE_PROXY), **crowded}),
+        _pod(labels, {**on, PORT_ANNOTATION: ""}, _container("model"), {**_container(QUEUE_PROXY), **existing_entries}),
         _pod(labels, {**on, AGGREGATION: "false"}, _container("model")),
     ]
 
@@ -61,52 +61,53 @@ def sample_pods(labels: Mapping[str, str]) -> list[Manifest]:
 class Prober:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._accounts: dict[str, str] = {}
+        self._service_accounts: dict[str, str] = {}
 
     def ask(self, namespace: str, pod: Manifest, revision: str, config: MetricsConfig | None = None) -> Verdict:
         answer = self._create(namespace, pod, revision)
         if not isinstance(answer, ApiError):
-            is_right = not config or _settings(answer) == _settings(injected_for_writing(pod, config))
+            is_right = not config or _injected_fields(answer) == _injected_fields(injected_for_writing(pod, config))
             return Verdict(Outcome.INJECTED if is_right else Outcome.DIFFERENT)
-        if _is_unseen(answer):
+        if _probe_label_was_rejected(answer):
             return Verdict(Outcome.UNSEEN)
         if f"policy '{NAME}" in str(answer) or is_invalid(answer):
             return Verdict(Outcome.REFUSED, _QUOTED_EXPRESSION.sub("", str(answer)))
-        # Was it refused before validation, or after? A pod that stays invalid tells.
+        # The pod was rejected either before or after validation. A control pod whose label stays invalid shows which:
+        # if that one fails validation, the probe must have passed it.
         control = self._create(namespace, pod, _NO_REVISION)
-        is_late = answer.code < 500 and isinstance(control, ApiError) and _is_unseen(control)
-        return Verdict(Outcome.INJECTED if is_late else Outcome.BLOCKED, str(answer))
+        passed_validation = answer.code < 500 and isinstance(control, ApiError) and _probe_label_was_rejected(control)
+        return Verdict(Outcome.INJECTED if passed_validation else Outcome.BLOCKED, str(answer))
 
     def _create(self, namespace: str, pod: Manifest, revision: str) -> Manifest | ApiError:
-        marked = with_labels(pod, {PROBE_LABEL: probe_mark(revision)})
+        marked = with_labels(pod, {PROBE_LABEL: probe_label_value(revision)})
         marked["metadata"]["namespace"] = namespace
-        if account := self._accounts.get(namespace):
-            marked["spec"] = {**pod["spec"], "serviceAccountName": account}
+        if service_account := self._service_accounts.get(namespace):
+            marked["spec"] = {**pod["spec"], "serviceAccountName": service_account}
         try:
             return self._cluster.create(PODS, marked, Write(FIELD_MANAGER, True, lambda warning: None))
         except ApiError as error:
             if error.code == 401:
                 raise
-            if lacks_account(str(error)) and not account and self._find_account(namespace):
+            if lacks_account(str(error)) and not service_account and self._find_service_account(namespace):
                 return self._create(namespace, pod, revision)
             return error
 
-    def _find_account(self, namespace: str) -> bool:
+    def _find_service_account(self, namespace: str) -> bool:
         with suppress(ApiError):
-            for account in next(self._cluster.pages(_SERVICE_ACCOUNTS, namespace)).items[:1]:
-                self._accounts[namespace] = account["metadata"]["name"]
-        return namespace in self._accounts
+            for service_account in next(self._cluster.pages(_SERVICE_ACCOUNTS, namespace)).items[:1]:
+                self._service_accounts[namespace] = service_account["metadata"]["name"]
+        return namespace in self._service_accounts
 
 
 def lacks_account(refusal: str) -> bool:
     return "error looking up service account" in refusal
 
 
-def _is_unseen(error: ApiError) -> bool:
-    return is_invalid(error) and any(probe_mark("") in cause.get("message", "") for cause in error.causes)
+def _probe_label_was_rejected(error: ApiError) -> bool:
+    return is_invalid(error) and any(probe_label_value("") in cause.get("message", "") for cause in error.causes)
 
 
-def _settings(pod: Manifest) -> list[object]:
+def _injected_fields(pod: Manifest) -> list[object]:
     """Other admission may add to a pod, so only the rule's fields are compared."""
     return [*(annotations_of(pod).get(key) for key in (AGGREGATION, SCRAPING)), *(field.read(pod) for field in FIELDS)]
 

@@ -29,7 +29,7 @@ VARIABLES = (PORT_VARIABLE, PATH_VARIABLE, AGGREGATE_VARIABLE)
 
 @dataclass(frozen=True)
 class MetricsConfig:
-    """The defaults for a pod that lacks the annotation. They are text, and only "true" is on."""
+    """The defaults for a pod that lacks the annotation. They are strings, and only "true" means on."""
 
     aggregation: str
     scraping: str
@@ -68,7 +68,7 @@ def _injected(pod: Manifest, config: MetricsConfig, dropped: tuple[str, ...]) ->
     result = {**pod, "metadata": {**(pod.get("metadata") or {}), "annotations": annotations}}
     if aggregates and queue_proxies(pod):
         containers = [
-            _aggregating(container, annotations, dropped) if _is_queue_proxy(container) else container
+            _with_aggregation(container, annotations, dropped) if _is_queue_proxy(container) else container
             for container in pod["spec"]["containers"]
         ]
         result["spec"] = {**pod["spec"], "containers": containers}
@@ -79,7 +79,7 @@ def _is_queue_proxy(container: Manifest) -> bool:
     return container.get("name") == QUEUE_PROXY
 
 
-def _aggregating(container: Manifest, annotations: Mapping[str, str], dropped: tuple[str, ...]) -> Manifest:
+def _with_aggregation(container: Manifest, annotations: Mapping[str, str], dropped: tuple[str, ...]) -> Manifest:
     values = {
         PORT_VARIABLE: annotations.get(PORT_ANNOTATION, DEFAULT_PORT),
         PATH_VARIABLE: annotations.get(PATH_ANNOTATION, DEFAULT_PATH),
@@ -98,7 +98,7 @@ def _aggregating(container: Manifest, annotations: Mapping[str, str], dropped: t
 
 
 def check_pod(pod: Manifest) -> None:
-    """Check what the rule reads, and no more."""
+    """Raise InputError if a field that the rule reads has the wrong type."""
     for path in (("metadata",), ("metadata", "annotations"), ("spec",)):
         if not isinstance(value := dig(pod, *path, default={}), dict):
             raise InputError(f"{'.'.join(path)} must be a mapping, not {type_name(value)}.")

@@ -30,7 +30,7 @@ _TERM = re.compile(
     r"|(?P<key>[^\s=!()]+)(?:\s*(?P<sign>==?|!=)\s*(?P<value>\S*)|\s+(?P<word>in|notin)\s*\((?P<values>[^()]*)\))?"
 )
 _OPERATORS = {"=": "In", "==": "In", "in": "In", "!=": "NotIn", "notin": "NotIn"}
-_SPELLINGS = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
+_SELECTOR_FORMATS = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
 _MAX_SELECTOR = 10_000
 
 
@@ -56,14 +56,14 @@ def parse_selector(selector: Any) -> list[Requirement]:
             raise InputError(f"it passes the limit of {_MAX_SELECTOR:,} characters.")
         if selector is not None and not isinstance(selector, (str, dict)):
             raise InputError(f"it must be text or a mapping, not {type_name(selector)}.")
-        parsed = _from_mapping(selector) if isinstance(selector, dict) else _from_text(selector or "")
-        return list(dict.fromkeys(map(_checked, parsed)))
+        parsed = _from_mapping(selector) if isinstance(selector, dict) else _from_string(selector or "")
+        return list(dict.fromkeys(map(_validated, parsed)))
     except InputError as error:
         raise InputError(f"label_selector: {error}") from None
 
 
 def selector_text(requirements: Sequence[Requirement]) -> str:
-    return ",".join(_SPELLINGS[each.operator].format(each.key, ",".join(each.values)) for each in requirements)
+    return ",".join(_SELECTOR_FORMATS[each.operator].format(each.key, ",".join(each.values)) for each in requirements)
 
 
 @dataclass(frozen=True)
@@ -73,13 +73,13 @@ class Selection:
 
     @classmethod
     def of(cls, match: Manifest) -> Selection:
-        """Read a stored `match` back."""
+        """Parse the stored fields that `match` produced."""
         of_namespaces = parse_selector(match.get("namespaceSelector"))
         names = [name for each in of_namespaces if each[:2] == (NAMESPACE_LABEL, "In") for name in each.values]
         return cls(names, parse_selector(match.get("objectSelector")))
 
     def of_kserve(self) -> Selection:
-        """Keep to KServe's pods, and refuse a selector that none of them can match."""
+        """Narrow the selection to KServe's pods. Raise InputError if no such pod could match."""
         requirements = dict.fromkeys([Requirement(SERVICE_LABEL, "Exists"), *self.requirements])
         selection = Selection(self.namespaces, list(requirements))
         selection.sample_labels()
@@ -101,18 +101,18 @@ class Selection:
         """Return the labels of a pod that is selected."""
         labels = {}
         for key in dict.fromkeys(each.key for each in self.requirements):
-            demands = [each for each in self.requirements if each.key == key]
-            named = [value for each in demands for value in each.values]
+            for_key = [each for each in self.requirements if each.key == key]
+            named = [value for each in for_key for value in each.values]
             choices = [None, *named, *(f"probe-{number}" for number in range(len(named) + 1))]
-            fitting = [value for value in choices if all(each.admits(value) for each in demands)]
+            fitting = [value for value in choices if all(each.admits(value) for each in for_key)]
             if not fitting:
-                raise InputError(f"label_selector: no pod can have labels that match {selector_text(demands)}.")
+                raise InputError(f"label_selector: no pod can have labels that match {selector_text(for_key)}.")
             if fitting[0] is not None:
                 labels[key] = fitting[0]
         return labels
 
 
-def _from_text(text: str) -> Iterator[Requirement]:
+def _from_string(text: str) -> Iterator[Requirement]:
     # A comma inside parentheses separates values, not terms.
     for term in re.split(r",(?![^()]*\))", text) if text.strip() else []:
         found = _TERM.fullmatch(term.strip())
@@ -136,14 +136,14 @@ def _from_mapping(selector: Manifest) -> Iterator[Requirement]:
     yield from (Requirement(key, "In", (value,)) for key, value in labels.items())
     for index, expression in enumerate(expressions):
         operator, values = str(dig(expression, "operator")), dig(expression, "values", default=[])
-        if operator not in _SPELLINGS or not isinstance(values, list) or bool(values) != operator.endswith("In"):
+        if operator not in _SELECTOR_FORMATS or not isinstance(values, list) or bool(values) != operator.endswith("In"):
             raise InputError(
                 f"matchExpressions[{index}] needs the operator In or NotIn with values, or Exists or DoesNotExist."
             )
         yield Requirement(expression.get("key"), operator, tuple(values))
 
 
-def _checked(requirement: Requirement) -> Requirement:
+def _validated(requirement: Requirement) -> Requirement:
     if not isinstance(requirement.key, str) or not _KEY.fullmatch(requirement.key):
         raise InputError(f"{requirement.key!r} is not the key of a label.")
     for value in requirement.values:

@@ -1,4 +1,4 @@
-"""Where an object keeps its pod."""
+"""Finds and replaces the pod template of a workload."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ..._data import Manifest, dig
 from ..._errors import InputError
 
-# By shape and not by kind, so that other projects' workloads are covered too.
+# Templates are found by path and not by kind, so that other projects' workloads are covered too.
 _TEMPLATES = (("spec", "jobTemplate", "spec", "template"), ("spec", "template"), ("template",))
 
 

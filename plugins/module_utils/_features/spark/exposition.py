@@ -30,7 +30,7 @@ def require_client() -> None:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """What a ledger says at one moment. It is also a collector, as prometheus_client understands them."""
+    """A ledger's counts at one moment. It also implements prometheus_client's collector interface."""
 
     ledger: str
     prefix: str
@@ -44,7 +44,8 @@ class Snapshot:
         return cls(title, ledger.settings.naming.prefix, ledger.samples(), ledger.gaps, usage)
 
     def exposition(self) -> bytes:
-        # The library adds _total to the name of anything it knows to be a counter, so it is told only afterwards.
+        # prometheus_client appends _total to a counter's name, which the Spark operator's names lack. So the counters
+        # are rendered as untyped, and their TYPE lines are corrected afterwards.
         text = prometheus_client.generate_latest(self)  # type: ignore[arg-type]
         for metric in (FAILURE_METRIC, SUCCESS_METRIC):
             header = f"\n# TYPE {self.prefix}{metric} ".encode()

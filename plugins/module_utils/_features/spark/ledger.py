@@ -1,4 +1,4 @@
-"""The state that outlives a run, and its stored form. docs/spark-metrics.md describes the format."""
+"""The counts and watch positions that are kept between runs. docs/spark-metrics.md describes the stored format."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Replay:
     start: int | None
     end: int
     events: Sequence[tuple[int, Event]] = ()
-    listed: Sequence[Event] | None = None  # the pods at `end`, where events do not lead there
+    listed: Sequence[Event] | None = None  # The pods at `end`, if they had to be listed.
 
     @property
     def has_gap(self) -> bool:
@@ -86,7 +86,7 @@ class Ledger:
         return self.series.samples(self.settings.naming, executors)
 
     def encode(self, with_cursors: bool = True) -> str:
-        """Equal states give equal text. Without cursors, it tells whether anything but them has changed."""
+        """Serialize deterministically. Compare results without cursors to see whether anything else has changed."""
         series = self.series
         in_use = {executor.values for watch in self.watches.values() for executor in watch.pods.values()}
         rows = sorted({*in_use, *series.gauges, *series.successes, *series.failures})
@@ -114,13 +114,13 @@ def decode(text: str) -> Ledger:
         document = json.loads(text)
     except (ValueError, RecursionError):
         raise LedgerError("is damaged: it is not JSON") from None
-    _expect(isinstance(document, dict) and _is_count(document.get("format")) and document["format"], "format")
+    _raise_unless(isinstance(document, dict) and _is_count(document.get("format")) and document["format"], "format")
     if document["format"] > FORMAT:
         raise LedgerError(f"has format {document['format']}, and this release reads up to {FORMAT}", "LedgerTooNew")
-    _expect(isinstance(document.get("prefix"), str), "prefix")
-    _expect(_is_texts(document.get("labels")), "labels")
-    _expect(_is_count(document.get("gaps")), "gaps")
-    _expect(isinstance(document.get("watches"), dict) and document["watches"], "watches")
+    _raise_unless(isinstance(document.get("prefix"), str), "prefix")
+    _raise_unless(_is_string_list(document.get("labels")), "labels")
+    _raise_unless(_is_count(document.get("gaps")), "gaps")
+    _raise_unless(isinstance(document.get("watches"), dict) and document["watches"], "watches")
     naming = Naming(document["prefix"], tuple(document["labels"]))
     series, rows = _decode_series(document.get("series"), len(naming.keys))
     watches = {scope: _decode_watch(watch, rows, series) for scope, watch in document["watches"].items()}
@@ -128,11 +128,11 @@ def decode(text: str) -> Ledger:
 
 
 def _decode_series(stored: Any, width: int) -> tuple[Series, list[Values]]:
-    _expect(isinstance(stored, list), "series")
+    _raise_unless(isinstance(stored, list), "series")
     series, rows = Series(), []
     for row in stored:
-        _expect(isinstance(row, list) and len(row) == 4 and all(map(_is_count, row[1:])), "series")
-        _expect(_is_texts(row[0]) and len(row[0]) == width, "series")
+        _raise_unless(isinstance(row, list) and len(row) == 4 and all(map(_is_count, row[1:])), "series")
+        _raise_unless(_is_string_list(row[0]) and len(row[0]) == width, "series")
         values, (has_gauge, successes, failures) = tuple(row[0]), row[1:]
         rows.append(values)
         if has_gauge:
@@ -141,23 +141,23 @@ def _decode_series(stored: Any, width: int) -> tuple[Series, list[Values]]:
             series.successes[values] = successes
         if failures:
             series.failures[values] = failures
-    _expect(len(set(rows)) == len(rows), "series")
+    _raise_unless(len(set(rows)) == len(rows), "series")
     return series, rows
 
 
 def _decode_watch(stored: Any, rows: Sequence[Values], series: Series) -> Watch:
-    _expect(isinstance(stored, dict) and isinstance(stored.get("pods"), dict), "watches")
-    # To the API server, version 0 means "from wherever you like".
-    _expect(
+    _raise_unless(isinstance(stored, dict) and isinstance(stored.get("pods"), dict), "watches")
+    # A cursor of 0 is invalid, because the API server reads resourceVersion 0 as "start at any version".
+    _raise_unless(
         "cursor" in stored and (stored["cursor"] is None or (_is_count(stored["cursor"]) and stored["cursor"])),
         "cursor",
     )
     watch = Watch(stored["cursor"])
     for state, pods in stored["pods"].items():
-        _expect(state in STATES and isinstance(pods, dict), "pods")
+        _raise_unless(state in STATES and isinstance(pods, dict), "pods")
         for uid, row in pods.items():
-            _expect(_is_count(row) and row < len(rows) and uid not in watch.pods, "pods")
-            _expect(state != RUNNING or rows[row] in series.gauges, "pods")
+            _raise_unless(_is_count(row) and row < len(rows) and uid not in watch.pods, "pods")
+            _raise_unless(state != RUNNING or rows[row] in series.gauges, "pods")
             watch.pods[uid] = Executor(state, rows[row])
     return watch
 
@@ -166,10 +166,10 @@ def _is_count(value: Any) -> bool:
     return value.__class__ is int and 0 <= value < 2**64
 
 
-def _is_texts(value: Any) -> bool:
+def _is_string_list(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
-def _expect(holds: Any, part: str) -> None:
-    if not holds:
+def _raise_unless(condition: Any, part: str) -> None:
+    if not condition:
         raise LedgerError(f"is damaged: its field {part} is missing or malformed")

@@ -1,4 +1,4 @@
-"""Hands saved counts to node-exporter and to a Pushgateway, so that a slow run does not undo a faster one's."""
+"""Publishes saved counts to node-exporter or a Pushgateway. A slow run never leaves its older counts in place."""
 
 from __future__ import annotations
 
@@ -19,20 +19,23 @@ from .exposition import Snapshot, require_client
 from .rules import Naming
 from .store import LedgerStore
 
-with suppress(ImportError):  # require_client says so
+with suppress(ImportError):  # require_client reports the missing library.
     from prometheus_client.exposition import basic_auth_handler, push_to_gateway
 
 _ATTEMPTS = 10
 
 
 def latest(store: LedgerStore, ours: Snapshot) -> Snapshot:
-    """Return what the ledger says now, which another run may have moved on."""
+    """Return the ledger's current counts, which another run may have updated."""
     stored = store.load(after_conflict=True)
     return Snapshot.of(store.title, stored.ledger, stored.text) if stored.ledger else ours
 
 
 class Textfile:
-    """Make it before the ledger is read: whatever the file holds then is no newer than the ledger."""
+    """A node-exporter textfile.
+
+    Create this before reading the ledger, so that the content it sees is no newer than that.
+    """
 
     def __init__(self, path: str) -> None:
         require_client()
@@ -84,7 +87,7 @@ class Pushgateway:
         except ValueError:
             is_url = False
         if not is_url or parts.query or parts.fragment or not re.fullmatch("[!-~]*", parts.path):
-            # Not quoted: a URL can hold a password.
+            # A URL can hold a password, so the message does not quote it.
             raise InputError("pushgateway is not an http or https URL, such as http://pushgateway.example.com:9091.")
         if not job:
             raise InputError("pushgateway_job is empty. Give a name.")
@@ -98,7 +101,7 @@ class Pushgateway:
         self._timeout = timeout
 
     def publish(self, reread: Callable[[], Snapshot]) -> None:
-        """A Pushgateway has no conditional write, so the ledger is read on both sides of the push."""
+        """A Pushgateway has no conditional write, so push again whenever the ledger changed during the push."""
         snapshot = reread()
         for attempt in range(_ATTEMPTS):
             self._push(snapshot)
@@ -114,17 +117,17 @@ class Pushgateway:
             push_to_gateway(self._url, self._job, snapshot, {"instance": snapshot.ledger}, self._timeout, handler)  # type: ignore[arg-type]
         except (OSError, HTTPException, ValueError) as error:
             raise SteadyStateError(
-                f"The Pushgateway {self._url} did not take the metrics: {_why(error)}. "
+                f"The Pushgateway {self._url} did not take the metrics: {_describe_error(error)}. "
                 "The counts are saved, and the next run publishes them.",
                 "PushFailed",
             ) from None
 
 
-def _why(error: Exception) -> str:
+def _describe_error(error: Exception) -> str:
     if not isinstance(error, HTTPError):
         return str(getattr(error, "reason", error))
     with error, suppress(OSError, HTTPException):
-        # Only the Pushgateway's own complaint is passed on: a proxy's page can quote the request.
+        # A proxy's error page can quote the request, so only the Pushgateway's own message is passed on.
         if (body := error.read(500).decode(errors="replace").strip()).startswith("pushed metrics are invalid"):
             return body
     return f"it answered HTTP {error.code}"

@@ -30,7 +30,7 @@ class Executor(NamedTuple):
     values: Values
 
 
-Remembered = Dict[str, Executor]  # by UID
+Remembered = Dict[str, Executor]
 
 
 class Event(NamedTuple):
@@ -75,17 +75,17 @@ class Naming:
         return [label_name(key) for key in self.keys]
 
     def event(self, pod: Manifest, deleted: bool = False) -> Event:
-        """Keep of a pod only what the metrics depend on."""
+        """Reduce a pod to the fields that the metrics depend on."""
         metadata = pod["metadata"]
         labels = metadata.get("labels") or {}
         if any(labels.get(key) != value for key, value in EXECUTOR_LABELS.items()):
             return Event(metadata.get("uid") or "", None, deleted)
-        values = tuple(_value(key, labels, metadata.get("namespace")) for key in self.keys)
+        values = tuple(_label_value(key, labels, metadata.get("namespace")) for key in self.keys)
         state = _STATE_OF_PHASE.get(str(dig(pod, "status", "phase")), UNKNOWN)
         return Event(metadata["uid"], Executor(state, values), deleted)
 
 
-def _value(key: str, labels: Mapping[str, str], namespace: str | None) -> str:
+def _label_value(key: str, labels: Mapping[str, str], namespace: str | None) -> str:
     if key in labels:
         return labels[key]
     name = label_name(key)
@@ -157,9 +157,9 @@ def _check_event(event: Any, where: str) -> None:
     labels = dig(metadata, "labels", default={})
     if not isinstance(labels, dict):
         raise InputError(f"{where}.labels must be a mapping, not {type_name(labels)}.")
-    texts = {name: dig(metadata, name, default="") for name in ("uid", "namespace")}
-    for name, value in {**texts, **{f"labels.{key}": value for key, value in labels.items()}}.items():
+    strings = {name: dig(metadata, name, default="") for name in ("uid", "namespace")}
+    for name, value in {**strings, **{f"labels.{key}": value for key, value in labels.items()}}.items():
         if not isinstance(value, str):
             raise InputError(f"{where}.{name} must be text, not {type_name(value)}. Put it in quotes.")
-    if not texts["uid"] and EXECUTOR_LABELS.items() <= labels.items():
+    if not strings["uid"] and EXECUTOR_LABELS.items() <= labels.items():
         raise InputError(f"{where}.uid is missing, and executors are told apart by it.")

@@ -15,17 +15,17 @@ from .interpreter import (
     Place,
     Table,
     each,
-    keyed,
     map_of,
+    object_of,
+    pairs_to_map,
     rows,
-    shaped,
     snake,
     then,
 )
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", '"': '\\"'})
-_MATCHER_FIELDS = shaped({**rows("name value matchType"), **rows("regex", FLAG)}, always={"name": "", "value": ""})
-_HTTP_FIELDS = shaped(
+_MATCHER_FIELDS = object_of({**rows("name value matchType"), **rows("regex", FLAG)}, always={"name": "", "value": ""})
+_HTTP_FIELDS = object_of(
     {
         **rows("authorization", AUTHORIZATION),
         **rows("noProxy proxyUrl proxyURL"),
@@ -49,7 +49,7 @@ def _matcher(source: Any, place: Place) -> str:
 
 
 def _http_config(source: Any, place: Place) -> Manifest:
-    """The source has two spellings of one field."""
+    """Convert an httpConfig. The source accepts both proxyUrl and proxyURL, and proxyUrl wins."""
     config: Manifest = _HTTP_FIELDS(source, place)
     if preferred := config.pop("proxyUrl", None):
         if config.get("proxyURL", preferred) != preferred:
@@ -59,11 +59,11 @@ def _http_config(source: Any, place: Place) -> Manifest:
 
 
 _MATCHERS = each(_matcher)
-_PAIRS = keyed("key", "value", TEXT, absent="")
-_FIELDS = rows("fields", each(shaped({**rows("title value"), **rows("short", FLAG)})))
+_PAIRS = pairs_to_map("key", "value", TEXT, absent="")
+_FIELDS = rows("fields", each(object_of({**rows("title value"), **rows("short", FLAG)})))
 _SLACK_ACTION: Table = {
     **rows("type text url style name value"),
-    **rows("confirm", shaped(snake("text title okText dismissText"))),
+    **rows("confirm", object_of(snake("text title okText dismissText"))),
 }
 _SIGV4: Table = {
     **snake("region profile roleArn"),
@@ -82,8 +82,8 @@ _RECEIVERS: dict[str, Table] = {
         **snake("url client clientURL description severity class group component"),
         **snake("routingKey serviceKey", KEY),
         **snake("details", _PAIRS),
-        **rows("pagerDutyImageConfigs>images", each(shaped(rows("href alt src>source")))),
-        **rows("pagerDutyLinkConfigs>links", each(shaped(rows("href alt>text")))),
+        **rows("pagerDutyImageConfigs>images", each(object_of(rows("href alt src>source")))),
+        **rows("pagerDutyLinkConfigs>links", each(object_of(rows("href alt>text")))),
     },
     "pushover": {
         **snake("title message url urlTitle sound priority retry expire"),
@@ -96,7 +96,7 @@ _RECEIVERS: dict[str, Table] = {
         **snake("apiURL", KEY),
         **snake("shortFields linkNames updateMessage", FLAG),
         **snake("mrkdwnIn", TEXTS),
-        **snake("actions", each(shaped(_SLACK_ACTION))),
+        **snake("actions", each(object_of(_SLACK_ACTION))),
         **_FIELDS,
     },
     "opsgenie": {
@@ -104,7 +104,7 @@ _RECEIVERS: dict[str, Table] = {
         **rows("apiURL"),
         **snake("apiKey", KEY),
         **snake("updateAlerts", FLAG),
-        **snake("responders", each(shaped(rows("id name username type")))),
+        **snake("responders", each(object_of(rows("id name username type")))),
         **snake("details", _PAIRS),
     },
     "webhook": {**snake("url timeout"), **snake("urlSecret", KEY), **snake("maxAlerts", NUMBER)},
@@ -126,14 +126,14 @@ _RECEIVERS: dict[str, Table] = {
     "sns": {
         **snake("apiURL topicARN targetARN subject phoneNumber message"),
         **snake("attributes", TEXT_MAP),
-        **snake("sigv4", shaped(_SIGV4)),
+        **snake("sigv4", object_of(_SIGV4)),
     },
     "webex": snake("apiURL roomID message"),
     "rocketchat": {
         **snake("apiURL channel color emoji iconURL imageURL thumbURL title titleLink text"),
         **snake("token tokenID", KEY),
         **snake("shortFields linkNames", FLAG),
-        **snake("actions", each(shaped(rows("text url msg")))),
+        **snake("actions", each(object_of(rows("text url msg")))),
         **_FIELDS,
     },
 }
@@ -141,7 +141,7 @@ _ANY_RECEIVER: Table = {**snake("sendResolved", FLAG), **snake("httpConfig", _ht
 _RECEIVER: Table = {
     **rows("name"),
     **{
-        f"{name}Configs": (f"{name}_configs", each(shaped({**_ANY_RECEIVER, **table})))
+        f"{name}Configs": (f"{name}_configs", each(object_of({**_ANY_RECEIVER, **table})))
         for name, table in _RECEIVERS.items()
     },
 }
@@ -152,25 +152,25 @@ _ROUTE: Table = {
     **snake("groupBy muteTimeIntervals activeTimeIntervals", TEXTS),
     **snake("matchers", _MATCHERS),
 }
-_ROUTE.update(rows("routes", each(shaped(_ROUTE))))
+_ROUTE.update(rows("routes", each(object_of(_ROUTE))))
 
 _INHIBIT_RULE: Table = {
     **rows("sourceMatch>source_matchers targetMatch>target_matchers", _MATCHERS),
     **rows("equal", TEXTS),
 }
-_DAYS = then(shaped(rows("start end", NUMBER), always={"start": 0, "end": 0}), "{start}:{end}".format_map)
+_DAYS = then(object_of(rows("start end", NUMBER), always={"start": 0, "end": 0}), "{start}:{end}".format_map)
 _TIME_INTERVAL: Table = {
     **snake("weekdays months years", TEXTS),
-    **snake("times", each(shaped(snake("startTime endTime")))),
+    **snake("times", each(object_of(snake("startTime endTime")))),
     **snake("daysOfMonth", each(_DAYS)),
 }
-_NAMED_INTERVALS: Table = {**rows("name"), **snake("timeIntervals", each(shaped(_TIME_INTERVAL)))}
+_NAMED_INTERVALS: Table = {**rows("name"), **snake("timeIntervals", each(object_of(_TIME_INTERVAL)))}
 
-ALERTMANAGER_CONFIG = shaped(
+ALERTMANAGER_CONFIG = object_of(
     {
-        **rows("route", shaped(_ROUTE)),
-        **snake("inhibitRules", each(shaped(_INHIBIT_RULE))),
-        **rows("muteTimeIntervals>time_intervals", each(shaped(_NAMED_INTERVALS))),
-        **rows("receivers", each(shaped(_RECEIVER))),
+        **rows("route", object_of(_ROUTE)),
+        **snake("inhibitRules", each(object_of(_INHIBIT_RULE))),
+        **rows("muteTimeIntervals>time_intervals", each(object_of(_NAMED_INTERVALS))),
+        **rows("receivers", each(object_of(_RECEIVER))),
     }
 )

@@ -5,18 +5,21 @@ from __future__ import annotations
 from typing import Any
 
 from ..._data import Manifest
-from .interpreter import FLAG, NUMBER, TEXT, TEXT_MAP, TEXTS, Place, Table, each, map_of, rows, shaped, snake, then
+from .interpreter import FLAG, NUMBER, TEXT, TEXT_MAP, TEXTS, Place, Table, each, map_of, object_of, rows, snake, then
 
 _MOUNTS = {"/etc/prometheus/secrets": "/etc/vm/secrets", "/etc/prometheus/configmaps": "/etc/vm/configs"}
 _NEED_SOURCE_LABELS = ("keep", "drop", "hashmod")
 
 
-def _remounted(path: str) -> str:
+def _with_vm_mount_path(path: str) -> str:
     return next((new + path[len(old) :] for old, new in _MOUNTS.items() if path.startswith(old)), path)
 
 
 def _relabel_rule(rule: Any, place: Place) -> Manifest | None:
-    """vmagent refuses a whole scrape config for one such rule."""
+    """Convert a relabel rule.
+
+    Drop one that lacks required sourceLabels, or vmagent would reject the whole scrape config.
+    """
     inner = Place(place.path, [], place.depth)
     converted: Manifest = _RELABEL_FIELDS(rule, inner)
     if converted.get("action", "").lower() in _NEED_SOURCE_LABELS and not converted.get("sourceLabels"):
@@ -26,28 +29,28 @@ def _relabel_rule(rule: Any, place: Place) -> Manifest | None:
     return converted
 
 
-FILE = then(TEXT, _remounted)
-KEY = shaped({**rows("name key"), **rows("optional", FLAG)})
+FILE = then(TEXT, _with_vm_mount_path)
+KEY = object_of({**rows("name key"), **rows("optional", FLAG)})
 # Many charts write one with an empty name and key.
 KEY_IF_NAMED = then(KEY, lambda selector: selector if selector.get("name") or selector.get("key") else None)
-SECRET_OR_CONFIG_MAP = shaped(rows("secret configMap", KEY))
-BASIC_AUTH = shaped(rows("username password", KEY))
-AUTHORIZATION = shaped({**rows("type credentialsFile"), **rows("credentials", KEY)})
+SECRET_OR_CONFIG_MAP = object_of(rows("secret configMap", KEY))
+BASIC_AUTH = object_of(rows("username password", KEY))
+AUTHORIZATION = object_of({**rows("type credentialsFile"), **rows("credentials", KEY)})
 PARAMS = map_of(TEXTS)
-ATTACH_METADATA = rows("attachMetadata>attach_metadata", shaped(rows("node", FLAG)))
+ATTACH_METADATA = rows("attachMetadata>attach_metadata", object_of(rows("node", FLAG)))
 SELECTORS: Table = {
     **rows(
         "selector",
-        shaped(
+        object_of(
             {
                 **rows("matchLabels", TEXT_MAP),
-                **rows("matchExpressions", each(shaped({**rows("key operator"), **rows("values", TEXTS)}))),
+                **rows("matchExpressions", each(object_of({**rows("key operator"), **rows("values", TEXTS)}))),
             }
         ),
     ),
-    **rows("namespaceSelector", shaped({**rows("any", FLAG), **rows("matchNames", TEXTS)})),
+    **rows("namespaceSelector", object_of({**rows("any", FLAG), **rows("matchNames", TEXTS)})),
 }
-TLS = shaped(
+TLS = object_of(
     {
         **rows("ca cert", SECRET_OR_CONFIG_MAP),
         **rows("keySecret", KEY),
@@ -56,7 +59,7 @@ TLS = shaped(
         **rows("caFile certFile keyFile", FILE),
     }
 )
-OAUTH2 = shaped(
+OAUTH2 = object_of(
     {
         **snake("clientId", SECRET_OR_CONFIG_MAP),
         **snake("clientSecret", KEY),
@@ -74,7 +77,7 @@ AUTH: Table = {
     **rows("tlsConfig", TLS),
     **rows("oauth2", OAUTH2),
 }
-_RELABEL_FIELDS = shaped(
+_RELABEL_FIELDS = object_of(
     {**rows("action separator targetLabel regex replacement"), **rows("sourceLabels", TEXTS), **rows("modulus", NUMBER)}
 )
 RELABEL_RULES = each(_relabel_rule)

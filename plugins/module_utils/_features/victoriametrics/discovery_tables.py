@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from .common_tables import ATTACH_METADATA, AUTH, KEY, PARAMS, RELABELINGS, TLS
-from .interpreter import FLAG, LOWER, NUMBER, TEXT, TEXT_MAP, TEXTS, UPPER, Table, each, rows, shaped, then
+from .interpreter import FLAG, LOWER, NUMBER, TEXT, TEXT_MAP, TEXTS, UPPER, Table, each, object_of, rows, then
 
 _HTTP: Table = {**AUTH, **rows("followRedirects", FLAG), **rows("proxyUrl>proxyURL")}
 _PORT = rows("port", NUMBER)
-_FILTERS = rows("filters", each(shaped({**rows("name"), **rows("values", TEXTS)})))
+_FILTERS = rows("filters", each(object_of({**rows("name"), **rows("values", TEXTS)})))
 
 _DISCOVERY: dict[str, Table] = {
     "staticConfigs": {**rows("targets", TEXTS), **rows("labels", TEXT_MAP)},
@@ -17,8 +17,8 @@ _DISCOVERY: dict[str, Table] = {
     "kubernetesSDConfigs": {
         **rows("apiServer"),
         **rows("role", LOWER),
-        **rows("namespaces", shaped({**rows("names", TEXTS), **rows("ownNamespace", FLAG)})),
-        **rows("selectors", each(shaped({**rows("label field"), **rows("role", LOWER)}))),
+        **rows("namespaces", object_of({**rows("names", TEXTS), **rows("ownNamespace", FLAG)})),
+        **rows("selectors", each(object_of({**rows("label field"), **rows("role", LOWER)}))),
         **ATTACH_METADATA,
         **_HTTP,
     },
@@ -68,7 +68,7 @@ _DISCOVERY: dict[str, Table] = {
     "puppetDBSDConfigs": {**rows("url query"), **rows("includeParameters", FLAG), **_PORT, **_HTTP},
 }
 
-SCRAPE_CONFIG = shaped(
+SCRAPE_CONFIG = object_of(
     {
         **rows("scheme scrapeTimeout scrapeClass metricsPath>path scrapeInterval>scrape_interval proxyUrl>proxyURL"),
         **rows("params", PARAMS),
@@ -77,6 +77,6 @@ SCRAPE_CONFIG = shaped(
         **rows("enableCompression>vm_scrape_params.disable_compression", then(FLAG, lambda is_on: not is_on)),
         **RELABELINGS,
         **AUTH,
-        **{name: (name, each(shaped(table))) for name, table in _DISCOVERY.items()},
+        **{name: (name, each(object_of(table))) for name, table in _DISCOVERY.items()},
     }
 )

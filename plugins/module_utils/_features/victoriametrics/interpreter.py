@@ -1,6 +1,6 @@
-"""Walks a source by a table. What the table does not name is dropped, and its path is noted.
+"""Converts a source object by a table. A field that the table does not name is dropped, and its path is recorded.
 
-A table maps a source key to its target key and a converter. A converter takes a value and the place where it stands.
+A table maps a source key to its target key and a converter. A converter takes a value and its place in the source.
 """
 
 from __future__ import annotations
@@ -53,14 +53,14 @@ def each(convert: Converter) -> Converter:
 
 
 def map_of(convert: Converter) -> Converter:
-    """For a map whose keys are the user's own."""
+    """Return a converter for a map with free-form keys."""
     return lambda entries, place: {
         key: convert(value, place.below(key)) for key, value in place.expect(entries, dict).items() if value is not None
     }
 
 
-def shaped(table: Table, always: Manifest | None = None) -> Converter:
-    """`always` has the target's fields that are there whatever the source says."""
+def object_of(table: Table, always: Manifest | None = None) -> Converter:
+    """Return a converter for an object with the table's fields. `always` has defaults that the target always gets."""
 
     def convert_mapping(source: Any, place: Place) -> Manifest:
         target = dict(always or {})
@@ -96,9 +96,9 @@ def snake(keys: str, convert: Converter = TEXT) -> Table:
     return {key: (re.sub("[A-Z]+", lambda word: f"_{word[0].lower()}", key), convert) for key in keys.split()}
 
 
-def keyed(key: str, value: str, convert: Converter, absent: Any) -> Converter:
+def pairs_to_map(key: str, value: str, convert: Converter, absent: Any) -> Converter:
     """Turn a list of pairs into a map. Of pairs with one key the last wins, and the others count as dropped."""
-    convert_pairs = each(shaped({**rows(key), **rows(value, convert)}, always={key: "", value: absent}))
+    convert_pairs = each(object_of({**rows(key), **rows(value, convert)}, always={key: "", value: absent}))
 
     def convert_list(items: Any, place: Place) -> Manifest:
         pairs = convert_pairs(items, place)

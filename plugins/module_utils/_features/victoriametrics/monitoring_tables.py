@@ -3,7 +3,21 @@
 from __future__ import annotations
 
 from .common_tables import ATTACH_METADATA, AUTH, PARAMS, RELABEL_RULES, RELABELINGS, SELECTORS
-from .interpreter import FLAG, HERE, LOWER, NUMBER, TEXT_MAP, TEXTS, Table, each, keyed, rows, shaped, then, typed
+from .interpreter import (
+    FLAG,
+    HERE,
+    LOWER,
+    NUMBER,
+    TEXT_MAP,
+    TEXTS,
+    Table,
+    each,
+    object_of,
+    pairs_to_map,
+    rows,
+    then,
+    typed,
+)
 
 _MONITOR: Table = {
     **rows("jobLabel scrapeClass"),
@@ -23,17 +37,17 @@ _ENDPOINT: Table = {
 }
 _POD_ENDPOINT: Table = {**_ENDPOINT, **rows("portNumber", NUMBER), **rows("filterRunning", FLAG)}
 
-SERVICE_MONITOR = shaped(
+SERVICE_MONITOR = object_of(
     {
         **_MONITOR,
         **rows("targetLabels", TEXTS),
         **rows("serviceDiscoveryRole>discoveryRole", LOWER),
-        **rows("endpoints", each(shaped(_ENDPOINT))),
+        **rows("endpoints", each(object_of(_ENDPOINT))),
     },
     always={"endpoints": []},
 )
-POD_MONITOR = shaped(
-    {**_MONITOR, **rows("podMetricsEndpoints", each(shaped(_POD_ENDPOINT)))}, always={"podMetricsEndpoints": []}
+POD_MONITOR = object_of(
+    {**_MONITOR, **rows("podMetricsEndpoints", each(object_of(_POD_ENDPOINT)))}, always={"podMetricsEndpoints": []}
 )
 
 _RULE: Table = {
@@ -46,9 +60,9 @@ _GROUP: Table = {
     **rows("name interval query_offset>eval_delay"),
     **rows("limit", NUMBER),
     **rows("labels", TEXT_MAP),
-    **rows("rules", each(shaped(_RULE))),
+    **rows("rules", each(object_of(_RULE))),
 }
-PROMETHEUS_RULE = shaped(rows("groups", each(shaped(_GROUP, always={"rules": []}))), always={"groups": []})
+PROMETHEUS_RULE = object_of(rows("groups", each(object_of(_GROUP, always={"rules": []}))), always={"groups": []})
 
 _PROBER: Table = {
     **rows("url>vmProberSpec.url path>vmProberSpec.path proxyUrl>proxyURL"),
@@ -56,21 +70,21 @@ _PROBER: Table = {
 }
 _RELABELING_CONFIGS = rows("relabelingConfigs", RELABEL_RULES)
 _STATIC: Table = {**rows("static>targets", TEXTS), **rows("labels", TEXT_MAP), **_RELABELING_CONFIGS}
-_INGRESS = shaped({**SELECTORS, **_RELABELING_CONFIGS}, always={"role": "ingress"})
+_INGRESS = object_of({**SELECTORS, **_RELABELING_CONFIGS}, always={"role": "ingress"})
 _TARGETS: Table = {
-    **rows("staticConfig>static", shaped(_STATIC)),
+    **rows("staticConfig>static", object_of(_STATIC)),
     **rows("ingress>kubernetes", then(_INGRESS, lambda target: [target])),
 }
 
-PROBE = shaped(
+PROBE = object_of(
     {
         **rows("jobName module interval scrapeTimeout scrapeClass"),
         **rows("sampleLimit", NUMBER),
         **rows("followRedirects>follow_redirects", FLAG),
         **rows("metricRelabelings>metricRelabelConfigs", RELABEL_RULES),
-        **rows("params", keyed("name", "values", TEXTS, absent=[])),
-        **rows(f"prober>{HERE}", shaped(_PROBER)),
-        **rows("targets", shaped(_TARGETS)),
+        **rows("params", pairs_to_map("name", "values", TEXTS, absent=[])),
+        **rows(f"prober>{HERE}", object_of(_PROBER)),
+        **rows("targets", object_of(_TARGETS)),
         **AUTH,
     }
 )

@@ -1,4 +1,4 @@
-"""One Prometheus object in, one VictoriaMetrics object out, with the paths of whatever could not be carried."""
+"""Converts one Prometheus operator object to a VictoriaMetrics one, and lists the fields that were dropped."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from .monitoring_tables import POD_MONITOR, PROBE, PROMETHEUS_RULE, SERVICE_MONI
 SOURCE_GROUP = "monitoring.coreos.com"
 TARGET_VERSION = "operator.victoriametrics.com/v1beta1"
 OWN_PREFIX = "steadystate.k8s/"
-# These describe the source. On the target they could get it pruned.
+# These labels and annotations describe how the source is managed. Copied to the target, they could get it pruned.
 _BOOKKEEPING = ("kubectl.kubernetes.io/last-applied-configuration", "applyset.kubernetes.io/", OWN_PREFIX)
 _ARGO_CD = {"argocd.argoproj.io/compare-options": "IgnoreExtraneous", "argocd.argoproj.io/sync-options": "Prune=false"}
 _TOP_LEVEL = ("apiVersion", "kind", "metadata", "spec", "status")

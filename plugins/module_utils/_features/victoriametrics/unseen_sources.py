@@ -1,6 +1,6 @@
-"""Tells a source file that is gone from one that this run merely did not read. Only the first loses its output.
+"""Distinguishes a deleted source file from one that this run did not read. Only a deleted file's output is pruned.
 
-An output does not record its source, so all that there is to go by is its path under the destination.
+An output does not record its source, so the source is inferred from the output's path under the destination.
 """
 
 from __future__ import annotations

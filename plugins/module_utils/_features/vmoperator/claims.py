@@ -1,7 +1,8 @@
-"""One Lease for each pool and user, which names the only assignment that may be attempted for them.
+"""One Lease for each pool and user, which names the only VM assignment that may be attempted for them.
 
-Two jobs of one user could otherwise write different VMs, and neither write would conflict. A claim is replaced only
-after its VM's version has moved on, when a paused or dead job's write can no longer succeed. No clock is involved.
+Without it, two jobs of one user could write to different VMs, and neither write would conflict. A claim is replaced
+only after its VM's resourceVersion has changed, when a paused or dead job's write can no longer succeed. No clock is
+involved.
 """
 
 from __future__ import annotations
@@ -39,9 +40,10 @@ class Claim:
         return holder_of(self.live) == f"{vm.name}@{vm.version}"
 
     def stake(self, vm: Vm, pool: Manifest) -> Claim:
-        """Name the VM, provided that the claim is still as it was read."""
+        """Write the VM into the Lease. The write fails with a conflict if the Lease has changed since it was read."""
         base = self.live or LEASES.blank(self.fleet.namespace, self.name)
-        # The pool's deletion cleans the claim up. Nothing else may: a job that had read "none" could create it again.
+        # The pool owns the Lease, so it is deleted with the pool. It must not be deleted earlier, because a paused job
+        # that had found no Lease could then create it again.
         owner = {key: pool[key] for key in ("apiVersion", "kind")}
         owner.update({key: pool["metadata"][key] for key in ("name", "uid")})
         lease = {**with_metadata(base, ownerReferences=[owner]), "spec": {"holderIdentity": f"{vm.name}@{vm.version}"}}
@@ -49,7 +51,7 @@ class Claim:
         return Claim(self.fleet, self.name, send(LEASES, lease, self.fleet.write))
 
     def settle(self) -> bool:
-        """Empty the claim, and return whether this did it: another job may have been first."""
+        """Clear the Lease's holder. Return False if another job changed the Lease first."""
         if self.fleet.write.dry_run:
             return True
         try:

@@ -1,4 +1,4 @@
-"""Who may use a VM, which one a user gets, and what housekeeping owes it."""
+"""Who may use a VM, which VM a user gets, and which status fields need cleaning up."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ VM_PERMISSIONS = (*POOL_PERMISSIONS, "takeConsole")
 _DEFAULT_RETENTION = "PT1h"
 
 FREE = "free"
-# Why a member of a pool cannot be had, with the words for it.
+# The reasons why a pool's VM cannot be assigned, each with its wording for messages.
 OBSTACLES = {
     "in_use": "in use",
     "retained": "retained",
@@ -97,13 +97,13 @@ class Query:
     assigned_to: str | None = None
 
     def rows(self, vms: Iterable[Vm]) -> list[dict[str, Any]]:
-        return [self._row(vm) for vm in sorted(vms, key=lambda vm: vm.name) if self._passes(vm)]
+        return [self._row(vm) for vm in sorted(vms, key=lambda vm: vm.name) if self._matches(vm)]
 
     @property
     def _has_subject(self) -> bool:
         return self.user is not None or bool(self.roles)
 
-    def _passes(self, vm: Vm) -> bool:
+    def _matches(self, vm: Vm) -> bool:
         return (
             self.name in (None, vm.name)
             and self.pool in (None, vm.assignment.get("pool"))
@@ -146,15 +146,16 @@ def standing(vm: Vm, pool: str, pools: Mapping[str, Manifest], now: int) -> str:
     if not vm.holder:
         return FREE
     if vm.last_used is None or vm.console_changed is None:
-        return "unreadable"  # Its user may have been there a minute ago.
+        return "unreadable"  # Its user may have been active recently, so it is not reassigned.
     last_active = max(vm.last_used, vm.console_changed)
-    protectors = (pools[name] for name in (pool, vm.holder[0]) if name in pools)
-    return "retained" if any(now < retention_of(each).until(last_active) for each in protectors) else FREE
+    retaining_pools = (pools[name] for name in (pool, vm.holder[0]) if name in pools)
+    return "retained" if any(now < retention_of(each).until(last_active) for each in retaining_pools) else FREE
 
 
 def choose(vms: Iterable[Vm], pool: str, pools: Mapping[str, Manifest], now: int) -> Vm | None:
     """Return the least recently used VM that can be assigned from a pool that exists."""
-    retention_of(pools[pool])  # A broken pool is refused at once, and not only when its last unused VM is gone.
+    # An invalid retention raises here at once, and not only after the last unused VM is taken.
+    retention_of(pools[pool])
     members = sorted(
         (vm for vm in vms if pool in vm.pools), key=lambda vm: (vm.last_used or 0, not vm.has("Running"), vm.name)
     )
@@ -162,8 +163,9 @@ def choose(vms: Iterable[Vm], pool: str, pools: Mapping[str, Manifest], now: int
 
 
 def census(vms: Iterable[Vm], pool: str, pools: Mapping[str, Manifest], now: int) -> dict[str, int]:
-    standings = [standing(vm, pool, pools, now) for vm in vms if pool in vm.pools]
-    return {"members": len(standings), **{obstacle: standings.count(obstacle) for obstacle in OBSTACLES}}
+    """Count the pool's VMs, and how many of them each obstacle keeps from being assigned."""
+    availabilities = [standing(vm, pool, pools, now) for vm in vms if pool in vm.pools]
+    return {"members": len(availabilities), **{obstacle: availabilities.count(obstacle) for obstacle in OBSTACLES}}
 
 
 def housekeeping(vm: Vm, pools: Collection[str], with_pod: Collection[str]) -> Manifest:

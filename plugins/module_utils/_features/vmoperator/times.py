@@ -37,14 +37,14 @@ def parse_instant(text: str) -> int | None:
 
 
 def format_instant(instant: int) -> str:
-    """Write UTC, with as many decimals as it takes, in threes."""
+    """Format in UTC, with 0, 3, 6 or 9 decimals as needed."""
     seconds, rest = divmod(instant, SECOND)
     fraction = re.sub(r"\.?(000)+$", "", f".{rest:09d}")
     return f"{_EPOCH + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%S}{fraction}Z"
 
 
 def can_format(instant: int) -> bool:
-    """An offset can carry the last hours of the year 9999 beyond what UTC can spell."""
+    """Whether the instant fits in a datetime. With an offset, the last hours of 9999 fall in the year 10000 in UTC."""
     return instant // SECOND <= (datetime.max.replace(tzinfo=timezone.utc) - _EPOCH) // timedelta(seconds=1)
 
 
