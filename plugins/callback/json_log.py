@@ -85,7 +85,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             self._log(None, Entry(level, "The playbook has ended.", {"host": host, **counts}))
 
     def _log_task(self, result: Any, status: str) -> None:
-        task, host = _result_attribute(result, "task"), _result_attribute(result, "host").get_name()
+        task = _result_attribute(result, "task")
+        host = _result_attribute(result, "host").get_name()
         is_debug_task = task.action.rpartition(".")[2] == "debug"
         for entry in task_entries(task.get_name(), host, status, _result_attribute(result, "result"), is_debug_task):
             self._log(task, entry)

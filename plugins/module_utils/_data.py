@@ -130,7 +130,8 @@ def controller_reference(owner: Manifest) -> Manifest:
 
 def describe(manifest: Manifest) -> str:
     """Name an object for people: `Deployment shop/web`."""
-    namespace, name = dig(manifest, "metadata", "namespace"), dig(manifest, "metadata", "name", default="(no name)")
+    namespace = dig(manifest, "metadata", "namespace")
+    name = dig(manifest, "metadata", "name", default="(no name)")
     return f"{manifest.get('kind', 'Object')} {f'{namespace}/' if namespace else ''}{name}"
 
 

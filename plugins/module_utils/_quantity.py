@@ -38,7 +38,8 @@ def value_of(text: str) -> Fraction | None:
 
 def canonical(text: str, field: str) -> str:
     """Return the quantity in the canonical form that the API server writes. Raise InputError if it is invalid."""
-    parts, value = _QUANTITY.fullmatch(text), value_of(text)
+    parts = _QUANTITY.fullmatch(text)
+    value = value_of(text)
     if parts is None or value is None:
         raise InputError(not_a_quantity(field, text))
     if _is_kept_as_written(parts):
@@ -48,9 +49,11 @@ def canonical(text: str, field: str) -> str:
     if parts["binary"] and value.denominator == 1 and abs(value) >= 1024:
         suffix = next((suffix for suffix, unit in reversed(_BINARY.items()) if value % unit == 0), "")
         return f"{value // _BINARY.get(suffix, 1)}{suffix}"
-    digits, exponent = int(value * _NANO), -9
+    digits = int(value * _NANO)
+    exponent = -9
     while digits % 1000 == 0 and (parts["exponent"] or exponent < 18):
-        digits, exponent = digits // 1000, exponent + 3
+        digits = digits // 1000
+        exponent = exponent + 3
     return f"{digits}e{exponent}" if parts["exponent"] and exponent else f"{digits}{_DECIMAL_SUFFIX[exponent]}"
 
 
@@ -64,7 +67,8 @@ def _exponent(parts: re.Match[str]) -> int:
 
 
 def _is_kept_as_written(parts: re.Match[str]) -> bool:
-    whole, decimals = parts["whole"].lstrip("0"), parts["decimals"] or ""
+    whole = parts["whole"].lstrip("0")
+    decimals = parts["decimals"] or ""
     if parts["binary"] or not whole or (whole + decimals).endswith("000"):
         return False
     scale = _exponent(parts) - len(decimals)

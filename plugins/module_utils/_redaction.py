@@ -100,7 +100,8 @@ class _SecretWords:
             if self._is_quotation(message, words[start:end])
             for position in range(start, end)
         }
-        parts, shown_from = [], 0
+        parts = []
+        shown_from = 0
         for position in sorted(hidden):
             if position - 1 not in hidden:
                 parts += [message[shown_from : words[position].start()].rstrip("'\"{[-+/"), HIDDEN]

@@ -62,7 +62,8 @@ def test_a_job_ends_as_its_pod_does(plane, cluster, namespace, state, condition)
 
 
 def test_only_the_selected_pods_become_ready(plane, cluster, namespace):
-    chosen, other = cluster.create(pod("chosen", namespace)), cluster.create(pod("other", namespace))
+    chosen = cluster.create(pod("chosen", namespace))
+    other = cluster.create(pod("other", namespace))
 
     plane.node.set_pods(namespace, "app=chosen", "Ready")
 

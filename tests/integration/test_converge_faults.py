@@ -22,7 +22,10 @@ class Move:
     """A namespace that holds OLD and a stranger, and the run that takes it to NEW."""
 
     def __init__(self, converge, cluster, namespace, proxy):
-        self._converge, self._cluster, self._namespace, self._proxy = converge, cluster, namespace, proxy
+        self._converge = converge
+        self._cluster = cluster
+        self._namespace = namespace
+        self._proxy = proxy
         converge(*OLD, namespace=namespace, **AS_A_SET)
         cluster.create(at(widget("stranger"), namespace))
 

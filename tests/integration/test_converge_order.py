@@ -58,7 +58,8 @@ def test_what_would_fail_the_real_run_fails_check_mode(converge, namespace, grou
         "against-the-new-crd": ([gadget_crd(group), gadget(group, sise=1)], "sise"),
     }[fault]
 
-    preview, real = converge(*objects, check_mode=True, fails=True), converge(*objects, fails=True)
+    preview = converge(*objects, check_mode=True, fails=True)
+    real = converge(*objects, fails=True)
 
     assert actions(preview) == actions(real)
     assert message in preview["msg"]

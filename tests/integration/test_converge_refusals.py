@@ -256,7 +256,8 @@ def test_with_wait_a_terminating_object_is_made_anew(converge, cluster, namespac
 
 
 def test_no_result_holds_a_secret_value(converge, cluster, namespace):
-    old, new = f"old-{CANARY}", f"new-{CANARY}"
+    old = f"old-{CANARY}"
+    new = f"new-{CANARY}"
     cluster.kubectl("apply", "-f", "-", stdin=json.dumps(at(secret(key=old, same=CANARY), namespace)))
     broken = {**secret("broken", **{".dockerconfigjson": new}), "type": "kubernetes.io/dockerconfigjson"}
 

@@ -53,7 +53,8 @@ def mutated(manifest, chance):
         {key: value for key, value in changed["metadata"].items() if key in ("labels", "annotations", "finalizers")}
     )
     parent, key = chance.choice(list(places(body)) or [({"a": 1}, "a")])
-    value, move = parent[key], chance.random()
+    value = parent[key]
+    move = chance.random()
     if move < 0.2:
         del parent[key]
     elif isinstance(value, (dict, list)) and move < 0.35:
@@ -83,12 +84,14 @@ def test_the_shortcut_agrees_with_the_server(plane, cluster, namespace, kind, st
             "converge", kubeconfig=str(plane.kubeconfig), definition=manifest, strategy=strategy, **options
         )
 
-    chance, seen = random.Random(f"{kind} {strategy}"), Counter()
+    chance = random.Random(f"{kind} {strategy}")
+    seen = Counter()
     for number in range(ROUNDS):
         if number % 8 == 0:
             desired = with_meta(at(SEEDS[kind], namespace), name=f"round-{number}")
             assert converge(desired)["summary"]["created"] == 1
-        candidate, move = desired, chance.random()
+        candidate = desired
+        move = chance.random()
         with suppress(Refused):
             if move < 0.45:
                 candidate = mutated(desired, chance)

@@ -147,7 +147,8 @@ def test_a_leader_that_cannot_renew_stops_counting_and_writing(cluster, namespac
 
 @needs_prometheus
 def test_prometheus_ends_with_exact_counts_when_the_leader_is_killed(plane, cluster, namespace, start, tmp_path):
-    server, scraper = plane.authority.issue("replica"), plane.authority.issue("prometheus")
+    server = plane.authority.issue("replica")
+    scraper = plane.authority.issue("prometheus")
     tls = [
         f"--metrics-cert={server.cert}",
         f"--metrics-key={server.key}",

@@ -57,7 +57,9 @@ class TestWithNoAdmissionPolicy:
                         new.pop("valueFrom", None)  # the filter keeps upstream's bug, and the webhook must not
             return created({**result, "metadata": {**result["metadata"], "namespace": elsewhere}})
 
-        elsewhere, rng, plain = new_namespace(), random.Random(1), model_pod(namespace)
+        elsewhere = new_namespace()
+        rng = random.Random(1)
+        plain = model_pod(namespace)
         set_kserve_config(cluster, namespace, ON)
         with start() as daemon:
             webhook = {"url": f"https://{daemon.ready().webhook}", "ca_bundle": plane.authority.cert.read_text()}
@@ -187,8 +189,11 @@ def test_metrics_over_tls_need_a_certificate_only_if_an_authority_is_given(plane
         except urllib3.exceptions.HTTPError:
             return None
 
-    server, scrapers, strangers = plane.authority.issue("metrics"), Authority(tmp_path), Authority(tmp_path, "other")
-    known, stranger = scrapers.issue("known"), strangers.issue("stranger")
+    server = plane.authority.issue("metrics")
+    scrapers = Authority(tmp_path)
+    strangers = Authority(tmp_path, "other")
+    known = scrapers.issue("known")
+    stranger = strangers.issue("stranger")
     flags = [f"--metrics-cert={server.cert}", f"--metrics-key={server.key}"]
     with Daemon(plane, *flags, *[f"--metrics-client-ca={scrapers.cert}"] * mutual) as daemon:
         daemon.ready()

@@ -81,7 +81,8 @@ def test_a_custom_object_is_not_waited_for_when_no_operator_goes(as_set, cluster
 def test_a_set_with_its_crd_and_its_namespace_is_removed_in_one_task(
     as_set, predicted, cluster, namespace, new_namespace
 ):
-    group, home = f"{namespace}.example.test", f"{namespace}-own"
+    group = f"{namespace}.example.test"
+    home = f"{namespace}-own"
     objects = [ref("v1", "Namespace", home), gadget_crd(group), gadget(group), BASE]
     as_set(*objects, namespace=home)
     cluster.create(at(gadget(group, "strangers"), namespace))

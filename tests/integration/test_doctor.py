@@ -11,8 +11,10 @@ from tests.support.shared import SHARED
 from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.checkout import ROOT
 
-INJECT, MODE = "sidecar.opentelemetry.io/inject", "serving.kserve.io/deploymentMode"
-AUTOSCALER, METRICS_PORT = "serving.kserve.io/autoscalerClass", "prometheus.kserve.io/port"
+INJECT = "sidecar.opentelemetry.io/inject"
+MODE = "serving.kserve.io/deploymentMode"
+AUTOSCALER = "serving.kserve.io/autoscalerClass"
+METRICS_PORT = "prometheus.kserve.io/port"
 EXAMPLE = read_manifests(ROOT / "examples/kserve/services.yaml")[1]
 inject = FilterModule().filters()["inject_pod_metrics"]
 
@@ -223,7 +225,8 @@ def test_requests_do_not_grow_with_objects(cluster, examine, namespace):
             cluster.create(pod(namespace, f"m{number}", **{SERVICE: f"m{number}"}))
         return examine()
 
-    few, many = add(range(1)), add(range(1, 30))
+    few = add(range(1))
+    many = add(range(1, 30))
 
     assert (many["api"], len(many["findings"])) == (few["api"], 60)
 

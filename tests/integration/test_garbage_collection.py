@@ -21,14 +21,17 @@ from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
 
 BASE = config_map("base")
-CLAIM, POD = ref("v1", "PersistentVolumeClaim", "data-db-0"), ref("v1", "Pod", "db-0")
+CLAIM = ref("v1", "PersistentVolumeClaim", "data-db-0")
+POD = ref("v1", "Pod", "db-0")
 
 
 class Scene:
     """One namespace, seen by someone else."""
 
     def __init__(self, plane, namespace):
-        self._plane, self._cluster, self.namespace = plane, plane.cluster, namespace
+        self._plane = plane
+        self._cluster = plane.cluster
+        self.namespace = namespace
 
     def get(self, manifest):
         return self._cluster.get(at(manifest, self.namespace))
@@ -181,10 +184,8 @@ def test_a_declared_claim_that_a_stateful_set_owns_does_not_keep_its_other_claim
 def test_a_chain_through_another_kind_is_followed(as_set, predicted, scene, state):
     as_set(BASE, config_map("trunk"))
     branch = scene.create(owned_by(ref("v1", "ServiceAccount", "branch"), scene.get(config_map("trunk"))))
-    leaf, precious = (
-        scene.create(owned_by(secret("leaf", a="b"), branch)),
-        scene.create(owned_by(kept(config_map("precious")), branch)),
-    )
+    leaf = scene.create(owned_by(secret("leaf", a="b"), branch))
+    precious = scene.create(owned_by(kept(config_map("precious")), branch))
     shared = scene.create(owned_by(config_map("shared"), branch, scene.get(BASE)))
 
     named = [BASE] if state == "present" else [config_map("trunk")]
@@ -235,7 +236,8 @@ def test_recreate_takes_no_dependent_and_gives_a_declared_one_its_new_owner(conv
     generated = scene.create(owned_by(secret("generated", a="b"), old, controller=True))
     objects = [config_map("declared"), claim(), widget(serial="2")]
 
-    preview, result = converge(*objects, **options, check_mode=True), converge(*objects, **options)
+    preview = converge(*objects, **options, check_mode=True)
+    result = converge(*objects, **options)
 
     assert actions(preview) == actions(result) == {"dial": "recreated", "declared": "updated", "data": "updated"}
     scene.assert_survive(declared, data, generated)
@@ -280,7 +282,8 @@ def test_a_cluster_wide_owner_is_searched_everywhere_and_takes_no_namespace(
 
 
 def test_deleting_a_namespace_names_what_is_in_it(converge, scene, namespace):
-    data, note = scene.create(claim()), scene.create(config_map("note"))
+    data = scene.create(claim())
+    note = scene.create(config_map("note"))
 
     result = converge(ref("v1", "Namespace", namespace), state="absent", check_mode=True)
 

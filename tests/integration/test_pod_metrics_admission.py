@@ -11,7 +11,8 @@ from tools.control_plane.admin_client import Refused, ref
 from tools.control_plane.processes import eventually
 from tools.control_plane.server import ControlPlane
 
-VERSION, NAME = "admissionregistration.k8s.io/v1beta1", "steadystate-pod-metrics"
+VERSION = "admissionregistration.k8s.io/v1beta1"
+NAME = "steadystate-pod-metrics"
 POLICY, BINDING = (ref(VERSION, kind, NAME) for kind in ("MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"))
 WEBHOOK = ref("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", NAME)
 inject = FilterModule().filters()["inject_pod_metrics"]
@@ -79,7 +80,8 @@ def test_the_policy_agrees_with_the_filter_on_random_pods(cluster, policy, names
         policy(kserve_config=config)
         for turn in range(100):
             pod = random_pod(rng, namespace)
-            expected, answer = inject(pod, config), cluster.create(pod, dryRun="All")
+            expected = inject(pod, config)
+            answer = cluster.create(pod, dryRun="All")
             assert answer["metadata"]["annotations"] == expected["metadata"]["annotations"]
             for ours, theirs in zip(expected["spec"]["containers"], answer["spec"]["containers"], strict=True):
                 if ours["name"] == "queue-proxy" and expected["metadata"]["annotations"][AGGREGATION] == "true":

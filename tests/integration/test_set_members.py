@@ -240,7 +240,8 @@ def test_a_namespace_that_may_not_be_listed_gets_the_way_out_unless_it_is_gone(
 
 @pytest.mark.parametrize("gap", ["empty-file", "empty-folder", "link", "template"])
 def test_a_gap_in_src_stops_a_prune_that_has_something_to_delete(run, cluster, namespace, tmp_path, gap):
-    main, extra = tmp_path / "main", tmp_path / "extra"
+    main = tmp_path / "main"
+    extra = tmp_path / "extra"
     for folder in (main, extra):
         folder.mkdir()
         (folder / "all.yaml").write_text(json.dumps(config_map(folder.name)))
@@ -264,7 +265,8 @@ def test_a_gap_in_src_stops_a_prune_that_has_something_to_delete(run, cluster, n
 @pytest.mark.parametrize("check_mode", [False, True])
 def test_max_deletions_counts_prunes_and_recreations_before_the_first_delete(as_set, cluster, check_mode):
     as_set(BASE, config_map("old"), kept(config_map("kept")), widget(serial="1"), job())
-    new, options = [BASE, widget(serial="2"), job(image="example/app:2")], {"recreate": True, "check_mode": check_mode}
+    new = [BASE, widget(serial="2"), job(image="example/app:2")]
+    options = {"recreate": True, "check_mode": check_mode}
 
     with cluster.expect_no_writes():
         result = as_set(*new, **options, max_deletions=2, fails=True)

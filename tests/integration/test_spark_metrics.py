@@ -52,7 +52,8 @@ def test_executors_that_live_and_die_between_runs_count_once_under_the_least_rba
         live(cluster, namespace, "same-name", "Running", "Failed" if number % 3 else "Succeeded", "deleted", team="b")
     live(cluster, namespace, "evicted", "Running", "deleted", team="b")
     cluster.patch(old, {"metadata": {"labels": {"spark-role": None}}})
-    second, third = count(**options), count(**options)
+    second = count(**options)
+    third = count(**options)
 
     assert second["samples"] == [
         {"name": "spark_executor_failure_count", "labels": {"team": "b"}, "value": 20},
@@ -243,7 +244,8 @@ def test_a_watch_that_fails_is_not_taken_for_caught_up(cluster, namespace, count
 
 def test_a_restart_of_the_api_server_is_a_gap_and_no_outcome_is_guessed(tmp_path):
     with control_plane() as plane:
-        cluster, textfile = plane.cluster, tmp_path / "spark.prom"
+        cluster = plane.cluster
+        textfile = tmp_path / "spark.prom"
         options = {"kubeconfig": str(plane.kubeconfig), "ledger": {"namespace": "default"}, "textfile": str(textfile)}
         live(cluster, "default", "finished-before", "Succeeded")
         vanishes, fails = (live(cluster, "default", name, "Running") for name in ("vanishes", "fails"))

@@ -142,11 +142,9 @@ def test_what_the_operator_adds_is_no_difference_and_its_finalizer_and_status_st
     ],
 )
 def test_the_strategy_settles_labels_and_annotations(cluster, convert, settle, namespace, strategy, expected):
-    first, by_hand, later = (
-        {"clash": "1", "old": "1"},
-        {"clash": "hand", "hand": "1"},
-        {"clash": "source", "old": None, "new": "1"},
-    )
+    first = {"clash": "1", "old": "1"}
+    by_hand = {"clash": "hand", "hand": "1"}
+    later = {"clash": "source", "old": None, "new": "1"}
     untouched = {"steadystate.k8s/keep": "true", "operator-sdk/primary-resource": "a/b"}
     manifest = cluster.create(source("PodMonitor", namespace, labels=first, annotations=first))
     convert()
@@ -322,7 +320,8 @@ def test_with_some_crds_missing_nothing_is_pruned_and_only_sources_without_a_tar
         for crd in read_manifests(STAND_IN_CRDS / f"{name}.yaml")
     }
     with control_plane() as plane:
-        cluster, options = plane.cluster, {"kubeconfig": str(plane.kubeconfig), "prune": True, "missing_crds": "skip"}
+        cluster = plane.cluster
+        options = {"kubeconfig": str(plane.kubeconfig), "prune": True, "missing_crds": "skip"}
 
         def install(*kinds):
             (plane.folder / "crds.yaml").write_text(yaml.safe_dump_all(crds[kind] for kind in kinds))
@@ -342,7 +341,8 @@ def test_with_some_crds_missing_nothing_is_pruned_and_only_sources_without_a_tar
 
 @pytest.mark.oldest
 def test_templates_in_rules_and_receivers_arrive_byte_for_byte(cluster, playbook, namespace, new_namespace, tmp_path):
-    kinds, other = ("PrometheusRule", "AlertmanagerConfig"), new_namespace()
+    kinds = ("PrometheusRule", "AlertmanagerConfig")
+    other = new_namespace()
     for kind in kinds:
         cluster.create(source(kind, namespace))
     (tmp_path / "sources.yaml").write_text(yaml.safe_dump_all(source(kind, other) for kind in kinds))

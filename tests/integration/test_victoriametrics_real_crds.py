@@ -55,7 +55,9 @@ def parts(spec):
 
 @pytest.mark.parametrize("kind", TARGET_KINDS)
 def test_a_random_source_is_accounted_for_and_its_target_is_accepted(cluster, namespace, kind):
-    rng, schema, strict = random.Random(5), spec_schema(cluster, kind), {"dryRun": "All", "fieldValidation": "Strict"}
+    rng = random.Random(5)
+    schema = spec_schema(cluster, kind)
+    strict = {"dryRun": "All", "fieldValidation": "Strict"}
     for round_ in range(20):
         # The first has every field, so that no row of the tables goes untried.
         density = rng.choice([0.15, 0.3]) if round_ else 1

@@ -119,7 +119,9 @@ def test_when_none_is_free_it_says_why(cluster, given, assign):
     given(pool(), pool("empty"), vm("a", conditions=IN_USE), vm("b", "x", FAR_AHEAD), vm("c", "y", FAR_AHEAD))
     given(vm("d", "z", "soon"), vm("elsewhere", pools=["lab"]))
     with cluster.expect_no_writes():
-        full, unknown, empty = assign(), assign(pool="a,b/c"), assign(pool="empty")
+        full = assign()
+        unknown = assign(pool="a,b/c")
+        empty = assign(pool="empty")
 
     assert (full["vm"], full["changed"], full["reason"]) == (None, False, "NoFreeVm")
     assert full["msg"].endswith("of 4, 1 in use, 2 retained, 1 with a timestamp that cannot be read.")
@@ -311,7 +313,8 @@ def test_the_awx_playbook_assigns_to_whoever_launched_it(cluster, namespace, giv
 
 
 def test_reconcile_cleans_each_of_its_namespaces_with_roles_alone(plane, cluster, namespace, new_namespace, playbook):
-    other, spared = new_namespace(), new_namespace()
+    other = new_namespace()
+    spared = new_namespace()
     token = cluster.account(namespace, "cleaner", ROLES["vmoperator-cleanup"])
     cluster.grant(namespace, "cleaner", ROLES["vmoperator-cleanup"], other)
     for name in (namespace, other, spared):

@@ -23,7 +23,8 @@ FORK = multiprocessing.get_context("fork")
 
 def job(options, seed, dies_after, ready, answers):
     """Ask for a VM, dawdling between requests. Die after the write numbered `dies_after`, if there is one."""
-    rng, call = random.Random(seed), Transport.call
+    rng = random.Random(seed)
+    call = Transport.call
 
     def slow_call(transport, request):
         if request.resource == "discovery":
@@ -41,12 +42,14 @@ def job(options, seed, dies_after, ready, answers):
 
 def race(plane, namespace, seed):
     """Run one round. Return the promises that were broken, and how many jobs were killed."""
-    cluster, rng = plane.cluster, random.Random(seed)
+    cluster = plane.cluster
+    rng = random.Random(seed)
     busy = [vm(f"a{number}", conditions=[condition("ConsoleConnected", True)]) for number in range(4)]
     install(cluster, namespace, pool(), *busy, *(vm(f"b{number}") for number in range(4)))
     common = {"kubeconfig": str(plane.kubeconfig), "namespace": namespace, "pool": "desks"}
     requests = [{**common, "user": f"user-{number % 3}"} for number in range(PROCESSES)]
-    ready, queue = FORK.Barrier(PROCESSES + 1), FORK.SimpleQueue()
+    ready = FORK.Barrier(PROCESSES + 1)
+    queue = FORK.SimpleQueue()
     jobs = [
         FORK.Process(target=job, args=(options, rng.random(), rng.choice([None, None, None, 1, 2, 3]), ready, queue))
         for options in requests

@@ -3,11 +3,9 @@
 AGGREGATION = "serving.kserve.io/enable-metric-aggregation"
 SCRAPING = "serving.kserve.io/enable-prometheus-scraping"
 SERVICE = "serving.kserve.io/inferenceservice"
-PORT, PATH, AGGREGATE = (
-    "KSERVE_CONTAINER_PROMETHEUS_METRICS_PORT",
-    "KSERVE_CONTAINER_PROMETHEUS_METRICS_PATH",
-    "AGGREGATE_PROMETHEUS_METRICS_PORT",
-)
+PORT = "KSERVE_CONTAINER_PROMETHEUS_METRICS_PORT"
+PATH = "KSERVE_CONTAINER_PROMETHEUS_METRICS_PATH"
+AGGREGATE = "AGGREGATE_PROMETHEUS_METRICS_PORT"
 ON = {"enableMetricAggregation": "true", "enablePrometheusScraping": "true"}
 OFF = {"enableMetricAggregation": "false", "enablePrometheusScraping": "false"}
 INJECTED_ENV = [

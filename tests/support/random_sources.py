@@ -27,7 +27,8 @@ def from_schema(rng, schema, density, musts=(), name=""):
         items = [from_schema(rng, schema["items"], density, musts, name) for each in range(rng.randint(1, 2))]
         return items[:1] if schema.get("x-kubernetes-list-type") in ("map", "set") else items
     if kind == "string":
-        number, pattern = rng.randint(10, 59), schema.get("pattern", "")
+        number = rng.randint(10, 59)
+        pattern = schema.get("pattern", "")
         pattern = "^https://" if name == "proxyURL" else pattern  # the source's CRD takes any text there
         pattern = "(?i)" * ("(?i)" in pattern) + pattern.replace("(?i)", "")  # Go takes the flag anywhere
         return next(text for form in _TEXTS if re.search(pattern, text := form.format(number)))
@@ -47,7 +48,8 @@ def thinned(rng, value):
 
 def unaccounted(source):
     """Return the fields that are neither reported nor carried, or both. One is carried if the target follows it."""
-    conversion, faults = convert(source, SETTINGS), []
+    conversion = convert(source, SETTINGS)
+    faults = []
     for path, parent, key in _leaves(source["spec"], "spec"):
         value = parent[key]
         parent[key] = not value if isinstance(value, bool) else value + (1 if isinstance(value, int) else "~")

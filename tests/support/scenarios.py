@@ -44,7 +44,8 @@ class _ScenarioRun:
 
     def play(self, steps, prefix=""):
         for count, step in enumerate(steps, 1):
-            number, sort = f"{prefix}{count}", _sort_of(step)
+            number = f"{prefix}{count}"
+            sort = _sort_of(step)
             try:
                 getattr(self, sort)(step, number)
             except StepFailed:

@@ -21,7 +21,8 @@ def _files(tmp_path, monkeypatch):
     monkeypatch.setattr(settings, "SERVICE_ACCOUNT", tmp_path)
     key = serialization.load_pem_private_key(Authority(tmp_path).issue("a").key.read_bytes(), None)
     locked = serialization.BestAvailableEncryption(b"passphrase")
-    pem, pkcs8 = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+    pem = serialization.Encoding.PEM
+    pkcs8 = serialization.PrivateFormat.PKCS8
     (tmp_path / "locked.key").write_bytes(key.private_bytes(pem, pkcs8, locked))
 
 
@@ -111,7 +112,8 @@ def test_a_bad_flag_gets_one_line(capsys, flags, message):
 
 
 def test_the_pause_doubles_from_two_seconds_to_two_minutes():
-    back_off, error = BackOff("test", "Testing"), SteadyStateError("broken")
+    back_off = BackOff("test", "Testing")
+    error = SteadyStateError("broken")
     assert [back_off.failed(error) for number in range(8)] == [2, 4, 8, 16, 32, 64, 120, 120]
     back_off.reset()
     assert back_off.failed(error) == 2

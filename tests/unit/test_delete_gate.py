@@ -91,7 +91,8 @@ def summed_up(found):
     )
 
 
-ROOT_MAP, DATABASE = live(config_map("root")), live(stateful_set())
+ROOT_MAP = live(config_map("root"))
+DATABASE = live(stateful_set())
 MIDDLE = live(config_map("middle"), ROOT_MAP)
 
 

@@ -61,7 +61,8 @@ def test_naming_a_loss_does_not_excuse_it(task, situation, why):
 
 
 def test_rows_must_tell_what_happened():
-    spared, collected = result(spared=["ConfigMap ns/leaf"]), result(collected=["ConfigMap ns/leaf"])
+    spared = result(spared=["ConfigMap ns/leaf"])
+    collected = result(collected=["ConfigMap ns/leaf"])
     leaf_stays = verdict(PRUNE, survivors=[LINK, LEAF])
 
     assert list(leaf_stays.report_problems(spared)) == []

@@ -80,7 +80,8 @@ def test_a_pod_template_object_is_injected():
 def test_twice_equals_once_and_the_input_is_left_alone():
     rng = random.Random(1)
     for turn in range(300):
-        pod, config = random_pod(rng), rng.choice([ON, OFF, None])
+        pod = random_pod(rng)
+        config = rng.choice([ON, OFF, None])
         before = copy.deepcopy(pod)
         once = inject(pod, config)
         assert (inject(once, config), pod) == (once, before)

@@ -102,7 +102,8 @@ FILTER_ARGUMENTS = {
 @pytest.mark.parametrize("name", plugins("filter"))
 def test_no_filter_quotes_content_from_any_argument(name, warned):
     module = importlib.import_module(f"ansible_collections.steadystate.k8s.plugins.filter.{name}")
-    function, valid = module.FilterModule().filters()[name], FILTER_ARGUMENTS[name]
+    function = module.FilterModule().filters()[name]
+    valid = FILTER_ARGUMENTS[name]
     assert len(valid) == len(inspect.signature(function).parameters.keys() - {"warn"})
 
     errors = []

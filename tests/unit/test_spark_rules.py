@@ -105,7 +105,8 @@ def test_bad_input_is_named(events, options, message):
 @pytest.mark.parametrize("seed", range(20))
 def test_storing_between_overlapping_replays_changes_no_count(seed):
     rng = random.Random(seed)
-    phases, kinds = ["Pending", "Running", "Succeeded", "Failed", "Unknown"], ["MODIFIED"] * 4 + ["DELETED"]
+    phases = ["Pending", "Running", "Succeeded", "Failed", "Unknown"]
+    kinds = ["MODIFIED"] * 4 + ["DELETED"]
     events = [
         event(rng.choice(phases), f"u{rng.randrange(8)}", rng.choice(kinds), {"t": rng.choice("abc")})
         for number in range(100)

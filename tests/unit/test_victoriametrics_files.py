@@ -100,7 +100,8 @@ def test_any_text_comes_back_as_it_was(put, convert, tmp_path):
 
 
 def test_only_generated_files_are_pruned_and_an_empty_source_prunes_nothing(put, convert, tmp_path):
-    first, second = put("in/a.yaml", MONITOR), put("in/b.yaml", MONITOR)
+    first = put("in/a.yaml", MONITOR)
+    second = put("in/b.yaml", MONITOR)
     put("in/vm/kustomization.yaml", "resources: []\n")
     assert convert(dest="in/vm")["left_out"] == convert(dest="in/vm")["left_out"] == {}
     first.unlink()

@@ -81,7 +81,8 @@ def test_which_vm_is_free(manifest, is_free):
 
 
 def test_another_pools_broken_retention_matters_only_when_its_vm_is_next():
-    pools, borrowed = [pool(), pool("lab", retention="PT")], vm("a", "u", source="lab")
+    pools = [pool(), pool("lab", retention="PT")]
+    borrowed = vm("a", "u", source="lab")
     assert chosen(borrowed, vm("b"), pools=pools) == "b"
     with pytest.raises(InputError, match="VmPool lab"):
         chosen(borrowed, pools=pools)

@@ -162,7 +162,9 @@ class AdminClient:
 
     def grant(self, namespace: str, account: str, rules: Sequence[Manifest], where: str | None) -> None:
         """Let an account do what `rules` say in the namespace `where`, or everywhere."""
-        group, kind, name = "rbac.authorization.k8s.io", "Role" if where else "ClusterRole", f"{namespace}-{account}"
+        group = "rbac.authorization.k8s.io"
+        kind = "Role" if where else "ClusterRole"
+        name = f"{namespace}-{account}"
         self.apply({**ref(f"{group}/v1", kind, name, where), "rules": [*rules]})
         subject = {"kind": "ServiceAccount", "name": account, "namespace": namespace}
         role = {"apiGroup": group, "kind": kind, "name": name}
@@ -205,7 +207,8 @@ class AdminClient:
             raise AssertionError(f"Expected no write, but the audit log has {writes}")
 
     def path(self, manifest: Manifest, named: bool = True) -> str:
-        api_version, metadata = manifest["apiVersion"], manifest["metadata"]
+        api_version = manifest["apiVersion"]
+        metadata = manifest["metadata"]
         resource = self._resources.get((api_version, manifest["kind"])) or self._discover(api_version, manifest["kind"])
         if not resource:
             raise Refused(404, f"{api_version} {manifest['kind']} is not served")

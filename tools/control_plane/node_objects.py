@@ -29,7 +29,8 @@ def node() -> Manifest:
 
 
 def volume_for(claim: Manifest) -> Manifest:
-    metadata, spec = claim["metadata"], claim["spec"]
+    metadata = claim["metadata"]
+    spec = claim["spec"]
     volume = ref("v1", "PersistentVolume", f"pvc-{metadata['uid']}")
     # Without it kube-controller-manager would try to delete the storage itself, and mark the volume Failed.
     volume["metadata"]["annotations"] = {"pv.kubernetes.io/provisioned-by": DRIVER}

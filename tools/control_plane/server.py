@@ -47,7 +47,9 @@ class ControlPlane:
         self._choose_ports()
 
     def _choose_ports(self) -> None:
-        self.port, self._etcd_port, self._peer_port = free_port(), free_port(), free_port()
+        self.port = free_port()
+        self._etcd_port = free_port()
+        self._peer_port = free_port()
         self.url = f"https://127.0.0.1:{self.port}"
         self.kubeconfig = self.write_kubeconfig(PRODUCT_USER, {"token": self.token})
         self.cluster = self._client(ADMIN_USER)

@@ -34,7 +34,8 @@ def obtain(context: Context) -> Credentials:
         status = _run_exec_plugin(context)
         token = status.get("token")
         if status.get("clientCertificateData"):
-            cert, key = status["clientCertificateData"].encode(), status.get("clientKeyData", "").encode()
+            cert = status["clientCertificateData"].encode()
+            key = status.get("clientKeyData", "").encode()
     elif not token and user.get("auth-provider"):
         token = _ask_auth_provider(context)
     return Credentials(_authorization(token, user), b"\n".join([cert, key or b""]) if cert else None)
@@ -43,7 +44,8 @@ def obtain(context: Context) -> Credentials:
 def tls_context(cluster: dict[str, Any], certificate: bytes | None) -> ssl.SSLContext:
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if cluster.get("insecure-skip-tls-verify"):
-        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+        tls.check_hostname = False
+        tls.verify_mode = ssl.CERT_NONE
     elif authority := _file_or_data(cluster, "certificate-authority"):
         try:
             tls.load_verify_locations(cadata=authority.decode("ascii", errors="ignore"))

@@ -102,10 +102,12 @@ class Transport:
     def _with_retries(self, request: Request, consume: Callable[[Any], Any], timeout: float) -> Any:
         self._count(request.category)
         body = None if request.body is None else _encode(request.body)
-        answer_lost, tries = False, 0
+        answer_lost = False
+        tries = 0
         while True:
             tries += 1
-            credentials, pause = self._endpoint.credentials, _back_off(tries)
+            credentials = self._endpoint.credentials
+            pause = _back_off(tries)
             failure: SteadyStateError
             try:
                 response = self._send(request, body, timeout)
@@ -113,7 +115,8 @@ class Transport:
                     return consume(response)
                 failure = api_error = ApiError.from_body(response.status, response.read())
             except (urllib3.exceptions.HTTPError, OSError) as error:
-                failure, allowed = self._unreachable(error), self._tries_for_connection_error(error)
+                failure = self._unreachable(error)
+                allowed = self._tries_for_connection_error(error)
                 answer_lost = answer_lost or not isinstance(error, urllib3.exceptions.ConnectTimeoutError)
             else:
                 api_error.after_lost_answer = answer_lost
@@ -158,7 +161,8 @@ class Transport:
         return _TRIES_TRANSIENT if server_exists else _TRIES_NEVER_CONNECTED
 
     def _unreachable(self, error: Exception) -> Unreachable:
-        server, cause = f"The API server {self._endpoint.url}", _root_cause(error)
+        server = f"The API server {self._endpoint.url}"
+        cause = _root_cause(error)
         if _is_untrusted(cause):
             why = getattr(cause, "verify_message", cause)
             return Unreachable(f"{server} has a certificate that is not trusted ({why}). Check host and ca_cert.")

@@ -28,7 +28,8 @@ class _CountingHandler(logging.StreamHandler):  # type: ignore[type-arg]
 
 def set_up_logging(level: str, form: LogFormat | None, redact: Callable[[str], str]) -> None:
     def redact_record(record: logging.LogRecord) -> bool:
-        record.msg, record.args = redact(record.getMessage()), None
+        record.msg = redact(record.getMessage())
+        record.args = None
         return True
 
     handler = _CountingHandler()

@@ -28,7 +28,8 @@ class BackOff:
 
     def failed(self, error: SteadyStateError) -> float:
         """Log and count the error, and return how long to wait."""
-        pause, self._pause = self._pause, min(2 * self._pause, _LONGEST_PAUSE)
+        pause = self._pause
+        self._pause = min(2 * self._pause, _LONGEST_PAUSE)
         metrics.ERRORS.labels(self._controller, error.reason).inc()
         log.error("%s failed, and is tried again in %g s: %s", self._activity, pause, error)
         return pause

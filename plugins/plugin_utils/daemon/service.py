@@ -58,7 +58,8 @@ class Service:
         listeners = await self._listen()
         in_background(self._wait_for_api_server, "version")
         in_background(self._refresh_certificates, "certificates")
-        release_lease, done = threading.Event(), threading.Event()
+        release_lease = threading.Event()
+        done = threading.Event()
         if self._config:
             in_background(partial(self._config.run, done), "kserve-config")
         elector = in_background(partial(self._election.run, release_lease), "election") if self._election else None

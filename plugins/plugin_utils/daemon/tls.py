@@ -58,7 +58,8 @@ class Certificates:
     def _load(self) -> ssl.SSLContext:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.minimum_version = ssl.TLSVersion.TLSv1_2
-        cert, key = self._paths["cert"], self._paths["key"]
+        cert = self._paths["cert"]
+        key = self._paths["key"]
         try:
             context.load_cert_chain(cert, key, password=self._raise_for_encrypted_key)
         except OSError:

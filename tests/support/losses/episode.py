@@ -15,7 +15,10 @@ class Episode:
     """`converge` takes the module's options and returns its result. `log` takes a line that tells what happens."""
 
     def __init__(self, plane, proxy, namespace, seed, converge, log):
-        self._plane, self._proxy, self._converge, self._log = plane, proxy, converge, log
+        self._plane = plane
+        self._proxy = proxy
+        self._converge = converge
+        self._log = log
         self._random = Random(seed)
         self._model = Model(namespace)
         self._user = User(self._model, self._random, log)
@@ -87,7 +90,8 @@ class Episode:
         self._known_to_collector = links
 
     def _judge(self, task):
-        before, self._snapshot = self._snapshot, settled_snapshot(self._plane.cluster, self._model.namespace)
+        before = self._snapshot
+        self._snapshot = settled_snapshot(self._plane.cluster, self._model.namespace)
         return oracle.Verdict(self._model, task, before, self._snapshot)
 
 

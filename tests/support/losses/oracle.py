@@ -5,7 +5,8 @@ from tests.support.losses.snapshot import CLAIM, Key, owner_uids, pod_of, uid_of
 
 
 def prediction_problems(predicted, result):
-    foreseen, done = _rows(predicted), _rows(result)
+    foreseen = _rows(predicted)
+    done = _rows(result)
     yield from (f"check mode predicted {row}, which the run did not report" for row in foreseen if row not in done)
     yield from (f"check mode did not predict {row}" for row in done if row not in foreseen)
     if predicted["changed"] != result["changed"]:
@@ -28,10 +29,14 @@ class Verdict:
     """`model` is as it was before the run."""
 
     def __init__(self, model, task, before, after):
-        self._model, self._task, self._before, self._after = model, task, before, after
+        self._model = model
+        self._task = task
+        self._before = before
+        self._after = after
         self._key_of = {uid_of(live): key for key, live in before.items()}
         self.lost = {key for key, live in before.items() if key not in after or uid_of(after[key]) != uid_of(live)}
-        members, named = model.members(task.apply_set), set(task.named)
+        members = model.members(task.apply_set)
+        named = set(task.named)
         self._searched_kinds = {CLAIM, "Secret", "ConfigMap", *(key.kind for key in members | named)}
         leaving = members - named if task.prune else set()
         self._to_take_back = {key for key in leaving if model.declared[key].is_part}
@@ -56,7 +61,8 @@ class Verdict:
                 yield f"{key} has lost its data"
 
     def _why_it_must_stay(self, key, collected):
-        is_searched, ancestors = key.kind in self._searched_kinds, self._lost_ancestors(key)
+        is_searched = key.kind in self._searched_kinds
+        ancestors = self._lost_ancestors(key)
         # Whoever names an owner under state=absent asks for its claims too, and the row must say so.
         if key.kind == CLAIM and not ancestors & self._named_absent:
             return "it is a claim"

@@ -49,7 +49,8 @@ def settled_snapshot(cluster, namespace):
     The collector acts only on an object that is being deleted or that names a missing owner. When there is neither, it
     has caught up, however long the chain was.
     """
-    snapshot, unfinished = {}, []
+    snapshot = {}
+    unfinished = []
 
     def is_settled():
         nonlocal snapshot, unfinished

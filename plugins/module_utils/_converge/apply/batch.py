@@ -72,7 +72,8 @@ class Batch:
         self, act: Act, targets: Sequence[Target], is_transient: Callable[[SteadyStateError], bool], seconds: float
     ) -> list[Target]:
         """Like `run`, but retry transient errors for up to `seconds`."""
-        deadline, done = time.monotonic() + seconds, []
+        deadline = time.monotonic() + seconds
+        done = []
         again: list[Target] = []
 
         def defer(target: Target, error: SteadyStateError) -> bool:
@@ -81,7 +82,8 @@ class Batch:
 
         while targets:
             done += self.run(act, targets, defer=defer)
-            targets, again[:] = list(again), []
+            targets = list(again)
+            again[:] = []
             time.sleep(_RETRY_SECONDS if targets else 0)
         return done
 

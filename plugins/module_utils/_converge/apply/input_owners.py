@@ -76,7 +76,8 @@ class InputOwners:
     def _owner_exists(self, reference: Manifest, target: Target) -> bool:
         key = (reference["uid"], target.namespace)
         if key not in self._exists:
-            discovery, kind = self._cluster.discovery, reference["kind"]
+            discovery = self._cluster.discovery
+            kind = reference["kind"]
             resource = discovery.find(reference["apiVersion"], kind) or discovery.preferred(group_of(reference), kind)
             try:
                 owner = resource and self._cluster.get(resource, target.namespace, reference["name"])

@@ -13,7 +13,9 @@ from ..plan.marks import marks_of, with_marks
 from ..plan.updates import adopts_client_side, has_body, is_patch
 from .authorship import looks_created_by_others
 
-WHOLE, PART = "whole", "part"  # the values of the label SHARE
+# The values of the label SHARE.
+WHOLE = "whole"
+PART = "part"
 
 
 @dataclass(frozen=True)
@@ -59,14 +61,16 @@ class Membership:
         """
         if share := _recorded_share(live):
             return share == PART
-        manager, ours_too = self.holders(live)[0], appliers_of_label(live, PART_OF)
+        manager = self.holders(live)[0]
+        ours_too = appliers_of_label(live, PART_OF)
         entries = Ownership.of(live, manager).entries
         entries = [each for each in entries if each.get("manager") == manager or each.get("manager") not in ours_too]
         return looks_created_by_others(live, Ownership(entries, manager))
 
     def share(self, manifest: Manifest, live: Manifest) -> str | None:
         """Return the share to record on an object that exists, or None to record none."""
-        options, recorded = self.options, _recorded_share(live)
+        options = self.options
+        recorded = _recorded_share(live)
         is_member = labels_of(live).get(PART_OF) == self.set_id and bool(appliers_of_label(live, PART_OF))
         # A share label that another set wrote under another field manager describes that manager's fields, not ours.
         share_is_ours = is_member or options.field_manager in appliers_of_label(live, SHARE)

@@ -140,7 +140,8 @@ class Pruning:
 
     def _list_for(self, member: Target, plan: _PrunePlan) -> list[Target]:
         """Return the list in which the member belongs."""
-        live, membership = member.manifest, self.members.membership
+        live = member.manifest
+        membership = self.members.membership
         if is_terminating(live):
             return plan.terminating
         if not (holders := membership.holders(live)):

@@ -50,7 +50,8 @@ def manifest_was_whole_object(cluster: Cluster, member: Target, manager: str) ->
 
 def take_back(cluster: Cluster, member: Target, managers: list[str], live: Manifest, write: Write) -> Plan:
     """Apply an empty manifest under each of the managers that hold the object."""
-    after, msg = live, _TAKEN_BACK
+    after = live
+    msg = _TAKEN_BACK
     for manager in managers:
         as_manager = Write(manager, write.dry_run, write.warn)
         preconditions = {key: (live if write.dry_run else after)["metadata"][key] for key in ("uid", "resourceVersion")}
@@ -61,10 +62,8 @@ def take_back(cluster: Cluster, member: Target, managers: list[str], live: Manif
             if not rejections.is_invalid(error) or "uid" in str([cause.get("field") for cause in error.causes]):
                 raise
             values = with_marks(owned_part(member, after, Ownership.of(after, manager).ours), {})
-            after, msg = (
-                cluster.apply(member.resource, with_metadata(values, **preconditions), as_manager),
-                _VALUES_STAY,
-            )
+            after = cluster.apply(member.resource, with_metadata(values, **preconditions), as_manager)
+            msg = _VALUES_STAY
     return Plan("updated", live, after, msg=msg, warnings=[f"{msg} {_HOW_TO_DELETE}"]) if managers else UNCHANGED
 
 

@@ -184,7 +184,8 @@ class _DependentsWalk:
         )
 
     def _is_protected(self, found: Target) -> bool:
-        live, cause = found.manifest, self._planned.cause
+        live = found.manifest
+        cause = self._planned.cause
         if uid_of(live) in self._batch:
             return False
         is_declared = found.identity in self._wanted or bool(appliers_of_label(live, PART_OF))

@@ -67,7 +67,8 @@ class Remover:
 
         Return the deletes to send, and the objects that are already terminating.
         """
-        due, terminating = [], []
+        due = []
+        terminating = []
         for each in requests:
             live = each.target.live
             if live and (skip_reason := self._gate.skip_reason(each.target, live, each.cause)):

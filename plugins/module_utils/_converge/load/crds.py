@@ -21,11 +21,9 @@ _IMPLICIT = ("apiVersion", "kind", "metadata")
 
 def served_by(crd: Manifest) -> list[Resource]:
     """Return the resources that it defines. A malformed one defines none, and the server will say why."""
-    group, kind, plural = (
-        dig(crd, "spec", "group"),
-        dig(crd, "spec", "names", "kind"),
-        dig(crd, "spec", "names", "plural"),
-    )
+    group = dig(crd, "spec", "group")
+    kind = dig(crd, "spec", "names", "kind")
+    plural = dig(crd, "spec", "names", "plural")
     if not all(isinstance(text, str) for text in (group, kind, plural)):
         return []
     namespaced = dig(crd, "spec", "scope") == "Namespaced"
@@ -76,7 +74,8 @@ def _violations(value: Any, schema: Manifest, field: str) -> Iterator[str]:
 
 
 def _map_violations(value: Manifest, schema: Manifest, field: str) -> Iterator[str]:
-    properties, others = schema.get("properties", {}), schema.get("additionalProperties")
+    properties = schema.get("properties", {})
+    others = schema.get("additionalProperties")
     for name in schema.get("required", []):
         if name not in value and "default" not in properties.get(name, {}):
             yield f"{field}.{name}: Required value"

@@ -58,7 +58,8 @@ def _is_safe_to_name(manifest: Manifest) -> bool:
 
     Wrong indentation can put a Secret's values under the name or namespace.
     """
-    kind, name = manifest.get("kind"), dig(manifest, "metadata", "name")
+    kind = manifest.get("kind")
+    name = dig(manifest, "metadata", "name")
     parts = [str(part) for part in (kind, name, dig(manifest, "metadata", "namespace"))]
     return bool(kind and name) and all(part.isprintable() and not could_be_content(part) for part in parts)
 
@@ -186,7 +187,8 @@ def _with_string_data_in_data(secret: Manifest) -> Manifest:
 
 
 def _without_placeholder(value: Any, path: kinds.Path) -> Any:
-    key, rest = path[0], path[1:]
+    key = path[0]
+    rest = path[1:]
     if key == "*" and isinstance(value, list):
         return [_without_placeholder(item, rest) for item in value]
     if not isinstance(value, dict) or key not in value:

@@ -162,7 +162,8 @@ def _is_list(document: Manifest) -> bool:
 
     A custom resource may have `items` too, but it has a name, and they are not objects.
     """
-    items, metadata = document.get("items"), document.get("metadata")
+    items = document.get("items")
+    metadata = document.get("metadata")
     if not isinstance(items, list):
         return False
     is_named = isinstance(metadata, dict) and "name" in metadata

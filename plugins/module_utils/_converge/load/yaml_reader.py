@@ -58,10 +58,8 @@ def read_documents(text: str, origin: str, warn: Callable[[str], None]) -> Itera
         yield from _Reader(text, origin, warn).documents()
     except yaml.YAMLError as error:
         # str(error) quotes the line, which may hold a secret, so the message is built from its parts.
-        mark, problem = (
-            getattr(error, "problem_mark", None),
-            getattr(error, "problem", None) or getattr(error, "reason", ""),
-        )
+        mark = getattr(error, "problem_mark", None)
+        problem = getattr(error, "problem", None) or getattr(error, "reason", "")
         where = f"{origin}, line {mark.line + 1}" if mark else origin
         if "nesting depth" in problem:  # libyaml reads ahead, and may meet its own, higher limit first
             raise InputError(f"{where}: nested deeper than the limit of {MAX_DEPTH} levels.") from None
@@ -92,7 +90,10 @@ def plain_scalar(text: str) -> Any:
 
 def _json_documents(text: str, origin: str) -> list[tuple[int, Any]] | None:
     """Return the documents if the text is JSON, which YAML parsers refuse when it has surrogate pairs."""
-    documents, decoder, position, line = [], json.JSONDecoder(), 0, 1
+    documents = []
+    decoder = json.JSONDecoder()
+    position = 0
+    line = 1
     while (start := _SPACE.match(text, position).end()) < len(text):  # type: ignore[union-attr]
         line += text.count("\n", position, start)
         try:
@@ -124,7 +125,8 @@ class _Reader:
                 yield first.start_mark.line + 1, self._value(first, 0)
 
     def _value(self, event: Any, depth: int) -> Any:
-        kind, bytes_before = event.__class__, self._bytes
+        kind = event.__class__
+        bytes_before = self._bytes
         if kind is yaml.ScalarEvent:
             self._bytes += _NODE_BYTES + len(event.value)
             value = self._scalar(event)

@@ -52,7 +52,8 @@ def join_dotted_keys(path: Path, *objects: Manifest) -> Path:
     while path:
         keys = {key for value in values if isinstance(value, dict) for key in value}
         length = next((length for length in range(len(path), 1, -1) if ".".join(path[:length]) in keys), 1)
-        step, path = ".".join(path[:length]), path[length:]
+        step = ".".join(path[:length])
+        path = path[length:]
         steps.append(step)
         values = [
             item for value in values for name, key, item in fieldsets.members(value, {}) if step in ("*", str(name))
@@ -89,7 +90,8 @@ def _keep(desired: Any, live: Any, path: Path, ours: FieldSet | None, known: Fie
         return _keep_in_list(desired, live if isinstance(live, list) else [], path, ours, known)
     if not isinstance(desired, dict) and not (desired is MISSING and isinstance(live, dict)):
         return desired
-    wanted, found = ({} if desired is MISSING else desired), (live if isinstance(live, dict) else {})
+    wanted = {} if desired is MISSING else desired
+    found = live if isinstance(live, dict) else {}
     kept = dict(wanted)
     for name in {**wanted, **found} if path[0] == "*" else [path[0]]:
         inner = _keep(

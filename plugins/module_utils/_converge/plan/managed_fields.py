@@ -104,7 +104,9 @@ class Ownership:
         return self._with_our_fields(rest, fields, api_version)
 
     def _taking(self, fields_to_take: Callable[[Manifest], FieldSet]) -> Ownership:
-        rest, taken, version = [], [], ""
+        rest = []
+        taken = []
+        version = ""
         for entry in self.entries:
             if self.is_ours(entry):
                 continue

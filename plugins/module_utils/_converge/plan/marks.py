@@ -33,6 +33,7 @@ def with_marks(manifest: Manifest, marks: Marks) -> Manifest:
 
 def marks_are_current(desired: Manifest, live: Manifest, ours: FieldSet) -> bool:
     """Whether the object has each desired mark, and none that we wrote and no longer want."""
-    wanted, found = marks_of(desired), marks_of(live)
+    wanted = marks_of(desired)
+    found = marks_of(live)
     is_left_over = (fieldsets.has(ours, ("metadata", *mark)) for mark in found.keys() - wanted.keys())
     return wanted.items() <= found.items() and not any(is_left_over)

@@ -56,10 +56,8 @@ class Planner:
         """Whether the object is known to need nothing, without a request."""
         if is_terminating(live):
             return False
-        desired, owners = (
-            target.policy.adjust_to_live(target.manifest, live),
-            Ownership.of(live, self._options.field_manager),
-        )
+        desired = target.policy.adjust_to_live(target.manifest, live)
+        owners = Ownership.of(live, self._options.field_manager)
         if is_annotated(target.manifest, CREATE_ONLY) and not self._options.patch_only:
             return marks_are_current(desired, live, owners.ours)
         if self._options.ask_server:
@@ -112,7 +110,8 @@ class Planner:
         return _with_takeover_details(plan, update)
 
     def _plan_by_dry_run(self, update: Update, dry_run: Write) -> Plan:
-        live, owners_after_takeover = update.live, update.owners_after_takeover
+        live = update.live
+        owners_after_takeover = update.owners_after_takeover
         body = with_metadata(
             update.body, uid=live["metadata"].get("uid"), resourceVersion=live["metadata"].get("resourceVersion")
         )
@@ -122,7 +121,8 @@ class Planner:
             answer = self._dry_apply(update, body, dry_run)
         except ApiError as error:
             # The manifest may be invalid only in combination with live fields that the takeover will remove.
-            known, force = update.owners.all_fields, self._options.force_conflicts
+            known = update.owners.all_fields
+            force = self._options.force_conflicts
             stale = rejections.stale_union_members(error, update.body, live, known, force)
             if force:
                 stale = fieldsets.union([stale, rejections.items_with_changed_key(error, update.body, live, known)])
@@ -209,7 +209,8 @@ class Planner:
         return self._cluster.patch(update.target.resource, update.live, whole_object_patch(whole, update.live), dry_run)
 
     def _plan_recreate(self, update: Update, rejection: ApiError, dry_run: Write) -> Plan:
-        target, live = update.target, update.live
+        target = update.target
+        live = update.live
         if advice := self._why_not_recreate(update):
             raise SteadyStateError(
                 f"{_without_quoted_objects(rejection)}. The object was left as it is. {advice}", "Immutable"
@@ -263,7 +264,8 @@ def _data_keys_of_other_managers(update: Update) -> list[str]:
 
 def _with_takeover_details(plan: Plan, update: Update) -> Plan:
     """Add what the change means for the object's other managers."""
-    before, after = update.live, plan.after or {}
+    before = update.live
+    after = plan.after or {}
     declared = fieldsets.fields_of(update.body, update.owners.all_fields)
     warnings = [
         *plan.warnings,

@@ -60,7 +60,8 @@ def _changed_paths(
     for name, key, item in fieldsets.members(before, fields):
         if not key or key not in fields or remaining.get(key, MISSING) == item:
             continue
-        path, is_declared = fieldsets.member_path(at, key), key in (declared or {})
+        path = fieldsets.member_path(at, key)
+        is_declared = key in (declared or {})
         if not fields[key] or (key not in remaining and not key.startswith("f:")):
             # A manager that owns an empty map does not own the keys that others add to it later.
             yield from [] if is_declared or _is_filled_map(item, remaining.get(key)) else [path]

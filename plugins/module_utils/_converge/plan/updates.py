@@ -31,7 +31,8 @@ class Update:
 
     def estimate(self, owners_after_takeover: Ownership | None = None) -> Manifest:
         """Merge locally, to predict the result when the server cannot do a dry run yet."""
-        owners_after_takeover, known = owners_after_takeover or self.owners_after_takeover, self.owners.all_fields
+        owners_after_takeover = owners_after_takeover or self.owners_after_takeover
+        known = self.owners.all_fields
         kept = fieldsets.union([owners_after_takeover.others, fieldsets.fields_of(self.body, known)])
         remaining = fieldsets.remove(self.live, owners_after_takeover.ours, kept)
         merged: Manifest = fieldsets.overlay(remaining, self.body, known or None)

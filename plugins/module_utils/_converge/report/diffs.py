@@ -31,7 +31,8 @@ def diff_entry(before: Manifest | None, after: Manifest | None, changed: Sequenc
     old = content(masked(before, after, "before"), with_status) if before else None
     new = content(masked(after, before, "after"), with_status) if after else None
     if old and new:
-        old, new = _changed_parts(old, changed), _changed_parts(new, changed)
+        old = _changed_parts(old, changed)
+        new = _changed_parts(new, changed)
     else:
         old, new = (side and {**{key: side[key] for key in _FIRST if key in side}, **side} for side in (old, new))
     return {

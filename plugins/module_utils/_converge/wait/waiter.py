@@ -121,7 +121,8 @@ class Waiter:
         may_watch: bool,
     ) -> None:
         started = time.monotonic()
-        deadline, next_progress = started + self._options.wait_timeout, started + PROGRESS_SECONDS
+        deadline = started + self._options.wait_timeout
+        next_progress = started + PROGRESS_SECONDS
         targets = [outcomes[identity][0] for identity in waiting]
         with closing(Follower(self._cluster, targets, bool(self._options.namespaces), may_watch)) as follower:
             while waiting and time.monotonic() < deadline:

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from ..._data import Manifest, describe
 
-ERROR, WARNING, INFO = "error", "warning", "info"
+ERROR = "error"
+WARNING = "warning"
+INFO = "info"
 # The codes are public: add to them, rename none.
 SEVERITIES = {
     "config-invalid": ERROR,

@@ -41,7 +41,8 @@ def pod_faults(case: Case, pod: Manifest | None) -> Iterator[Fault]:
     defaults = (case.metrics_config or MetricsConfig("", "")).defaults
     # A pod records the defaults of whatever injected it, which need not be the ConfigMap's.
     settings = {**defaults, **annotations_of(pod or {}), **case.annotations}
-    aggregates, is_scraped = settings[AGGREGATION] == ON, settings[SCRAPING] == ON
+    aggregates = settings[AGGREGATION] == ON
+    is_scraped = settings[SCRAPING] == ON
     has_proxy = bool(queue_proxies(pod)) if pod else None if case.mode is None else case.mode == "Knative"
     if is_scraped:
         yield from _injection_faults(case, pod, aggregates, has_proxy)

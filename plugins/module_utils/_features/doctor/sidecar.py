@@ -73,12 +73,11 @@ def pod_faults(case: Case, pod: Manifest | None) -> Iterator[Fault]:
 def _scaling_faults(case: Case) -> Iterator[Fault]:
     service = case.component.service
     if case.is_standard is False:
-        asked, fix = (
-            annotations_of(service).get(MODE_ANNOTATION),
-            f"Annotate the service with {MODE_ANNOTATION}: {STANDARD}.",
-        )
+        asked = annotations_of(service).get(MODE_ANNOTATION)
+        fix = f"Annotate the service with {MODE_ANNOTATION}: {STANDARD}."
         if dig(service, "status", "deploymentMode"):
-            why, fix = "as its status records", f"{fix} Then create it anew: a recorded mode wins over the annotation."
+            why = "as its status records"
+            fix = f"{fix} Then create it anew: a recorded mode wins over the annotation."
         elif asked and mode_named(asked) == case.mode:
             why = "by its annotation"
         else:
@@ -119,7 +118,8 @@ def _metric_faults(case: Case) -> Iterator[Fault]:
 def _inject_faults(case: Case) -> Iterator[Fault]:
     if not case.uses_collector and not _requests_injection(case):
         return
-    value, own = _inject_value(case), (case.component.namespace, case.component.name)
+    value = _inject_value(case)
+    own = (case.component.namespace, case.component.name)
     fix = f"Set {INJECT_ANNOTATION}: {own[1]} in the annotations of spec.{case.component.role}."
     fix = fix if case.uses_collector else "Name a sidecar collector that exists, or remove the annotation."
     subject = f"{INJECT_ANNOTATION}{'' if value == case.annotations.get(INJECT_ANNOTATION) else ' of the namespace'}"
@@ -200,16 +200,16 @@ def _chosen_collector(case: Case) -> Manifest | None:
 
 
 def _collector_faults(case: Case) -> Iterator[Fault]:
-    component, found = case.component, case.collectors_in(case.component.namespace)
+    component = case.component
+    found = case.collectors_in(case.component.namespace)
     if found is None:
         return
     if component.name not in found:
-        cause, fix = (
-            f"There is no OpenTelemetryCollector {component.name}.",
-            f"Mend the faults above, if any, and {_RECONCILE}.",
-        )
+        cause = f"There is no OpenTelemetryCollector {component.name}."
+        fix = f"Mend the faults above, if any, and {_RECONCILE}."
         if not case.has_collector_crd:
-            cause, fix = f"{cause} The cluster lacks that kind.", f"Install the OpenTelemetry operator. {fix}"
+            cause = f"{cause} The cluster lacks that kind."
+            fix = f"Install the OpenTelemetry operator. {fix}"
         yield Fault("collector-absent", cause, fix)
     elif case.collector_config:
         with suppress(InputError):  # _metric_faults has already reported this error.

@@ -29,7 +29,8 @@ def injection_pitfall(
     annotations: Mapping[str, str], namespace: str, name: str, sidecars: Collection[str]
 ) -> str | None:
     """Say why the pods will not get the collector `name`. `sidecars` names all sidecar collectors of the namespace."""
-    value, fix = annotations.get(INJECT_ANNOTATION, ""), f"Set it to {name} on the component."
+    value = annotations.get(INJECT_ANNOTATION, "")
+    fix = f"Set it to {name} on the component."
     if value in (name, f"{namespace}/{name}"):
         return None
     if not value:

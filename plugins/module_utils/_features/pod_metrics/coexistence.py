@@ -24,13 +24,16 @@ class KeepInjectedValues(ObjectPolicy):
         if LEDGER_ANNOTATION not in annotations_of(live):
             return manifest
         try:
-            ledger, path = read_ledger(live), template_path(manifest)
+            ledger = read_ledger(live)
+            path = template_path(manifest)
             check_pod(dig(manifest, *path))
         except SteadyStateError:
             return manifest  # The server, or pod_metrics, says what is wrong.
-        template, stored = dig(manifest, *path), dig(live, *path, default={})
+        template = dig(manifest, *path)
+        stored = dig(live, *path, default={})
         for field in FIELDS:
-            entry, declared = ledger.get(str(field)), field.read(template)
+            entry = ledger.get(str(field))
+            declared = field.read(template)
             if entry and field.read(stored) == entry["set"] and _is_stored_as(declared, entry.get("was")):
                 # An env variable keeps its name in the manifest, so that its position in the list does not change.
                 template = field.written(template, {"name": field.name} if field.section == "env" else None)

@@ -92,7 +92,8 @@ def taken_back(template: Manifest, ledger: Ledger) -> list[str]:
 
 def reinjected(template: Manifest, uninjected: Manifest, config: MetricsConfig) -> tuple[Manifest, Ledger]:
     """Return the stored template brought in line with the config, and its new ledger. `uninjected` is its original."""
-    wanted, ledger = injected_for_writing(uninjected, config), {}
+    wanted = injected_for_writing(uninjected, config)
+    ledger = {}
     for field in FIELDS:
         value = field.read(wanted)
         template = field.written(template, value)

@@ -17,7 +17,8 @@ from .rules import MetricsConfig
 from .selection import Selection
 
 ADMISSION = "admissionregistration.k8s.io"
-POLICY, BINDING = "MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"
+POLICY = "MutatingAdmissionPolicy"
+BINDING = "MutatingAdmissionPolicyBinding"
 WEBHOOKS = (f"{ADMISSION}/v1", "MutatingWebhookConfiguration")
 NAME = FIELD_MANAGER = "steadystate-pod-metrics"
 WEBHOOK_PATH = "/mutate-pods"

@@ -36,7 +36,8 @@ def config_pitfalls(config: MetricsConfig) -> Iterator[str]:
 
 
 def pod_pitfalls(pod: Manifest, config: MetricsConfig) -> Iterator[str]:
-    own, result = annotations_of(pod), annotations_of(injected(pod, config))
+    own = annotations_of(pod)
+    result = annotations_of(injected(pod, config))
     yield from (means_off(key, own[key]) for key in (AGGREGATION, SCRAPING) if looks_on(own.get(key, "")))
     if result[SCRAPING] == ON and not queue_proxies(pod):
         port = result[SCRAPE_PORT]

@@ -130,12 +130,14 @@ def _from_string(text: str) -> Iterator[Requirement]:
 def _from_mapping(selector: Manifest) -> Iterator[Requirement]:
     if not {"matchLabels", "matchExpressions"} & set(selector):
         selector = {"matchLabels": selector}
-    labels, expressions = dig(selector, "matchLabels", default={}), dig(selector, "matchExpressions", default=[])
+    labels = dig(selector, "matchLabels", default={})
+    expressions = dig(selector, "matchExpressions", default=[])
     if set(selector) - {"matchLabels", "matchExpressions"} or (type(labels), type(expressions)) != (dict, list):
         raise InputError("it may hold a mapping matchLabels and a list matchExpressions, and nothing else.")
     yield from (Requirement(key, "In", (value,)) for key, value in labels.items())
     for index, expression in enumerate(expressions):
-        operator, values = str(dig(expression, "operator")), dig(expression, "values", default=[])
+        operator = str(dig(expression, "operator"))
+        values = dig(expression, "values", default=[])
         if operator not in _SELECTOR_FORMATS or not isinstance(values, list) or bool(values) != operator.endswith("In"):
             raise InputError(
                 f"matchExpressions[{index}] needs the operator In or NotIn with values, or Exists or DoesNotExist."

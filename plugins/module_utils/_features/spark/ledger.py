@@ -129,11 +129,13 @@ def decode(text: str) -> Ledger:
 
 def _decode_series(stored: Any, width: int) -> tuple[Series, list[Values]]:
     _raise_unless(isinstance(stored, list), "series")
-    series, rows = Series(), []
+    series = Series()
+    rows = []
     for row in stored:
         _raise_unless(isinstance(row, list) and len(row) == 4 and all(map(_is_count, row[1:])), "series")
         _raise_unless(_is_string_list(row[0]) and len(row[0]) == width, "series")
-        values, (has_gauge, successes, failures) = tuple(row[0]), row[1:]
+        values = tuple(row[0])
+        (has_gauge, successes, failures) = row[1:]
         rows.append(values)
         if has_gauge:
             series.gauges.add(values)

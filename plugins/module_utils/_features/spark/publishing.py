@@ -55,7 +55,8 @@ class Textfile:
                 if found in (self._seen, content):
                     write_textfile(self.path, content)
                     return
-            self._seen, snapshot = found, reread()
+            self._seen = found
+            snapshot = reread()
         raise SteadyStateError(f"{self.path} keeps being written by someone else. Give each ledger its own file.")
 
     def _read(self) -> bytes | None:
@@ -105,7 +106,8 @@ class Pushgateway:
         snapshot = reread()
         for attempt in range(_ATTEMPTS):
             self._push(snapshot)
-            pushed, snapshot = snapshot, reread()
+            pushed = snapshot
+            snapshot = reread()
             if pushed == snapshot:
                 return
 

@@ -18,7 +18,12 @@ SUCCESS_METRIC = "spark_executor_success_count"
 FAILURE_METRIC = "spark_executor_failure_count"
 
 EXECUTOR_LABELS = {"spark-role": "executor", "sparkoperator.k8s.io/launched-by-spark-operator": "true"}
-PENDING, RUNNING, COMPLETED, FAILED, UNKNOWN = STATES = ("PENDING", "RUNNING", "COMPLETED", "FAILED", "UNKNOWN")
+PENDING = "PENDING"
+RUNNING = "RUNNING"
+COMPLETED = "COMPLETED"
+FAILED = "FAILED"
+UNKNOWN = "UNKNOWN"
+STATES = (PENDING, RUNNING, COMPLETED, FAILED, UNKNOWN)
 _STATE_OF_PHASE = {"Pending": PENDING, "Running": RUNNING, "Succeeded": COMPLETED, "Failed": FAILED}
 _EVENT_TYPES = ("ADDED", "MODIFIED", "DELETED", "BOOKMARK")
 
@@ -104,7 +109,8 @@ class Series:
 
     def apply(self, pods: Remembered, event: Event, after_gap: bool = False) -> None:
         """Count the event and update `pods`. After a gap, a finished pod that is not remembered ended during it."""
-        known, executor = pods.pop(event.uid, None), event.executor
+        known = pods.pop(event.uid, None)
+        executor = event.executor
         if executor is None:
             return
         if known.state != executor.state if known else after_gap:
@@ -151,7 +157,8 @@ def _check_event(event: Any, where: str) -> None:
         raise InputError(f"{where}.type: {event.get('type')!r} is not one of {', '.join(_EVENT_TYPES)}.")
     if event["type"] == "BOOKMARK":
         return
-    where, metadata = f"{where}.object.metadata", dig(event, "object", "metadata")
+    where = f"{where}.object.metadata"
+    metadata = dig(event, "object", "metadata")
     if not isinstance(metadata, dict):
         raise InputError(f"{where} must be a mapping, not {type_name(metadata)}.")
     labels = dig(metadata, "labels", default={})

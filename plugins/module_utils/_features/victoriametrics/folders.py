@@ -134,7 +134,8 @@ class FolderConversion:
             return []
 
     def _convert(self, document: Document, source: _Source) -> None:
-        manifest, kind = document.manifest, str(document.manifest.get("kind", "(no kind)"))
+        manifest = document.manifest
+        kind = str(document.manifest.get("kind", "(no kind)"))
         where = f"{document.origin}: {describe(manifest)}"
         if kind in self.kinds and group_of(manifest) not in (SOURCE_GROUP, ""):
             self.warn(f"{where} was left out, because its group is not {SOURCE_GROUP}.")

@@ -81,9 +81,13 @@ def then(convert: Converter, finish: Callable[[Any], Any]) -> Converter:
     return lambda value, place: finish(convert(value, place))
 
 
-TEXT, NUMBER, FLAG = typed(str), typed(int), typed(bool)
-TEXTS, TEXT_MAP = each(TEXT), map_of(TEXT)
-LOWER, UPPER = then(TEXT, str.lower), then(TEXT, str.upper)
+TEXT = typed(str)
+NUMBER = typed(int)
+FLAG = typed(bool)
+TEXTS = each(TEXT)
+TEXT_MAP = map_of(TEXT)
+LOWER = then(TEXT, str.lower)
+UPPER = then(TEXT, str.upper)
 
 
 def rows(keys: str, convert: Converter = TEXT) -> Table:

@@ -52,7 +52,8 @@ class Vm:
     @property
     def holder(self) -> tuple[str, str] | None:
         """The pool and user, if it is assigned."""
-        pool, user = self.assignment.get("pool"), self.assignment.get("user")
+        pool = self.assignment.get("pool")
+        user = self.assignment.get("user")
         return (pool, user) if pool and user else None
 
     @property
@@ -174,7 +175,8 @@ def housekeeping(vm: Vm, pools: Collection[str], with_pod: Collection[str]) -> M
     if (pool := vm.assignment.get("pool")) and pool not in pools:
         patch["assignment"] = None
     elif vm.holder and vm.holder[1] == dig(vm.manifest, "status", "consoleUser"):
-        used, console = vm.last_used, vm.console_changed
+        used = vm.last_used
+        console = vm.console_changed
         if used is not None and console is not None and console > used and can_format(console):
             patch["assignment"] = {"lastUsed": format_instant(console)}
     if dig(vm.manifest, "status", "runnerVersion") is not None and vm.name not in with_pod:
