@@ -93,13 +93,7 @@ class _SecretWords:
         if not self.strings:
             return message
         words = [word for word in _WORD.finditer(message) if word[1]]
-        hidden = {
-            position
-            for start in range(len(words))
-            for end in range(start + 1, min(start + _PHRASE_WORDS, len(words)) + 1)
-            if self._is_quotation(message, words[start:end])
-            for position in range(start, end)
-        }
+        hidden = self._quoted_positions(message, words)
         parts = []
         shown_from = 0
         for position in sorted(hidden):
@@ -107,6 +101,15 @@ class _SecretWords:
                 parts += [message[shown_from : words[position].start()].rstrip("'\"{[-+/"), HIDDEN]
             shown_from = _end_of_punctuation(message, words[position].end())
         return "".join([*parts, message[shown_from:]])
+
+    def _quoted_positions(self, message: str, words: Sequence[re.Match[str]]) -> set[int]:
+        """Return the positions of the message's words that are part of a quotation."""
+        positions: set[int] = set()
+        for start in range(len(words)):
+            for end in range(start + 1, min(start + _PHRASE_WORDS, len(words)) + 1):
+                if self._is_quotation(message, words[start:end]):
+                    positions.update(range(start, end))
+        return positions
 
     def _is_quotation(self, message: str, words: Sequence[re.Match[str]]) -> bool:
         """Whether these words of the message quote a hidden string.
@@ -177,10 +180,15 @@ def _is_base64(text: str) -> bool:
         return False
     if len(text) % 4 == 0 and (text.endswith("=") or _decodes_to_text(text)):
         return True
-    changes = len(re.findall("(?<=[a-z])[A-Z0-9+]|(?<=[A-Z])[0-9+]|(?<=[0-9+])[A-Za-z]|(?<=[A-Z]{2})[a-z]", text))
+    return len(text) >= _SHORTEST_KEY and _looks_random(text)
+
+
+def _looks_random(text: str) -> bool:
+    """Whether the string switches between lower case, upper case and digits more often than a camelCase name does."""
+    switches = len(re.findall("(?<=[a-z])[A-Z0-9+]|(?<=[A-Z])[0-9+]|(?<=[0-9+])[A-Za-z]|(?<=[A-Z]{2})[a-z]", text))
     letters_in_words = sum(map(len, re.findall("[A-Z]?[a-z]{4,}", text)))
-    is_random = changes >= len(text) * (0.2 if letters_in_words < len(text) * 0.45 else 0.3)
-    return len(text) >= _SHORTEST_KEY and is_random
+    has_few_words = letters_in_words < len(text) * 0.45
+    return switches >= len(text) * (0.2 if has_few_words else 0.3)
 
 
 def _decodes_to_text(text: str) -> bool:

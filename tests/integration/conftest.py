@@ -50,7 +50,7 @@ def real_plane():
 
 @pytest.fixture(scope="session")
 def bare_plane():
-    """A control plane with no CRDs and no MutatingAdmissionPolicy. Leave it so."""
+    """A control plane with no CRDs and no MutatingAdmissionPolicy. Tests must not install either."""
     with control_plane(admission_policies=False) as plane:
         yield plane
 
@@ -108,7 +108,7 @@ def as_set(converge):
 
 @pytest.fixture
 def predicted(cluster):
-    """Run a task in check mode and then for real. The first must write nothing, and give the rows of the second."""
+    """Run a task in check mode and then for real. Check mode must write nothing, and report the same changes."""
 
     def predicted(task, *objects, **options):
         with cluster.expect_no_writes():

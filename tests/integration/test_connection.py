@@ -13,7 +13,7 @@ pytestmark = pytest.mark.oldest
 
 @pytest.fixture
 def user_of(converge, cluster):
-    """Connect with these options, and return who the audit log says it was."""
+    """Connect with these options, and return the user that the audit log records."""
 
     def user_of(**options):
         with cluster.audit() as requests:
@@ -35,7 +35,7 @@ def plugin(plane, tmp_path):
     return plugin
 
 
-def test_host_and_token(user_of, plane):
+def test_a_host_and_a_token_are_enough(user_of, plane):
     assert user_of(host=plane.url, api_key=plane.token, ca_cert=str(plane.authority.cert)) == "steadystate"
     assert user_of(host=plane.url, api_key=plane.token, validate_certs=False) == "steadystate"
 
@@ -62,7 +62,7 @@ def test_the_certificate_must_have_the_servers_name(converge, plane):
     assert "not trusted" in converge(config_map(), kubeconfig=named("other.invalid"), fails=True)["msg"]
 
 
-def test_a_credential_plugin(user_of, plane, plugin):
+def test_a_credential_plugins_token_is_used(user_of, plane, plugin):
     answer = {
         "apiVersion": "client.authentication.k8s.io/v1",
         "kind": "ExecCredential",
@@ -80,7 +80,7 @@ def test_a_failing_credential_plugin_stops_the_task_before_any_request(converge,
     assert not requests
 
 
-def test_the_pods_own_account(user_of, plane, cluster, namespace, tmp_path, monkeypatch):
+def test_the_pods_service_account_is_used(user_of, plane, cluster, namespace, tmp_path, monkeypatch):
     (tmp_path / "token").write_text(cluster.account(namespace, "pod", [rule("get patch create", "", "configmaps")]))
     (tmp_path / "ca.crt").write_bytes(plane.authority.cert.read_bytes())
     monkeypatch.setattr(settings, "SERVICE_ACCOUNT", tmp_path)
@@ -132,7 +132,7 @@ def test_lists_are_paged_and_ask_for_gzip(converge, cluster, namespace, proxy):
     ],
     ids=["token", "broken-token", "untrusted", "no-ca-file", "unreachable", "scheme"],
 )
-def test_a_bad_connection_gets_one_line(converge, plane, options, message):
+def test_a_bad_connection_fails_with_a_one_line_message(converge, plane, options, message):
     given = {"kubeconfig": None, "host": plane.url, "ca_cert": str(plane.authority.cert), **options}
 
     result = converge(config_map(), **given, fails=True)

@@ -70,7 +70,7 @@ def test_only_the_selected_pods_become_ready(plane, cluster, namespace):
     assert (phase(cluster, chosen), phase(cluster, other)) == ("Running", "Pending")
 
 
-def test_what_has_the_label_stays_pending(plane, cluster, namespace):
+def test_a_pod_or_pvc_with_the_stay_pending_label_stays_pending(plane, cluster, namespace):
     plane.node.keep_pods(namespace, "Ready")
     held = [
         cluster.create(with_meta(manifest, labels={STAY_PENDING: ""}))
@@ -85,24 +85,24 @@ def test_what_has_the_label_stays_pending(plane, cluster, namespace):
     assert [phase(cluster, manifest) for manifest in [*held, needs_held_claim]] == ["Pending"] * 3
 
 
-def test_a_claim_waits_for_its_first_consumer_and_its_volume_goes_with_it(cluster, namespace):
+def test_a_pvc_waits_for_its_first_consumer_and_its_volume_is_deleted_with_it(cluster, namespace):
     storage_class = ref("storage.k8s.io/v1", "StorageClass", namespace)
     cluster.create({**storage_class, "provisioner": "example.test/disk", "volumeBindingMode": "WaitForFirstConsumer"})
-    patient = cluster.create(at(claim("patient", storage_class=namespace), namespace))
+    waiting_claim = cluster.create(at(claim("waiting", storage_class=namespace), namespace))
     later = cluster.create(at(claim("later"), namespace))
     eventually(lambda: phase(cluster, later) == "Bound", "a later claim to be bound")
-    assert phase(cluster, patient) == "Pending"
+    assert phase(cluster, waiting_claim) == "Pending"
 
-    consumer = cluster.create(pod("consumer", namespace, "patient"))
+    consumer = cluster.create(pod("consumer", namespace, "waiting"))
     eventually(lambda: cluster.get(consumer)["spec"].get("nodeName"), "the pod to be bound")
-    volume = ref("v1", "PersistentVolume", cluster.get(patient)["spec"]["volumeName"])
+    volume = ref("v1", "PersistentVolume", cluster.get(waiting_claim)["spec"]["volumeName"])
     assert phase(cluster, volume) == "Bound"
 
-    cluster.kubectl("delete", "-n", namespace, "pod/consumer", "pvc/patient", "--timeout=45s")
+    cluster.kubectl("delete", "-n", namespace, "pod/consumer", "pvc/waiting", "--timeout=45s")
     eventually(lambda: cluster.get(volume) is None, "the volume to go")
 
 
-def test_the_collector_follows_a_stand_in_kind(plane, cluster, namespace):
+def test_the_garbage_collector_follows_an_owner_of_a_stand_in_kind(plane, cluster, namespace):
     owner = cluster.create(at(widget(), namespace))
     reference = {"apiVersion": "example.test/v1", "kind": "Widget", "name": "dial", "uid": owner["metadata"]["uid"]}
     dependent = cluster.create(with_meta(config_map(), namespace=namespace, ownerReferences=[reference]))
@@ -114,7 +114,7 @@ def test_the_collector_follows_a_stand_in_kind(plane, cluster, namespace):
     eventually(lambda: cluster.get(dependent) is None, "the dependent to be collected")
 
 
-def test_a_webhook_behind_a_service_is_refused_for_want_of_endpoints(cluster, namespace):
+def test_a_webhook_behind_a_service_fails_with_no_endpoints(cluster, namespace):
     cluster.create({**ref("v1", "Service", "hook", namespace), "spec": {"ports": [{"port": 443}]}})
     webhook = {
         "name": "check.example.test",

@@ -1,4 +1,4 @@
-"""Each fault ends converged, or with a clear error and a next run that converges. No stranger is ever deleted."""
+"""After a fault, the run converges, or fails clearly and the next run converges. No unmanaged object is deleted."""
 
 import multiprocessing
 import os
@@ -15,11 +15,11 @@ OLD = [config_map("changing", a="1"), config_map("same"), widget("leaving"), job
 NEW = [config_map("changing", a="2"), config_map("same"), service("coming"), job(image="example/app:2")]
 OUTCOME = {"changing": "updated", "leaving": "deleted", "coming": "created", "once": "recreated"}
 AS_A_SET = {"apply_set": "all", "prune": True, "recreate": True}
-WRITES = 7  # one for each outcome, the recreation's second, and the parent widened and narrowed
+WRITES = 7  # There is one write for each outcome, a second one for the recreate, and two for the set's parent.
 
 
-class Move:
-    """A namespace that holds OLD and a stranger, and the run that takes it to NEW."""
+class Upgrade:
+    """A namespace that holds OLD and an unmanaged object, and the run that takes it to NEW."""
 
     def __init__(self, converge, cluster, namespace, proxy):
         self._converge = converge
@@ -27,7 +27,7 @@ class Move:
         self._namespace = namespace
         self._proxy = proxy
         converge(*OLD, namespace=namespace, **AS_A_SET)
-        cluster.create(at(widget("stranger"), namespace))
+        cluster.create(at(widget("unmanaged"), namespace))
 
     def run(self, **options):
         options = {"kubeconfig": str(self._proxy.kubeconfig), "namespace": self._namespace, **AS_A_SET, **options}
@@ -38,19 +38,19 @@ class Move:
         with self._cluster.expect_no_writes():
             assert self.run(compare="server")["summary"]["unchanged"] == len(NEW)
         left = self._cluster.list("example.test/v1", "Widget", self._namespace)
-        assert [found["metadata"]["name"] for found in left] == ["stranger"]
+        assert [found["metadata"]["name"] for found in left] == ["unmanaged"]
 
 
 @pytest.fixture
-def move(converge, cluster, namespace, proxy):
-    return Move(converge, cluster, namespace, proxy)
+def upgrade(converge, cluster, namespace, proxy):
+    return Upgrade(converge, cluster, namespace, proxy)
 
 
 def is_write(asked):
     return asked.is_write
 
 
-def once_each(when=bool):
+def first_attempts(when=bool):
     """Match the first try of every request."""
     seen = set()
 
@@ -71,16 +71,16 @@ def once_each(when=bool):
         pytest.param(Exchange.lose_answer, id="answer-lost"),
     ],
 )
-def test_a_fault_on_every_request_is_retried_and_the_report_stays_true(move, proxy, fault, monkeypatch):
+def test_a_fault_on_every_request_is_retried_and_the_report_is_accurate(upgrade, proxy, fault, monkeypatch):
     transport = "ansible_collections.steadystate.k8s.plugins.module_utils._cluster.transport"
     monkeypatch.setattr(f"{transport}._back_off", lambda tries: 0)
-    injected = proxy.inject(fault, once_each(), times=999)
+    injected = proxy.inject(fault, first_attempts(), times=999)
 
-    result = move.run()
+    result = upgrade.run()
 
     assert actions(result) == OUTCOME
     assert result["api"]["retries"] == injected.hits > WRITES
-    move.assert_done()
+    upgrade.assert_done()
 
 
 def test_retry_after_is_obeyed(converge, proxy, monkeypatch):
@@ -92,16 +92,16 @@ def test_retry_after_is_obeyed(converge, proxy, monkeypatch):
     assert [int(pause) for pause in pauses] == [7]
 
 
-def test_a_server_that_hangs_gives_a_clear_error_and_nothing_is_pruned(move, proxy):
+def test_a_server_that_hangs_gives_a_clear_error_and_nothing_is_pruned(upgrade, proxy):
     proxy.inject(Exchange.hang, lambda asked: "/services/coming" in asked.path and asked.is_write, times=99)
 
-    result = move.run(request_timeout=1, fails=True)
+    result = upgrade.run(request_timeout=1, fails=True)
 
     assert "timed out (request_timeout is 1 s)" in result["msg"]
     assert "leaving" not in actions(result)
     proxy.heal()
-    assert actions(move.run()) == {"coming": "created", "leaving": "deleted"}
-    move.assert_done()
+    assert actions(upgrade.run()) == {"coming": "created", "leaving": "deleted"}
+    upgrade.assert_done()
 
 
 def test_a_server_that_goes_away_ends_the_run_early(converge, proxy, monkeypatch):
@@ -126,7 +126,7 @@ def test_an_expired_continue_token_starts_the_list_over(converge, proxy):
     assert (expiry.hits, actions(result), result["summary"]["unchanged"]) == (1, {"map-000": "deleted"}, 509)
 
 
-def test_a_broken_aggregated_api_troubles_only_its_own_objects(converge, proxy, monkeypatch):
+def test_a_broken_aggregated_api_fails_only_its_own_objects(converge, proxy, monkeypatch):
     monkeypatch.setattr("time.sleep", lambda seconds: None)
     options = {"kubeconfig": str(proxy.kubeconfig), "apply_set": "all", "prune": True}
     converge(widget(), config_map("old"), **options)
@@ -140,19 +140,19 @@ def test_a_broken_aggregated_api_troubles_only_its_own_objects(converge, proxy, 
     assert actions(converge(config_map(), **options)) == {"dial": "deleted", "old": "deleted"}
 
 
-def test_a_conflict_in_mid_run_is_planned_again(move, proxy, cluster, namespace):
+def test_a_conflict_in_mid_run_is_planned_again(upgrade, proxy, cluster, namespace):
     def edit_first(asked):
         cluster.patch(at(config_map("changing"), namespace), {"data": {"theirs": "kept"}})
         asked.forward()
 
     proxy.inject(edit_first, lambda asked: asked.is_write and "/changing" in asked.path)
 
-    assert actions(move.run()) == OUTCOME
+    assert actions(upgrade.run()) == OUTCOME
     assert cluster.get(at(config_map("changing"), namespace))["data"] == {"a": "2", "theirs": "kept"}
-    move.assert_done()
+    upgrade.assert_done()
 
 
-def test_a_namesake_made_just_before_the_prune_is_not_deleted(move, proxy, cluster, namespace):
+def test_an_object_recreated_just_before_the_prune_is_not_deleted(upgrade, proxy, cluster, namespace):
     def swap_first(asked):
         cluster.delete(at(widget("leaving"), namespace))
         cluster.create(at(widget("leaving"), namespace))
@@ -160,11 +160,11 @@ def test_a_namesake_made_just_before_the_prune_is_not_deleted(move, proxy, clust
 
     proxy.inject(swap_first, lambda asked: asked.command == "DELETE" and "/leaving" in asked.path)
 
-    assert actions(move.run())["leaving"] == "skipped"
+    assert actions(upgrade.run())["leaving"] == "skipped"
     assert cluster.get(at(widget("leaving"), namespace))
 
 
-def test_a_rotated_token_is_read_again(move, proxy, plane, cluster, namespace, tmp_path):
+def test_a_rotated_token_is_read_again(upgrade, proxy, plane, cluster, namespace, tmp_path):
     token = tmp_path / "token"
     token.write_text(plane.token)
     successor = cluster.account(namespace, "next", [rule("*", "*", "*")])
@@ -176,8 +176,8 @@ def test_a_rotated_token_is_read_again(move, proxy, plane, cluster, namespace, t
     proxy.inject(expire, lambda asked: plane.token in asked.headers["Authorization"], times=99, skip=6)
     kubeconfig = plane.write_kubeconfig(namespace, {"tokenFile": str(token)}, proxy.url)
 
-    assert actions(move.run(kubeconfig=str(kubeconfig))) == OUTCOME
-    move.assert_done()
+    assert actions(upgrade.run(kubeconfig=str(kubeconfig))) == OUTCOME
+    upgrade.assert_done()
 
 
 def test_get_without_list_is_enough_for_all_but_prune(converge, cluster, namespace):
@@ -193,18 +193,18 @@ def test_get_without_list_is_enough_for_all_but_prune(converge, cluster, namespa
 
 
 @pytest.mark.parametrize("attempt", range(3))
-def test_two_runs_at_once_both_end_converged(move, attempt):
+def test_two_runs_at_once_both_end_converged(upgrade, attempt):
     with ThreadPoolExecutor(2) as pool:
-        results = list(pool.map(lambda number: move.run(), range(2)))
+        results = list(pool.map(lambda number: upgrade.run(), range(2)))
 
     assert {name for result in results for name in actions(result)} == set(OUTCOME)
-    move.assert_done()
+    upgrade.assert_done()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("writes", range(WRITES))
-def test_a_run_killed_after_any_write_is_finished_by_the_next(move, proxy, writes):
-    victim = multiprocessing.get_context("fork").Process(target=lambda: move.run(concurrency=1))
+def test_a_run_killed_after_any_write_is_finished_by_the_next(upgrade, proxy, writes):
+    victim = multiprocessing.get_context("fork").Process(target=lambda: upgrade.run(concurrency=1))
 
     def kill(asked):
         asked.ask_upstream().read()
@@ -215,14 +215,14 @@ def test_a_run_killed_after_any_write_is_finished_by_the_next(move, proxy, write
     victim.join(60)
     assert victim.exitcode == -signal.SIGKILL
 
-    move.run()
+    upgrade.run()
 
-    move.assert_done()
+    upgrade.assert_done()
 
 
-def test_what_a_failed_run_created_is_pruned_though_no_input_names_it_again(move, proxy, converge, namespace):
+def test_what_a_failed_run_created_is_pruned_though_no_input_names_it_again(upgrade, proxy, converge, namespace):
     proxy.inject(lambda asked: asked.refuse(403, "Forbidden"), lambda asked: asked.command == "DELETE", times=99)
-    move.run(fails=True)
+    upgrade.run(fails=True)
 
     assert actions(converge(*OLD, **AS_A_SET)) == {"changing": "updated", "coming": "deleted"}
 

@@ -1,4 +1,4 @@
-"""Waves, check mode across what the same run makes, and waiting."""
+"""The order of writes, check mode for objects that depend on others of the same run, and waiting."""
 
 import threading
 
@@ -66,7 +66,7 @@ def test_what_would_fail_the_real_run_fails_check_mode(converge, namespace, grou
     assert message in real["msg"]
 
 
-def test_admission_comes_last_and_goes_first(converge, cluster, namespace):
+def test_admission_configuration_is_created_last_and_deleted_first(converge, cluster, namespace):
     hooks = ref("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", namespace)
     objects = [hooks, deployment(), config_map(), ref("v1", "ServiceAccount", "web")]
     order = ["serviceaccounts", "configmaps", "deployments", "validatingwebhookconfigurations"]
@@ -78,7 +78,7 @@ def test_admission_comes_last_and_goes_first(converge, cluster, namespace):
     assert [request.resource for request in requests if request.is_write] == order + order[::-1]
 
 
-def once_it_exists(cluster, manifest, status):
+def set_status_once_created(cluster, manifest, status):
     def report():
         eventually(lambda: cluster.get(manifest), "the object")
         cluster.patch(manifest, {"status": status}, subresource="status")
@@ -90,7 +90,7 @@ def test_wait_returns_once_the_workload_is_ready(converge, cluster, namespace):
     counts = dict.fromkeys(
         ["observedGeneration", "replicas", "updatedReplicas", "readyReplicas", "availableReplicas"], 1
     )
-    once_it_exists(cluster, at(deployment(), namespace), counts)
+    set_status_once_created(cluster, at(deployment(), namespace), counts)
 
     result = converge(deployment(), service(), wait=True, return_objects=True)
 
@@ -118,7 +118,9 @@ def test_a_failed_job_ends_the_wait_and_holds_back_the_prune(converge, cluster, 
     conditions = [
         {"type": name, "status": "True", "reason": "BackoffLimitExceeded"} for name in ("FailureTarget", "Failed")
     ]
-    once_it_exists(cluster, at(job(), namespace), {"conditions": conditions, "startTime": "2025-01-01T00:00:00Z"})
+    set_status_once_created(
+        cluster, at(job(), namespace), {"conditions": conditions, "startTime": "2025-01-01T00:00:00Z"}
+    )
 
     result = converge(job(), wait=True, apply_set="all", prune=True, fails=True)
 

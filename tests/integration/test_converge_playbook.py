@@ -1,4 +1,4 @@
-"""What only ansible-playbook can show: in-process, and as a module of its own."""
+"""Behaviour that needs ansible-playbook, with the module running in-process and as a separate process."""
 
 import base64
 import json

@@ -12,7 +12,9 @@ def parent(namespace):
     return ref("v1", "ConfigMap", "steadystate-set-shop", namespace)
 
 
-def test_the_last_object_of_a_kind_or_namespace_goes_as_predicted(as_set, cluster, namespace, new_namespace, parent):
+def test_the_last_object_of_a_kind_or_namespace_is_pruned_as_predicted(
+    as_set, cluster, namespace, new_namespace, parent
+):
     role = ref("rbac.authorization.k8s.io/v1", "ClusterRole", namespace)
     as_set(config_map(), widget(), role, at(config_map("afar"), new_namespace()))
 
@@ -27,12 +29,12 @@ def test_the_last_object_of_a_kind_or_namespace_goes_as_predicted(as_set, cluste
         assert not as_set(config_map())["changed"]
 
 
-def test_strangers_copies_and_another_sets_objects_stay(as_set, cluster, namespace):
+def test_unmanaged_objects_copies_and_another_sets_members_are_not_pruned(as_set, cluster, namespace):
     as_set(config_map("ours"), config_map("moving"))
     original = cluster.get(at(config_map("ours"), namespace))
     labels = original["metadata"]["labels"]
     cluster.create(with_meta(original, name="with-managed-fields", resourceVersion=""))
-    cluster.create(at(config_map("stranger"), namespace))
+    cluster.create(at(config_map("unmanaged"), namespace))
     cluster.create(at(with_meta(config_map("copy"), labels=labels), namespace))
     cluster.apply(at(with_meta(config_map("applied-copy"), labels=labels), namespace))
     as_set(config_map("moving"), apply_set="other")
@@ -48,10 +50,10 @@ def test_a_member_that_a_controller_has_taken_stays(as_set, cluster, namespace):
     assert actions(as_set(service())) == {"settings": "skipped"}
 
 
-def test_what_holds_data_is_spared_and_said_so(as_set, cluster, namespace):
+def test_kinds_that_hold_data_are_not_pruned_and_get_a_warning(as_set, cluster, namespace):
     kept = with_meta(config_map("kept"), annotations={"steadystate.k8s/keep": "true"})
-    precious = [claim(), ref("v1", "Namespace", f"{namespace}-own"), gadget_crd(f"{namespace}.example.test")]
-    as_set(service(), kept, *precious)
+    never_pruned = [claim(), ref("v1", "Namespace", f"{namespace}-own"), gadget_crd(f"{namespace}.example.test")]
+    as_set(service(), kept, *never_pruned)
 
     with cluster.expect_no_writes():
         result = as_set(service())
@@ -78,7 +80,7 @@ def test_empty_input_needs_allow_empty(as_set, cluster):
     assert not as_set(allow_empty=True)["changed"]
 
 
-def test_identity_is_neither_the_version_nor_the_spelling(as_set, converge, namespace):
+def test_another_api_version_or_an_explicit_namespace_is_the_same_object(as_set, converge, namespace):
     group = f"{namespace}.example.test"
     converge(gadget_crd(group, versions=("v1", "v2")))
     as_set(gadget(group, size=1), config_map())
@@ -104,7 +106,7 @@ def test_a_kind_whose_crd_is_gone_is_forgotten(as_set, converge, namespace):
     assert not as_set(config_map())["changed"]
 
 
-def test_absent_with_prune_dissolves_the_set(as_set, cluster, parent):
+def test_absent_with_prune_deletes_the_members_and_the_parent(as_set, cluster, parent):
     as_set(config_map(), service())
 
     assert actions(as_set(config_map(), state="absent")) == {"settings": "deleted", "web": "deleted"}
@@ -119,8 +121,8 @@ def test_someone_elses_config_map_is_never_taken_for_the_parent(as_set, cluster,
         assert "Choose another apply_set" in as_set(config_map(), fails=True)["msg"]
 
 
-def test_a_set_in_the_first_stored_format_still_opens(converge, cluster):
-    """Frozen: a cluster may hold exactly this."""
+def test_a_set_in_the_first_stored_format_is_still_read(converge, cluster):
+    """Never change this data: a cluster that the first release converged may hold exactly this."""
     set_id = "applyset-_vd2lxL_yjoBC_8mMqX3RPS3-vLM8lu1T9HjxCOhj_w-v1"
     cluster.create(ref("v1", "Namespace", "frozen-set"))
     annotations = {

@@ -1,4 +1,4 @@
-"""What the server refuses, and what is being deleted."""
+"""Updates that the server rejects, and objects that are terminating."""
 
 import base64
 import json
@@ -10,8 +10,8 @@ from tests.support.objects import at, claim, config_map, container, deployment, 
 from tests.support.running import actions
 from tools.control_plane.admin_client import ref
 
-HOLD = {"metadata": {"finalizers": ["example.test/hold"]}}
-LET_GO = {"metadata": {"finalizers": None}}
+ADD_FINALIZER = {"metadata": {"finalizers": ["example.test/hold"]}}
+REMOVE_FINALIZER = {"metadata": {"finalizers": None}}
 CANARY = "canary-5f1c9a"
 
 
@@ -50,7 +50,7 @@ def update_strategy(kind, name):
         pytest.param(
             deployment(strategy={"type": "Recreate"}),
             deployment(strategy={"rollingUpdate": {"maxSurge": 1}}),
-            id="back-to-the-default-branch",
+            id="back-to-the-default-member",
         ),
         pytest.param(budget(minAvailable=1), budget(maxUnavailable=1), id="two-scalars"),
         pytest.param(
@@ -67,7 +67,7 @@ def update_strategy(kind, name):
         ),
     ],
 )
-def test_another_branch_of_a_choice_is_an_update_in_place(converge, cluster, namespace, old, new, made_by):
+def test_switching_the_member_of_a_union_is_an_update_in_place(converge, cluster, namespace, old, new, made_by):
     converge(old) if made_by == "us" else cluster.create(at(old, namespace))
 
     with cluster.expect_no_writes():
@@ -88,7 +88,7 @@ def test_another_branch_of_a_choice_is_an_update_in_place(converge, cluster, nam
     ],
     ids=["service-account", "daemon-set"],
 )
-def test_what_the_server_derived_from_a_field_goes_with_it(converge, cluster, namespace, old, new, derived):
+def test_a_derived_field_is_removed_with_its_source(converge, cluster, namespace, old, new, derived):
     converge(old)
     assert derived in str(cluster.get(at(old, namespace))["spec"])
 
@@ -98,7 +98,7 @@ def test_what_the_server_derived_from_a_field_goes_with_it(converge, cluster, na
     assert converge(new)["api"]["dry_runs"] == 0
 
 
-def test_an_address_that_a_dry_run_made_up_is_not_asked_for(converge, cluster, namespace):
+def test_a_dry_runs_placeholder_cluster_ip_is_not_requested(converge, cluster, namespace):
     converge(service(type="ExternalName", externalName="example.test"))
     cluster.patch(at(service(), namespace), {"spec": {"publishNotReadyAddresses": True}})
 
@@ -147,7 +147,7 @@ def test_an_immutable_field_fails_unless_recreate_is_set(converge, cluster, name
     [
         pytest.param(job(), job(image=""), "successor would be refused", id="invalid-successor"),
         pytest.param(deployment(), deployment(replicas=-1), "must be greater than", id="merely-invalid"),
-        pytest.param(claim(), claim(storage_class="slow"), "never deletes a PersistentVolumeClaim", id="precious"),
+        pytest.param(claim(), claim(storage_class="slow"), "never deletes a PersistentVolumeClaim", id="holds-data"),
     ],
 )
 def test_recreate_deletes_nothing_that_it_cannot_bring_back(converge, cluster, old, new, message):
@@ -230,7 +230,7 @@ def test_a_crd_can_own_a_cluster_wide_object(converge, cluster, namespace):
 
 def test_absent_changes_once_and_removes_no_finalizer(converge, cluster, namespace):
     converge(config_map())
-    live = cluster.patch(at(config_map(), namespace), HOLD)
+    live = cluster.patch(at(config_map(), namespace), ADD_FINALIZER)
     with cluster.expect_no_writes():
         assert converge(config_map(), state="absent", check_mode=True)["summary"]["deleted"] == 1
 
@@ -245,11 +245,11 @@ def test_absent_changes_once_and_removes_no_finalizer(converge, cluster, namespa
     assert cluster.get(live)["metadata"]["finalizers"] == ["example.test/hold"]
 
 
-def test_with_wait_a_terminating_object_is_made_anew(converge, cluster, namespace):
+def test_with_wait_a_terminating_object_is_created_again(converge, cluster, namespace):
     converge(config_map())
-    old = cluster.patch(at(config_map(), namespace), HOLD)
+    old = cluster.patch(at(config_map(), namespace), ADD_FINALIZER)
     cluster.delete(old)
-    threading.Timer(0.3, cluster.patch, (old, LET_GO)).start()
+    threading.Timer(0.3, cluster.patch, (old, REMOVE_FINALIZER)).start()
 
     assert actions(converge(config_map(), wait=True)) == {"settings": "created"}
     assert cluster.get(old)["metadata"]["uid"] != old["metadata"]["uid"]

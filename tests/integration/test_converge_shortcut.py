@@ -1,4 +1,4 @@
-"""`compare: auto` must give the server's verdict, whatever happens to the live and the desired object."""
+"""`compare: auto` must agree with the server's dry run, whatever happens to the live and the desired object."""
 
 import copy
 import os
@@ -36,7 +36,7 @@ SEEDS = {
         "spec": {"podSelector": {}, "ingress": INGRESS},
     },
 }
-TEXTS = ["a", "b", "c", "", "1", "0.5", "500m", "1Gi", "1024Mi", "TCP", "UDP"]
+STRINGS = ["a", "b", "c", "", "1", "0.5", "500m", "1Gi", "1024Mi", "TCP", "UDP"]
 
 
 def places(value):
@@ -46,33 +46,33 @@ def places(value):
             yield from places(value[key])
 
 
-def mutated(manifest, chance):
+def mutated(manifest, rng):
     changed = copy.deepcopy(manifest)
     body = {key: changed[key] for key in ("spec", "data", "stringData") if key in changed}
     body.update(
         {key: value for key, value in changed["metadata"].items() if key in ("labels", "annotations", "finalizers")}
     )
-    parent, key = chance.choice(list(places(body)) or [({"a": 1}, "a")])
+    parent, key = rng.choice(list(places(body)) or [({"a": 1}, "a")])
     value = parent[key]
-    move = chance.random()
+    move = rng.random()
     if move < 0.2:
         del parent[key]
     elif isinstance(value, (dict, list)) and move < 0.35:
         value.clear()
     elif isinstance(value, list):
-        twin = copy.deepcopy(chance.choice(value or TEXTS))
-        renamed = {**twin, "name": chance.choice("cde")} if isinstance(twin, dict) else chance.choice(TEXTS)
-        value.reverse() if move < 0.65 else value.insert(chance.randrange(len(value) + 1), renamed)
+        duplicate = copy.deepcopy(rng.choice(value or STRINGS))
+        renamed = {**duplicate, "name": rng.choice("cde")} if isinstance(duplicate, dict) else rng.choice(STRINGS)
+        value.reverse() if move < 0.65 else value.insert(rng.randrange(len(value) + 1), renamed)
     elif isinstance(value, dict):
-        value[chance.choice("abc")] = chance.choice(TEXTS)
+        value[rng.choice("abc")] = rng.choice(STRINGS)
     else:
         parent[key] = (
-            not value if isinstance(value, bool) else chance.choice(TEXTS if isinstance(value, str) else [0, 1, 2])
+            not value if isinstance(value, bool) else rng.choice(STRINGS if isinstance(value, str) else [0, 1, 2])
         )
     return changed
 
 
-def verdict(result):
+def changes_of(result):
     return [(change["action"], change["fields"]) for change in result["changes"]]
 
 
@@ -84,28 +84,28 @@ def test_the_shortcut_agrees_with_the_server(plane, cluster, namespace, kind, st
             "converge", kubeconfig=str(plane.kubeconfig), definition=manifest, strategy=strategy, **options
         )
 
-    chance = random.Random(f"{kind} {strategy}")
+    rng = random.Random(f"{kind} {strategy}")
     seen = Counter()
     for number in range(ROUNDS):
         if number % 8 == 0:
             desired = with_meta(at(SEEDS[kind], namespace), name=f"round-{number}")
             assert converge(desired)["summary"]["created"] == 1
         candidate = desired
-        move = chance.random()
+        move = rng.random()
         with suppress(Refused):
             if move < 0.45:
-                candidate = mutated(desired, chance)
+                candidate = mutated(desired, rng)
             elif move < 0.8:
-                edited = mutated(cluster.get(desired), chance)
+                edited = mutated(cluster.get(desired), rng)
                 cluster.request("PUT", cluster.path(desired), edited, fieldManager="editor")
             elif move < 0.9:
-                cluster.apply(mutated(desired, chance), "co-owner")
+                cluster.apply(mutated(desired, rng), "co-owner")
 
         auto, server = (converge(candidate, check_mode=True, compare=how) for how in ("auto", "server"))
 
-        assert verdict(auto) == verdict(server), (number, candidate, cluster.get(desired))
+        assert changes_of(auto) == changes_of(server), (number, candidate, cluster.get(desired))
         real = converge(candidate)
-        assert verdict(real) == verdict(auto), (number, candidate, real.get("msg"))
+        assert changes_of(real) == changes_of(auto), (number, candidate, real.get("msg"))
         if not real.get("failed"):
             desired = candidate
             assert not converge(desired, compare="server")["changed"], (number, candidate, cluster.get(desired))

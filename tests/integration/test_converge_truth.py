@@ -1,4 +1,4 @@
-"""`changed` is true exactly when the object changes."""
+"""A task reports `changed` if and only if the object changes."""
 
 import base64
 

@@ -1,4 +1,4 @@
-"""What is in deploy/daemon."""
+"""Tests the manifests, the image layout, the alerts and the dashboard in deploy/daemon."""
 
 import json
 import re
@@ -111,7 +111,7 @@ HEALTHY = {
     "steadystate_reconcile_start_time_seconds": "0+60x130",
     'steadystate_reconcile_objects{controller="c",action="updated"}': "0+0x130",
 }
-TROUBLE = {
+FAULTS = {
     "DaemonDown": ("uptime", "0+60x10"),
     "DaemonHasNoLeader": ("leader", "0+0x130"),
     "DaemonErrors": ("errors", "0+1x130"),
@@ -127,7 +127,7 @@ TROUBLE = {
 
 
 @needs_promtool
-def test_each_alert_fires_for_its_trouble_and_for_nothing_else(tmp_path):
+def test_each_alert_fires_for_its_fault_and_for_nothing_else(tmp_path):
     def case(alert, part, values):
         inputs = [{"series": name, "values": values if part in name else usual} for name, usual in HEALTHY.items()]
         firing = [{"labels": f'{{alertname="SteadyState{alert}"}}', "value": 1}] if alert else []
@@ -138,8 +138,8 @@ def test_each_alert_fires_for_its_trouble_and_for_nothing_else(tmp_path):
         }
         return {"interval": "1m", "input_series": inputs, "promql_expr_test": [check]}
 
-    assert {f"SteadyState{alert}" for alert in TROUBLE} == {rule["alert"] for rule in alert_rules()}
-    tests = [case(None, "no series", ""), *(case(alert, *trouble) for alert, trouble in TROUBLE.items())]
+    assert {f"SteadyState{alert}" for alert in FAULTS} == {rule["alert"] for rule in alert_rules()}
+    tests = [case(None, "no series", ""), *(case(alert, *fault) for alert, fault in FAULTS.items())]
     (tmp_path / "tests.json").write_text(json.dumps({"rule_files": [str(ALERTS)], "tests": tests}))
     done = promtool("test", "rules", tmp_path / "tests.json")
     assert done.returncode == 0, done.stdout + done.stderr

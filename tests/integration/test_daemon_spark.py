@@ -1,4 +1,4 @@
-"""The daemon's counts, through whatever happens to it."""
+"""The daemon's Spark counts stay exact across restarts, broken watches and changes of leader."""
 
 import signal
 import time
@@ -26,7 +26,7 @@ def start(plane, namespace):
 
 
 @pytest.fixture
-def ends(cluster, namespace):
+def run_executor(cluster, namespace):
     """Let an executor run, end in a phase and be deleted."""
     return lambda phase: live(cluster, namespace, "executor", "Running", phase, "deleted")
 
@@ -43,44 +43,44 @@ def holder(cluster, namespace):
     return cluster.get(ref("coordination.k8s.io/v1", "Lease", "leader", namespace))["spec"]["holderIdentity"]
 
 
-def test_no_count_is_lost_over_restarts_or_to_the_module(cluster, namespace, start, ends, run, proxy):
+def test_no_count_is_lost_over_restarts_or_to_the_module(cluster, namespace, start, run_executor, run, proxy):
     def module():
         return run("spark_executor_metrics", namespaces=[namespace], ledger={"namespace": namespace})
 
     first = start(*electing(namespace, 15), env={"KUBECONFIG": str(proxy.kubeconfig)}).ready()
-    ends("Succeeded")
+    run_executor("Succeeded")
     counts(first, success=1)
     unsaved = proxy.inject(lambda exchange: exchange.refuse(500), lambda exchange: b"[[],1,2,0]" in exchange.body)
-    ends("Succeeded")
+    run_executor("Succeeded")
     eventually(lambda: unsaved.hits, "a count that is in memory alone")
     assert first.terminate() == 0
     assert holder(cluster, namespace) == ""
     assert "[[],1,2,0]" in cluster.get(ledger_of(namespace))["data"]["ledger.json"]
 
-    ends("Failed")
+    run_executor("Failed")
     second = start().ready()
     assert second.executors() == {"running": 0, "success": 2, "failure": 1}
-    ends("Failed")
+    run_executor("Failed")
     second.process.kill()
 
     assert totals(module()["samples"]) == {"running": 0, "success": 2, "failure": 2}
     third = start().ready()
     third.process.send_signal(signal.SIGSTOP)
-    ends("Succeeded")
+    run_executor("Succeeded")
     module()
     third.process.send_signal(signal.SIGCONT)
-    ends("Succeeded")
+    run_executor("Succeeded")
     counts(third, success=4, failure=2)
     assert third.metric("steadystate_daemon_errors_total", reason="Conflict") == 1
     assert third.metric("steadystate_spark_gaps_total") == 0
 
 
-def test_a_broken_watch_and_a_failed_save_lose_nothing(start, ends, proxy):
+def test_a_broken_watch_and_a_failed_save_lose_nothing(start, run_executor, proxy):
     cut = proxy.inject(lambda exchange: exchange.forward(cut_after=1), lambda exchange: "watch=true" in exchange.path)
     daemon = start(env={"KUBECONFIG": str(proxy.kubeconfig)}).ready()
     refusal = proxy.inject(lambda exchange: exchange.refuse(500), lambda exchange: exchange.is_write, times=99)
-    ends("Succeeded")
-    ends("Succeeded")
+    run_executor("Succeeded")
+    run_executor("Succeeded")
     eventually(lambda: daemon.has_logged("Watching the executors") and refusal.hits, "both to fail")
     assert (cut.hits, daemon.executors()) == (1, {})  # nothing is published before it is saved
 
@@ -113,13 +113,13 @@ def test_a_damaged_ledger_is_left_alone_and_keeps_the_daemon_unready(cluster, na
 
 
 def test_roles_are_enough_and_a_forbidden_namespace_stops_no_other(
-    plane, cluster, namespace, new_namespace, start, ends
+    plane, cluster, namespace, new_namespace, start, run_executor
 ):
     other = new_namespace()
     kubeconfig = plane.write_kubeconfig(namespace, {"token": cluster.account(namespace, "daemon", RULES)})
     daemon = start(f"--namespaces={namespace},{other}", f"--kubeconfig={kubeconfig}")
     eventually(lambda: cluster.get(ledger_of(namespace)), "the first save")
-    ends("Failed")
+    run_executor("Failed")
     counts(daemon, failure=1)
     assert daemon.has_logged(f"namespace {other} failed") and not daemon.has_logged("Ready")
 
@@ -129,16 +129,16 @@ def test_roles_are_enough_and_a_forbidden_namespace_stops_no_other(
     counts(daemon, failure=1, running=1)
 
 
-def test_a_leader_that_cannot_renew_stops_counting_and_writing(cluster, namespace, start, ends, proxy):
+def test_a_leader_that_cannot_renew_stops_counting_and_writing(cluster, namespace, start, run_executor, proxy):
     leader = start(*electing(namespace, 3), env={"KUBECONFIG": str(proxy.kubeconfig)}).ready()
-    ends("Succeeded")
+    run_executor("Succeeded")
     counts(leader, success=1)
     proxy.inject(lambda exchange: exchange.hang(), lambda exchange: "/leases" in exchange.path, times=99)
     eventually(lambda: leader.has_logged("no longer leads"), "the lead to lapse")
     seen = len(proxy.seen)
 
     successor = start(*electing(namespace, 3))
-    ends("Succeeded")
+    run_executor("Succeeded")
     counts(successor.ready(), success=2)
 
     assert (leader.executors(), leader.metric("steadystate_daemon_leader"), leader.probe("/ready")) == ({}, 0, 200)
@@ -193,5 +193,5 @@ def test_prometheus_ends_with_exact_counts_when_the_leader_is_killed(plane, clus
         expected = [{"a": sixth, "b": sixth}, {"a": 2 * sixth, "b": 2 * sixth}, {"a": 1, "b": 0}]
         eventually(lambda: [by_team(kind) for kind in ("success", "failure", "running")] == expected, "exact counts")
         assert query("sum(steadystate_spark_gaps_total)") == [({}, 0)]
-        # Each side of the change of leader is a series of its own. Joined, they never go down.
+        # The old and the new leader each have their own series. Joined together, the counts never decrease.
         assert query("resets((sum(max without (instance) (spark_executor_failure_count)))[1m:100ms])") == [({}, 0)]

@@ -191,16 +191,18 @@ def test_metrics_over_tls_need_a_certificate_only_if_an_authority_is_given(plane
 
     server = plane.authority.issue("metrics")
     scrapers = Authority(tmp_path)
-    strangers = Authority(tmp_path, "other")
+    other_authority = Authority(tmp_path, "other")
     known = scrapers.issue("known")
-    stranger = strangers.issue("stranger")
+    unknown = other_authority.issue("unknown")
     flags = [f"--metrics-cert={server.cert}", f"--metrics-key={server.key}"]
-    with Daemon(plane, *flags, *[f"--metrics-client-ca={scrapers.cert}"] * mutual) as daemon:
+    if mutual:
+        flags.append(f"--metrics-client-ca={scrapers.cert}")
+    with Daemon(plane, *flags) as daemon:
         daemon.ready()
-        assert [status(client) for client in (None, stranger, known)] == ([None, None, 200] if mutual else [200] * 3)
+        assert [status(client) for client in (None, unknown, known)] == ([None, None, 200] if mutual else [200] * 3)
         if mutual:
-            shutil.copy(strangers.cert, scrapers.cert)
-            eventually(lambda: status(stranger) == 200, "the new authority to count")
+            shutil.copy(other_authority.cert, scrapers.cert)
+            eventually(lambda: status(unknown) == 200, "the new authority to count")
             assert (status(known), status(None)) == (None, None)
 
 

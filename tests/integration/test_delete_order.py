@@ -1,4 +1,4 @@
-"""What must go first: an operator's objects before the operator, and a departing member that is in the way."""
+"""The order of deletes: custom resources before their operator, and a blocking member before the apply it blocks."""
 
 import itertools
 
@@ -70,7 +70,7 @@ def test_an_operator_stays_for_as_long_as_its_object_does(as_set, cluster, names
     assert actions(as_set(BASE, state=state))["operator"] == "deleted"
 
 
-def test_a_custom_object_is_not_waited_for_when_no_operator_goes(as_set, cluster, namespace):
+def test_a_custom_resource_is_not_waited_for_when_no_operator_is_deleted(as_set, cluster, namespace):
     as_set(BASE, widget(), config_map("old"))
     cluster.patch(at(widget(), namespace), {"metadata": {"finalizers": ["example.test/hold"]}})
 
@@ -85,12 +85,12 @@ def test_a_set_with_its_crd_and_its_namespace_is_removed_in_one_task(
     home = f"{namespace}-own"
     objects = [ref("v1", "Namespace", home), gadget_crd(group), gadget(group), BASE]
     as_set(*objects, namespace=home)
-    cluster.create(at(gadget(group, "strangers"), namespace))
+    cluster.create(at(gadget(group, "unmanaged"), namespace))
 
     result = predicted(as_set, *objects, namespace=home, state="absent")
 
     assert result["summary"]["deleted"] == 4
-    assert f"also deletes 1 object of its kind outside the input: Gadget {namespace}/strangers." in warned(result)
+    assert f"also deletes 1 object of its kind outside the input: Gadget {namespace}/unmanaged." in warned(result)
     assert not as_set(*objects, namespace=home, state="absent", wait=True)["changed"]
 
 
@@ -104,11 +104,11 @@ def test_a_dead_webhook_does_not_hold_up_the_removal_of_its_set(as_set, predicte
 
 
 @pytest.mark.parametrize("blocked", ["secrets", "configmaps"])
-def test_a_dead_webhook_that_leaves_the_set_goes_first(as_set, cluster, namespace, blocked):
+def test_a_dead_webhook_that_leaves_the_set_is_deleted_first(as_set, cluster, namespace, blocked):
     as_set(secret(a="1"), dead_webhook(namespace, "", blocked))
     probe = secret("probe") if blocked == "secrets" else config_map("probe")
     await_refusal(cluster, lambda: cluster.create(at(probe, namespace), dryRun="All"))
-    wanted = [secret(a="2"), widget()]  # the new kind has the set write its parent, which is a ConfigMap
+    wanted = [secret(a="2"), widget()]  # The new kind makes the set write its parent, which is a ConfigMap.
 
     with cluster.expect_no_writes():
         preview = as_set(*wanted, check_mode=True)
@@ -132,14 +132,14 @@ def test_a_renamed_service_keeps_its_address(as_set, cluster, namespace):
     assert actions(as_set(service("new", clusterIP=address))) == {"old": "deleted", "new": "created"}
 
 
-@pytest.mark.parametrize("fault", ["invalid-successor", "another-failure", "limit", "strangers-port"])
+@pytest.mark.parametrize("fault", ["invalid-successor", "another-failure", "limit", "unmanaged-port"])
 def test_a_blocker_stays_where_deleting_it_would_not_help(as_set, cluster, namespace, port, fault):
     as_set(exposed("old", port))
-    cluster.create(at(exposed("strangers", port + 1), namespace))
+    cluster.create(at(exposed("unmanaged", port + 1), namespace))
     wanted = {
         "invalid-successor": [exposed("new", port, sessionAffinity="Sticky")],
         "another-failure": [exposed("new", port), deployment(replicas=-1)],
-        "strangers-port": [exposed("new", port + 1)],
+        "unmanaged-port": [exposed("new", port + 1)],
     }.get(fault, [exposed("new", port)])
 
     as_set(*wanted, max_deletions=0 if fault == "limit" else None, fails=True)
@@ -167,14 +167,14 @@ def limit(cluster, namespace, used, **hard):
     eventually(lambda: cluster.get(quota)["status"].get("used") == used, "the quota controller")
 
 
-def test_a_departing_member_makes_room_in_a_quota(as_set, predicted, cluster, namespace):
+def test_a_member_is_pruned_early_to_free_a_quota(as_set, predicted, cluster, namespace):
     as_set(secret("old", a="b"))
     limit(cluster, namespace, {"secrets": "1"}, secrets="1")
 
     assert actions(predicted(as_set, secret("new", a="b"))) == {"old": "deleted", "new": "created"}
 
 
-def test_a_departing_workload_makes_room_for_the_pods_of_a_wanted_one(as_set, plane, cluster, namespace):
+def test_a_workload_is_pruned_early_to_free_quota_for_new_pods(as_set, plane, cluster, namespace):
     plane.node.keep_pods(namespace, "Ready")
     as_set(deployment("old"), wait=True)
     limit(cluster, namespace, {"pods": "1"}, pods="1")
@@ -185,7 +185,7 @@ def test_a_departing_workload_makes_room_for_the_pods_of_a_wanted_one(as_set, pl
 
 
 @needs_shared
-def test_real_crds_and_kube_prometheus_install_rest_and_are_removed_as_one_set(run):
+def test_real_crds_and_kube_prometheus_install_stay_unchanged_and_are_removed_as_one_set(run):
     with control_plane(controllers=True) as own:
         options = {
             "kubeconfig": str(own.kubeconfig),

@@ -114,7 +114,7 @@ def test_a_correct_service_has_no_findings_and_nothing_is_written(cluster, deplo
     ],
     ids=str,
 )
-def test_a_service_with_no_pods_is_judged_by_itself(deploy, codes, namespace, annotations, expected):
+def test_a_service_with_no_pods_is_checked_from_its_spec(deploy, codes, namespace, annotations, expected):
     deploy(service(namespace, annotations))
     assert codes() == expected
 
@@ -170,7 +170,7 @@ def test_a_metric_that_cannot_work_is_named(cluster, codes, namespace, metric, c
     assert codes() == [code, "collector-absent"]
 
 
-def test_an_edited_collector_and_its_pods_are_judged_apart(cluster, deploy, examine, namespace):
+def test_an_edited_collector_and_its_pods_get_separate_findings(cluster, deploy, examine, namespace):
     deploy(service(namespace))
     old = cluster.get(collector(namespace))["spec"]["config"]
     edit = {"exporters": {"otlp": {"endpoint": "elsewhere:1"}}, "processors": {"batch": {"timeout": "1s"}}}
@@ -190,7 +190,7 @@ def test_an_edited_collector_and_its_pods_are_judged_apart(cluster, deploy, exam
     assert "config.processors.batch, config.exporters.otlp.endpoint" in findings[0]["cause"]
 
 
-def test_knative_pods_are_held_against_the_rule(cluster, examine, namespace):
+def test_knative_pods_are_checked_against_the_injection_rule(cluster, examine, namespace):
     asked = {AGGREGATION: "true", SCRAPING: "true"}
     cluster.create(service(namespace, asked, scales=False))
     assert examine()["findings"] == []
@@ -231,7 +231,7 @@ def test_requests_do_not_grow_with_objects(cluster, examine, namespace):
     assert (many["api"], len(many["findings"])) == (few["api"], 60)
 
 
-def test_what_may_not_be_read_is_said_and_the_least_rights_are_enough(cluster, plane, deploy, codes, namespace):
+def test_forbidden_reads_are_reported_and_minimal_rbac_is_enough(cluster, plane, deploy, codes, namespace):
     deploy(service(namespace, {AUTOSCALER: None}, model={"runtime": "any"}))
     rules = [{"apiGroups": ["serving.kserve.io"], "resources": ["inferenceservices"], "verbs": ["list"]}]
     kubeconfig = str(plane.write_kubeconfig(namespace, {"token": cluster.account(namespace, "doctor", rules)}))

@@ -171,7 +171,7 @@ def test_prune_takes_only_discovered_collectors_of_the_listed_namespaces(
     assert cluster.get(collector_named("worker", namespace))
 
 
-def test_a_persons_copy_and_a_kept_collector_are_not_pruned(discover, cluster, chat, collector):
+def test_a_copied_collector_and_a_kept_one_are_not_pruned(discover, cluster, chat, collector):
     discover()
     original = cluster.get(collector)
     cluster.create(with_meta(original, name="copy", resourceVersion=None, ownerReferences=None))

@@ -47,7 +47,7 @@ def is_refused(cluster, pod):
     return False
 
 
-def test_the_life_of_a_policy(cluster, policy, namespace, new_namespace):
+def test_a_policy_is_created_updated_and_removed(cluster, policy, namespace, new_namespace):
     chosen = {"label_selector": "tier in (gold),!legacy"}
     pod = model_pod(namespace, labels={SERVICE: "", "tier": "gold"})
     with cluster.expect_no_writes():
@@ -122,7 +122,7 @@ def test_a_policy_that_refuses_pods_only_once_it_is_bound_is_unbound(cluster, po
     assert cluster.get(BINDING) is None
 
 
-def test_probes_need_only_the_least_rights_and_pass_a_full_quota(cluster, plane, policy, namespace):
+def test_probes_need_only_minimal_rbac_and_pass_a_full_quota(cluster, plane, policy, namespace):
     cluster.patch(
         ref("v1", "Namespace", namespace),
         {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}},
@@ -183,7 +183,7 @@ def test_the_config_map_is_read_and_running_pods_are_warned_about(cluster, polic
 
 
 class WithServiceAccounts(ControlPlane):
-    """As in a real cluster, a pod needs its service account. But here nothing makes the default one."""
+    """As in a real cluster, a pod needs its ServiceAccount. But no controller creates the default one here."""
 
     def _run(self, program, flags):
         super()._run(program, {name: value for name, value in flags.items() if name != "disable-admission-plugins"})

@@ -76,7 +76,7 @@ def test_a_changed_config_takes_effect(cluster, patch, deployment):
     assert cluster.get(deployment)["spec"] == deployment["spec"]
 
 
-def test_what_the_owner_sets_later_is_what_comes_back(cluster, patch, deployment, namespace):
+def test_a_value_that_the_owner_sets_later_is_the_one_restored(cluster, patch, deployment, namespace):
     patch()
     theirs = {"prometheus.io/port": "7000", "prometheus.io/path": "/metrics"}
     containers = [container("model"), container("queue-proxy", env=[{"name": "LATE", "value": "1"}])]
@@ -93,7 +93,7 @@ def test_what_the_owner_sets_later_is_what_comes_back(cluster, patch, deployment
 
 @pytest.mark.parametrize("compare", ["auto", "server"])
 @pytest.mark.parametrize("kind", ["Deployment", "CronJob"])
-def test_converge_and_the_patch_do_not_take_turns(cluster, converge, patch, namespace, kind, compare):
+def test_converge_and_the_patch_do_not_undo_each_other(cluster, converge, patch, namespace, kind, compare):
     def declared(port, image="example/app:1"):
         env = [
             {"name": PORT, "valueFrom": {"fieldRef": {"fieldPath": "metadata.name"}}},
@@ -120,7 +120,7 @@ def test_converge_and_the_patch_do_not_take_turns(cluster, converge, patch, name
     assert "valueFrom" in template_of(cluster.get(declared("7000")))["spec"]["containers"][1]["env"][0]
 
 
-def test_a_malformed_manifest_of_a_patched_workload_is_the_servers_to_refuse(converge, patch, deployment, namespace):
+def test_a_malformed_manifest_of_a_patched_workload_is_rejected_by_the_server(converge, patch, deployment, namespace):
     patch()
     malformed = workload("Deployment", model_pod(namespace, containers=[container("queue-proxy", env=["A=1"])]))
 

@@ -94,7 +94,7 @@ def test_an_object_with_no_fields_is_someone_elses_too(as_set, live):
     )
 
 
-def test_a_value_that_the_object_cannot_do_without_stays(as_set, cluster, namespace, live):
+def test_a_required_value_stays_when_the_sets_fields_are_removed(as_set, cluster, namespace, live):
     cluster.create(at(deployment(), namespace))
     image = {"template": {"spec": {"containers": [{"name": "app", "image": "example/app:2"}]}}}
     as_set(BASE, {**ONLY_REPLICAS, "spec": image})
@@ -211,7 +211,7 @@ def test_a_member_made_before_a_slow_run_lists_the_set_is_spared(as_set, proxy):
 
 
 @pytest.mark.parametrize("mistake", ["namespace", "kind"])
-def test_what_we_may_not_use_does_not_stay_in_the_parent(as_set, cluster, namespace, mistake):
+def test_a_rejected_kind_or_namespace_is_not_kept_in_the_parent(as_set, cluster, namespace, mistake):
     options = {
         "api_key": cluster.account(namespace, "narrow", [rule("get list create patch delete", "", "configmaps")])
     }
@@ -222,7 +222,7 @@ def test_what_we_may_not_use_does_not_stay_in_the_parent(as_set, cluster, namesp
     assert actions(as_set(BASE, **options)) == {"old": "deleted"}
 
 
-def test_a_namespace_that_may_not_be_listed_gets_the_way_out_unless_it_is_gone(
+def test_a_namespace_that_may_not_be_listed_fails_with_advice_unless_it_is_gone(
     as_set, converge, cluster, namespace, new_namespace
 ):
     options = {

@@ -1,4 +1,4 @@
-"""A task that sets a part of an object wipes nothing else, and one that undoes someone says so."""
+"""A task that sets only some fields removes no others, and a task that overrides another manager reports it."""
 
 import json
 
@@ -65,7 +65,9 @@ def test_adopting_an_equal_object_gives_no_warning(converge, kubectl_apply):
     assert ("warnings" in result, "managers" in row_of(result, "web")) == (False, False)
 
 
-def test_patches_add_up_and_rest_beside_the_task_with_the_whole_object(converge, predicted, cluster, live):
+def test_patches_accumulate_and_do_not_conflict_with_the_task_that_has_the_whole_object(
+    converge, predicted, cluster, live
+):
     def adding(name):
         pod = {"containers": [{"name": "app", "env": [{"name": name, "value": "1"}]}]}
         return {**ref("apps/v1", "Deployment", "web"), "spec": {"template": {"spec": pod}}}
@@ -80,7 +82,7 @@ def test_patches_add_up_and_rest_beside_the_task_with_the_whole_object(converge,
     assert not any(result["changed"] for result in results)
 
 
-def test_a_patch_under_the_makers_own_manager_removes_nothing(converge, live):
+def test_a_patch_under_the_creators_field_manager_removes_nothing(converge, live):
     converge(secret(a="1"), field_manager="mine")
 
     converge(secret(b="2"), field_manager="mine", state="patched")

@@ -12,7 +12,7 @@ MARK = "steadystate.k8s/converted-from"
 FROZEN_MARK = "PodMonitor.82b3ade9d0"  # of default/web, as the first release wrote it
 IGNORE = "operator.victoriametrics.com/ignore-prometheus-updates"
 STRATEGY = "operator.victoriametrics.com/merge-meta-strategy"
-STRANGER = {"apiVersion": "v1", "kind": "ConfigMap", "name": "other", "uid": "7"}
+OTHER_OWNER = {"apiVersion": "v1", "kind": "ConfigMap", "name": "other", "uid": "7"}
 
 
 @pytest.fixture
@@ -22,7 +22,10 @@ def convert(run, namespace):
 
 @pytest.fixture
 def settle(cluster, convert):
-    """Run in check mode, for real, and again: the first must predict the second, and the third be free."""
+    """Run in check mode, for real, and again.
+
+    Check mode must predict the real run, and the last run must write nothing.
+    """
 
     def settle(**options):
         with cluster.expect_no_writes():
@@ -141,7 +144,7 @@ def test_what_the_operator_adds_is_no_difference_and_its_finalizer_and_status_st
         ("merge-victoriametrics-priority", {"clash": "hand", "old": "1", "hand": "1", "new": "1"}),
     ],
 )
-def test_the_strategy_settles_labels_and_annotations(cluster, convert, settle, namespace, strategy, expected):
+def test_the_strategy_decides_labels_and_annotations(cluster, convert, settle, namespace, strategy, expected):
     first = {"clash": "1", "old": "1"}
     by_hand = {"clash": "hand", "hand": "1"}
     later = {"clash": "source", "old": None, "new": "1"}
@@ -188,11 +191,13 @@ def test_an_ignored_target_is_neither_updated_nor_pruned_nor_removed(cluster, se
     assert cluster.get(target) == target
 
 
-def test_a_strangers_target_is_taken_only_with_adopt_and_never_from_its_controller(cluster, settle, namespace):
+def test_an_unmanaged_target_is_taken_only_with_adopt_and_never_from_its_controller(cluster, settle, namespace):
     manifests = [cluster.create(source("PodMonitor", namespace, name)) for name in ("web", "owned")]
     theirs = {**target_of(manifests[0], labels={"theirs": "1"}), "spec": {"seriesLimit": 1}}
     cluster.kubectl("apply", "-f", "-", stdin=yaml.safe_dump(theirs))
-    owned = cluster.create({**target_of(manifests[1], ownerReferences=[{**STRANGER, "controller": True}]), "spec": {}})
+    owned = cluster.create(
+        {**target_of(manifests[1], ownerReferences=[{**OTHER_OWNER, "controller": True}]), "spec": {}}
+    )
 
     refused = settle()
     assert (reasons(refused), len(refused["warnings"])) == ({"web": "NotOurs", "owned": "Controlled"}, 2)
@@ -215,14 +220,14 @@ def test_the_owner_reference_follows_the_source_and_the_option(
         cluster.create(
             {**target_of(monitor, ownerReferences=[{**owner, "uid": monitor["metadata"]["uid"]}]), "spec": {}}
         )
-    cluster.patch(target_of(monitor), [{"op": "add", "path": "/metadata/ownerReferences/-", "value": STRANGER}])
+    cluster.patch(target_of(monitor), [{"op": "add", "path": "/metadata/ownerReferences/-", "value": OTHER_OWNER}])
     cluster.delete(monitor)
     uid = cluster.create(source("ServiceMonitor", namespace))["metadata"]["uid"]
 
     settle(owner_references=True, adopt=True)
-    assert {owner["uid"] for owner in metadata(cluster, monitor, "ownerReferences")} == {uid, STRANGER["uid"]}
+    assert {owner["uid"] for owner in metadata(cluster, monitor, "ownerReferences")} == {uid, OTHER_OWNER["uid"]}
     settle()
-    assert metadata(cluster, monitor, "ownerReferences") == [STRANGER]
+    assert metadata(cluster, monitor, "ownerReferences") == [OTHER_OWNER]
 
 
 def test_prune_deletes_only_our_orphans_in_scope(cluster, convert, settle, namespace, new_namespace):

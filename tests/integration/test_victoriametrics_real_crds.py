@@ -8,14 +8,14 @@ from tests.support.running import actions
 from tests.support.shared import SHARED
 from tools.control_plane.admin_client import read_manifests, ref
 
-# Optional in a source, but the target's CRD insists on them.
-MUSTS = {
+# These fields are optional in a source, but required by the target's CRD.
+REQUIRED_BY_TARGET = {
     *("spec.prober", "staticConfig.static", "route.receiver", "muteTimeIntervals.timeIntervals"),
     *("times.startTime", "times.endTime", "telegramConfigs.botToken"),
     *("pagerDutyImageConfigs.src", "pagerDutyLinkConfigs.href", "clientId.secret"),
 }
-# The target has no word for these.
-UNSPEAKABLE = {"NS", "SDK", "WorkloadIdentity", "LoadBalancer"}
+# The target's CRD has no equivalent for these enum values.
+UNSUPPORTED_VALUES = {"NS", "SDK", "WorkloadIdentity", "LoadBalancer"}
 
 
 @pytest.fixture
@@ -23,10 +23,12 @@ def plane(real_plane):
     return real_plane
 
 
-def speakable(schema):
+def without_unsupported_values(schema):
     if isinstance(schema, dict):
         return {
-            key: [word for word in value if word not in UNSPEAKABLE] if key == "enum" else speakable(value)
+            key: [word for word in value if word not in UNSUPPORTED_VALUES]
+            if key == "enum"
+            else without_unsupported_values(value)
             for key, value in schema.items()
         }
     return schema
@@ -36,7 +38,7 @@ def spec_schema(cluster, kind):
     crd = cluster.get(
         ref("apiextensions.k8s.io/v1", "CustomResourceDefinition", f"{kind.lower()}s.monitoring.coreos.com")
     )
-    schema = speakable(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"])
+    schema = without_unsupported_values(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"])
     if route := schema["properties"].get("route"):  # the CRD leaves the routes below a route untyped
         leaf = {key: value for key, value in route["properties"].items() if key != "routes"}
         route["properties"]["routes"]["items"] = {"properties": leaf}
@@ -44,7 +46,7 @@ def spec_schema(cluster, kind):
 
 
 def parts(spec):
-    """Split a spec, since the judge converts all that it is given once for each field."""
+    """Split a spec into small ones, because `unaccounted` converts its whole input once for each field."""
     for key, value in spec.items():
         if key == "receivers":
             pairs = [(name, items) for receiver in value for name, items in receiver.items()]
@@ -61,7 +63,7 @@ def test_a_random_source_is_accounted_for_and_its_target_is_accepted(cluster, na
     for round_ in range(20):
         # The first has every field, so that no row of the tables goes untried.
         density = rng.choice([0.15, 0.3]) if round_ else 1
-        manifest = {**source(kind, namespace), "spec": from_schema(rng, schema, density, MUSTS, "spec")}
+        manifest = {**source(kind, namespace), "spec": from_schema(rng, schema, density, REQUIRED_BY_TARGET, "spec")}
         if kind == "ScrapeConfig":  # its CRD allows one of these
             for key in rng.sample(["basicAuth", "authorization", "oauth2"], 2):
                 manifest["spec"].pop(key, None)
@@ -108,7 +110,7 @@ def test_a_source_that_is_emptied_empties_its_target(cluster, run, namespace, ki
     assert cluster.get(target_of(manifest))["spec"] == emptied
 
 
-def test_a_value_that_the_target_has_no_word_for_fails_that_object_alone(cluster, run, namespace):
+def test_an_enum_value_that_the_target_lacks_fails_only_that_object(cluster, run, namespace):
     cluster.create(source("ScrapeConfig", namespace))
     cluster.create(
         {**source("ScrapeConfig", namespace, "ns"), "spec": {"dnsSDConfigs": [{"names": ["a"], "type": "NS"}]}}

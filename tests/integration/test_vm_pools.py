@@ -32,21 +32,23 @@ def given(cluster, namespace):
 
 
 @pytest.fixture
-def least(plane, cluster, namespace, run):
+def run_with_role(plane, cluster, namespace, run):
     """Run a module under exactly the Role that the docs give for it."""
     tokens = {}
 
-    def least(module, via=plane, **options):
+    def run_with_role(module, via=plane, **options):
         role = module.replace("_", "-")
         tokens[role] = tokens.get(role) or cluster.account(namespace, role, ROLES[role])
         return run(module, host=via.url, api_key=tokens[role], **{"namespace": namespace, **options})
 
-    return least
+    return run_with_role
 
 
 @pytest.fixture
-def assign(least):
-    return lambda user="user-1", **options: least("vmoperator_assignment", **{"pool": "desks", "user": user, **options})
+def assign(run_with_role):
+    return lambda user="user-1", **options: run_with_role(
+        "vmoperator_assignment", **{"pool": "desks", "user": user, **options}
+    )
 
 
 def claims(cluster, namespace):
@@ -84,12 +86,12 @@ class TestWithTheRealCrds:
             assert case["request"].items() <= item["status"]["assignment"].items()
             assert item["spec"]["vm"]["state"] == "Running"
 
-    def test_the_example_is_assigned_released_and_cleaned_up(self, cluster, namespace, given, assign, least):
+    def test_the_example_is_assigned_released_and_cleaned_up(self, cluster, namespace, given, assign, run_with_role):
         given(*read_manifests(ROOT / "examples/vm-pools/desks.yaml")[1:])
         assert [assign(user)["vm"] for user in ("a", "b", "c")] == ["desk-1", "desk-2", None]
         assert assign("a", state="absent")["released"] == ["desk-1"]
         cluster.delete(ref(API_VERSION, "VmPool", "desks", namespace))
-        assert actions(least("vmoperator_cleanup")) == {"desk-2": "updated"}
+        assert actions(run_with_role("vmoperator_cleanup")) == {"desk-2": "updated"}
         assert users(cluster, namespace) == {}
 
 
@@ -115,7 +117,7 @@ def test_a_vm_is_predicted_assigned_started_and_then_only_returned(cluster, name
     assert (again["vm"], again["changed"]) == ("b", False)
 
 
-def test_when_none_is_free_it_says_why(cluster, given, assign):
+def test_when_no_vm_is_free_the_error_gives_the_reasons(cluster, given, assign):
     given(pool(), pool("empty"), vm("a", conditions=IN_USE), vm("b", "x", FAR_AHEAD), vm("c", "y", FAR_AHEAD))
     given(vm("d", "z", "soon"), vm("elsewhere", pools=["lab"]))
     with cluster.expect_no_writes():
@@ -133,14 +135,14 @@ def test_when_none_is_free_it_says_why(cluster, given, assign):
 def test_a_release_frees_the_users_vms_of_that_pool_and_leaves_them_running(cluster, namespace, given, assign):
     given(pool(), vm("a"), vm("b", "user-1", source="lab"), vm("c", "user-2", FAR_AHEAD))
     assign()
-    given(vm("twin", "user-1"))
+    given(vm("second", "user-1"))
     assert assign()["vm"] == "a"
     with cluster.expect_no_writes():
         predicted = assign(state="absent", check_mode=True)
 
     result = assign(state="absent")
 
-    assert (result["vm"], result["released"], result["changes"]) == (None, ["a", "twin"], predicted["changes"])
+    assert (result["vm"], result["released"], result["changes"]) == (None, ["a", "second"], predicted["changes"])
     assert (users(cluster, namespace), started(cluster, namespace)) == ({"b": "user-1", "c": "user-2"}, {"a"})
     assert not assign(state="absent")["changed"]
     assert assign("user-3")["vm"] == "a"
@@ -210,19 +212,19 @@ def test_losing_many_rounds_to_other_users_is_no_failure(cluster, namespace, giv
 
 
 @pytest.mark.usefixtures("_no_pauses")
-def test_conflicts_that_lead_nowhere_end_in_an_error(given, assign, proxy):
+def test_endless_conflicts_end_in_an_error(given, assign, proxy):
     given(pool(), vm("a"))
     conflicts = proxy.inject(lambda exchange: exchange.refuse(409, "Conflict"), is_status_write, times=10_000)
     assert (assign(via=proxy, fails=True)["reason"], conflicts.hits) == ("Conflict", 21)
 
 
-def test_vm_info_applies_every_filter(given, least):
+def test_vm_info_applies_every_filter(given, run_with_role):
     ops = {"role": "ops", "may": ["takeConsole"]}
     given(pool(permissions=[{"user": "user-1", "may": ["*"]}]), vm("c", "user-1", source="lab", grants=[ops]))
     given(vm("b", "user-1"), vm("a", grants=[{"user": "user-1", "may": ["start"]}]))
 
     def names(**filters):
-        return "".join(row["name"] for row in least("vmoperator_vm_info", **filters)["vms"])
+        return "".join(row["name"] for row in run_with_role("vmoperator_vm_info", **filters)["vms"])
 
     assert [names(user=None, roles=None), names(name="b"), names(name="B"), names(user="")] == ["abc", "b", "", ""]
     assert [names(user="user-1"), names(roles=["ops"]), names(user="user-1", roles=["ops"])] == ["a", "c", "ac"]
@@ -231,7 +233,10 @@ def test_vm_info_applies_every_filter(given, least):
         "bc",
         "c",
     ]
-    assert least("vmoperator_vm_info", roles=["ops"])["vms"][0]["permissions"] == ["accessConsole", "takeConsole"]
+    assert run_with_role("vmoperator_vm_info", roles=["ops"])["vms"][0]["permissions"] == [
+        "accessConsole",
+        "takeConsole",
+    ]
 
 
 def runner_pod(name, instance, **labels):
@@ -241,7 +246,7 @@ def runner_pod(name, instance, **labels):
     return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}
 
 
-def test_cleanup_does_the_three_chores_once(cluster, namespace, given, least):
+def test_cleanup_makes_its_three_status_changes_once(cluster, namespace, given, run_with_role):
     closed = [condition("ConsoleConnected", False, "2024-01-01T02:00:00+02:00")]
     given(pool(), vm("orphan", "u", source="gone", conditions=IN_USE, runnerVersion="4"))
     given(vm("used", "v", consoleUser="v", conditions=closed), vm("visited", "w", consoleUser="v", conditions=closed))
@@ -251,9 +256,9 @@ def test_cleanup_does_the_three_chores_once(cluster, namespace, given, least):
     given(runner_pod("any-name", "orphan"))
     cluster.delete(ref("v1", "Pod", "any-name", namespace))
     with cluster.expect_no_writes():
-        predicted = least("vmoperator_cleanup", check_mode=True)
+        predicted = run_with_role("vmoperator_cleanup", check_mode=True)
 
-    result = least("vmoperator_cleanup")
+    result = run_with_role("vmoperator_cleanup")
 
     assert {change["name"]: sorted(change["fields"]) for change in result["changes"]} == {
         "orphan": ["/status/assignment/lastUsed", "/status/assignment/pool", "/status/assignment/user"],
@@ -263,21 +268,21 @@ def test_cleanup_does_the_three_chores_once(cluster, namespace, given, least):
     assert (result["changes"], result["diff"]) == (predicted["changes"], predicted["diff"])
     assert live_vms(cluster, namespace)["used"]["status"]["assignment"]["lastUsed"] == "2024-01-01T00:00:00Z"
     with cluster.expect_no_writes():
-        assert least("vmoperator_cleanup")["summary"]["unchanged"] == 4
+        assert run_with_role("vmoperator_cleanup")["summary"]["unchanged"] == 4
 
 
 @pytest.mark.parametrize("code", [403, 404])
-def test_a_failed_pool_list_is_not_taken_for_no_pools(cluster, given, least, proxy, code):
+def test_a_failed_pool_list_is_not_taken_for_no_pools(cluster, given, run_with_role, proxy, code):
     given(pool(), vm("a", "user-1"))
     proxy.inject(lambda exchange: exchange.refuse(code), lambda exchange: "/vmpools?" in exchange.path)
     with cluster.expect_no_writes():
-        least("vmoperator_cleanup", via=proxy, fails=True)
+        run_with_role("vmoperator_cleanup", via=proxy, fails=True)
 
 
-def test_cleanup_spares_an_assignment_made_while_it_ran(cluster, namespace, given, assign, least, proxy):
+def test_cleanup_spares_an_assignment_made_while_it_ran(cluster, namespace, given, assign, run_with_role, proxy):
     given(vm("a", "old", source="gone"), vm("b", "old", source="gone"))
     proxy.inject(lambda exchange: (given(pool()), assign(), exchange.forward()), is_status_write)
-    result = least("vmoperator_cleanup", via=proxy)
+    result = run_with_role("vmoperator_cleanup", via=proxy)
     assert (actions(result), result["summary"]["unchanged"]) == ({"b": "updated"}, 1)
     assert users(cluster, namespace) == {"a": "user-1"}
 

@@ -22,7 +22,7 @@ FORK = multiprocessing.get_context("fork")
 
 
 def job(options, seed, dies_after, ready, answers):
-    """Ask for a VM, dawdling between requests. Die after the write numbered `dies_after`, if there is one."""
+    """Ask for a VM, with pauses between requests. Exit after the write numbered `dies_after`, if there is one."""
     rng = random.Random(seed)
     call = Transport.call
 
@@ -41,7 +41,7 @@ def job(options, seed, dies_after, ready, answers):
 
 
 def race(plane, namespace, seed):
-    """Run one round. Return the promises that were broken, and how many jobs were killed."""
+    """Run one round. Return the invariants that were violated, and how many jobs were killed."""
     cluster = plane.cluster
     rng = random.Random(seed)
     busy = [vm(f"a{number}", conditions=[condition("ConsoleConnected", True)]) for number in range(4)]
@@ -83,14 +83,14 @@ def _imported(plane):
     run_module("vmoperator_assignment", kubeconfig=str(plane.kubeconfig), namespace="default", pool="-", user="-")
 
 
-def test_the_claim_keeps_every_promise(plane, new_namespace):
+def test_the_claim_keeps_every_invariant(plane, new_namespace):
     rounds = [race(plane, new_namespace(), seed) for seed in range(ROUNDS)]
     assert [broken for broken, killed in rounds] == [[]] * ROUNDS
     assert sum(killed for broken, killed in rounds) >= ROUNDS / 2
 
 
 def test_without_the_claim_one_user_gets_two_vms(plane, new_namespace, monkeypatch):
-    """The conditional write of the assignment stays. Only the Lease goes."""
+    """Disable only the Lease. The assignment is still written with its resourceVersion precondition."""
     monkeypatch.setattr(Claim, "stake", lambda claim, vm, pool: claim)
     monkeypatch.setattr(Claim, "names", lambda claim, vm: True)
     monkeypatch.setattr(Claim, "settle", lambda claim: False)

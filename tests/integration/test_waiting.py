@@ -74,7 +74,7 @@ def test_a_wait_ends_well_though_its_watch_does_not_work(converge, plane, proxy,
     assert (injected.hits > 0, result["objects"][0]["status"]["readyReplicas"]) == (True, 1)
 
 
-def test_what_is_at_rest_counts_as_ready(converge, namespace):
+def test_an_object_that_is_not_meant_to_progress_counts_as_ready(converge, namespace):
     lazy = {**ref("storage.k8s.io/v1", "StorageClass", namespace), "provisioner": "example.test/disk"}
     resting = [
         with_spec(job(), suspend=True),
@@ -87,7 +87,7 @@ def test_what_is_at_rest_counts_as_ready(converge, namespace):
     assert converge(*resting, wait=True, wait_timeout=0)["summary"]["created"] == len(resting)
 
 
-def test_a_claim_that_waits_for_its_consumer_is_known_by_its_event_under_a_role(converge, cluster, namespace):
+def test_under_a_role_a_pvc_that_waits_for_its_consumer_is_recognised_by_its_event(converge, cluster, namespace):
     lazy = {**ref("storage.k8s.io/v1", "StorageClass", namespace), "provisioner": "example.test/disk"}
     cluster.create({**lazy, "volumeBindingMode": "WaitForFirstConsumer"})
     rules = [rule("get create patch watch", "", "persistentvolumeclaims"), rule("list", "", "events")]
@@ -106,7 +106,7 @@ def test_a_stuck_deployment_can_be_scaled_to_zero(converge, cluster, namespace):
     assert "replicas" not in cluster.get(at(deployment(), namespace))["status"]
 
 
-def test_a_failure_gives_the_event_that_says_why_pods_are_refused(converge, cluster, namespace):
+def test_a_failure_includes_the_event_about_rejected_pods(converge, cluster, namespace):
     cluster.patch(
         ref("v1", "Namespace", namespace),
         {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}},
@@ -119,15 +119,15 @@ def test_a_failure_gives_the_event_that_says_why_pods_are_refused(converge, clus
     assert "FailedCreate: " in result["msg"] and "violates PodSecurity" in result["msg"]
 
 
-def test_a_stuck_namespace_says_what_holds_it(converge, cluster, namespace):
+def test_a_stuck_namespace_reports_what_blocks_its_deletion(converge, cluster, namespace):
     cluster.create(at(with_meta(config_map(), finalizers=["example.test/hold"]), namespace))
-    doomed = ref("v1", "Namespace", namespace)
-    converge(doomed, state="absent")
-    eventually(lambda: cluster.get(doomed)["status"].get("conditions"), "the namespace controller")
+    terminating = ref("v1", "Namespace", namespace)
+    converge(terminating, state="absent")
+    eventually(lambda: cluster.get(terminating)["status"].get("conditions"), "the namespace controller")
 
     assert (
         "example.test/hold in 1 resource"
-        in converge(doomed, state="absent", wait=True, wait_timeout=0, fails=True)["msg"]
+        in converge(terminating, state="absent", wait=True, wait_timeout=0, fails=True)["msg"]
     )
 
 

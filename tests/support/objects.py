@@ -1,4 +1,4 @@
-"""Manifests as people write them. With no namespace they take the task's; `at` names one for the witness."""
+"""Builders for typical manifests. They have no namespace, so they take the task's; `at` sets one for AdminClient."""
 
 from tools.control_plane.admin_client import ref
 

@@ -1,37 +1,41 @@
-"""Random sources, and a judge of their conversion that knows nothing of the tables."""
+"""Random sources, and a check of their conversion that is independent of the conversion tables."""
 
 import re
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics.rules import Settings, convert
 
 SETTINGS = Settings.parse({})
-_TEXTS = ["a{}", "{}s", "{}MB", "https://example.com/{}", "/etc/prometheus/secrets/{}.json"]
-_TEXTS += ["20{}", "09:{}", "Monday", "May", "warn"]
+_STRINGS = ["a{}", "{}s", "{}MB", "https://example.com/{}", "/etc/prometheus/secrets/{}.json"]
+_STRINGS += ["20{}", "09:{}", "Monday", "May", "warn"]
 
 
-def from_schema(rng, schema, density, musts=(), name=""):
-    """Return a value that a CRD's schema allows. `musts` names optional fields that are always given."""
+def from_schema(rng, schema, density, always_set=(), name=""):
+    """Return a value that a CRD's schema allows. `always_set` names optional fields that are always given."""
     if "enum" in schema:
         return rng.choice(schema["enum"])
     if "properties" in schema:
         required = schema.get("required", [])
         return {
-            key: from_schema(rng, inner, density, musts, key)
+            key: from_schema(rng, inner, density, always_set, key)
             for key, inner in schema["properties"].items()
-            if key in required or f"{name}.{key}" in musts or rng.random() < density
+            if key in required or f"{name}.{key}" in always_set or rng.random() < density
         }
     kind = schema.get("type") or rng.choice(["integer", "string"])
     if kind == "object":
-        return {f"k{index}": from_schema(rng, schema["additionalProperties"], density, musts) for index in range(2)}
+        return {
+            f"k{index}": from_schema(rng, schema["additionalProperties"], density, always_set) for index in range(2)
+        }
     if kind == "array":
-        items = [from_schema(rng, schema["items"], density, musts, name) for each in range(rng.randint(1, 2))]
+        items = [from_schema(rng, schema["items"], density, always_set, name) for each in range(rng.randint(1, 2))]
         return items[:1] if schema.get("x-kubernetes-list-type") in ("map", "set") else items
     if kind == "string":
         number = rng.randint(10, 59)
         pattern = schema.get("pattern", "")
         pattern = "^https://" if name == "proxyURL" else pattern  # the source's CRD takes any text there
-        pattern = "(?i)" * ("(?i)" in pattern) + pattern.replace("(?i)", "")  # Go takes the flag anywhere
-        return next(text for form in _TEXTS if re.search(pattern, text := form.format(number)))
+        if "(?i)" in pattern:
+            # Go accepts this flag anywhere in a pattern, and Python only at the start.
+            pattern = "(?i)" + pattern.replace("(?i)", "")
+        return next(text for form in _STRINGS if re.search(pattern, text := form.format(number)))
     return rng.random() < 0.5 if kind == "boolean" else rng.randint(1, 28)
 
 
@@ -64,7 +68,7 @@ def unaccounted(source):
 
 
 def _is_redundant(parent, key):
-    """A pattern's operator says what `regex` would, and a reference to no Secret has nothing to be optional."""
+    """Whether the field has no effect: `regex` beside an operator, or `optional` on an empty Secret reference."""
     if key == "regex":
         return "~" in parent.get("matchType", "")
     return key == "optional" and not parent.get("name") and not parent.get("key")

@@ -1,4 +1,4 @@
-"""What a scenario's step may ask of a task's result or of a live object. A check that does not hold raises."""
+"""The checks that a scenario's step can make on a task's result or a live object. A check that fails raises."""
 
 import base64
 import json

@@ -1,4 +1,4 @@
-"""That every delete passes the gate, and the gate's pure rules."""
+"""Tests that every delete passes the gate, and tests the gate's pure rules."""
 
 import ast
 from random import Random
@@ -152,7 +152,7 @@ def test_the_effects_of_a_delete(root, cause, objects, expected):
 
 
 @pytest.mark.parametrize("seed", range(300))
-def test_a_collector_takes_just_what_is_named_and_never_what_is_protected(seed):
+def test_garbage_collection_deletes_only_what_is_reported_and_nothing_protected(seed):
     random = Random(seed)
     objects = [live(config_map(f"o{number}")) for number in range(3)]
     for number in range(3, 14):

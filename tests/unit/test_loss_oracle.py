@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.losses import manifests
 from tests.support.losses.model import Declaration, Model, Task
-from tests.support.losses.oracle import Verdict, prediction_problems
+from tests.support.losses.oracle import Oracle, prediction_problems
 from tests.support.losses.snapshot import CLAIM, Key
 from tests.support.objects import with_meta
 
@@ -27,17 +27,17 @@ def result(**fields):
     return {"changed": True, "changes": [{"action": "deleted", "kind": "Secret", "name": "root", **fields}]}
 
 
-def verdict(task, leaf=LEAF, keep=False, holder="shop", is_part=False, survivors=()):
-    """Judge a run on the chain ROOT, LINK, leaf, of which only the survivors are left."""
+def oracle_for(task, leaf=LEAF, keep=False, holder="shop", is_part=False, survivors=()):
+    """Return the oracle for a run on the chain ROOT, LINK, leaf, after which only `survivors` are left."""
     model = Model("ns", declared={ROOT: Declaration(ROOT, is_part=is_part)}, member_of={ROOT: holder})
     before = {ROOT: live(ROOT), LINK: live(LINK, ROOT), leaf: live(leaf, LINK, keep)}
-    return Verdict(model, task, before, {key: before[key] for key in survivors})
+    return Oracle(model, task, before, {key: before[key] for key in survivors})
 
 
 @pytest.mark.parametrize("task", [PRUNE, ABSENT], ids=["prune", "absent"])
 def test_a_dependent_may_go_only_if_a_row_names_it(task):
-    assert list(verdict(task).loss_problems(result(collected=["ConfigMap ns/leaf"]))) == []
-    assert list(verdict(task).loss_problems(result())) == [
+    assert list(oracle_for(task).loss_problems(result(collected=["ConfigMap ns/leaf"]))) == []
+    assert list(oracle_for(task).loss_problems(result())) == [
         "ConfigMap leaf is lost, though no row names it in collected"
     ]
 
@@ -57,21 +57,21 @@ def test_a_dependent_may_go_only_if_a_row_names_it(task):
 def test_naming_a_loss_does_not_excuse_it(task, situation, why):
     named = result(collected=["ConfigMap ns/leaf", f"{CLAIM} ns/data"])
 
-    assert why in next(verdict(task, **situation).loss_problems(named))
+    assert why in next(oracle_for(task, **situation).loss_problems(named))
 
 
 def test_rows_must_tell_what_happened():
     spared = result(spared=["ConfigMap ns/leaf"])
     collected = result(collected=["ConfigMap ns/leaf"])
-    leaf_stays = verdict(PRUNE, survivors=[LINK, LEAF])
+    leaf_stays = oracle_for(PRUNE, survivors=[LINK, LEAF])
 
     assert list(leaf_stays.report_problems(spared)) == []
     assert list(leaf_stays.report_problems(collected)) == ["ConfigMap leaf is reported as gone, but is there"]
-    assert list(verdict(PRUNE).report_problems(spared)) == ["ConfigMap leaf is reported as spared, but is lost"]
+    assert list(oracle_for(PRUNE).report_problems(spared)) == ["ConfigMap leaf is reported as spared, but is lost"]
 
 
 def test_a_run_that_deletes_nothing_has_not_converged():
-    nothing_went = verdict(PRUNE, survivors=[ROOT, LINK, LEAF])
+    nothing_went = oracle_for(PRUNE, survivors=[ROOT, LINK, LEAF])
 
     assert list(nothing_went.convergence_problems()) == ["Secret root was to be deleted, but is there"]
 

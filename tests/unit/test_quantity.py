@@ -33,7 +33,7 @@ def test_anything_else_is_an_error_that_names_the_field(text):
         canonical(text, "limits.cpu")
 
 
-def test_spelling_keeps_the_value_and_comes_to_rest():
+def test_the_canonical_form_keeps_the_value_and_is_idempotent():
     chance = random.Random(1)
     for attempt in range(2000):
         number = f"{chance.randrange(5000)}{chance.choice(['', f'.{chance.randrange(1000)}'])}"

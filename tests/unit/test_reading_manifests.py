@@ -37,7 +37,7 @@ def test_scalars_read_as_kubectl_reads_them(text, expected):
     assert (value, type(value)) == (expected, type(expected))
 
 
-def test_keys_become_text_and_anchors_merge():
+def test_keys_become_strings_and_anchors_merge():
     assert value_of("{5432: a, true: b, 1.5: c}") == {"5432": "a", "true": "b", "1.5": "c"}
     assert value_of("a: &base {p: 1, q: 1}\nb: {<<: *base, q: 2}")["b"] == {"p": 1, "q": 2}
 
@@ -81,7 +81,7 @@ def test_a_folder_is_read_in_order_at_any_depth_without_hidden_or_other_files(tm
     assert [found["metadata"]["name"] for found in read(None, tmp_path)] == ["a-z.YAML", "b.yml", "c.json"]
 
 
-def test_a_list_is_told_by_its_items_and_not_by_its_kind():
+def test_a_list_is_recognised_by_its_items_and_not_by_its_kind():
     typed = {"apiVersion": "v1", "kind": "ConfigMapList", "items": [{"metadata": {"name": "a"}}]}
     custom = {"apiVersion": "example.test/v1", "kind": "AllowList", "metadata": {"name": "b"}, "spec": {"a": 1}}
     empty = {"apiVersion": "v1", "kind": "List", "items": None}
@@ -170,7 +170,7 @@ def test_oversized_input_is_refused_unread(tmp_path):
         sources.load([{"a": 1}] * 100_001, [], pytest.fail)
 
 
-def test_each_gap_in_a_folder_is_told_and_what_is_deliberate_is_not(tmp_path):
+def test_each_gap_in_a_folder_is_reported_unless_it_is_deliberate(tmp_path):
     (tmp_path / "deep" / "bare").mkdir(parents=True)
     texts = {
         "off.yaml": "# Switched off.\n",

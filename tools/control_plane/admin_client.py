@@ -1,4 +1,4 @@
-"""Someone else on the cluster. It shares no code with the product, so that it can judge it."""
+"""An administrator's client for setting up and checking the cluster. It shares no code with the collection."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from .processes import eventually
 
 Manifest = dict[str, Any]
 PRODUCT_USER = "steadystate"
-ADMIN_USER = "witness"
+ADMIN_USER = "test-admin"
 
 
 class Refused(Exception):
@@ -153,7 +153,7 @@ class AdminClient:
             eventually(lambda wanted=wanted: self._discover(*wanted), f"{wanted} to be served")  # type: ignore[misc]
 
     def account(self, namespace: str, name: str, rules: Sequence[Manifest] = (), cluster_wide: bool = False) -> str:
-        """Make a service account that may do what `rules` say, and return its token."""
+        """Create a ServiceAccount that is granted `rules`, and return its token."""
         self.apply(ref("v1", "ServiceAccount", name, namespace))
         if rules:
             self.grant(namespace, name, rules, None if cluster_wide else namespace)
@@ -161,7 +161,7 @@ class AdminClient:
         return str(self.request("POST", path, {"spec": {"expirationSeconds": 7200}})["status"]["token"])
 
     def grant(self, namespace: str, account: str, rules: Sequence[Manifest], where: str | None) -> None:
-        """Let an account do what `rules` say in the namespace `where`, or everywhere."""
+        """Grant `rules` to a ServiceAccount, in the namespace `where` or cluster-wide."""
         group = "rbac.authorization.k8s.io"
         kind = "Role" if where else "ClusterRole"
         name = f"{namespace}-{account}"
@@ -189,7 +189,7 @@ class AdminClient:
 
     @contextmanager
     def audit(self) -> Iterator[Sequence[Request]]:
-        """Yield a list that holds, once the block ends, the requests of all but the witness and the cluster itself."""
+        """Yield a list that holds, after the block, all requests except this client's and the control plane's."""
         requests: list[Request] = []
         start = self._audit_log.stat().st_size if self._audit_log.exists() else 0
         yield requests

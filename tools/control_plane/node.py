@@ -23,12 +23,15 @@ _CONNECTION_ERRORS = (OSError, urllib3.exceptions.HTTPError)
 
 
 class StandInNode:
-    """Binds claims and pods, and finishes deleting pods. A pod stays Pending until `set_pods` or `keep_pods`."""
+    """Binds PersistentVolumeClaims and pods, and finishes deleting pods.
+
+    A pod stays Pending until `set_pods` or `keep_pods`.
+    """
 
     def __init__(self, cluster: AdminClient) -> None:
         self._cluster = cluster
         self._seen: dict[str, dict[str, Manifest]] = {resource: {} for resource in _WATCHED}
-        self._standing_orders: dict[str | None, PodState | None] = {}
+        self._state_by_namespace: dict[str | None, PodState | None] = {}
         self._changed = threading.Event()
         self._stopped = threading.Event()
 
@@ -62,10 +65,13 @@ class StandInNode:
         return names
 
     def keep_pods(self, namespace: str | None, state: PodState | None) -> None:
-        """From now on put each pod of the namespace, or with None of any other, in this state. None ends the order."""
+        """Keep putting the namespace's pods in this state.
+
+        A namespace of None sets the default, and a state of None stops it.
+        """
         if state is not None:
             node_objects.raise_unless_state(state)
-        self._standing_orders[namespace] = state
+        self._state_by_namespace[namespace] = state
         self._changed.set()
 
     def _watch(self, resource: str) -> None:
@@ -86,15 +92,17 @@ class StandInNode:
     def _work(self) -> None:
         while self._changed.wait() and not self._stopped.is_set():
             self._changed.clear()
-            for resource, tend in zip(_WATCHED, (self._tend_pod, self._tend_claim, self._tend_volume)):
+            for resource, reconcile in zip(
+                _WATCHED, (self._reconcile_pod, self._reconcile_claim, self._reconcile_volume)
+            ):
                 for live in self._all(resource):
-                    self._try(tend, live)
+                    self._try(reconcile, live)
             # A burst of events then costs one pass.
             self._stopped.wait(0.01)
 
-    def _try(self, tend: Callable[[Manifest], None], live: Manifest) -> None:
+    def _try(self, reconcile: Callable[[Manifest], None], live: Manifest) -> None:
         try:
-            _unless_outdated(tend, live)
+            _unless_outdated(reconcile, live)
         except (Refused, *_CONNECTION_ERRORS) as error:
             # A test may restart the API server, or register a webhook that refuses us. No event would follow.
             if not self._stopped.wait(0.2):
@@ -105,9 +113,9 @@ class StandInNode:
     def _all(self, resource: str) -> list[Manifest]:
         return list(self._seen[resource].copy().values())
 
-    def _tend_pod(self, pod: Manifest) -> None:
+    def _reconcile_pod(self, pod: Manifest) -> None:
         metadata = pod["metadata"]
-        state = self._standing_orders.get(metadata["namespace"], self._standing_orders.get(None))
+        state = self._state_by_namespace.get(metadata["namespace"], self._state_by_namespace.get(None))
         if metadata.get("deletionGracePeriodSeconds"):
             options = {"gracePeriodSeconds": 0, "preconditions": {"uid": metadata["uid"]}}
             self._cluster.request("DELETE", self._cluster.path(pod), options)
@@ -136,7 +144,7 @@ class StandInNode:
         patch = {"metadata": metadata, "status": node_objects.pod_status(pod, state)}
         self._cluster.patch(pod, patch, manager="kubelet", subresource="status")
 
-    def _tend_claim(self, claim: Manifest) -> None:
+    def _reconcile_claim(self, claim: Manifest) -> None:
         """Make a volume that is reserved for the claim. kube-controller-manager then binds the two."""
         if claim["spec"].get("volumeName") or _is_left_alone(claim):
             return
@@ -158,7 +166,7 @@ class StandInNode:
         storage_class = name and self._cluster.get(ref("storage.k8s.io/v1", "StorageClass", name))
         return bool(storage_class and storage_class["volumeBindingMode"] == "WaitForFirstConsumer")
 
-    def _tend_volume(self, volume: Manifest) -> None:
+    def _reconcile_volume(self, volume: Manifest) -> None:
         is_ours = volume["spec"].get("csi", {}).get("driver") == node_objects.DRIVER
         is_released = volume["status"].get("phase") == "Released" and "deletionTimestamp" not in volume["metadata"]
         if is_ours and is_released and volume["spec"]["persistentVolumeReclaimPolicy"] == "Delete":

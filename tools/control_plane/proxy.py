@@ -86,7 +86,7 @@ class Exchange(BaseHTTPRequestHandler):
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _serve
 
     def log_message(self, *arguments: Any) -> None:
-        """Stay quiet."""
+        """Turn off http.server's request log."""
 
 
 @dataclass
@@ -137,7 +137,7 @@ class FaultProxy(ThreadingHTTPServer):
         return Exchange.forward
 
     def handle_error(self, request: Any, client_address: Any) -> None:
-        """A client that vanishes is what many tests are about."""
+        """Ignore errors of the connection, because many tests make a client disconnect on purpose."""
 
     def server_close(self) -> None:
         self.closing.set()

@@ -33,7 +33,10 @@ _FOREIGN_PREFIXES = ("K8S_AUTH_", "KUBERNETES_SERVICE_", "STEADYSTATE_")
 
 
 class ControlPlane:
-    """`kubeconfig` and `token` are an administrator's for the product; `cluster` is someone else, who looks on."""
+    """`kubeconfig` and `token` are an administrator's, for the collection.
+
+    `cluster` is a separate client, for the tests.
+    """
 
     def __init__(self, folder: Path, admission_policies: bool, controllers: bool = False) -> None:
         self.folder = folder
@@ -104,7 +107,7 @@ class ControlPlane:
     def start(self) -> None:
         self.authority.issue("apiserver")
         (self.folder / "audit.json").write_text(json.dumps(_AUDIT_POLICY), encoding="utf-8")
-        (self.folder / "egress.json").write_text(json.dumps(_egress_to_nowhere(self.folder)), encoding="utf-8")
+        (self.folder / "egress.json").write_text(json.dumps(_blocked_egress_config(self.folder)), encoding="utf-8")
         lines = [f"{token},{user},{user},system:masters\n" for user, token in self._tokens.items()]
         (self.folder / "tokens.csv").write_text("".join(lines), encoding="utf-8")
         try:
@@ -208,7 +211,7 @@ class ControlPlane:
         return self.cluster.answers("/readyz") and self.cluster.answers("/api/v1/namespaces/default")
 
 
-def _egress_to_nowhere(folder: Path) -> Manifest:
+def _blocked_egress_config(folder: Path) -> Manifest:
     """Send all that the API server would dial in the cluster (Services, pods, nodes) to a socket that does not exist.
 
     Their addresses mean nothing here, and on the user's network they could be someone's machine.

@@ -28,7 +28,7 @@ class Stage:
     def title(self, text: str) -> None:
         print(f"\n{'=' * 100}\n{text}\n{'=' * 100}", flush=True)
 
-    def say(self, text: str) -> None:
+    def narrate(self, text: str) -> None:
         print(f"\n--- {text}", flush=True)
 
     def kubectl(self, *arguments: str) -> str:
@@ -40,7 +40,7 @@ class Stage:
         return output
 
     def playbook(self, name: str, *arguments: str, changed: bool, variables: dict[str, Any] | None = None) -> str:
-        """Run a playbook, and show the tasks that have something to say, then the audit log's count of writes."""
+        """Run a playbook, and show the tasks that are not quiet, then the audit log's count of writes."""
         command = ["ansible-playbook", name, *arguments, *(["-e", json.dumps(variables)] if variables else [])]
         print(f"$ {shlex.join(command)}", flush=True)
         with self.cluster.audit() as requests:

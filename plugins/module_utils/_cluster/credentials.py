@@ -29,7 +29,8 @@ def obtain(context: Context) -> Credentials:
     token = (
         _read(user["tokenFile"], "token file").decode(errors="replace") if user.get("tokenFile") else user.get("token")
     )
-    cert, key = (_file_or_data(user, name) for name in ("client-certificate", "client-key"))
+    cert = _file_or_data(user, "client-certificate")
+    key = _file_or_data(user, "client-key")
     if not token and user.get("exec"):
         status = _run_exec_plugin(context)
         token = status.get("token")

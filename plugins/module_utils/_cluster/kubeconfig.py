@@ -94,7 +94,8 @@ def _select_context(configs: list[tuple[Any, Path]], name: str | None, label: st
                 f"{label}: the context {shown(name)} names the {section} {shown(context[section])}, "
                 "which is not defined."
             )
-    cluster, user = (named[section].get(str(context.get(section)), {}) for section in ("cluster", "user"))
+    cluster = named["cluster"].get(str(context.get("cluster")), {})
+    user = named["user"].get(str(context.get("user")), {})
     return Context(cluster, user, context.get("namespace"))
 
 

@@ -3,12 +3,13 @@
 import sys
 from random import Random
 
-from tests.support.losses import manifests, oracle
+from tests.support.losses import manifests
 from tests.support.losses.kill import Kill
 from tests.support.losses.model import Model
+from tests.support.losses.oracle import Oracle, prediction_problems
+from tests.support.losses.other_users import OtherUsers
 from tests.support.losses.snapshot import Key, owner_uids, settled_snapshot, uid_of
 from tests.support.losses.steps import User
-from tests.support.losses.strangers import Strangers
 
 
 class Episode:
@@ -22,14 +23,14 @@ class Episode:
         self._random = Random(seed)
         self._model = Model(namespace)
         self._user = User(self._model, self._random, log)
-        self._strangers = Strangers(plane.cluster, self._model, self._random, log)
+        self._other_users = OtherUsers(plane.cluster, self._model, self._random, log)
         self._snapshot = {}
         self._known_to_collector = set()
 
     def step(self):
-        """Raise AssertionError if a promise is broken."""
-        self._strangers.act(self._snapshot)
-        task = self._user.next_task(self._snapshot, self._strangers.parts(self._snapshot))
+        """Raise AssertionError if an invariant is violated."""
+        self._other_users.act(self._snapshot)
+        task = self._user.next_task(self._snapshot, self._other_users.parts(self._snapshot))
         concurrency = self._random.choice((1, 8))
         # A generator of its own, so that later steps do not depend on how many requests the product makes.
         kill_random = Random(self._random.random())
@@ -45,20 +46,20 @@ class Episode:
         self._converge(**options, kubeconfig=str(self._proxy.kubeconfig))
         self._proxy.heal()
         self._log(f"killed at {kill.struck_at}" if kill.struck_at else "the run ended before the kill")
-        _raise_if_any(self._judge(task).loss_problems(predicted))
+        _raise_if_any(self._oracle(task).loss_problems(predicted))
         self._model.forget_what_is_gone(self._snapshot)
 
     def _run_clean(self, task, concurrency):
         options, predicted = self._predict(task, concurrency)
         result = self._converge(**options)
         self._log(f"result: {_describe(result)}")
-        verdict = self._judge(task)
+        oracle = self._oracle(task)
         _raise_if_any(
-            verdict.loss_problems(result),
+            oracle.loss_problems(result),
             [f"the run failed: {result['msg']}"] if result.get("failed") else [],
-            oracle.prediction_problems(predicted, result),
-            verdict.report_problems(result),
-            verdict.convergence_problems(),
+            prediction_problems(predicted, result),
+            oracle.report_problems(result),
+            oracle.convergence_problems(),
         )
         self._model.record_success(task)
         self._model.forget_what_is_gone(self._snapshot)
@@ -66,10 +67,10 @@ class Episode:
     def _run_quiet(self, task):
         with self._plane.cluster.audit() as requests:
             result = self._converge(**self._model.options(task, self._snapshot))
-        _raise_if_any(
-            (f"the run after the clean one wrote: {one.verb} {one.uri}" for one in requests if one.is_write),
-            [f"the run after the clean one gave: {_describe(result)}"] * (result["changed"] or "failed" in result),
-        )
+        problems = [f"the run after the clean one wrote: {one.verb} {one.uri}" for one in requests if one.is_write]
+        if result["changed"] or "failed" in result:
+            problems.append(f"the run after the clean one gave: {_describe(result)}")
+        _raise_if_any(problems)
 
     def _predict(self, task, concurrency):
         self._let_collector_see_new_owners()
@@ -82,17 +83,20 @@ class Episode:
         return options, predicted
 
     def _let_collector_see_new_owners(self):
-        """The collector orphans only the dependents that it has seen, and would take one that a stranger just made."""
+        """The garbage collector orphans only the dependents that it has seen.
+
+        It would delete one that another user has just created.
+        """
         links = {(key.kind, uid_of(live), owner) for key, live in self._snapshot.items() for owner in owner_uids(live)}
         kinds = {kind for kind, uid, owner in links ^ self._known_to_collector}
         if kinds:
             self._plane.wait_for_collector(*map(_canary, kinds))
         self._known_to_collector = links
 
-    def _judge(self, task):
+    def _oracle(self, task):
         before = self._snapshot
         self._snapshot = settled_snapshot(self._plane.cluster, self._model.namespace)
-        return oracle.Verdict(self._model, task, before, self._snapshot)
+        return Oracle(self._model, task, before, self._snapshot)
 
 
 def _canary(kind):

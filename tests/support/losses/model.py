@@ -19,7 +19,7 @@ class Declaration:
     serial: int = 0
     keep: bool = False
     create_only: bool = False
-    is_part: bool = False  # it only adds a key to a stranger's object
+    is_part: bool = False  # It only adds a key to another user's object.
     owner: Key | None = None
 
     def manifest(self, snapshot):

@@ -1,4 +1,7 @@
-"""Judges one run by the snapshots before and after it. Each `*_problems` yields a sentence for each broken promise."""
+"""Checks one run against the snapshots before and after it.
+
+Each `*_problems` method yields one message for each violation.
+"""
 
 from tests.support.losses.manifests import ADDED_KEY, MAIN_KEY, PART_OF, has_keep
 from tests.support.losses.snapshot import CLAIM, Key, owner_uids, pod_of, uid_of
@@ -25,7 +28,7 @@ def _rows(result):
     ]
 
 
-class Verdict:
+class Oracle:
     """`model` is as it was before the run."""
 
     def __init__(self, model, task, before, after):
@@ -64,7 +67,7 @@ class Verdict:
     def _why_it_must_stay(self, key, collected):
         is_searched = key.kind in self._searched_kinds
         ancestors = self._lost_ancestors(key)
-        # Whoever names an owner under state=absent asks for its claims too, and the row must say so.
+        # Deleting an owner with state=absent also deletes its PersistentVolumeClaims, and the row must list them.
         if key.kind == CLAIM and not ancestors & self._named_absent:
             return "it is a claim"
         if key in self._model.member_of and is_searched:

@@ -27,7 +27,10 @@ class User:
             model.inputs[random.choice([*SETS, SETS[0]])].add(key)
 
     def next_task(self, snapshot, parts):
-        """Edit, and return the task. `parts` are the strangers' objects to which a set may add a key."""
+        """Edit the manifests, and return the task.
+
+        `parts` are the other users' objects to which a set may add a key.
+        """
         name = self._random.choices(SETS, weights=(2, 1))[0]
         sort = self._random.choices(("apply", "prune", "recreate", "absent"), weights=(3, 4, 3, 2))[0]
         if not self._model.members(name):

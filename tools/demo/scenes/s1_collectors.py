@@ -10,23 +10,23 @@ def play(stage: Stage) -> None:
     stage.title("OpenTelemetry collectors: from an InferenceService to its sidecar")
     stage.kubectl("apply", "-f", "examples/kserve/services.yaml")
 
-    stage.say("A preview shows the collector, and writes nothing.")
+    stage.narrate("A preview shows the collector, and writes nothing.")
     stage.playbook(RECONCILE, "--check", "--diff", changed=True)
 
-    stage.say("The real run creates it.")
+    stage.narrate("The real run creates it.")
     stage.playbook(RECONCILE, changed=True)
 
-    stage.say("With nothing to do, nothing is written.")
+    stage.narrate("With nothing to do, nothing is written.")
     with stage.cluster.expect_no_writes():
         stage.playbook(RECONCILE, changed=False)
 
-    stage.say("Someone adds a processor by hand. The next run takes it out.")
+    stage.narrate("Someone adds a processor by hand. The next run takes it out.")
     stage.kubectl(
         "patch", *COLLECTOR, "--type=merge", "-p", '{"spec": {"config": {"processors": {"batch": {"timeout": "9s"}}}}}'
     )
     stage.playbook(RECONCILE, "--diff", changed=True)
 
-    stage.say("The service is stopped, and its collector goes.")
+    stage.narrate("The service is stopped, and its collector goes.")
     stage.kubectl("annotate", "-n", "models", "inferenceservice", "chat", "serving.kserve.io/stop=true")
     stage.playbook(RECONCILE, changed=True)
     stage.expect(not stage.cluster.kubectl("get", *COLLECTOR, "--ignore-not-found"), "the collector to be gone")

@@ -21,17 +21,17 @@ def play(stage: Stage) -> None:
             "spark_executor_metrics_ledger": {"namespace": "etl"},
             "spark_executor_metrics_textfile": str(textfile),
         }
-        stage.say("The first run starts the ledger.")
+        stage.narrate("The first run starts the ledger.")
         stage.playbook(RECONCILE, variables=variables, changed=True)
 
-        stage.say("While nothing looks on, five executors run, end and are deleted. Two of them fail.")
+        stage.narrate("While nothing looks on, five executors run, end and are deleted. Two of them fail.")
         for number, phase in enumerate(["Succeeded", "Failed", "Succeeded", "Failed", "Succeeded"], 2):
             live(stage.cluster, "etl", f"nightly-exec-{number}", "Running", phase, "deleted", app_type="batch")
         stage.kubectl("get", "pods", "-n", "etl")
 
-        stage.say("The next run replays their events.")
+        stage.narrate("The next run replays their events.")
         stage.playbook(RECONCILE, "--diff", variables=variables, changed=True)
         text = textfile.read_text(encoding="utf-8")
-    stage.say(f"What node-exporter serves:\n{text.rstrip()}")
+    stage.narrate(f"What node-exporter serves:\n{text.rstrip()}")
     stage.expect('success_count{app_type="batch"} 3.0' in text, "three successes")
     stage.expect('failure_count{app_type="batch"} 2.0' in text, "two failures")

@@ -16,15 +16,15 @@ def play(stage: Stage) -> None:
     stage.title("VM pools: a desktop for whoever launches the job")
     stage.kubectl("apply", "-f", "examples/vm-pools/desks.yaml")
 
-    stage.say("A user asks for a VM. It is assigned and started.")
+    stage.narrate("A user asks for a VM. It is assigned and started.")
     stage.playbook(ASSIGN, "--diff", variables=JOB, changed=True)
     stage.expect(users(stage.cluster, "desktops") == {"desk-1": "user-1"}, "desk-1 to be assigned")
 
-    stage.say("They ask again, and get the same one.")
+    stage.narrate("They ask again, and get the same one.")
     with stage.cluster.expect_no_writes():
         stage.playbook(ASSIGN, variables=JOB, changed=False)
 
-    stage.say("The pool is deleted. Housekeeping removes the assignment, and leaves the VM running.")
+    stage.narrate("The pool is deleted. Housekeeping removes the assignment, and leaves the VM running.")
     stage.kubectl("delete", "vmpool", "desks", "-n", "desktops")
     variables = {"reconcile_namespaces": ["desktops"], "vmoperator_cleanup_enabled": True}
     stage.playbook("steadystate.k8s.reconcile", "--diff", variables=variables, changed=True)

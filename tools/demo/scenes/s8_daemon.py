@@ -24,19 +24,21 @@ def play(stage: Stage) -> None:
     stage.cluster.create(ref("v1", "Namespace", NAMESPACE))
     set_kserve_config(stage.cluster, NAMESPACE, ON)
     certificate = stage.plane.authority.issue("daemon")
-    stage.say(f"Two replicas start, each with {' '.join(FLAGS)}")
+    stage.narrate(f"Two replicas start, each with {' '.join(FLAGS)}")
     with Daemon(stage.plane, *FLAGS, certificate=certificate) as leader:
         leader.ready()
         with Daemon(stage.plane, *FLAGS, certificate=certificate) as follower:
             _admit_a_pod(stage, follower.ready())
             _lose_the_leader(stage, leader, follower)
-            stage.say("On SIGTERM the survivor saves, releases the lease and exits 0. Its log:")
+            stage.narrate("On SIGTERM the survivor saves, releases the lease and exits 0. Its log:")
             stage.expect(follower.terminate() == 0, "exit code 0")
             print(follower.log_file.read_text(encoding="utf-8"), end="", flush=True)
 
 
 def _admit_a_pod(stage: Stage, daemon: Daemon) -> None:
-    stage.say("The webhook is registered, and is sent a new model pod. The audit log has the replicas' requests too.")
+    stage.narrate(
+        "The webhook is registered, and is sent a new model pod. The audit log has the replicas' requests too."
+    )
     variables = {"daemon_url": f"https://{daemon.webhook}", "daemon_ca": str(stage.plane.authority.cert)}
     stage.playbook(REGISTER, variables={**variables, "namespaces": [NAMESPACE]}, changed=True)
 
@@ -52,12 +54,12 @@ def _admit_a_pod(stage: Stage, daemon: Daemon) -> None:
 
 
 def _lose_the_leader(stage: Stage, leader: Daemon, follower: Daemon) -> None:
-    stage.say("Twenty executors run, end and are deleted; five fail. Halfway, the leader is killed.")
+    stage.narrate("Twenty executors run, end and are deleted; five fail. Halfway, the leader is killed.")
     for number in range(20):
         if number == 10:
             leader.process.kill()
         live(stage.cluster, NAMESPACE, f"exec-{number}", "Running", "Succeeded" if number % 4 else "Failed", "deleted")
     expected = {"running": 0, "success": 15, "failure": 5}
     eventually(lambda: follower.executors() == expected, f"the counts to be {expected}")
-    stage.say("The other replica takes the lease and replays what it missed. Its /metrics:")
+    stage.narrate("The other replica takes the lease and replays what it missed. Its /metrics:")
     print("\n".join(line for line in follower.scrape().splitlines() if line.startswith(("spark", "steadystate_spark"))))

@@ -47,22 +47,11 @@ class Batch:
         """
 
         def write(target: Target) -> Target | None:
-            if len(self._connection_failures) >= _MAX_CONNECTION_FAILURES:
-                return None
-            writer = self._new_writer(target)
-            try:
-                act(writer)
-            except SteadyStateError as error:
-                if not defer(replace(target, live=writer.live), error):
-                    self.fail(replace(target, live=writer.live), error)
-                return None
-            if writer.is_skipped and not writer.live:
-                self.never_written.add(target.identity)
-            outcome = replace(target, live=writer.live)
-            return outcome if not writer.is_skipped and is_wanted(outcome) else None
+            written = self._run_one(act, target, defer)
+            return written if written and is_wanted(written) else None
 
         outcomes = [outcome for outcome in self.map(write, targets) if outcome]
-        if len(self._connection_failures) >= _MAX_CONNECTION_FAILURES:
+        if self._server_is_unreachable:
             raise SteadyStateError(
                 "The run stopped there; the next one finishes it.", self._connection_failures[0].reason
             )
@@ -73,27 +62,28 @@ class Batch:
     ) -> list[Target]:
         """Like `run`, but retry transient errors for up to `seconds`."""
         deadline = time.monotonic() + seconds
-        done = []
-        again: list[Target] = []
+        done: list[Target] = []
+        to_retry: list[Target] = []
 
-        def defer(target: Target, error: SteadyStateError) -> bool:
-            again.extend([target] if is_transient(error) and time.monotonic() < deadline else [])
-            return target in again
+        def retry_if_transient(target: Target, error: SteadyStateError) -> bool:
+            if is_transient(error) and time.monotonic() < deadline:
+                to_retry.append(target)
+            return target in to_retry
 
         while targets:
-            done += self.run(act, targets, defer=defer)
-            targets = list(again)
-            again[:] = []
-            time.sleep(_RETRY_SECONDS if targets else 0)
+            done += self.run(act, targets, defer=retry_if_transient)
+            targets = list(to_retry)
+            to_retry.clear()
+            if targets:
+                time.sleep(_RETRY_SECONDS)
         return done
 
     def fail(self, target: Target, error: SteadyStateError) -> None:
         self._report.failed(target.manifest, error, target.live)
         self._failed.add(target.identity)
-        is_rejected = isinstance(error, ApiError) and error.code < 500 and not error.after_lost_answer
-        if is_rejected and not target.live:
+        if _is_definite_rejection(error) and not target.live:
             self.never_written.add(target.identity)
-        if isinstance(error, (Unreachable, ConfigError)) or (isinstance(error, ApiError) and error.code == 401):
+        if _is_connection_failure(error):
             self._connection_failures.append(error)
 
     def failed_among(self, targets: Iterable[Target]) -> list[Target]:
@@ -105,3 +95,35 @@ class Batch:
             return list(pool.map(work, items))
         finally:
             pool.shutdown(cancel_futures=True)
+
+    @property
+    def _server_is_unreachable(self) -> bool:
+        return len(self._connection_failures) >= _MAX_CONNECTION_FAILURES
+
+    def _run_one(self, act: Act, target: Target, defer: Defer) -> Target | None:
+        """Return the target with its latest live object, or None if it failed or was skipped."""
+        if self._server_is_unreachable:
+            return None
+        writer = self._new_writer(target)
+        try:
+            act(writer)
+        except SteadyStateError as error:
+            failed = replace(target, live=writer.live)
+            if not defer(failed, error):
+                self.fail(failed, error)
+            return None
+        if not writer.is_skipped:
+            return replace(target, live=writer.live)
+        if not writer.live:
+            self.never_written.add(target.identity)
+        return None
+
+
+def _is_definite_rejection(error: SteadyStateError) -> bool:
+    """Whether the write is known not to have happened. After a 5xx or a lost response, it may have."""
+    return isinstance(error, ApiError) and error.code < 500 and not error.after_lost_answer
+
+
+def _is_connection_failure(error: SteadyStateError) -> bool:
+    is_unauthorized = isinstance(error, ApiError) and error.code == 401
+    return is_unauthorized or isinstance(error, (Unreachable, ConfigError))

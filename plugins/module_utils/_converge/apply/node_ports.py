@@ -66,8 +66,9 @@ class PortMoves:
         if self._options.dry_run:
             return bool(holders) and all(asked.isdisjoint(_addresses_after_update(each)) for each in holders)
         # If a Service still holds the port, its own update failed. That happens when two Services swap their ports.
-        for holder in holders if self._options.force_conflicts else ():
-            self._assign_temporary_ports(holder, asked - _addresses_after_update(holder))
+        if self._options.force_conflicts:
+            for holder in holders:
+                self._assign_temporary_ports(holder, asked - _addresses_after_update(holder))
         return True
 
     def _assign_temporary_ports(self, holder: Target, ports: set[int | str]) -> None:

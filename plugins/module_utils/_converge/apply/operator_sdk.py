@@ -41,7 +41,8 @@ class OperatorResource:
         samples: dict[Resource, Target] = {
             target.resource: target for target, policy in self._policies if not policy.was_skipped
         }
-        time.sleep(_CACHE_LAG if samples else 0)
+        if samples:
+            time.sleep(_CACHE_LAG)
         for resource, target in samples.items():
             with suppress(ApiError):  # If the watch does not start, the periodic reconcile still repairs drift.
                 self._cluster.get(resource, target.namespace, target.name)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ..._data import Manifest, describe, dig, some_of
 from .. import kinds
 from ..model import Target
+from ..report.wording import count_of_objects
 from .effects import Effects, holds_data, is_kept, selector_matches_old_pods
 from .guards import Cause
 
@@ -49,7 +50,7 @@ class Deletion:
         if self.target.kind == kinds.CRD:
             defined = (dig(self.live, "spec", "group"), dig(self.live, "spec", "names", "kind"))
             if objects := names_of(each for each in self.effects.collected if each.kind == defined):
-                count = f"{len(objects):,} object{'s' * (len(objects) > 1)}"
+                count = count_of_objects(len(objects))
                 return f"Deleting it also deletes {count} of its kind outside the input: {some_of(objects)}."
         lost = names_of(each for each in self.effects.collected if holds_data(each.manifest) or is_kept(each.manifest))
         return f"Deleting it also deletes {some_of(lost)}." if lost else None

@@ -115,26 +115,45 @@ class _DependentsWalk:
             [each.manifest for each in spared if uid_of(each.manifest) not in self._batch], through_batch=False
         )
         return Effects(
-            False,
-            links,
-            self._without_own_rows(spared),
-            self._without_own_rows(collected),
-            None if self._contents else orphaned,
+            references_to_remove=links,
+            spared=self._without_own_rows(spared),
+            collected=self._without_own_rows(collected),
+            if_orphaned=None if self._contents else orphaned,
         )
 
     def _needs_orphan(self, dependents: Sequence[Target]) -> bool:
-        root, cause, successor = self._planned
         if self._contents:
             return False
-        is_stateful_set = kinds.group_kind(root) == kinds.STATEFUL_SET
-        cannot_list_claims = is_stateful_set and self._graph.cannot_see_claims(root["metadata"].get("namespace"))
-        if cannot_list_claims and cause is not Cause.ABSENT:
-            return True
+        return (
+            self._may_own_unlisted_claims()
+            or self._successor_inherits_data()
+            or self._controls_a_staying_dependent(dependents)
+        )
+
+    def _may_own_unlisted_claims(self) -> bool:
+        """Whether a prune or recreate hits a StatefulSet whose PersistentVolumeClaims we may not list."""
+        root = self._planned.live
+        return (
+            kinds.group_kind(root) == kinds.STATEFUL_SET
+            and self._graph.cannot_see_claims(root["metadata"].get("namespace"))
+            and self._planned.cause is not Cause.ABSENT
+        )
+
+    def _successor_inherits_data(self) -> bool:
+        """Whether the object is recreated, and owns data or kept objects that the new one can adopt."""
+        root = self._planned.live
+        successor = self._planned.successor
         owns_data = any(holds_data(each.manifest) or is_kept(each.manifest) for each in self._descendants)
-        if successor and owns_data and (not is_stateful_set or selector_matches_old_pods(successor, root)):
-            return True
-        # If we removed a controller's owner reference, the controller would restore it, so Orphan is needed. The
-        # exception is a StatefulSet's PersistentVolumeClaims, where the retention policy can stop that.
+        if not successor or not owns_data:
+            return False
+        return kinds.group_kind(root) != kinds.STATEFUL_SET or selector_matches_old_pods(successor, root)
+
+    def _controls_a_staying_dependent(self, dependents: Sequence[Target]) -> bool:
+        """Whether the object's controller would restore an owner reference that we remove.
+
+        A StatefulSet's PersistentVolumeClaims do not count, because its retention policy can prevent that.
+        """
+        root = self._planned.live
         return any(
             uid_of(each.manifest) in self._staying and _controls(root, each) and not is_claim_of(each, root)
             for each in dependents
@@ -155,27 +174,33 @@ class _DependentsWalk:
         return links, list(collected.values())
 
     def _find_staying(self) -> set[str]:
-        """Return the uids of the protected dependents, and of their controllers, which would restore a removed
-        reference.
-        """
+        """Return the uids of the dependents that the garbage collector must not delete."""
         staying = {uid_of(each.manifest) for each in self._descendants if self._is_protected(each)}
-        # An object of the same batch gets its own delete, which spares its dependents. The garbage collector must not
-        # delete it before that.
-        staying |= {
+        staying |= self._uids_with_own_delete()
+        # The retention policy covers all PersistentVolumeClaims of a StatefulSet. If one must stay, they all do.
+        claims = {uid_of(each.manifest) for each in self._descendants if is_claim_of(each, self._planned.live)}
+        if claims & staying:
+            staying |= claims
+        return self._with_their_controllers(staying)
+
+    def _uids_with_own_delete(self) -> set[str]:
+        """Return the dependents whose own delete in this batch has objects to spare, so they must not be collected."""
+        return {
             uid_of(each.manifest)
             for each in self._descendants
             if uid_of(each.manifest) in self._batch and self._may_own_protected_objects(each.manifest)
         }
-        # The retention policy covers all PersistentVolumeClaims of a StatefulSet. If one must stay, they all do.
-        claims = {uid_of(each.manifest) for each in self._descendants if is_claim_of(each, self._planned.live)}
-        staying |= claims if claims & staying else set()
-        queue = list(staying)
-        reachable = {uid_of(each.manifest) for each in self._descendants}
+
+    def _with_their_controllers(self, uids: set[str]) -> set[str]:
+        """A controller would restore an owner reference that we remove. So if an object stays, its controller does."""
+        descendants = {uid_of(each.manifest) for each in self._descendants}
+        found = set(uids)
+        queue = list(uids)
         for uid in queue:
-            controllers = (reachable & set(_controller_uids(self._graph.objects[uid]))) - staying
-            staying |= controllers
+            controllers = (descendants & set(_controller_uids(self._graph.objects[uid]))) - found
+            found |= controllers
             queue += controllers
-        return staying
+        return found
 
     def _may_own_protected_objects(self, live: Manifest) -> bool:
         is_stateful_set = kinds.group_kind(live) == kinds.STATEFUL_SET
@@ -215,7 +240,8 @@ class _DependentsWalk:
             for each in self._dependents(owner):
                 if uid_of(each.manifest) not in found:
                     found[uid_of(each.manifest)] = each
-                    queue += [each.manifest] if through_batch or uid_of(each.manifest) not in self._batch else []
+                    if through_batch or uid_of(each.manifest) not in self._batch:
+                        queue.append(each.manifest)
         return list(found.values())
 
     def _without_own_rows(self, objects: Iterable[Target]) -> list[Target]:

@@ -13,6 +13,7 @@ from ..._data import Manifest, describe, owner_references_of, some_of, uid_of
 from ..._errors import SteadyStateError
 from .. import kinds
 from ..model import Identity, Options, SkipReason, Target, owner_identity
+from ..report.wording import count_of_objects
 from ..wait.waiter import Waiter
 from . import sparing
 from .deletion import MOST_LISTED, Deletion, names_of
@@ -77,7 +78,7 @@ class Gate:
             counted = {**self._counted, **{target.identity: describe(target.manifest) for target in targets}}
             if len(counted) > limit:
                 raise SteadyStateError(
-                    f"The run would delete {len(counted):,} object{'s' * (len(counted) > 1)}, and max_deletions is "
+                    f"The run would delete {count_of_objects(len(counted))}, and max_deletions is "
                     f"{limit}: {some_of(sorted(counted.values()), MOST_LISTED)}. Check the input, or raise the limit.",
                     "TooManyDeletions",
                 )

@@ -63,22 +63,21 @@ class Remover:
             self._wait_until_gone(to_wait_for)
 
     def _partition(self, requests: Sequence[Deletion]) -> tuple[list[Deletion], list[Target]]:
-        """Report the objects that need no delete.
-
-        Return the deletes to send, and the objects that are already terminating.
-        """
+        """Report the objects that need no delete. Return the deletes to send, and the terminating objects."""
         due = []
         terminating = []
         for each in requests:
             live = each.target.live
-            if live and (skip_reason := self._gate.skip_reason(each.target, live, each.cause)):
+            if not live:
+                self._report.unchanged()
+            elif skip_reason := self._gate.skip_reason(each.target, live, each.cause):
                 if each.cause is Cause.ABSENT or not is_terminating(live):
                     self._report.skipped(each.target.manifest, *skip_reason)
-            elif live and not is_terminating(live):
-                due.append(each)
-            else:
+            elif is_terminating(live):
                 self._report.unchanged()
-                terminating += [each.target] if live else []
+                terminating.append(each.target)
+            else:
+                due.append(each)
         return due, terminating
 
     def _delete_custom_objects(
@@ -94,7 +93,8 @@ class Remover:
         def defer_if_webhook_is_down(target: Target, error: SteadyStateError) -> bool:
             hooks = [each for each in rest if rejections.webhook_was_unreachable(error, each.live or {})]
             unreachable_webhooks.update({describe(each.manifest): each for each in hooks})
-            rejected.extend([target] if hooks else [])
+            if hooks:
+                rejected.append(target)
             return bool(hooks)
 
         deleted = self._batch.run(delete, custom_resources, defer=defer_if_webhook_is_down)

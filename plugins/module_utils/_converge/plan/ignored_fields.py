@@ -81,54 +81,54 @@ def _keep(desired: Any, live: Any, path: Path, ours: FieldSet | None, known: Fie
     `known` is None inside an atomic value, and `ours` is None where we own nothing.
     """
     if not path:
-        if known is None or live is MISSING:
-            return live
-        # We send exactly the part that we own. Omitting it would reset it, and sending what others own would make us a
-        # co-owner.
-        return MISSING if ours is None else fieldsets.extract(live, ours)
+        return _value_to_send(live, ours, known)
     if isinstance(desired, list):
         return _keep_in_list(desired, live if isinstance(live, list) else [], path, ours, known)
-    if not isinstance(desired, dict) and not (desired is MISSING and isinstance(live, dict)):
-        return desired
+    if isinstance(desired, dict) or (desired is MISSING and isinstance(live, dict)):
+        return _keep_in_map(desired, live if isinstance(live, dict) else {}, path, ours, known)
+    return desired
+
+
+def _value_to_send(live: Any, ours: FieldSet | None, known: FieldSet | None) -> Any:
+    """Return what to apply for the ignored field itself, or MISSING to omit it."""
+    is_inside_atomic_value = known is None
+    if is_inside_atomic_value or live is MISSING:
+        return live
+    # We send exactly the part that we own. Omitting it would reset it, and sending more would make us a co-owner.
+    return MISSING if ours is None else fieldsets.extract(live, ours)
+
+
+def _keep_in_map(desired: Any, live: Manifest, path: Path, ours: FieldSet | None, known: FieldSet | None) -> Any:
     wanted = {} if desired is MISSING else desired
-    found = live if isinstance(live, dict) else {}
+    names = list({**wanted, **live}) if path[0] == "*" else [path[0]]
     kept = dict(wanted)
-    for name in {**wanted, **found} if path[0] == "*" else [path[0]]:
-        inner = _keep(
-            wanted.get(name, MISSING),
-            found.get(name, MISSING),
-            path[1:],
-            *_field_sets_below(f"f:{name}", path, ours, known),
-        )
-        kept[name] = inner
+    for name in names:
+        ours_below, known_below = _field_sets_below(f"f:{name}", path, ours, known)
+        kept[name] = _keep(wanted.get(name, MISSING), live.get(name, MISSING), path[1:], ours_below, known_below)
     kept = {name: item for name, item in kept.items() if item is not MISSING}
-    # If a map held only ignored keys, it is omitted too, unless the manifest has it empty or it is inside an atomic
-    # value.
-    return kept if kept or desired == {} or (known is None and desired is not MISSING) else MISSING
+    # A map that held only ignored keys is omitted too, unless it is declared empty or is part of an atomic value.
+    keep_even_if_empty = desired == {} or (known is None and desired is not MISSING)
+    return kept if kept or keep_even_if_empty else MISSING
 
 
 def _keep_in_list(
     desired: list[Any], live: list[Any], path: Path, ours: FieldSet | None, known: FieldSet | None
 ) -> list[Any]:
-    is_keyed = known is not None and not fieldsets.is_leaf(known)
+    has_merge_keys = known is not None and not fieldsets.is_leaf(known)
     by_key = dict(zip(fieldsets.item_keys(live, known or {}), live))
     kept = []
     for position, key, item in fieldsets.members(desired, known or {}):
-        live_item = (
-            (by_key.get(key, MISSING) if key else MISSING) if is_keyed else _matching_live_item(item, position, live)
-        )
-        # An item that does not exist yet is being created, so the manifest's value is used.
-        if path[0] in ("*", str(position)) and live_item is not MISSING:
-            kept.append(
-                _keep(
-                    item,
-                    live_item,
-                    path[1:],
-                    *(_field_sets_below(key or "", path, ours, known) if is_keyed else (None, None)),
-                )
-            )
+        if has_merge_keys:
+            live_item = by_key.get(key, MISSING) if key else MISSING
         else:
+            live_item = _matching_live_item(item, position, live)
+        # An item that does not exist yet is being created, so the manifest's value is used.
+        if live_item is MISSING or path[0] not in ("*", str(position)):
             kept.append(item)
+        elif has_merge_keys:
+            kept.append(_keep(item, live_item, path[1:], *_field_sets_below(key or "", path, ours, known)))
+        else:
+            kept.append(_keep(item, live_item, path[1:], None, None))
     return [item for item in kept if item is not MISSING]
 
 

@@ -13,7 +13,7 @@ from .. import kinds
 from ..delete.guards import Cause, guard_skip_reason
 from ..load.exported import without_controller_fields
 from ..model import CREATE_ONLY, Options, Target, is_annotated
-from . import fieldsets, rejections, takeover
+from . import fieldsets, merging, rejections, takeover
 from .compare import differences, pointer
 from .ignored_fields import with_live_values
 from .managed_fields import Ownership
@@ -65,18 +65,7 @@ class Planner:
         if target.policy.is_equivalent(desired, live):
             return True
         update = prepare_update(target, desired, live, owners, self._options)
-        owners_after_takeover = update.owners_after_takeover
-        # The server does not track fields on an object that has no managedFields yet, so `replace` needs a dry run to
-        # find what others added.
-        if (
-            update.adopted
-            or owners.our_version not in (None, desired["apiVersion"])
-            or (self._options.replace and not owners.entries)
-        ):
-            return False
-        return proves_unchanged(update.body, live, owners.ours) and (
-            owners_after_takeover is owners or proves_unchanged(update.body, live, owners_after_takeover.ours)
-        )
+        return self._managed_fields_prove_unchanged(update, desired["apiVersion"])
 
     def creation(self, target: Target, dry_run: Write) -> Plan:
         plan = Plan(
@@ -109,58 +98,75 @@ class Planner:
         self._prerequisites.check_schema(target)
         return _with_takeover_details(plan, update)
 
+    def _managed_fields_prove_unchanged(self, update: Update, api_version: str) -> bool:
+        owners = update.owners
+        changes_api_version = owners.our_version not in (None, api_version)
+        # The server does not track fields on an object that has no managedFields yet. So `replace` needs a dry run
+        # to find what others added.
+        may_have_untracked_additions = self._options.replace and not owners.entries
+        if update.adopted or changes_api_version or may_have_untracked_additions:
+            return False
+        if not proves_unchanged(update.body, update.live, owners.ours):
+            return False
+        if update.takes_over_fields:
+            return proves_unchanged(update.body, update.live, update.owners_after_takeover.ours)
+        return True
+
     def _plan_by_dry_run(self, update: Update, dry_run: Write) -> Plan:
-        live = update.live
-        owners_after_takeover = update.owners_after_takeover
-        body = with_metadata(
-            update.body, uid=live["metadata"].get("uid"), resourceVersion=live["metadata"].get("resourceVersion")
-        )
+        metadata = update.live["metadata"]
+        body = with_metadata(update.body, uid=metadata.get("uid"), resourceVersion=metadata.get("resourceVersion"))
         if plan := self._plan_emptying_patch(update, body, dry_run):
             return plan
         try:
             answer = self._dry_apply(update, body, dry_run)
         except ApiError as error:
-            # The manifest may be invalid only in combination with live fields that the takeover will remove.
-            known = update.owners.all_fields
-            force = self._options.force_conflicts
-            stale = rejections.stale_union_members(error, update.body, live, known, force)
-            if force:
-                stale = fieldsets.union([stale, rejections.items_with_changed_key(error, update.body, live, known)])
-            if not stale and (owners_after_takeover is update.owners or not rejections.is_invalid(error)):
-                raise
-            owners_after_takeover = owners_after_takeover.taking(stale, body["apiVersion"])
-            return Plan(
-                "updated",
-                live,
-                self._dry_replace(update, update.estimate(owners_after_takeover), dry_run),
-                body,
-                owners_after_takeover.entries,
-            )
+            return self._plan_after_rejection(update, body, error, dry_run)
+        return self._plan_from_answer(update, body, answer, dry_run)
 
+    def _plan_after_rejection(self, update: Update, body: Manifest, error: ApiError, dry_run: Write) -> Plan:
+        """Plan an update that is invalid only together with live fields which we can remove. Otherwise raise."""
+        stale = self._fields_behind_rejection(update, error)
+        takeover_may_fix_it = update.takes_over_fields and rejections.is_invalid(error)
+        if not stale and not takeover_may_fix_it:
+            raise error
+        owners = update.owners_after_takeover.taking(stale, body["apiVersion"])
+        after = self._dry_replace(update, update.estimate(owners), dry_run)
+        return Plan("updated", update.live, after, body, owners.entries)
+
+    def _fields_behind_rejection(self, update: Update, error: ApiError) -> fieldsets.FieldSet:
+        known = update.owners.all_fields
+        force = self._options.force_conflicts
+        stale = rejections.stale_union_members(error, update.body, update.live, known, force)
+        if not force:
+            return stale
+        return fieldsets.union([stale, rejections.items_with_changed_key(error, update.body, update.live, known)])
+
+    def _plan_from_answer(self, update: Update, body: Manifest, answer: Manifest, dry_run: Write) -> Plan:
+        """Plan an update whose dry run the server accepted."""
+        live = update.live
         owners_after = Ownership.of(answer, self._options.field_manager)
-        # The object had no managedFields, so only the dry run's answer shows who owns the other fields.
         if not update.owners.entries:
-            others = Ownership(
-                [entry for entry in owners_after.entries if not owners_after.is_ours(entry)], owners_after.manager
-            )
-            update = prepare_update(update.target, update.body, live, others, self._options)
-            owners_after_takeover = update.owners_after_takeover
-        kept = fieldsets.union([owners_after.ours, owners_after_takeover.others, {"f:metadata": {}}])
-        stripped = (
-            answer
-            if owners_after_takeover is update.owners
-            else fieldsets.remove(answer, owners_after_takeover.ours, kept)
-        )
-        removes = stripped != answer
-        whole = fieldsets.restore_emptied(stripped, update.body, live, owners_after.all_fields)
+            update = self._with_owners_from_answer(update, owners_after)
+        stripped = _without_taken_over_fields(answer, update, owners_after)
+        whole = merging.restore_emptied(stripped, update.body, live, owners_after.all_fields)
         after = answer if whole == answer else self._dry_replace(update, whole, dry_run)
-        plan = Plan("updated", live, after, body, owners_after_takeover.entries if removes or update.adopted else None)
-        plan = replace(plan, warnings=_shared_field_warnings(update, owners_after, after))
+
+        needs_takeover = stripped != answer or bool(update.adopted)
+        entries = update.owners_after_takeover.entries if needs_takeover else None
+        warnings = _shared_field_warnings(update, owners_after, after)
+        plan = Plan("updated", live, after, body, entries, warnings=warnings)
         if differences(live, after, with_status=not update.target.resource.has_status):
             _raise_if_patch_loses_fields(update, after)
             return plan
-        is_handed_over = update.adopted or (not update.is_patch and _ownership_changes(update, owners_after))
-        return replace(plan, msg=_ADOPTED) if is_handed_over else UNCHANGED
+        if update.adopted or (not update.is_patch and _ownership_changes(update, owners_after)):
+            return replace(plan, msg=_ADOPTED)
+        return UNCHANGED
+
+    def _with_owners_from_answer(self, update: Update, owners_after: Ownership) -> Update:
+        """If an object has no managedFields, only the dry run's answer shows who owns its other fields."""
+        entries = [entry for entry in owners_after.entries if not owners_after.is_ours(entry)]
+        others = Ownership(entries, owners_after.manager)
+        return prepare_update(update.target, update.body, update.live, others, self._options)
 
     def _plan_emptying_patch(self, update: Update, body: Manifest, dry_run: Write) -> Plan | None:
         """Plan a JSON patch that empties a custom resource's maps or lists before the apply, if one is needed.
@@ -171,7 +177,7 @@ class Planner:
         if kinds.is_built_in(update.target.kind):
             return None
         merged = update.estimate()
-        emptied = dict(fieldsets.emptied(update.body, update.live, merged, update.owners.all_fields))
+        emptied = dict(merging.emptied(update.body, update.live, merged, update.owners.all_fields))
         if not emptied:
             return None
         try:
@@ -185,7 +191,7 @@ class Planner:
         steps = [{"op": "add", "path": pointer(location), "value": empty} for location, empty in emptied.items()]
         # The state between the patch and the apply must be valid too.
         self._cluster.patch(update.target.resource, update.live, steps, dry_run)
-        takeover = None if update.owners_after_takeover is update.owners else update.owners_after_takeover.entries
+        takeover = update.owners_after_takeover.entries if update.takes_over_fields else None
         return Plan("updated", update.live, after, body, takeover, emptying=steps)
 
     def _dry_apply(self, update: Update, body: Manifest, dry_run: Write) -> Manifest:
@@ -248,6 +254,16 @@ def whole_object_patch(whole: Manifest, live: Manifest) -> list[Manifest]:
     return steps + [{"op": "remove", "path": pointer((key,))} for key in live if key not in whole]
 
 
+def _without_taken_over_fields(answer: Manifest, update: Update, owners_after: Ownership) -> Manifest:
+    """The dry run came before the takeover, so its answer still has the fields that the real apply will remove."""
+    if not update.takes_over_fields:
+        return answer
+    owners = update.owners_after_takeover
+    kept = fieldsets.union([owners_after.ours, owners.others, {"f:metadata": {}}])
+    stripped: Manifest = merging.remove(answer, owners.ours, kept)
+    return stripped
+
+
 def _data_keys_of_other_managers(update: Update) -> list[str]:
     if update.target.kind not in (kinds.CONFIG_MAP, kinds.SECRET):
         return []
@@ -295,7 +311,7 @@ def _raise_if_patch_loses_fields(update: Update, after: Manifest) -> None:
     version = update.owners.our_version
     if not update.is_patch or version in (None, update.body["apiVersion"]):
         return
-    if differences(fieldsets.overlay(update.live, update.body, update.owners.all_fields), after):
+    if differences(merging.overlay(update.live, update.body, update.owners.all_fields), after):
         raise SteadyStateError(
             f"Its fields were written as {version}, and some would be lost now. The object was left as it is. "
             f"Give the manifest as {version}.",
@@ -309,7 +325,8 @@ def _ownership_changes(update: Update, after: Ownership) -> bool:
     Such an apply is sent even if no value changes. Otherwise every later run would need a dry run.
     """
     ignored = update.locate(update.ignored, fieldsets.union([update.owners.all_fields, after.ours]))
-    old, new = (fieldsets.subtract(owners.ours, ignored) for owners in (update.owners, after))
+    old = fieldsets.subtract(update.owners.ours, ignored)
+    new = fieldsets.subtract(after.ours, ignored)
     return old != new or (bool(new) and update.owners.our_version != after.our_version)
 
 

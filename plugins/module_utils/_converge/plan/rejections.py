@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..._cluster.errors import ApiError
 from ..._data import Manifest
@@ -45,8 +45,10 @@ def is_webhook_failure(error: SteadyStateError) -> bool:
 
 def webhook_was_unreachable(error: SteadyStateError, configuration: Manifest) -> bool:
     """Whether the request failed because a webhook of this configuration did not answer."""
-    hooks = configuration.get("webhooks") or [] if kinds.is_admission(kinds.group_kind(configuration)) else []
-    return any(f'failed calling webhook "{hook["name"]}"' in str(error) for hook in hooks)
+    if not kinds.is_admission(kinds.group_kind(configuration)):
+        return False
+    webhooks = configuration.get("webhooks") or []
+    return any(f'failed calling webhook "{webhook["name"]}"' in str(error) for webhook in webhooks)
 
 
 def is_immutable(error: ApiError) -> bool:
@@ -60,18 +62,17 @@ def conflicting_manager(cause: dict[str, str]) -> str:
 
 def stale_union_members(error: ApiError, desired: Manifest, live: Manifest, known: FieldSet, force: bool) -> FieldSet:
     """Return the live members of a union, such as a volume's source, other than the one that the manifest sets."""
-    causes = (
-        [cause for cause in error.causes if _UNION_VIOLATION.search(cause.get("message", ""))]
-        if is_invalid(error)
-        else []
-    )
-    return fieldsets.union(
-        fieldsets.from_keys(keys)
-        for cause in causes
-        if (path := re.findall(r"[^.\[\]]+", cause.get("field", "")))
-        for keys, is_owned in _stale_fields(desired, live, path, known, _words_of(cause), ())
-        if force or not is_owned
-    )
+    if not is_invalid(error):
+        return {}
+    stale = []
+    for cause in error.causes:
+        path = re.findall(r"[^.\[\]]+", cause.get("field", ""))
+        if not path or not _UNION_VIOLATION.search(cause.get("message", "")):
+            continue
+        for field in _stale_fields(desired, live, path, known, _words_of(cause), ()):
+            if force or not field.is_owned:
+                stale.append(fieldsets.from_keys(field.keys))
+    return fieldsets.union(stale)
 
 
 def _words_of(cause: dict[str, str]) -> set[str]:
@@ -96,7 +97,7 @@ def items_with_changed_key(error: ApiError, desired: Manifest, live: Manifest, k
 
 
 def _same_name_items(desired: Any, live: Any, known: FieldSet, keys: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-    found = {key: item for name, key, item in fieldsets.members(live, known) if key}
+    found = fieldsets.members_by_key(live, known)
     absent = []
     for name, key, item in fieldsets.members(desired, known):
         if key and key in found:
@@ -106,25 +107,44 @@ def _same_name_items(desired: Any, live: Any, known: FieldSet, keys: tuple[str, 
     yield from ((*keys, key) for key, item in found.items() if key.startswith("k:") and item.get("name") in absent)
 
 
+class _StaleField(NamedTuple):
+    keys: tuple[str, ...]  # its path in a field set
+    is_owned: bool
+
+
 def _stale_fields(
     desired: Any, live: Any, path: list[str], known: FieldSet, words: set[str], keys: tuple[str, ...]
-) -> Iterator[tuple[tuple[str, ...], bool]]:
-    """Yield each field that must go, and whether someone owns it."""
+) -> Iterator[_StaleField]:
+    """Follow the path that the server reported down to the union, and yield the members that must be removed."""
     if isinstance(desired, list) and isinstance(live, list):
-        # The server counts positions in the merged list, so try each of our items.
-        live_items = dict(zip(fieldsets.item_keys(live, known), live))
-        for position, key, item in fieldsets.members(desired, known):
-            if key and key in live_items and (str(position) == path[0] or len(live) != len(desired)):
-                yield from _stale_fields(item, live_items[key], path[1:] or [""], known[key], words, (*keys, key))
+        yield from _stale_fields_in_list(desired, live, path, known, words, keys)
     elif isinstance(desired, dict) and isinstance(live, dict):
-        if len(path) > 1 or (isinstance(desired.get(path[0]), dict) and path[0] in live):
-            key = f"f:{path[0]}"
-            yield from _stale_fields(
-                desired.get(path[0]), live.get(path[0]), path[1:] or [""], known.get(key, {}), words, (*keys, key)
-            )
-        elif any(live.get(name) != value for name, value in desired.items()):
-            names = _other_union_members(desired, live, path[0], words, is_nested=len(keys) > 1)
-            yield from (((*keys, f"f:{name}"), f"f:{name}" in known) for name in names)
+        yield from _stale_fields_in_map(desired, live, path, known, words, keys)
+
+
+def _stale_fields_in_list(
+    desired: list[Any], live: list[Any], path: list[str], known: FieldSet, words: set[str], keys: tuple[str, ...]
+) -> Iterator[_StaleField]:
+    # The server reports a position in the merged list. If the lengths differ, that could be any of our items.
+    positions_may_differ = len(live) != len(desired)
+    live_items = dict(zip(fieldsets.item_keys(live, known), live))
+    for position, key, item in fieldsets.members(desired, known):
+        if key and key in live_items and (positions_may_differ or str(position) == path[0]):
+            yield from _stale_fields(item, live_items[key], path[1:] or [""], known[key], words, (*keys, key))
+
+
+def _stale_fields_in_map(
+    desired: Manifest, live: Manifest, path: list[str], known: FieldSet, words: set[str], keys: tuple[str, ...]
+) -> Iterator[_StaleField]:
+    step = path[0]
+    union_is_deeper = len(path) > 1 or (isinstance(desired.get(step), dict) and step in live)
+    if union_is_deeper:
+        key = f"f:{step}"
+        rest = path[1:] or [""]
+        yield from _stale_fields(desired.get(step), live.get(step), rest, known.get(key, {}), words, (*keys, key))
+    elif any(live.get(name) != value for name, value in desired.items()):
+        for name in _other_union_members(desired, live, step, words, is_nested=len(keys) > 1):
+            yield _StaleField((*keys, f"f:{name}"), is_owned=f"f:{name}" in known)
 
 
 def _other_union_members(

@@ -56,7 +56,7 @@ def _changed_paths(
     before: Any, after: Any, fields: FieldSet, declared: FieldSet | None = None, at: str = ""
 ) -> Iterator[str]:
     """Yield the paths of the fields that are gone or have another value, but for the declared ones."""
-    remaining = {key: item for name, key, item in fieldsets.members(after, fields) if key}
+    remaining = fieldsets.members_by_key(after, fields)
     for name, key, item in fieldsets.members(before, fields):
         if not key or key not in fields or remaining.get(key, MISSING) == item:
             continue
@@ -64,7 +64,8 @@ def _changed_paths(
         is_declared = key in (declared or {})
         if not fields[key] or (key not in remaining and not key.startswith("f:")):
             # A manager that owns an empty map does not own the keys that others add to it later.
-            yield from [] if is_declared or _is_filled_map(item, remaining.get(key)) else [path]
+            if not is_declared and not _is_filled_map(item, remaining.get(key)):
+                yield path
         else:
             yield from _changed_paths(item, remaining.get(key), fields[key], (declared or {}).get(key), path)
 

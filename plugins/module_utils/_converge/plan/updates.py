@@ -8,7 +8,7 @@ from ..._data import Manifest
 from .. import kinds
 from ..load.exported import owned_controller_paths
 from ..model import CREATE_ONLY, Options, Target, is_annotated
-from . import fieldsets
+from . import fieldsets, merging
 from .fieldsets import FieldSet
 from .ignored_fields import join_dotted_keys, keeping_live
 from .managed_fields import Ownership
@@ -29,13 +29,17 @@ class Update:
     adopted: list[Manifest]  # the entries of the managers whose place we take
     is_patch: bool = False
 
+    @property
+    def takes_over_fields(self) -> bool:
+        return self.owners_after_takeover is not self.owners
+
     def estimate(self, owners_after_takeover: Ownership | None = None) -> Manifest:
         """Merge locally, to predict the result when the server cannot do a dry run yet."""
         owners_after_takeover = owners_after_takeover or self.owners_after_takeover
         known = self.owners.all_fields
         kept = fieldsets.union([owners_after_takeover.others, fieldsets.fields_of(self.body, known)])
-        remaining = fieldsets.remove(self.live, owners_after_takeover.ours, kept)
-        merged: Manifest = fieldsets.overlay(remaining, self.body, known or None)
+        remaining = merging.remove(self.live, owners_after_takeover.ours, kept)
+        merged: Manifest = merging.overlay(remaining, self.body, known or None)
         return merged
 
     def locate(self, paths: list[kinds.Path], known: FieldSet) -> FieldSet:
@@ -96,7 +100,7 @@ def _prepare_patch(target: Target, desired: Manifest, live: Manifest, owners: Ow
     owned = owned_part(target, live, owners.ours)
     ignored: list[kinds.Path] = []
     if options.patch_only:
-        body = fieldsets.in_order_of(live, fieldsets.extended(owned, desired, owners.ours), owners.all_fields)
+        body = merging.in_order_of(live, merging.extended(owned, desired, owners.ours), owners.all_fields)
         ignored = [join_dotted_keys(path, body, live) for path in options.ignore_fields]
     else:
         body = with_marks(owned, marks_of(desired))

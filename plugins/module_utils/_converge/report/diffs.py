@@ -34,7 +34,8 @@ def diff_entry(before: Manifest | None, after: Manifest | None, changed: Sequenc
         old = _changed_parts(old, changed)
         new = _changed_parts(new, changed)
     else:
-        old, new = (side and {**{key: side[key] for key in _FIRST if key in side}, **side} for side in (old, new))
+        old = old and _with_identity_first(old)
+        new = new and _with_identity_first(new)
     return {
         "before_header": header,
         "after_header": header,
@@ -46,6 +47,10 @@ def diff_entry(before: Manifest | None, after: Manifest | None, changed: Sequenc
 def to_yaml(value: Any) -> str:
     """Write block YAML that kubectl reads back as the same value."""
     return str(yaml.dump(value, Dumper=_dumper(), sort_keys=False, allow_unicode=True, width=10_000))
+
+
+def _with_identity_first(manifest: Manifest) -> Manifest:
+    return {**{key: manifest[key] for key in _FIRST if key in manifest}, **manifest}
 
 
 def _changed_parts(value: Any, locations: Sequence[Location]) -> Any:
@@ -73,7 +78,12 @@ def _dumper() -> Any:
         raise MissingLibrary("PyYAML")
 
     def represent_string(dumper: Any, text: str) -> Any:
-        style = "|" if "\n" in text else None if text and isinstance(plain_scalar(text), str) else "'"
+        if "\n" in text:
+            style = "|"
+        elif text and isinstance(plain_scalar(text), str):
+            style = None
+        else:
+            style = "'"  # Unquoted, kubectl would read it as a number, a boolean or null.
         return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
 
     dumper: Any = type(

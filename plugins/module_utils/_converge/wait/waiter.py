@@ -15,6 +15,7 @@ from ..load.crds import served_by
 from ..model import Identity, Options, Target
 from ..report.masking import scrubbed
 from ..report.report import Report, shortened
+from ..report.wording import count_of_objects
 from .causes import Causes, why_it_lingers
 from .follower import Follower, read_again
 from .readiness import Pending, pending, reports_nothing
@@ -52,17 +53,8 @@ class Waiter:
             return state
 
         outcomes = self.until(targets, check, "ready")
-        failures = [(target, state) for target, state in outcomes if state]
-        for count, (target, state) in enumerate(failures):
-            hints = self._causes.why_unready(target.live) if target.live and count < _MOST_EXPLAINED else ""
-            self._fail(target, state._replace(why=state.why + hints), "ready")
-        if without_status := [
-            each for each in targets if not each.wait_for and reports_nothing(each.live or each.manifest)
-        ]:
-            self._report.warn(
-                f"With no status to read, {some_of(sorted(describe(each.manifest) for each in without_status))} "
-                "counted as ready. To wait for a condition or a value, give a rule with wait_for in rules."
-            )
+        self._report_unready([(target, state) for target, state in outcomes if state])
+        self._warn_of_missing_status(targets)
         return [target for target, state in outcomes]
 
     def until_gone(self, targets: Sequence[Target]) -> list[Target]:
@@ -74,8 +66,9 @@ class Waiter:
 
     def outcomes_of_deletion(self, targets: Sequence[Target]) -> list[Outcome]:
         def check(target: Target) -> Pending | None:
-            is_there = target.live and uid_of(target.live) == uids[target.identity]
-            return Pending(why_it_lingers(target.live)) if target.live and is_there else None
+            if target.live and uid_of(target.live) == uids[target.identity]:
+                return Pending(why_it_lingers(target.live))
+            return None
 
         uids = {target.identity: uid_of(target.live or target.manifest) for target in targets}
         # Most objects are gone at once, and need no watch.
@@ -124,6 +117,16 @@ class Waiter:
         deadline = started + self._options.wait_timeout
         next_progress = started + PROGRESS_SECONDS
         targets = [outcomes[identity][0] for identity in waiting]
+
+        def check_again(target: Target, follower: Follower) -> None:
+            if target.identity not in waiting:
+                return
+            state = check(target)
+            outcomes[target.identity] = (target, state)
+            if not _should_keep_waiting(state):
+                del waiting[target.identity]
+                follower.drop(target)
+
         with closing(Follower(self._cluster, targets, bool(self._options.namespaces), may_watch)) as follower:
             while waiting and time.monotonic() < deadline:
                 update = follower.next_update(min(deadline, next_progress) - time.monotonic())
@@ -131,13 +134,10 @@ class Waiter:
                 # A check's result can change while its object does not, as when an Event appears. So all objects are
                 # checked again with each progress line.
                 due = [outcomes[identity][0] for identity in waiting] if is_progress_due else []
-                for target in [*due, *filter(None, [update])]:
-                    if target.identity in waiting:
-                        state = check(target)
-                        outcomes[target.identity] = (target, state)
-                        if not _should_keep_waiting(state):
-                            del waiting[target.identity]
-                            follower.drop(target)
+                if update:
+                    due.append(update)
+                for target in due:
+                    check_again(target, follower)
                 if is_progress_due and waiting:
                     next_progress = time.monotonic() + PROGRESS_SECONDS
                     self._show_progress(outcomes[next(iter(waiting))], len(waiting), goal, time.monotonic() - started)
@@ -145,10 +145,27 @@ class Waiter:
     def _show_progress(self, first: Outcome, left: int, goal: str, seconds: float) -> None:
         target, state = first
         why = scrubbed(state.why if state else "", target.manifest, target.live)
-        objects = f"{left:,} object{'s' * (left > 1)}"
+        objects = count_of_objects(left)
         line = f"Waiting for {objects} to be {goal} ({seconds:.0f} s). {describe(target.manifest)}: {why}."
         # A condition's message is someone else's text, and may hold line breaks or a terminal's escapes.
         self._report.progress(shortened("".join(c if c.isprintable() else " " for c in line), _MAX_PROGRESS_LINE))
+
+    def _report_unready(self, failures: Sequence[tuple[Target, Pending]]) -> None:
+        for count, (target, state) in enumerate(failures):
+            hints = self._causes.why_unready(target.live) if target.live and count < _MOST_EXPLAINED else ""
+            self._fail(target, state._replace(why=state.why + hints), "ready")
+
+    def _warn_of_missing_status(self, targets: Sequence[Target]) -> None:
+        names = [
+            describe(target.manifest)
+            for target in targets
+            if not target.wait_for and reports_nothing(target.live or target.manifest)
+        ]
+        if names:
+            self._report.warn(
+                f"With no status to read, {some_of(sorted(names))} counted as "
+                "ready. To wait for a condition or a value, give a rule with wait_for in rules."
+            )
 
     def _read_again(self, targets: Sequence[Target]) -> list[Target]:
         return list(read_again(self._cluster, targets, bool(self._options.namespaces)))

@@ -45,11 +45,17 @@ def _config_differences(wanted: Any, actual: Any) -> list[str]:
     """
     fields = []
     for part in _PARTS:
-        ours, theirs = (found if isinstance(found := dig(each, *part), dict) else {} for each in (wanted, actual))
+        ours = _mapping_at(wanted, part)
+        theirs = _mapping_at(actual, part)
         for name in {**ours, **theirs}:
             at = ".".join((*part, name))
             fields += _differing_paths(ours[name], theirs[name], at) if name in ours and name in theirs else [at]
     return fields
+
+
+def _mapping_at(config: Any, path: tuple[str, ...]) -> Manifest:
+    found = dig(config, *path)
+    return found if isinstance(found, dict) else {}
 
 
 def _differing_paths(wanted: Any, actual: Any, at: str) -> list[str]:

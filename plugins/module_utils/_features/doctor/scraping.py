@@ -43,7 +43,7 @@ def pod_faults(case: Case, pod: Manifest | None) -> Iterator[Fault]:
     settings = {**defaults, **annotations_of(pod or {}), **case.annotations}
     aggregates = settings[AGGREGATION] == ON
     is_scraped = settings[SCRAPING] == ON
-    has_proxy = bool(queue_proxies(pod)) if pod else None if case.mode is None else case.mode == "Knative"
+    has_proxy = _has_queue_proxy(case, pod)
     if is_scraped:
         yield from _injection_faults(case, pod, aggregates, has_proxy)
     elif case.annotations.get(_SCRAPE) == ON and SCRAPE_PORT in case.annotations:
@@ -64,6 +64,13 @@ def pod_faults(case: Case, pod: Manifest | None) -> Iterator[Fault]:
             "The pods lack the metric settings that their annotations and KServe's defaults ask for.",
             "Run the role pod_metrics, or KServe's own webhook. Then restart the pods: only new ones are injected.",
         )
+
+
+def _has_queue_proxy(case: Case, pod: Manifest | None) -> bool | None:
+    """Return None if there is no pod to look at, and the deployment mode is unknown."""
+    if pod:
+        return bool(queue_proxies(pod))
+    return None if case.mode is None else case.mode == "Knative"
 
 
 def _injection_faults(case: Case, pod: Manifest | None, aggregates: bool, has_proxy: bool | None) -> Iterator[Fault]:

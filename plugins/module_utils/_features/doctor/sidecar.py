@@ -133,7 +133,8 @@ def _inject_faults(case: Case) -> Iterator[Fault]:
     namespace, name = _namespace_and_name(case, value)
     if (sidecars := _sidecars(case, namespace)) is None:
         return
-    sidecars |= _expected_collectors(case) if namespace == own[0] else set()
+    if namespace == own[0]:
+        sidecars |= _expected_collectors(case)
     if value.lower() == "true" and len(sidecars) > 1:
         several = ", ".join(sorted(sidecars)[:5]) + (", ..." if len(sidecars) > 5 else "")
         cause = (
@@ -165,7 +166,8 @@ def _inject_value(case: Case) -> str:
     The pod's value wins. The namespace's is used if the pod has none, or if the pod has `true` and the namespace does
     not turn injection off.
     """
-    own, shared = (each.get(INJECT_ANNOTATION, "") for each in (case.annotations, case.namespace_annotations or {}))
+    own = case.annotations.get(INJECT_ANNOTATION, "")
+    shared = (case.namespace_annotations or {}).get(INJECT_ANNOTATION, "")
     return shared if not own or (own.lower() == "true" and shared.lower() not in ("", "false")) else own
 
 

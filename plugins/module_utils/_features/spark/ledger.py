@@ -79,7 +79,8 @@ class Ledger:
             self.series.apply(watch.pods, event, after_gap=replay.has_gap)
         watch.pods = {event.uid: event.executor for event in replay.listed if event.executor}
         watch.cursor = replay.end
-        self.gaps += replay.has_gap
+        if replay.has_gap:
+            self.gaps += 1
 
     def samples(self) -> list[dict[str, Any]]:
         executors = (executor for watch in self.watches.values() for executor in watch.pods.values())

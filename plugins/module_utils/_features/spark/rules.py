@@ -113,7 +113,8 @@ class Series:
         executor = event.executor
         if executor is None:
             return
-        if known.state != executor.state if known else after_gap:
+        state_changed = known.state != executor.state if known else after_gap
+        if state_changed:
             if executor.state == COMPLETED:
                 self.successes[executor.values] += 1
             elif executor.state == FAILED:

@@ -35,7 +35,9 @@ class FileChange(NamedTuple):
 
     @property
     def action(self) -> str:
-        return "created" if self.before is None else "deleted" if self.after is None else "updated"
+        if self.before is None:
+            return "created"
+        return "deleted" if self.after is None else "updated"
 
     @property
     def diff(self) -> dict[str, str]:
@@ -84,8 +86,10 @@ class FolderConversion:
         sources = [self._read(file) for file in find_files([str(self.src)]) if not self._is_in_dest(file)]
         changes = [self._output_change(source) for source in sources if source.is_converted]
         if self._errors:
-            more = [f"... and {len(self._errors) - _MOST_ERRORS} more."] * (len(self._errors) > _MOST_ERRORS)
-            raise InputError("\n".join([*self._errors[:_MOST_ERRORS], *more, "Nothing was written."]))
+            lines = self._errors[:_MOST_ERRORS]
+            if len(self._errors) > _MOST_ERRORS:
+                lines.append(f"... and {len(self._errors) - _MOST_ERRORS} more.")
+            raise InputError("\n".join([*lines, "Nothing was written."]))
         if not changes:
             self.warn(f"{self.src} holds nothing to convert, so {self.dest} was left as it is.")
         # If src is a single file, the other outputs may still have sources, so nothing is pruned.

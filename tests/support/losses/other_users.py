@@ -8,10 +8,10 @@ from tests.support.objects import with_meta
 
 # No set has the last two kinds, so a chain through them is seen only by following owners upwards.
 _KINDS = ("ConfigMap", "ConfigMap", "Secret", CLAIM, "Widget", "ServiceAccount", "ServiceMonitor")
-_MANAGER = "stranger"
+_MANAGER = "other-user"
 
 
-class Strangers:
+class OtherUsers:
     def __init__(self, cluster, model, random, log):
         self._cluster = cluster
         self._model = model
@@ -51,7 +51,7 @@ class Strangers:
         write = self._random.choice((self._cluster.create, self._cluster.apply))
         snapshot[key] = write(manifest, _MANAGER)
         self._model.rank[key] = self._random.uniform(self._model.rank[owner] if owner else -0.5, 1)
-        self._log(f"a stranger makes {key} by {write.__name__}, with the owner {owner}{', kept' if is_kept else ''}")
+        self._log(f"another user makes {key} by {write.__name__}, with the owner {owner}{', kept' if is_kept else ''}")
         return key
 
     def _copy(self, snapshot):
@@ -64,7 +64,7 @@ class Strangers:
             manifest = {**snapshot[original], "metadata": {**copied, "name": key.name}}
             snapshot[key] = self._cluster.create(manifest, _MANAGER)
             self._model.rank[key] = self._random.random()
-            self._log(f"a stranger copies {original}, labels and all, to {key}")
+            self._log(f"another user copies {original}, labels and all, to {key}")
 
     def _add_owner(self, snapshot):
         key = self._pick(key for key in snapshot if key in self._model.rank)
@@ -72,7 +72,7 @@ class Strangers:
         if owner and uid_of(snapshot[owner]) not in owner_uids(snapshot[key]):
             references = [*snapshot[key]["metadata"].get("ownerReferences", []), reference_to(snapshot[owner])]
             snapshot[key] = self._cluster.patch(snapshot[key], {"metadata": {"ownerReferences": references}}, _MANAGER)
-            self._log(f"a stranger makes {owner} an owner of {key}")
+            self._log(f"another user makes {owner} an owner of {key}")
 
     def _pick(self, keys):
         return self._random.choice(sorted(keys) or [None])
