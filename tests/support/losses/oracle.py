@@ -42,7 +42,10 @@ class Verdict:
             self._to_delete |= self._named_absent
         else:
             # A member that the input still names as an owner is not pruned.
-            self._to_delete -= {model.owner_for_all(task, before), *(model.declared[key].owner for key in named)}
+            self._to_delete -= {
+                model.owner_for_all(task, before),
+                *(model.declared[key].owner for key in named & set(model.declared)),
+            }
         self._to_recreate = {key for uid, key in self._key_of.items() if uid in task.to_recreate}
 
     def loss_problems(self, result):
