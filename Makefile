@@ -3,7 +3,7 @@ PYTHON ?= python3
 TEST := .venv/test/bin
 WITH_COLLECTION := env PATH="$(CURDIR)/$(TEST):$$PATH" ANSIBLE_COLLECTIONS_PATH="$$($(TEST)/python -m tools.control_plane.checkout)"
 
-.PHONY: demo test lint sanity pytest oldest molecule bench shell reference clean
+.PHONY: demo test lint sanity pytest oldest molecule bench shell generate clean
 .SECONDARY:
 
 demo: .venv/demo/ready
@@ -32,8 +32,8 @@ molecule: .venv/test/ready
 bench: .venv/bench/ready
 	.venv/bench/bin/python -m tools.benchmarks $(ARGS)
 
-reference: .venv/test/ready
-	$(TEST)/python -m tools.generate.reference
+generate: .venv/test/ready
+	$(TEST)/python -m tools.generate
 
 shell: .venv/demo/ready
 	@.venv/demo/bin/python -m tools.control_plane

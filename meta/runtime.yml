@@ -1,4 +1,5 @@
 ---
+# Written by `make generate`. Edit the module or the registry, not this file.
 requires_ansible: ">=2.18.0"
 action_groups:
   cluster:
@@ -6,10 +7,11 @@ action_groups:
     - converge
     - kserve_metrics_info
     - lease
-    - namespace_info
     - operator_status
     - otel_collector
     - pod_metrics
+    - reconcile_plan
+    - reconcile_report
     - spark_executor_metrics
     - victoriametrics_convert
     - vmoperator_assignment

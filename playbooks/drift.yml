@@ -18,8 +18,9 @@
         - name: Write the report
           steadystate.k8s.drift_report:
             controllers: "{{ reconcile_result.controllers | list }}"
+            run: "{{ __reconcile_plan.run | default(omit) }}"
             namespaces: "{{ [] if __reconcile_plan.everywhere | default(true) else __reconcile_plan.namespaces }}"
-            missing_namespaces: "{{ __reconcile_namespaces.missing | default([]) }}"
+            missing_namespaces: "{{ __reconcile_report.missing_namespaces | default([]) }}"
             notes: "{{ __reconcile_plan.notes | default([]) }}"
             dest: "{{ drift_report_file | default('drift-report.md') or omit }}"
           register: drift

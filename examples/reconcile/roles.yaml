@@ -1,5 +1,7 @@
-# What reconcile's default controllers need. Bind the first Role in each of reconcile_namespaces.
+# Written by `make generate`. Edit the module or the registry, not this file.
+# The least that reconcile needs. Where it works in all namespaces, make the first a ClusterRole.
 ---
+# Bind it in each of the controller's namespaces.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -26,6 +28,7 @@ rules:
     resources: [leases]
     verbs: [get, create, update]
 ---
+# Bind it in KServe's namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -35,4 +38,15 @@ rules:
   - apiGroups: [""]
     resources: [configmaps]
     resourceNames: [inferenceservice-config]
+    verbs: [get]
+---
+# Bind it in the whole cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: steadystate-reconcile-cluster-wide
+rules:
+  # Optional. Without it, the ports of KServe's shipped runtimes are assumed.
+  - apiGroups: [serving.kserve.io]
+    resources: [clusterservingruntimes]
     verbs: [get]

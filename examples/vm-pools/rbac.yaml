@@ -1,4 +1,4 @@
-# The least that each of the three modules needs.
+# The least that vmoperator_vm_info and vmoperator_assignment need. For the housekeeping, see ../rbac/.
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -16,12 +16,3 @@ rules:
   - {apiGroups: [vmoperator.jdrupes.org], resources: [vms/status], verbs: [patch]}
   - {apiGroups: [vmoperator.jdrupes.org], resources: [vmpools], verbs: [list]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, update]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: vmoperator-cleanup
-rules:
-  - {apiGroups: [vmoperator.jdrupes.org], resources: [vms, vmpools], verbs: [list]}
-  - {apiGroups: [vmoperator.jdrupes.org], resources: [vms/status], verbs: [patch]}
-  - {apiGroups: [""], resources: [pods], verbs: [list]}

@@ -12,12 +12,15 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ..module_utils._converge.load.manifests import normalise
 from ..module_utils._converge.load.sources import load
 from ..module_utils._errors import InputError
+from ..modules.converge import MODULE
 from ..plugin_utils.action import ClusterAction
 from ..plugin_utils.loops import LOOP_REFUSAL, follows_another_item
 from ..plugin_utils.search_path import find_source
 
 
 class ActionModule(ClusterAction):
+    module = MODULE
+
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         self._prunes_in_a_loop = False
         result = super().run(tmp, task_vars)

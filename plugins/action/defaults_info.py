@@ -7,17 +7,14 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
+from ..module_utils._converge.load.yaml_reader import read_documents
 from ..module_utils._data import plain
+from ..module_utils._manager.registry import CONTROLLERS
+from ..module_utils._manager.variables import RECONCILE, variables_of
 from ..module_utils._task import Module, Task
 from ..module_utils._textfile import check_textfile, write_textfile
-from ..plugin_utils.role_variables import defaults_of, followed_variable, options_of, roles
-from ..plugin_utils.settings_listing import FORMATS, Setting, listing, without_markup
-
-_OPTIONS = {
-    "format": {"type": "str", "choices": FORMATS, "default": "table"},
-    "show": {"type": "bool", "default": False},
-    "dest": {"type": "path"},
-}
+from ..plugin_utils.settings_listing import Setting, listing, without_markup
+from ..plugin_utils.version import COLLECTION_ROOT
 
 
 class ActionModule(ActionBase):  # type: ignore[misc]
@@ -25,7 +22,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        module = Module(_OPTIONS, self._list_settings, read_only=True, offline=True)
+        module = Module("defaults_info", self._list_settings, read_only=True)
         return module.run(plain(self._task.args), bool(self._task.check_mode))
 
     def _list_settings(self, task: Task) -> dict[str, Any]:
@@ -40,11 +37,11 @@ class ActionModule(ActionBase):  # type: ignore[misc]
 
 
 def _settings() -> Iterator[Setting]:
-    for role in roles():
-        defaults = defaults_of(role)
-        for key, option in options_of(role).items():
-            description = without_markup(option["description"])
-            follows = followed_variable(defaults.get(key))
+    for role in (*CONTROLLERS, RECONCILE):
+        path = COLLECTION_ROOT / "roles" / role / "meta" / "argument_specs.yml"
+        [(line, specs)] = read_documents(path.read_text(encoding="utf-8"), str(path), lambda warning: None)
+        for variable in variables_of(role):
+            description = without_markup(specs["argument_specs"]["main"]["options"][variable.name]["description"])
             yield Setting(
-                key, option["type"], option.get("default"), option.get("required", False), description, follows
+                variable.name, variable.role_spec["type"], variable.default, False, description, variable.follows
             )

@@ -1,69 +1,105 @@
-"""Compares the plan with the controllers' own variables, which only the controller can read."""
+"""Checks every controller's variables, which a module cannot read, before the module makes its first request."""
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Iterator
 from typing import Any
 
 from ansible.errors import AnsibleError
-from ansible.module_utils.common.validation import check_type_list
 
-from ..module_utils._data import check_namespaces, plain
+from ..module_utils._data import plain
 from ..module_utils._errors import InputError
-from ..module_utils._manager.controllers import CONTROLLERS
+from ..module_utils._manager.registry import CONTROLLERS, REGISTRY
 from ..module_utils._manager.scope import unused_settings_warning, wider_scope_warning
+from ..module_utils._manager.variables import arguments_for, switch_of, variables_of
+from ..module_utils._task import Mode
+from ..modules.reconcile_plan import MODULE
 from ..plugin_utils.action import ClusterAction
-from ..plugin_utils.role_variables import defaults_of, followed_variable
+from ..plugin_utils.role_variables import raise_unless_valid, values_of
+
+
+def _action_of(controller: str) -> type[ClusterAction]:
+    action: type[ClusterAction] = importlib.import_module(f"{__package__}.{controller}").ActionModule
+    return action
+
+
+# Ansible imports this file once, before it forks a worker for the task. The controllers that nearly every run has are
+# imported with it, or they would be compiled in that worker and then again for their own tasks.
+_PRELOADED = [_action_of(entry.name) for entry in REGISTRY if entry.is_on_by_default]
 
 
 class ActionModule(ClusterAction):
-    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        plan = super().run(tmp, task_vars)
-        if "controllers" not in plan:
+    module = MODULE
+
+    def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        if not MODULE.validated(arguments)["start"]:
+            return super().work(arguments)
+        switches = {name: self._value(switch_of(name)) for name in CONTROLLERS if switch_of(name) in self.variables}
+        arguments = {"switches": switches, **arguments}
+        plan = super().work({**arguments, "start": False})
+        if plan.get("failed"):
             return plan
-        common: list[str] = plan["namespaces"]
-        scopes = dict(self._scope(controller, common) for controller in plan["controllers"])
-        warnings = [
-            *filter(None, (wider_scope_warning(variable, own, common) for variable, own in scopes.items())),
-            *(
-                unused_settings_warning(controller, variables)
-                for controller in CONTROLLERS
-                if controller not in plan["controllers"] and (variables := list(self._set_variables(controller)))
-            ),
+        try:
+            scopes = {controller: self._checked_namespaces(controller) for controller in plan["controllers"]}
+        except InputError as error:
+            return {**plan, "lease": {}, "failed": True, "reason": error.reason, "msg": str(error)}
+        started = {**plan, "lease": {}, **super().work(arguments), "started": plan["started"]}
+        notes = [
+            *self._scope_warnings(scopes, plan["namespaces"]),
+            *self._unused_settings_warnings(plan["controllers"]),
         ]
-        namespaces = list(dict.fromkeys(name for own in scopes.values() for name in own))
+        warnings = [*started.pop("warnings", []), *notes]
         return {
-            **plan,
-            "namespaces": namespaces,
+            **started,
+            "namespaces": list(dict.fromkeys(name for own in scopes.values() for name in own)),
             "everywhere": not all(scopes.values()),
-            "notes": warnings,
-            **({"warnings": [*plan.get("warnings", []), *warnings]} if warnings else {}),
+            "notes": notes,
+            **({"warnings": warnings} if warnings else {}),
         }
 
-    def _scope(self, controller: str, common: list[str]) -> tuple[str, list[str]]:
-        """Return the variable that says where the controller works, and its namespaces."""
-        variable = f"{controller}_namespaces"
-        if controller == "vmoperator_cleanup" and self._value("vmoperator_cleanup_namespace"):
-            variable = "vmoperator_cleanup_namespace"
-        try:
-            return variable, check_namespaces(check_type_list(self._value(variable, common)))
-        except (InputError, TypeError):
-            return variable, common  # the controller's own check names the fault
+    def _checked_namespaces(self, controller: str) -> list[str]:
+        """Have the controller's own module check what its role is going to give it, and return where it works."""
+        values = values_of(variables_of(controller), self.variables, self._templar.template)
+        raise_unless_valid(variables_of(controller), values)
+        task = self._task.copy()
+        task.action = f"steadystate.k8s.{controller}"
+        task.args = arguments_for(controller, values)
+        action = _action_of(controller)(
+            task, self._connection, self._play_context, self._loader, self._templar, self._shared_loader_obj
+        )
+        action.mode = Mode(settings_only=True)
+        result = action.run(task_vars=dict(self.variables))
+        if result.get("failed"):
+            raise InputError(f"{controller}: {result.get('msg')}", result.get("reason"))
+        return list(result["namespaces"])
 
-    def _set_variables(self, controller: str) -> Iterator[str]:
+    def _scope_warnings(self, scopes: dict[str, list[str]], common: list[str]) -> Iterator[str]:
+        for controller, own in scopes.items():
+            # A controller may also have a variable for a single namespace, which then wins.
+            variable = f"{controller}_namespaces"
+            if [self._value(f"{controller}_namespace")] == own and self._value(variable) != own:
+                variable = f"{controller}_namespace"
+            if warning := wider_scope_warning(variable, own, common):
+                yield warning
+
+    def _unused_settings_warnings(self, running: list[str]) -> Iterator[str]:
+        for controller in CONTROLLERS:
+            if controller not in running and (changed := list(self._changed_variables(controller))):
+                yield unused_settings_warning(controller, changed)
+
+    def _changed_variables(self, controller: str) -> Iterator[str]:
         """Yield those that differ from their defaults. A file from the defaults playbook sets them all."""
-        for variable, default in defaults_of(controller).items():
-            if variable not in self.variables:
-                continue
-            value = self._value(variable, "(undefined)")
-            expected = self._value(followed) if (followed := followed_variable(default)) else default
-            is_changed = value and str(value).lower() != str(expected).lower()  # -e gives every value as text
-            is_cleared = not value and default and not followed
+        for variable in variables_of(controller):
+            value = self._value(variable.name, "(undefined)") if variable.name in self.variables else variable.default
+            expected = self._value(variable.follows) if variable.follows else variable.default
+            is_changed = value and str(value).lower() != str(expected).lower()  # -e gives every value as a string
+            is_cleared = not value and variable.default
             if is_changed or is_cleared:
-                yield variable
+                yield variable.name
 
-    def _value(self, variable: str, fallback: Any = None) -> Any:
+    def _value(self, variable: str, if_undefined: Any = None) -> Any:
         try:
-            return plain(self._templar.template(self.variables[variable])) if variable in self.variables else fallback
+            return plain(self._templar.template(self.variables.get(variable)))
         except (AnsibleError, InputError):
-            return fallback
+            return if_undefined

@@ -4,11 +4,23 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..module_utils._task import SEEN_NAMESPACES
+from ..modules.reconcile_report import MODULE
 from ..plugin_utils.action import ClusterAction
 from ..plugin_utils.results import OUTCOME, with_results
 from ..plugin_utils.version import collection_version
 
 
 class ActionModule(ClusterAction):
+    module = MODULE
+
     def arguments(self) -> dict[str, Any]:
-        return {"version": collection_version(), **with_results(super().arguments(), self.variables, OUTCOME)}
+        arguments = with_results(super().arguments(), self.variables, (*OUTCOME, SEEN_NAMESPACES))
+        return {"version": collection_version(), **arguments}
+
+    def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        result = super().work(arguments)
+        if MODULE.validated(arguments)["publish"] and "run" in result:
+            # This is how set_stats publishes, and doing it here saves a task.
+            result["ansible_stats"] = {"data": {"reconcile": result["run"]}, "per_host": False, "aggregate": False}
+        return result

@@ -1,4 +1,4 @@
-"""What every module shares: the connection options, one way to run, and one way to fail."""
+"""What every module shares: one way to check its options, to connect, to run, and to fail."""
 
 from __future__ import annotations
 
@@ -8,95 +8,74 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from ._cluster.client import connect
 from ._cluster.errors import KindNotServed
 from ._cluster.namespaces import NamespaceTrackingCluster, missing_namespace_warning
 from ._cluster.settings import connection_variables, resolve
+from ._controller.context import Context
+from ._controller.controller import Arguments, Controller
 from ._converge.load.sources import ReadFile
 from ._converge.report.report import Report
 from ._data import is_object_name
 from ._errors import InputError, SteadyStateError
+from ._options import CONNECTION_OPTIONS, OFFLINE_MODULES, OPTIONS, SEALED_OPTION
 from ._redaction import DOCUMENT_OPTIONS, Redactor
 
-CONNECTION_OPTIONS: dict[str, Any] = {
-    "kubeconfig": {"type": "raw"},
-    "context": {"type": "str"},
-    "host": {"type": "str"},
-    "api_key": {"type": "str", "no_log": True},
-    "username": {"type": "str"},
-    "password": {"type": "str", "no_log": True},
-    "validate_certs": {"type": "bool", "aliases": ["verify_ssl"]},
-    "ca_cert": {"type": "path", "aliases": ["ssl_ca_cert"]},
-    "client_cert": {"type": "path", "aliases": ["cert_file"]},
-    "client_key": {"type": "path", "aliases": ["key_file"], "no_log": False},
-    "proxy": {"type": "str"},
-    "no_proxy": {"type": "str"},
-    "impersonate_user": {"type": "str"},
-    "impersonate_groups": {"type": "list", "elements": "str"},
-    "qps": {"type": "float"},
-    "burst": {"type": "int"},
-    "request_timeout": {"type": "float"},
-}
-SEALED_OPTION: dict[str, Any] = {"sealed": {"type": "str", "no_log": True}}
-MISSING_CRDS_OPTION: dict[str, Any] = {"missing_crds": {"type": "str", "choices": ["fail", "skip"], "default": "fail"}}
-
-# Set by the reconcile role for its first pass: stop, successfully, where the first request would be made.
-CHECK_SETTINGS_ONLY = "STEADYSTATE_CHECK_SETTINGS_ONLY"
-SETTINGS_ONLY = "settings_only"  # marks the result of that pass
-# Set by the action plugin: where the tasks of one run hand each other the rate limiter's state.
+# The action plugin sets this variable to the file in which the tasks of one run hand on the rate limiter's state.
 RATE_FILE = "STEADYSTATE_RATE_FILE"
-# Set by the reconcile role, which asks about namespaces once, after all its controllers: only say where objects were.
-REPORT_SEEN_NAMESPACES = "STEADYSTATE_REPORT_SEEN_NAMESPACES"
-SEEN_NAMESPACES = "seen_namespaces"  # the key of the result that says so
+SEEN_NAMESPACES = "seen_namespaces"  # a key of a controller's result under reconcile
+SEALED_MODE = "_mode"  # the key under which `sealed` carries the Mode to a module in another process
 
 
-class _SettingsAreFine(Exception):
-    pass
+class Mode(NamedTuple):
+    """What the role reconcile asks of a controller's module."""
+
+    settings_only: bool = False  # check the options, make no request, and return the controller's namespaces
+    in_reconcile: bool = False  # say where objects were seen, since reconcile asks about the other namespaces once
+
+
+ON_ITS_OWN = Mode()
 
 
 class Task:
-    """One run of a module. Check every option before the first use of `cluster`."""
+    """One run of a module."""
 
-    def __init__(self, check_mode: bool, diff: bool, read_file: ReadFile) -> None:
+    def __init__(self, check_mode: bool, diff: bool, read_file: ReadFile, mode: Mode) -> None:
         self.params: dict[str, Any] = {}
         self.given_as_null: set[str] = set()  # in `params` these look like options that were left out
         self.check_mode = check_mode
+        self.mode = mode
         self.report = Report(with_diff=diff)
         self.read_file = read_file
         self._cluster: NamespaceTrackingCluster | None = None
 
     @property
     def cluster(self) -> NamespaceTrackingCluster:
+        """The connection is made on first use, so that bad options are reported before bad credentials."""
         if self._cluster is None:
-            self.options_are_checked()
             self._cluster = NamespaceTrackingCluster(resolve(self.params, os.environ), self.report.warn)
             if (limiter := self._cluster.transport.limiter) and os.environ.get(RATE_FILE):
                 with suppress(OSError, ValueError):
                     limiter.full_at = float(Path(os.environ[RATE_FILE]).read_text(encoding="utf-8"))
         return self._cluster
 
-    def options_are_checked(self) -> None:
-        """End the first pass. Call it ahead of work that needs no cluster, but is too slow to do twice."""
-        if os.environ.get(CHECK_SETTINGS_ONLY):
-            connect(self.params, self.report.warn)
-            raise _SettingsAreFine
-
-    def warn_about_missing_namespaces(self, names: Iterable[str]) -> None:
-        """Call it after the work, when it is known which namespaces gave nothing."""
-        if not os.environ.get(REPORT_SEEN_NAMESPACES):
-            for name in self.cluster.missing_namespaces(names):
-                self.report.warn(missing_namespace_warning(name))
+    def warn_about_missing_namespaces(self, names: Iterable[str]) -> list[str]:
+        """Call it after the work, when it is known which namespaces gave nothing. It returns those that are missing."""
+        names = list(names)
+        missing = self.cluster.missing_namespaces(names) if names and not self.mode.in_reconcile else []
+        for name in missing:
+            self.report.warn(missing_namespace_warning(name))
+        return missing
 
     def seen_namespaces(self) -> dict[str, list[str]]:
-        """Return the part of the result that the reconcile role asks for."""
-        if self._cluster is None or not os.environ.get(REPORT_SEEN_NAMESPACES):
+        if self._cluster is None or not self.mode.in_reconcile:
             return {}
         return {SEEN_NAMESPACES: sorted(self._cluster.seen_namespaces)}
 
@@ -113,23 +92,36 @@ class Task:
 
 @dataclass(frozen=True)
 class Module:
-    """A module's options and its work. The action plugin runs it in-process, or has Ansible run `main`.
+    """A module's name and its work. The action plugin runs it in-process, or has Ansible run `main`.
 
     `work` records what it does in `task.report`, returns any further result keys, and raises SteadyStateError to fail.
     """
 
-    options: Mapping[str, Any]
+    name: str
     work: Callable[[Task], Mapping[str, Any] | None]
-    read_only: bool = False
-    offline: bool = False  # it needs no cluster, and has no connection options
-    constraints: Mapping[str, Any] = field(default_factory=dict)  # required_if and its kin
+    read_only: bool = False  # its result has no `summary` and no `changes`
+    controller: Controller[Any] | None = None
+
+    @classmethod
+    def of_controller(cls, name: str, controller: Controller[Any]) -> Module:
+        return cls(name, partial(_run_controller, controller), controller=controller)
+
+    @property
+    def options(self) -> Mapping[str, Any]:
+        """Its own options, as its documentation declares them."""
+        return OPTIONS[self.name]
+
+    @property
+    def offline(self) -> bool:
+        """Whether it needs no cluster, and so has no connection options."""
+        return self.name in OFFLINE_MODULES
 
     @property
     def argument_spec(self) -> dict[str, Any]:
         return {**({} if self.offline else CONNECTION_OPTIONS), **SEALED_OPTION, **self.options}
 
     def validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        outcome = ArgumentSpecValidator(self.argument_spec, **self.constraints).validate(dict(arguments))
+        outcome = ArgumentSpecValidator(self.argument_spec).validate(dict(arguments))
         if outcome.error_messages:
             prefix = "Unsupported parameters: " if outcome.unsupported_parameters else ""
             raise InputError(prefix + outcome.errors.msg)
@@ -143,26 +135,15 @@ class Module:
         diff: bool = False,
         read_file: ReadFile = Path.read_bytes,
         progress: Callable[[str], None] = lambda line: None,
+        mode: Mode = ON_ITS_OWN,
     ) -> dict[str, Any]:
         """Return Ansible's result. A failure is a result too, and keeps what was done before it."""
-        task, started = Task(check_mode, diff, read_file), time.monotonic()
+        started = time.monotonic()
+        task = Task(check_mode, diff, read_file, mode)
         task.report.progress = progress
-        # Manifests are many small objects with no cycles, and the collector would walk them again and again.
-        gc.disable()
         try:
-            task.params = self.validated(arguments)
-            task.given_as_null = {name for name, value in arguments.items() if value is None}
-            outcome = dict(self.work(task) or {})
-        except _SettingsAreFine:
-            return {"changed": False, SETTINGS_ONLY: True}
-        except SteadyStateError as error:
-            is_skipped = isinstance(error, KindNotServed) and task.params.get("missing_crds") == "skip"
-            outcome = {"skipped" if is_skipped else "failed": True, "reason": error.reason, "msg": str(error)}
-        except OSError as error:
-            # A traceback would quote the path, which is too long for the system if it is content.
-            outcome = {"failed": True, "reason": SteadyStateError.reason, "msg": f"{error}."}
+            outcome = self._outcome(task, arguments)
         finally:
-            gc.enable()
             api = task.close()
         result = task.report.as_result()
         if self.read_only:
@@ -181,10 +162,38 @@ class Module:
             name: value for name, value in module.params.items() if value is not None and name in self.argument_spec
         }
         arguments = {**given, **json.loads(given.get("sealed", "{}"))}
-        result = self.run(arguments, module.check_mode, module._diff)
+        mode = Mode(*arguments.pop(SEALED_MODE, ()))
+        result = self.run(arguments, module.check_mode, module._diff, mode=mode)
         for warning in result.pop("warnings", []):
             module.warn(warning)
         (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
+
+    def _outcome(self, task: Task, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        # Manifests are many small objects with no cycles, which Python's collector would walk again and again.
+        gc.disable()
+        try:
+            task.params = self.validated(arguments)
+            task.given_as_null = {name for name, value in arguments.items() if value is None}
+            return dict(self.work(task) or {})
+        except SteadyStateError as error:
+            is_skipped = isinstance(error, KindNotServed) and task.params.get("missing_crds") == "skip"
+            return {"skipped" if is_skipped else "failed": True, "reason": error.reason, "msg": str(error)}
+        except OSError as error:
+            # Content that was given as a path is too long for the system, and a traceback would quote it.
+            return {"failed": True, "reason": SteadyStateError.reason, "msg": f"{error}."}
+        finally:
+            gc.enable()
+
+
+def _run_controller(controller: Controller[Any], task: Task) -> Mapping[str, Any] | None:
+    settings = controller.parse(Arguments(task.params, task.given_as_null, task.report.warn))
+    if task.mode.settings_only:
+        return {"namespaces": list(settings.namespaces)}
+    context = Context(lambda: task.cluster, task.report, task.check_mode, settings.namespaces, task.read_file)
+    result = controller.run(context, settings)
+    if controller.finds_input_in_namespaces and task.params.get("state") != "absent":
+        task.warn_about_missing_namespaces(settings.namespaces)
+    return result
 
 
 def redacted_result(result: Mapping[str, Any], arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def cluster_info(task: Task) -> dict[str, str]:
     return {"server_version": task.cluster.version()}
 
 
-MODULE = Module({}, cluster_info, read_only=True)
+MODULE = Module("cluster_info", cluster_info, read_only=True)
 
 
 def main() -> None:

@@ -28,6 +28,10 @@ options:
     type: list
     elements: str
     default: []
+  run:
+    description: The id of a run. If it is given, the result of a controller counts only if it is of that run.
+    type: str
+    version_added: 0.2.0
   results:
     description: Results of this collection's modules by any name, in place of O(controllers).
     type: dict
@@ -96,14 +100,6 @@ from ..module_utils._manager.outcomes import check_results
 from ..module_utils._task import Module, Task
 from ..module_utils._textfile import check_textfile, write_textfile
 
-OPTIONS = {
-    "controllers": {"type": "list", "elements": "str", "default": []},
-    "results": {"type": "dict", "default": {}},
-    "namespaces": {"type": "list", "elements": "str", "default": []},
-    "missing_namespaces": {"type": "list", "elements": "str", "default": []},
-    "notes": {"type": "list", "elements": "str", "default": []},
-    "dest": {"type": "path"},
-}
 MAX_RETURNED = 100_000
 
 
@@ -124,7 +120,7 @@ def drift_report(task: Task) -> dict[str, Any]:
     }
 
 
-MODULE = Module(OPTIONS, drift_report, read_only=True, offline=True)
+MODULE = Module("drift_report", drift_report, read_only=True)
 
 
 def main() -> None:

@@ -113,13 +113,8 @@ from typing import Any
 from ..module_utils._data import check_namespaces
 from ..module_utils._features.doctor.examination import Examination
 from ..module_utils._features.doctor.findings import report_lines
-from ..module_utils._features.kserve.reading import KSERVE_OPTIONS, config_map_named
+from ..module_utils._features.kserve.reading import config_map_named
 from ..module_utils._task import Module, Task
-
-OPTIONS = {
-    "namespaces": {"type": "list", "elements": "str", "default": []},
-    "kserve_config_map": KSERVE_OPTIONS["kserve_config_map"],
-}
 
 
 def kserve_metrics_info(task: Task) -> dict[str, Any]:
@@ -130,7 +125,7 @@ def kserve_metrics_info(task: Task) -> dict[str, Any]:
     return {"findings": findings, "services": services, "report": report_lines(findings, services)}
 
 
-MODULE = Module(OPTIONS, kserve_metrics_info, read_only=True)
+MODULE = Module("kserve_metrics_info", kserve_metrics_info, read_only=True)
 
 
 def main() -> None:

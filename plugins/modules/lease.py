@@ -90,15 +90,6 @@ from ..module_utils._cluster.settings import namespace_or_own
 from ..module_utils._errors import InputError
 from ..module_utils._task import Module, Task
 
-OPTIONS = {
-    "namespace": {"type": "str"},
-    "name": {"type": "str", "required": True},
-    "holder": {"type": "str", "required": True},
-    "duration": {"type": "int", "default": 300},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    "renew_only": {"type": "bool", "default": False},
-}
-
 
 def lease(task: Task) -> dict[str, Any]:
     params = task.params
@@ -117,7 +108,7 @@ def lease(task: Task) -> dict[str, Any]:
     return {"acquired": outcome.holder == params["holder"], "holder": outcome.holder}
 
 
-MODULE = Module(OPTIONS, lease)
+MODULE = Module("lease", lease)
 
 
 def main() -> None:

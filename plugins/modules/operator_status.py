@@ -76,14 +76,6 @@ seconds:
 from ..module_utils._manager.status import set_status
 from ..module_utils._task import Module, Task
 
-OPTIONS = {
-    "api_version": {"type": "str", "required": True},
-    "kind": {"type": "str", "required": True},
-    "namespace": {"type": "str"},
-    "name": {"type": "str", "required": True},
-    "status": {"type": "dict", "required": True},
-}
-
 
 def operator_status(task: Task) -> None:
     params = task.params
@@ -93,7 +85,7 @@ def operator_status(task: Task) -> None:
     )
 
 
-MODULE = Module(OPTIONS, operator_status)
+MODULE = Module("operator_status", operator_status)
 
 
 def main() -> None:

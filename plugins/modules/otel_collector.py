@@ -96,60 +96,10 @@ seconds:
   type: float
 """
 
-from ..module_utils._data import check_namespaces
-from ..module_utils._errors import InputError
-from ..module_utils._features.kserve.config import Section
-from ..module_utils._features.kserve.reading import KSERVE_OPTIONS, KServe, config_map_named
-from ..module_utils._features.otel.controller import Collectors, parse_workloads
-from ..module_utils._features.otel.rules import CollectorConfig
-from ..module_utils._task import MISSING_CRDS_OPTION, Module, Task
+from ..module_utils._features.otel.controller import CONTROLLER
+from ..module_utils._task import Module
 
-OPTIONS = {
-    "workloads": {
-        "type": "list",
-        "elements": "dict",
-        "options": {
-            "name": {"type": "str", "required": True},
-            "namespace": {"type": "str", "required": True},
-            "annotations": {"type": "dict"},
-            "metric_names": {"type": "list", "elements": "str"},
-            "owner_reference": {"type": "dict"},
-        },
-    },
-    "namespaces": {"type": "list", "elements": "str", "default": []},
-    "prune": {"type": "bool", "default": True},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    **KSERVE_OPTIONS,
-    **MISSING_CRDS_OPTION,
-}
-
-
-def otel_collector(task: Task) -> None:
-    params = task.params
-    if params["state"] == "absent" and "workloads" in task.given_as_null:
-        raise InputError(
-            "workloads is null, so nothing was deleted. List the collectors to delete, "
-            "or leave workloads out to delete every discovered collector in namespaces."
-        )
-    namespaces = check_namespaces(params["namespaces"])
-    config_map = config_map_named(params["kserve_config_map"])
-    config = None if params["kserve_config"] is None else CollectorConfig.parse(Section.parse(params["kserve_config"]))
-    workloads = None if params["workloads"] is None else parse_workloads(params["workloads"], namespaces)
-
-    kserve = KServe(task.cluster, namespaces, config_map, task.report.warn)
-    collectors = Collectors(task.cluster, kserve, namespaces, config, task.report, task.check_mode)
-    if workloads is None and params["state"] == "absent":
-        collectors.remove_discovered()
-    elif workloads is None:
-        collectors.converge_discovered(params["prune"])
-        task.warn_about_missing_namespaces(namespaces)
-    elif params["state"] == "absent":
-        collectors.remove_workloads(workloads)
-    else:
-        collectors.converge_workloads(workloads)
-
-
-MODULE = Module(OPTIONS, otel_collector)
+MODULE = Module.of_controller("otel_collector", CONTROLLER)
 
 
 def main() -> None:

@@ -9,53 +9,54 @@ module: reconcile_plan
 short_description: Check the reconcile role's settings, and choose its controllers
 version_added: 0.1.0
 description:
-  - The first step of the role P(steadystate.k8s.reconcile#role), whose variables its errors name. It makes no request.
-  - It warns about the variables of a controller that is off, and about a controller whose namespaces are wider than O(namespaces).
+  - The first step of the role P(steadystate.k8s.reconcile#role), whose variables its errors name.
+  - Without O(start) it only checks its own options and chooses the controllers, and makes no request.
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
 extends_documentation_fragment:
-  - steadystate.k8s.offline
-attributes:
-  check_mode:
-    description: In check mode no lease is planned, since none could be taken.
-    support: full
-  diff_mode:
-    description: It changes nothing.
-    support: N/A
+  - steadystate.k8s.cluster
 options:
+  start:
+    description:
+      - Whether to go on and start the run. It then checks the variables of every chosen controller, reads the server's version,
+        and takes the lease. In check mode it takes none.
+      - It also warns about the variables of a controller that is off, and about namespaces that are wider than O(namespaces).
+    type: bool
+    default: false
+    version_added: 0.2.0
   switches:
-    description: Whether each controller that has a switch is on.
+    description: Whether each controller is on. With O(start), the variables C(<controller>_enabled) count if this is left out.
     type: dict
     default: {}
-  disabled_controllers:
-    description: Controllers to leave out.
-    type: list
-    elements: str
-    default: []
   namespaces:
-    description: The namespaces to work in.
+    description: The namespaces to work in, for which Roles are enough. Empty means everywhere.
     type: list
     elements: str
     default: []
-  qps:
-    description: Most requests a second.
-    type: float
-  burst:
-    description: Requests that may go at once.
-    type: int
+  disabled_controllers:
+    description: Controllers to leave out, whatever their switches say.
+    type: list
+    elements: str
+    default: []
   leader_election:
-    description: Whether to take the lease.
+    description: Whether to take the Lease C(steadystate-reconcile) first, and to skip the run if another run has it.
     type: bool
     default: false
   lease_namespace:
-    description: The lease's namespace.
+    description: The Lease's namespace. Empty means the ServiceAccount's.
     type: str
   lease_duration:
-    description: The lease's duration in seconds.
+    description: Seconds after which a dead run's lease is taken over. Keep it above the time of the slowest controller.
     type: int
     default: 300
+  qps:
+    description: Most requests a second, over the whole run. Unset, there is no limit.
+    type: float
+  burst:
+    description: Requests that may go at once under O(qps). Unset, it equals that.
+    type: int
   metrics_textfile:
-    description: Where the run's metrics will go.
+    description: A file for node-exporter's textfile collector, to get the run's metrics.
     type: path
 """
 
@@ -73,17 +74,17 @@ controllers:
   type: list
   elements: str
 namespaces:
-  description: The namespaces that are named for any of RV(controllers).
+  description: O(namespaces), or with O(start) the namespaces that are named for any of RV(controllers).
   returned: success
   type: list
   elements: str
 everywhere:
   description: Whether one of RV(controllers) has no list of namespaces.
-  returned: success
+  returned: with O(start)
   type: bool
 notes:
   description: The warnings about settings, for a report.
-  returned: success
+  returned: with O(start)
   type: list
   elements: str
 variables:
@@ -91,9 +92,21 @@ variables:
   returned: success
   type: dict
 lease:
-  description: The C(namespace), C(name), C(holder) and C(duration) of the lease to take; empty if there is none.
+  description: The C(namespace), C(name), C(holder) and C(duration) of the lease to take, or with O(start) of the one taken. It is empty if there is none.
   returned: success
   type: dict
+run:
+  description: An id, by which the controllers' results are known to be of this run.
+  returned: success
+  type: str
+server_version:
+  description: The API server's version.
+  returned: with O(start)
+  type: str
+standby_for:
+  description: Who holds the lease, if another run does. Otherwise it is empty.
+  returned: with O(start)
+  type: str
 started:
   description: The time, in Unix seconds.
   returned: success
@@ -108,25 +121,15 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from ..module_utils._cluster.lease import Lease
 from ..module_utils._cluster.settings import namespace_or_own
 from ..module_utils._data import check_namespaces
 from ..module_utils._errors import InputError
-from ..module_utils._manager.controllers import chosen
+from ..module_utils._manager.registry import chosen
 from ..module_utils._task import Module, Task
 from ..module_utils._textfile import check_textfile
 
 LEASE_NAME = "steadystate-reconcile"
-OPTIONS = {
-    "switches": {"type": "dict", "default": {}},
-    "disabled_controllers": {"type": "list", "elements": "str", "default": []},
-    "namespaces": {"type": "list", "elements": "str", "default": []},
-    "qps": {"type": "float"},
-    "burst": {"type": "int"},
-    "leader_election": {"type": "bool", "default": False},
-    "lease_namespace": {"type": "str"},
-    "lease_duration": {"type": "int", "default": 300},
-    "metrics_textfile": {"type": "path"},
-}
 
 
 def reconcile_plan(task: Task) -> dict[str, Any]:
@@ -139,13 +142,22 @@ def reconcile_plan(task: Task) -> dict[str, Any]:
         check_textfile(params["metrics_textfile"], "reconcile_metrics_textfile")
     switches = {name: boolean(value, strict=False) for name, value in params["switches"].items()}
     lease = _lease(params) if params["leader_election"] else {}
-    return {
+    plan = {
         "controllers": chosen(switches, params["disabled_controllers"]),
         "namespaces": namespaces,
         "variables": {f"STEADYSTATE_{name.upper()}": str(params[name]) for name in ("qps", "burst") if params[name]},
         "lease": {} if task.check_mode else lease,
+        "run": secrets.token_hex(8),
         "started": time.time(),
     }
+    return {**plan, **_start(task, plan["lease"])} if params["start"] else plan
+
+
+def _start(task: Task, lease: Any) -> dict[str, Any]:
+    started = {"server_version": task.cluster.version(), "standby_for": ""}
+    if lease and (holder := Lease(task.cluster, **lease).acquire().holder) != lease["holder"]:
+        return {**started, "standby_for": holder, "lease": {}}
+    return started
 
 
 def _lease(params: dict[str, Any]) -> dict[str, Any]:
@@ -157,7 +169,7 @@ def _lease(params: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-MODULE = Module(OPTIONS, reconcile_plan, read_only=True, offline=True)
+MODULE = Module("reconcile_plan", reconcile_plan, read_only=True)
 
 
 def main() -> None:

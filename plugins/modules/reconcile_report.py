@@ -9,19 +9,12 @@ module: reconcile_report
 short_description: Sum up a reconcile run
 version_added: 0.1.0
 description:
-  - The last step of the role P(steadystate.k8s.reconcile#role). It makes no request.
-  - It writes the run's metrics, which is never reported as a change.
+  - The last step of the role P(steadystate.k8s.reconcile#role). It makes a request only for O(lease) and O(namespaces).
+  - It writes the run's metrics, except in check mode. That is never reported as a change.
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
 extends_documentation_fragment:
-  - steadystate.k8s.offline
-attributes:
-  check_mode:
-    description: In check mode no metrics are written.
-    support: full
-  diff_mode:
-    description: It changes nothing in the cluster.
-    support: N/A
+  - steadystate.k8s.cluster
 options:
   controllers:
     description: The controllers of the run. Each one's result is taken from the variable C(<name>_result).
@@ -32,6 +25,26 @@ options:
     description: Each controller's result by name, in place of O(controllers).
     type: dict
     default: {}
+  run:
+    description: The id of a run. If it is given, the result of a controller counts only if it is of that run.
+    type: str
+    version_added: 0.2.0
+  lease:
+    description: A lease to release, as M(steadystate.k8s.reconcile_plan) returns it.
+    type: dict
+    default: {}
+    version_added: 0.2.0
+  namespaces:
+    description: Namespaces that should exist. Those in which no controller read an object are asked about.
+    type: list
+    elements: str
+    default: []
+    version_added: 0.2.0
+  publish:
+    description: Whether to publish RV(run) to the calling job, as M(ansible.builtin.set_stats) would under the key C(reconcile).
+    type: bool
+    default: false
+    version_added: 0.2.0
   standby_for:
     description: Who holds the lease, if the run was skipped for that reason. The holder's metrics are then left as they are.
     type: str
@@ -73,6 +86,11 @@ table:
   returned: success
   type: list
   elements: str
+missing_namespaces:
+  description: Those of O(namespaces) that do not exist.
+  returned: success
+  type: list
+  elements: str
 failures:
   description: One message for each controller that failed.
   returned: success
@@ -83,26 +101,24 @@ failures:
 import time
 from typing import Any
 
-from ..module_utils._errors import InputError
+from ..module_utils._cluster.lease import Lease
+from ..module_utils._data import check_namespaces
+from ..module_utils._errors import InputError, SteadyStateError
 from ..module_utils._manager.metrics import write_metrics
 from ..module_utils._manager.outcomes import Run, check_results
-from ..module_utils._task import Module, Task
+from ..module_utils._task import SEEN_NAMESPACES, Module, Task
 from ..module_utils._textfile import check_textfile
-
-OPTIONS = {
-    "controllers": {"type": "list", "elements": "str", "default": []},
-    "results": {"type": "dict", "default": {}},
-    "standby_for": {"type": "str", "default": ""},
-    "started": {"type": "float", "required": True},
-    "server_version": {"type": "str", "default": ""},
-    "version": {"type": "str", "default": ""},
-    "metrics_textfile": {"type": "path"},
-}
 
 
 def reconcile_report(task: Task) -> dict[str, Any]:
     params = task.params
     check_results(params["results"])
+    _release(task)
+    seen = {name for result in params["results"].values() for name in result.get(SEEN_NAMESPACES, [])}
+    unseen = [name for name in check_namespaces(params["namespaces"]) if name not in seen]
+    missing = task.warn_about_missing_namespaces(
+        unseen if params["server_version"] and not params["standby_for"] else []
+    )
     given = {name: params[name] for name in ("results", "standby_for", "started", "version", "server_version")}
     run = Run(**given, seconds=time.time() - params["started"])
     if params["metrics_textfile"] and not task.check_mode and not run.standby_for:
@@ -110,8 +126,21 @@ def reconcile_report(task: Task) -> dict[str, Any]:
     return {
         "run": run.summary(),
         "table": run.lines(),
+        "missing_namespaces": missing,
         "failures": [f"{name}: {msg}" for name, msg in run.failures.items()],
     }
+
+
+def _release(task: Task) -> None:
+    lease = task.params["lease"]
+    if not lease:
+        return
+    if set(lease) != {"namespace", "name", "holder", "duration"}:
+        raise InputError("lease must have just the keys namespace, name, holder and duration.")
+    try:
+        Lease(task.cluster, **lease, dry_run=task.check_mode).release()
+    except SteadyStateError as error:
+        task.report.warn(f"The lease could not be released, and will expire by itself: {error}")
 
 
 def _write_metrics(task: Task, run: Run) -> None:
@@ -126,7 +155,7 @@ def _write_metrics(task: Task, run: Run) -> None:
     write_metrics(run, task.params["metrics_textfile"])
 
 
-MODULE = Module(OPTIONS, reconcile_report, read_only=True, offline=True)
+MODULE = Module("reconcile_report", reconcile_report, read_only=True)
 
 
 def main() -> None:

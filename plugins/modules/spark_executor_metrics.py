@@ -112,58 +112,10 @@ seconds:
   type: float
 """
 
-from functools import partial
-from typing import Any
+from ..module_utils._features.spark.controller import CONTROLLER
+from ..module_utils._task import Module
 
-from ..module_utils._cluster.settings import DEFAULT_TIMEOUT, namespace_or_own
-from ..module_utils._data import check_namespaces, check_object_name
-from ..module_utils._features.spark.controller import Counting
-from ..module_utils._features.spark.ledger import Settings
-from ..module_utils._features.spark.publishing import Pushgateway, Textfile, latest
-from ..module_utils._features.spark.rules import Naming
-from ..module_utils._features.spark.store import LedgerStore
-from ..module_utils._task import Module, Task
-
-OPTIONS = {
-    "namespaces": {"type": "list", "elements": "str", "default": []},
-    "prefix": {"type": "str", "default": ""},
-    "labels": {"type": "list", "elements": "str", "default": []},
-    "ledger": {
-        "type": "dict",
-        "default": {},
-        "options": {"namespace": {"type": "str"}, "name": {"type": "str", "default": "spark-executor-metrics"}},
-    },
-    "textfile": {"type": "path"},
-    "pushgateway": {"type": "str"},
-    "pushgateway_job": {"type": "str", "default": "spark_executor_metrics"},
-}
-
-
-def spark_executor_metrics(task: Task) -> dict[str, Any]:
-    params = task.params
-    naming = Naming.parse(params["prefix"], params["labels"], task.report.warn)
-    settings = Settings.of(naming, check_namespaces(params["namespaces"]))
-    namespace = namespace_or_own(params["ledger"]["namespace"], "ledger.namespace")
-    name = check_object_name(params["ledger"]["name"], "ledger.name")
-    textfile = Textfile(params["textfile"]) if params["textfile"] else None
-    url, timeout = params["pushgateway"], params["request_timeout"] or DEFAULT_TIMEOUT
-    gateway = Pushgateway(url, params["pushgateway_job"], naming, timeout) if url else None
-
-    store = LedgerStore(task.cluster, namespace, name, task.check_mode)
-    counting = Counting(store, settings, task.report)
-    snapshot = counting.run()
-    task.warn_about_missing_namespaces(check_namespaces(params["namespaces"]))
-    reread = partial(latest, store, snapshot)
-    if textfile and textfile.differs(snapshot):
-        task.report.note_side_effect(f"{textfile.path} gets the ledger's counts.")
-    if textfile and not task.check_mode:
-        textfile.publish(snapshot, reread)
-    if gateway and not task.check_mode:
-        gateway.publish(reread)
-    return {"samples": snapshot.samples, "gaps": snapshot.gaps, "new_gaps": counting.new_gaps}
-
-
-MODULE = Module(OPTIONS, spark_executor_metrics)
+MODULE = Module.of_controller("spark_executor_metrics", CONTROLLER)
 
 
 def main() -> None:

@@ -93,41 +93,10 @@ seconds:
   type: float
 """
 
-from typing import Any
+from ..module_utils._features.victoriametrics.controller import CONTROLLER
+from ..module_utils._task import Module
 
-from ..module_utils._data import check_namespaces
-from ..module_utils._features.victoriametrics.controller import Conversions
-from ..module_utils._features.victoriametrics.rules import CONVERSION_OPTIONS, KINDS, Settings
-from ..module_utils._task import MISSING_CRDS_OPTION, Module, Task
-
-OPTIONS = {
-    "namespaces": {"type": "list", "elements": "str", "default": []},
-    "owner_references": {"type": "bool", "default": False},
-    "adopt": {"type": "bool", "default": False},
-    "prune": {"type": "bool", "default": False},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    **CONVERSION_OPTIONS,
-    **MISSING_CRDS_OPTION,
-}
-
-
-def victoriametrics_convert(task: Task) -> dict[str, Any]:
-    params, is_present = task.params, task.params["state"] == "present"
-    namespaces, settings = check_namespaces(params["namespaces"]), Settings.parse(params)
-    kinds = list(dict.fromkeys(params["kinds"] or KINDS))
-
-    conversions = Conversions(task.cluster, namespaces, kinds, task.report, task.check_mode)
-    if params["missing_crds"] == "skip":
-        conversions.require_crds(of_sources=is_present)
-    if is_present:
-        conversions.converge(settings, params["adopt"], params["prune"])
-        task.warn_about_missing_namespaces(namespaces)
-    else:
-        conversions.remove()
-    return {"dropped": conversions.losses}
-
-
-MODULE = Module(OPTIONS, victoriametrics_convert)
+MODULE = Module.of_controller("victoriametrics_convert", CONTROLLER)
 
 
 def main() -> None:

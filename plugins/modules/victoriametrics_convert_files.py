@@ -93,15 +93,8 @@ from typing import Any
 
 from ..module_utils._errors import InputError
 from ..module_utils._features.victoriametrics.folders import FolderConversion
-from ..module_utils._features.victoriametrics.rules import CONVERSION_OPTIONS, KINDS, Settings
+from ..module_utils._features.victoriametrics.rules import KINDS, Settings
 from ..module_utils._task import Module, Task
-
-OPTIONS = {
-    "src": {"type": "path", "required": True},
-    "dest": {"type": "path", "required": True},
-    "prune": {"type": "bool", "default": True},
-    **CONVERSION_OPTIONS,
-}
 
 
 def victoriametrics_convert_files(task: Task) -> dict[str, Any]:
@@ -124,7 +117,7 @@ def victoriametrics_convert_files(task: Task) -> dict[str, Any]:
     }
 
 
-MODULE = Module(OPTIONS, victoriametrics_convert_files, read_only=True, offline=True)
+MODULE = Module("victoriametrics_convert_files", victoriametrics_convert_files, read_only=True)
 
 
 def main() -> None:

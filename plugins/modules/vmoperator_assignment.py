@@ -113,17 +113,7 @@ from ..module_utils._cluster.settings import namespace_or_own
 from ..module_utils._errors import InputError
 from ..module_utils._features.vmoperator.assignment import Assigner, Request
 from ..module_utils._features.vmoperator.fleet import Fleet
-from ..module_utils._task import MISSING_CRDS_OPTION, Module, Task
-
-OPTIONS = {
-    "namespace": {"type": "str"},
-    "pool": {"type": "str", "required": True},
-    "user": {"type": "str", "required": True},
-    "roles": {"type": "list", "elements": "str", "default": []},
-    "require_grant": {"type": "bool", "default": False},
-    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-    **MISSING_CRDS_OPTION,
-}
+from ..module_utils._task import Module, Task
 
 
 def vmoperator_assignment(task: Task) -> dict[str, Any]:
@@ -138,7 +128,7 @@ def vmoperator_assignment(task: Task) -> dict[str, Any]:
     return assigner.release() if params["state"] == "absent" else assigner.assign()
 
 
-MODULE = Module(OPTIONS, vmoperator_assignment)
+MODULE = Module("vmoperator_assignment", vmoperator_assignment)
 
 
 def main() -> None:

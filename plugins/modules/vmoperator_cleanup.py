@@ -54,35 +54,10 @@ seconds:
   type: float
 """
 
-from ..module_utils._cluster.discovery import NAMESPACES
-from ..module_utils._cluster.errors import ApiError
-from ..module_utils._cluster.settings import namespace_or_own
-from ..module_utils._data import check_namespaces
-from ..module_utils._features.vmoperator.cleanup import clean_up
-from ..module_utils._features.vmoperator.fleet import Fleet
-from ..module_utils._task import MISSING_CRDS_OPTION, Module, Task
+from ..module_utils._features.vmoperator.controller import CONTROLLER
+from ..module_utils._task import Module
 
-OPTIONS = {
-    "namespace": {"type": "str"},
-    "namespaces": {"type": "list", "elements": "str", "default": []},
-    **MISSING_CRDS_OPTION,
-}
-
-
-def vmoperator_cleanup(task: Task) -> None:
-    namespaces = check_namespaces(task.params["namespaces"])
-    if task.params["namespace"] or not namespaces:
-        namespaces = [namespace_or_own(task.params["namespace"], "namespace")]
-
-    for namespace in namespaces:
-        try:
-            clean_up(Fleet(task.cluster, namespace, task.check_mode), task.report)
-        except ApiError as error:
-            task.report.failed(NAMESPACES.blank(None, namespace), error)
-    task.warn_about_missing_namespaces(namespaces)
-
-
-MODULE = Module(OPTIONS, vmoperator_cleanup)
+MODULE = Module.of_controller("vmoperator_cleanup", CONTROLLER)
 
 
 def main() -> None:

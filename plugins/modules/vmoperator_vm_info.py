@@ -98,17 +98,7 @@ from typing import Any
 from ..module_utils._cluster.settings import namespace_or_own
 from ..module_utils._features.vmoperator.fleet import Fleet
 from ..module_utils._features.vmoperator.rules import Query
-from ..module_utils._task import MISSING_CRDS_OPTION, Module, Task
-
-OPTIONS = {
-    "namespace": {"type": "str"},
-    "name": {"type": "str"},
-    "user": {"type": "str"},
-    "roles": {"type": "list", "elements": "str"},
-    "pool": {"type": "str"},
-    "assigned_to": {"type": "str"},
-    **MISSING_CRDS_OPTION,
-}
+from ..module_utils._task import Module, Task
 
 
 def vmoperator_vm_info(task: Task) -> dict[str, Any]:
@@ -120,7 +110,7 @@ def vmoperator_vm_info(task: Task) -> dict[str, Any]:
     return {"vms": query.rows(vms)}
 
 
-MODULE = Module(OPTIONS, vmoperator_vm_info, read_only=True)
+MODULE = Module("vmoperator_vm_info", vmoperator_vm_info, read_only=True)
 
 
 def main() -> None:

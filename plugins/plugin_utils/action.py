@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib
 import importlib.util
 import json
 import os
@@ -10,7 +9,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from ansible import constants
 from ansible.errors import AnsibleError
@@ -19,43 +18,48 @@ from ansible.plugins.action import ActionBase
 from ..module_utils._data import plain
 from ..module_utils._errors import InputError, SteadyStateError
 from ..module_utils._redaction import HIDDEN, holds_content
-from ..module_utils._task import RATE_FILE, Module, redacted_result
+from ..module_utils._task import ON_ITS_OWN, RATE_FILE, SEALED_MODE, Mode, Module, redacted_result
 from .events import fit_for_runner
+from .results import RUN_KEY
 from .version import COLLECTION_ROOT
 
-_COLLECTION = __name__.partition(".plugins.")[0]
 _SENSITIVE = ("api_key", "password", "kubeconfig", "host", "proxy", "definition", "pushgateway")
 
 
 class ClusterAction(ActionBase):  # type: ignore[misc]
-    """A subclass is named ActionModule, and sits in the file named after its module."""
+    """A subclass is named ActionModule, sits in the file named after its module, and imports that module at its top.
 
+    Ansible imports an action once, before it forks a worker for each task. A worker pays for its imports each time.
+    """
+
+    module: ClassVar[Module]
+    mode: Mode | None = None  # set by an action that runs this one
     _supports_check_mode = True
     _supports_async = True
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        self.variables: Mapping[str, Any] = task_vars or {}
-        name = type(self).__module__.rpartition(".")[2]
-        module: Module = importlib.import_module(f"{_COLLECTION}.plugins.modules.{name}").MODULE
+        self.variables: dict[str, Any] = task_vars or {}
         arguments: dict[str, Any] = {}
         try:
             arguments = self.arguments()
-            if self._is_local(self.variables):
-                with self._as_a_local_module():
-                    result = module.run(
-                        arguments,
-                        bool(self._task.check_mode),
-                        bool(self._task.diff),
-                        self.read_file,
-                        self._show_progress,
-                    )
-            else:
-                result = self._run_module(module, arguments, task_vars)
+            result = self.work(arguments)
         except SteadyStateError as error:
             failure = {"changed": False, "failed": True, "reason": error.reason, "msg": str(error)}
             result = redacted_result(failure, arguments or self._task.args)
+        if self._mode().in_reconcile:
+            result[RUN_KEY] = str(self.variables["__reconcile_plan"]["run"])
         return fit_for_runner(result, os.environ)
+
+    def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Run the module, in this process if that makes no difference but in speed."""
+        if not self._is_local(self.variables):
+            return self._run_in_another_process(arguments)
+        with self._as_a_local_module():
+            check_mode = bool(self._task.check_mode)
+            return self.module.run(
+                arguments, check_mode, bool(self._task.diff), self.read_file, self._show_progress, self._mode()
+            )
 
     def arguments(self) -> dict[str, Any]:
         """Return the task's arguments as plain data."""
@@ -90,6 +94,10 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         folder: str = self._loader.get_basedir()
         return os.getcwd() if Path(folder).resolve() == (COLLECTION_ROOT / "playbooks").resolve() else folder
 
+    def _mode(self) -> Mode:
+        is_controller = self.module.controller is not None
+        return self.mode or Mode(in_reconcile=is_controller and "__reconcile_controller" in self.variables)
+
     def _show_progress(self, line: str) -> None:
         """It goes to stderr, so that a callback that prints JSON still gives a stream that can be parsed."""
         if not self._task.no_log:
@@ -123,19 +131,17 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
             os.environ.clear()
             os.environ.update(environment)
 
-    def _run_module(
-        self, module: Module, arguments: dict[str, Any], task_vars: dict[str, Any] | None
-    ) -> dict[str, Any]:
-        module.validated(arguments)
+    def _run_in_another_process(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        self.module.validated(arguments)
         warnings: list[str] = []
-        arguments = _sealed(module, self.for_another_process(dict(arguments), warnings))
+        arguments = _sealed(self.module, self.for_another_process(dict(arguments), warnings), self._mode())
         is_async = self._task.async_val and not self._connection.has_native_async
         # A local module starts in the loader's folder, and relative paths must mean the same there as in-process.
         playbook_folder = self._loader.get_basedir()
         self._loader.set_basedir(self.base_folder())
         try:
             result: dict[str, Any] = self._execute_module(
-                module_args=arguments, task_vars=task_vars, wrap_async=is_async
+                module_args=arguments, task_vars=self.variables, wrap_async=is_async
             )
         finally:
             self._loader.set_basedir(playbook_folder)
@@ -144,7 +150,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         return {**result, "warnings": [*warnings, *result.get("warnings", [])]} if warnings else result
 
 
-def _sealed(module: Module, arguments: dict[str, Any]) -> dict[str, Any]:
+def _sealed(module: Module, arguments: dict[str, Any], mode: Mode) -> dict[str, Any]:
     """Move what may be secret into one no_log string: Ansible would mask every word of a no_log structure.
 
     Nulls go there too, since AnsibleModule cannot tell them from options that were left out.
@@ -152,6 +158,8 @@ def _sealed(module: Module, arguments: dict[str, Any]) -> dict[str, Any]:
     sealed = {
         name: value for name, value in arguments.items() if name in _SENSITIVE or value is None or holds_content(value)
     }
+    if mode != ON_ITS_OWN:
+        sealed[SEALED_MODE] = mode
     if not sealed:
         return arguments
     stand_ins = {

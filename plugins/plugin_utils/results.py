@@ -9,8 +9,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..module_utils._data import plain
-from ..module_utils._task import SETTINGS_ONLY
 
+RUN_KEY = "reconcile_run"  # under reconcile, a controller's result has the id of its run here
 OUTCOME = ("changed", "failed", "skipped", "msg", "summary", "api", "seconds")
 DETAIL = ("changes", "diff", "omitted")
 
@@ -20,9 +20,10 @@ def with_results(arguments: dict[str, Any], variables: Mapping[str, Any], keys: 
     controllers = arguments.get("controllers")
     if not isinstance(controllers, list):
         return arguments
-    registered = {name: variables.get(f"{name}_result") or {} for name in controllers}
-    results = {
-        name: {key: plain(result[key]) for key in keys if key in result and SETTINGS_ONLY not in result}
-        for name, result in registered.items()
-    }
+    results = {}
+    for name in controllers:
+        result = variables.get(f"{name}_result") or {}
+        # A registered variable outlives its role, so it may be from an earlier run of the same play.
+        is_current = not arguments.get("run") or result.get(RUN_KEY) == arguments["run"]
+        results[name] = {key: plain(result[key]) for key in keys if key in result and is_current}
     return {"results": results, **arguments}

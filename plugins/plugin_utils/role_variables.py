@@ -1,38 +1,29 @@
-"""Reads what the collection's roles declare about their variables."""
+"""Reads the values of the roles' variables, and checks their types without quoting a secret."""
 
 from __future__ import annotations
 
-import re
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ..module_utils._converge.load.yaml_reader import read_documents
-from .version import COLLECTION_ROOT
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-_ROLES = COLLECTION_ROOT / "roles"
-_OTHER_VARIABLE = re.compile(r"\{\{\s*(\w+)")
-
-
-def roles() -> list[str]:
-    """Return the roles that have variables for users."""
-    return sorted(path.parts[-3] for path in _ROLES.glob("*/meta/argument_specs.yml"))
+from ..module_utils._errors import InputError
+from ..module_utils._manager.variables import Variable
+from ..module_utils._redaction import Redactor
 
 
-def options_of(role: str) -> dict[str, Any]:
-    options: dict[str, Any] = _read(_ROLES / role / "meta" / "argument_specs.yml")["argument_specs"]["main"]["options"]
-    return options
+def values_of(
+    variables: Iterable[Variable], task_vars: Mapping[str, Any], template: Callable[[Any], Any]
+) -> dict[str, Any]:
+    """Return each variable's value, or else its default."""
+    return {each.name: template(task_vars[each.name]) if each.name in task_vars else each.default for each in variables}
 
 
-def defaults_of(role: str) -> dict[str, Any]:
-    return _read(_ROLES / role / "defaults" / "main.yml")
-
-
-def followed_variable(default: Any) -> str:
-    """Return the variable that a default takes its value from, or nothing if it is a plain value."""
-    named = _OTHER_VARIABLE.match(default) if isinstance(default, str) else None
-    return named[1] if named else ""
-
-
-def _read(path: Path) -> dict[str, Any]:
-    [(line, document)] = read_documents(path.read_text(encoding="utf-8"), str(path), lambda warning: None)
-    return dict(document)
+def raise_unless_valid(variables: Iterable[Variable], values: Mapping[str, Any]) -> None:
+    """Make the check that Ansible makes of a role's argument spec, whose own errors quote the value that was given."""
+    specs = {each.name: each.role_spec for each in variables if each.spec["type"] != "raw"}
+    given = {name: values[name] for name in specs}
+    outcome = ArgumentSpecValidator(specs).validate(given, validate_role_argument_spec=True)
+    if outcome.error_messages:
+        problems = Redactor(given)("\n".join(outcome.error_messages))
+        raise InputError(f"Validation of arguments failed:\n{problems}")

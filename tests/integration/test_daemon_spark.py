@@ -15,7 +15,7 @@ from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
 from tools.control_plane.server import control_plane
 
-RULES = read_manifests(ROOT / "examples/spark/rbac.yaml")[0]["rules"]
+RULES = read_manifests(ROOT / "examples/rbac/spark_executor_metrics.yaml")[0]["rules"]
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from tools.control_plane.processes import free_port
 from tools.control_plane.proxy import Exchange
 from tools.control_plane.server import control_plane
 
-RULES = read_manifests(ROOT / "examples/spark/rbac.yaml")[0]["rules"]
+RULES = read_manifests(ROOT / "examples/rbac/spark_executor_metrics.yaml")[0]["rules"]
 
 
 @pytest.fixture

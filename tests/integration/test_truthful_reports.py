@@ -147,7 +147,7 @@ def test_reconcile_asks_once_and_only_about_a_namespace_that_gave_nothing(playbo
         ("pod_metrics", {"namespaces": ["mistyped"], "mode": "workloads", "label_selector": "app=web"}),
         ("spark_executor_metrics", {"namespaces": ["mistyped"], "ledger": {"namespace": "default"}}),
         ("kserve_metrics_info", {"namespaces": ["mistyped"]}),
-        ("namespace_info", {"namespaces": ["default", "mistyped"]}),
+        ("reconcile_report", {"namespaces": ["default", "mistyped"], "started": 0, "server_version": "v1"}),
     ],
 )
 def test_a_module_warns_about_a_namespace_that_does_not_exist(run, name, arguments):

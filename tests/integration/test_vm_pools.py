@@ -18,6 +18,7 @@ from tools.control_plane.checkout import ROOT
 from tools.control_plane.proxy import Exchange
 
 ROLES = {role["metadata"]["name"]: role["rules"] for role in read_manifests(ROOT / "examples/vm-pools/rbac.yaml")}
+ROLES["vmoperator-cleanup"] = read_manifests(ROOT / "examples/rbac/vmoperator_cleanup.yaml")[0]["rules"]
 IN_USE = [condition("ConsoleConnected", True)]
 RUNNER = {
     "app.kubernetes.io/name": "vm-runner",

@@ -4,16 +4,8 @@ import pytest
 import yaml
 
 from tools.control_plane.checkout import ROOT
-from tools.generate import reference
-from tools.generate.plugin_docs import plugins
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("roles/*/README.md"))]
-
-
-def test_the_reference_is_current():
-    stored = {path.name: path.read_text(encoding="utf-8") for path in reference.FOLDER.iterdir()}
-
-    assert stored == reference.pages(), "Run `make reference`."
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
@@ -29,14 +21,6 @@ def test_every_link_leads_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text(encoding="utf-8"))
 
     assert list(filter(is_broken, links)) == []
-
-
-def test_the_action_group_has_every_module_that_connects():
-    group = yaml.safe_load((ROOT / "meta" / "runtime.yml").read_text())["action_groups"]["cluster"]
-
-    assert group == [
-        name for name, texts in plugins("modules").items() if reference.CONNECTION in texts["DOCUMENTATION"]
-    ]
 
 
 def test_whatever_names_the_version_names_the_current_one():

@@ -15,8 +15,10 @@ from tools.control_plane.server import ControlPlane
 @dataclass(frozen=True)
 class Measurement:
     seconds: float
+    cpu_seconds: float  # of the process and its children, without the API server
     megabytes: float  # the peak of the largest process
     requests: Sequence[Request]
+    output: str
 
     @property
     def writes(self) -> int:
@@ -38,8 +40,8 @@ def measure(plane: ControlPlane, *command: object) -> Measurement:
         )
     if code:
         raise RuntimeError(f"{command[0]} ended with code {code}:\n{log.read_text(encoding='utf-8')[-2000:]}")
-    seconds, kilobytes = map(float, peak.read_text(encoding="utf-8").split())
-    return Measurement(seconds, kilobytes / 1024, requests)
+    seconds, cpu_seconds, kilobytes = map(float, peak.read_text(encoding="utf-8").split())
+    return Measurement(seconds, cpu_seconds, kilobytes / 1024, requests, log.read_text(encoding="utf-8"))
 
 
 def median(measurements: Sequence[Measurement]) -> Measurement:
@@ -50,7 +52,8 @@ _TIMER = """
 import os, resource, sys, time
 started = time.monotonic()
 code = os.spawnvp(os.P_WAIT, sys.argv[2], sys.argv[2:])
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 with open(sys.argv[1], "w") as file:
-    print(time.monotonic() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, file=file)
+    print(time.monotonic() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=file)
 sys.exit(code)
 """

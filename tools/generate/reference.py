@@ -1,26 +1,17 @@
-"""Writes docs/reference/ from the plugins' and roles' own documentation: python -m tools.generate.reference"""
+"""The pages of docs/reference/, from the plugins' and the roles' own documentation."""
 
 import json
 
 import yaml
 
-import tests.conftest  # noqa: F401  # pylint: disable=unused-import  # makes the collection importable
-
-# isort: split
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.settings_listing import without_markup
-from tools.control_plane.checkout import ROOT
-from tools.generate.plugin_docs import fragment, plugins
-
-FOLDER = ROOT / "docs" / "reference"
-CONNECTION = "steadystate.k8s.cluster"
+from tools.generate import NOTICE
+from tools.generate.plugin_docs import CONNECTION, fragment, plugins
+from tools.generate.roles import specs
 
 
-def pages():
-    """Return each page's text by file name."""
-    roles = {
-        path.parts[-3]: yaml.safe_load(path.read_text(encoding="utf-8"))["argument_specs"]["main"]
-        for path in sorted(ROOT.glob("roles/*/meta/argument_specs.yml"))
-    }
+def files():
+    roles = dict(sorted(specs().items()))
     sections = {
         "connection": [_connection()],
         "modules": [_plugin(name, texts) for name, texts in plugins("modules").items()],
@@ -29,9 +20,8 @@ def pages():
         "roles": [[f"## {name}", *_about(spec), _table("Variable", spec["options"])] for name, spec in roles.items()],
     }
     return {
-        f"{name}.md": "\n\n".join(
-            [f"# {name.title()}", "<!-- Written by `make reference`. Edit the plugin or role, not this page. -->"]
-            + [block for entry in entries for block in entry if block]
+        f"docs/reference/{name}.md": "\n\n".join(
+            [f"# {name.title()}", f"<!-- {NOTICE} -->"] + [block for entry in entries for block in entry if block]
         )
         + "\n"
         for name, entries in sections.items()
@@ -85,9 +75,3 @@ def _rows(entries, prefix):
         yield f"| `{prefix}{name}` | {kind} | {text} |"
         inner = entry.get("suboptions") or entry.get("options") or entry.get("contains") or {}
         yield from _rows(inner, f"{prefix}{name}.")
-
-
-if __name__ == "__main__":
-    FOLDER.mkdir(parents=True, exist_ok=True)
-    for file, page in pages().items():
-        (FOLDER / file).write_text(page, encoding="utf-8")

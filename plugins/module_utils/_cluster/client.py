@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -133,11 +132,6 @@ class Cluster:
             items += page.items
         return Page(items, version)
 
-    def list_in(self, resource: Resource, namespaces: Sequence[str], label_selector: str = "") -> Sequence[Manifest]:
-        """List each of the namespaces, so that Roles are enough; with none, the whole cluster."""
-        scopes: Sequence[str | None] = namespaces if namespaces and resource.namespaced else [None]
-        return [item for namespace in scopes for item in self.list(resource, namespace, label_selector).items]
-
     def watch(
         self,
         resource: Resource,
@@ -206,9 +200,11 @@ class Cluster:
         return answer
 
 
-def connect(options: Mapping[str, Any], warn: Callable[[str], None]) -> Cluster:
+def connect(
+    options: Mapping[str, Any], warn: Callable[[str], None], environ: Mapping[str, str] | None = None
+) -> Cluster:
     """Check the connection options and load the credentials. No request is made yet."""
-    return Cluster(resolve(options, os.environ), warn)
+    return Cluster(resolve(options, environ or {}), warn)
 
 
 def name_selector(name: str) -> str:

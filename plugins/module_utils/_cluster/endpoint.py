@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import ipaddress
-import os
 import threading
 import warnings
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -83,7 +83,7 @@ class Endpoint:
                 options["server_hostname"] = cluster["tls-server-name"]
             if cluster.get("insecure-skip-tls-verify"):
                 warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
-        url = proxy_for(self._address, cluster.get("proxy-url"), self._settings.no_proxy)
+        url = proxy_for(self._address, cluster.get("proxy-url"), self._settings.no_proxy, self._settings.proxies)
         if not url:
             return urllib3.PoolManager(**options)
         proxy = _parse_url(url, "proxy", "http")
@@ -92,14 +92,16 @@ class Endpoint:
         return urllib3.ProxyManager(address, proxy_headers=urllib3.make_headers(proxy_basic_auth=login), **options)
 
 
-def proxy_for(server: SplitResult, configured: str | None, no_proxy: str) -> str | None:
+def proxy_for(
+    server: SplitResult, configured: str | None, no_proxy: str, by_scheme: Mapping[str, str] | None = None
+) -> str | None:
     """Return the configured proxy, else the environment's (never for loopback), unless `no_proxy` covers the server."""
     host = server.hostname or ""
     if any(_covers(entry.strip().lower(), host, server.port) for entry in no_proxy.split(",") if entry.strip()):
         return None
     if configured or any(_covers(entry, host, None) for entry in ("localhost", "127.0.0.0/8", "::1")):
         return configured
-    return os.environ.get(f"{server.scheme.upper()}_PROXY") or os.environ.get(f"{server.scheme}_proxy")
+    return (by_scheme or {}).get(server.scheme)
 
 
 def _covers(entry: str, host: str, port: int | None) -> bool:

@@ -9,10 +9,9 @@ from datetime import datetime, timedelta, timezone
 from .._data import Manifest
 from .client import Cluster, Write
 from .discovery import LEASES
-from .errors import ApiError
+from .retry import retry_on_conflict
 
 FIELD_MANAGER = "steadystate-lease"
-_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
@@ -61,19 +60,16 @@ class Lease:
     def _update(self, spec_for: Callable[[Manifest | None], Manifest | None]) -> Outcome:
         write = Write(FIELD_MANAGER, self.dry_run)
         blank = LEASES.blank(self.namespace, self.name)
-        attempt = 0
-        while True:
-            attempt += 1
+
+        def attempt(is_retry: bool) -> Outcome:
             live = self.cluster.get(LEASES, self.namespace, self.name)
             spec = spec_for(live)
             if spec is None:
                 return Outcome(live, None)
             send = self.cluster.update if live else self.cluster.create
-            try:
-                return Outcome(live, send(LEASES, {**(live or blank), "spec": spec}, write))
-            except ApiError as error:
-                if error.code != 409 or attempt == _ATTEMPTS:
-                    raise
+            return Outcome(live, send(LEASES, {**(live or blank), "spec": spec}, write))
+
+        return retry_on_conflict(attempt)
 
 
 def holder_of(lease: Manifest | None) -> str:

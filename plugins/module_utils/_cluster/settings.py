@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,7 @@ class Settings:
     burst: int
     timeout: float
     operator_resource: str = ""  # under the Operator SDK, the custom resource that this run is for
+    proxies: Mapping[str, str] = field(default_factory=dict)  # those of the environment, by the server's scheme
 
 
 def resolve(options: Mapping[str, Any], environ: Mapping[str, str]) -> Settings:
@@ -74,7 +75,12 @@ def resolve(options: Mapping[str, Any], environ: Mapping[str, str]) -> Settings:
             f"STEADYSTATE_OPERATOR_RESOURCE: {shown(resource)} is not of the form Kind.group/namespace/name."
         )
     burst = burst or max(1, qps or 1)
-    return Settings(context, given.get("no_proxy", ""), qps or None, int(burst), timeout or DEFAULT_TIMEOUT, resource)
+    proxies = {
+        scheme: environ.get(f"{scheme.upper()}_PROXY") or environ.get(f"{scheme}_proxy", "")
+        for scheme in ("http", "https")
+    }
+    no_proxy = given.get("no_proxy", "")
+    return Settings(context, no_proxy, qps or None, int(burst), timeout or DEFAULT_TIMEOUT, resource, proxies)
 
 
 def connection_variables(environ: Mapping[str, str]) -> dict[str, str]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import logging
 import threading
-import time
+from functools import partial
 
-from ...module_utils._cluster.client import Cluster
+from ...module_utils._cluster.client import Cluster, name_selector
 from ...module_utils._cluster.discovery import CONFIG_MAPS
+from ...module_utils._cluster.watch import ListWatch
 from ...module_utils._data import Manifest
 from ...module_utils._errors import InputError
 from ...module_utils._features.kserve.config import AGGREGATOR_KEY, SHIPPED_CONFIG, KServeConfig
@@ -32,24 +33,19 @@ class ConfigWatch:
         self._back_off = BackOff(CONTROLLER, f"Watching {self._title}")
 
     def run(self, stop: threading.Event) -> None:
-        keep_watching(self._follow, self._back_off, stop)
+        keep_watching(partial(self._follow, stop), self._back_off, stop)
 
-    def _follow(self) -> None:
+    def _follow(self, stop: threading.Event) -> None:
         # Selecting by name also lets a Role with resourceNames allow the list and the watch.
-        namespace, selector = self._config_map.namespace, f"metadata.name={self._config_map.name}"
-        listed = self._cluster.list(CONFIG_MAPS, namespace, field_selector=selector)
-        self._take(listed.items[0] if listed.items else None)
-        version = listed.resource_version
-        while True:
-            started = time.monotonic()
-            for event in self._cluster.watch(CONFIG_MAPS, namespace, version, _WATCH_SECONDS, field_selector=selector):
-                self._back_off.reset()
-                version = event["object"]["metadata"]["resourceVersion"]
-                if event["type"] != "BOOKMARK":
-                    self._take(None if event["type"] == "DELETED" else event["object"])
-            if time.monotonic() - started < _WATCH_SECONDS / 2:
-                return
+        selector = name_selector(self._config_map.name)
+        source = ListWatch(self._cluster, CONFIG_MAPS, self._config_map.namespace, field_selector=selector)
+        for event in source.list_then_watch(self._take_listed, _WATCH_SECONDS, lambda: not stop.is_set()):
             self._back_off.reset()
+            if event.object:
+                self._take(None if event.is_deleted else event.object)
+
+    def _take_listed(self, config_maps: list[Manifest]) -> None:
+        self._take(config_maps[0] if config_maps else None)
 
     def _take(self, config_map: Manifest | None) -> None:
         metrics.OBJECTS.labels(CONTROLLER).set(bool(config_map))

@@ -12,7 +12,7 @@ from ...module_utils._data import check_namespace, check_namespaces, check_objec
 from ...module_utils._errors import InputError
 from ...module_utils._features.spark.ledger import Settings
 from ...module_utils._features.spark.rules import Naming
-from ...module_utils._manager.controllers import CONTROLLERS
+from ...module_utils._manager.registry import CONTROLLERS
 from ..json_log import LogFormat
 from .tls import Certificates
 

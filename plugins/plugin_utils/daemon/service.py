@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import os
 import signal
 import threading
 from collections.abc import Callable
@@ -31,7 +32,7 @@ class Service:
     def __init__(self, options: Options, redact: Callable[[str], str]) -> None:
         set_up_logging(options.log_level, options.log_format, redact)
         self._options = options
-        self._cluster = cluster = connect(options.connection, log.warning)
+        self._cluster = cluster = connect(options.connection, log.warning, os.environ)
         cluster.transport.on_answer = metrics.record_request
         self._election = Election(cluster, options.lease, options.lease_duration) if options.lease else None
         self._config: kserve_config.ConfigWatch | None = None

@@ -88,17 +88,11 @@ class Term:
             log.warning("%s", source.gap_warning)
         del replay  # it may hold a whole list, and this call lasts for days
         back_off.reset()
-        while not self.over.is_set():
-            started = time.monotonic()
-            for version, event in source.events(watch.cursor or 0, _WATCH_SECONDS):
-                if self.over.is_set():
-                    return
-                with self._lock:
-                    # Most events, such as a container's restart, change nothing that is remembered.
-                    self._has_news |= bool(event and (event.deleted or watch.pods.get(event.uid) != event.executor))
-                    self._ledger.take(source.scope, Replay(watch.cursor, version, [(version, event)] if event else []))
-            if time.monotonic() - started < _WATCH_SECONDS / 2:
-                return  # The server is going away. The one that follows may have other data.
+        for version, event in source.follow(watch.cursor or 0, _WATCH_SECONDS, lambda: not self.over.is_set()):
+            with self._lock:
+                # Most events, such as a container's restart, change nothing that is remembered.
+                self._has_news |= bool(event and (event.deleted or watch.pods.get(event.uid) != event.executor))
+                self._ledger.take(source.scope, Replay(watch.cursor, version, [(version, event)] if event else []))
 
 
 class SparkCounter:

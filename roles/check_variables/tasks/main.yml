@@ -1,6 +1,5 @@
 ---
 - name: Check the variables, and let their role report a failure
-  when: __reconcile_controller is not defined  # reconcile checks those of all its controllers in one task
   tags: [always]
   block:
     - name: Check the variables of {{ __check_variables_role }}

@@ -1,6 +1,7 @@
 ---
-converge_src: []
+# Written by `make generate`. Edit the module or the registry, not this file.
 converge_definition: null
+converge_src: []
 converge_namespace: ""
 converge_namespaces: "{{ reconcile_namespaces | default([]) }}"
 converge_state: present

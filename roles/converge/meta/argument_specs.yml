@@ -1,100 +1,151 @@
 ---
+# Written by `make generate`. Edit the module or the registry, not this file.
 argument_specs:
   main:
-    short_description: Make a cluster match your own manifests
+    short_description: Make a cluster match any manifests, writing only what differs
     description: Runs M(steadystate.k8s.converge), and leaves its result in C(converge_result).
     options:
+      converge_definition:
+        description:
+          - A manifest, a list of manifests, or YAML text. For more than a few dozen objects C(converge_src) is much faster.
+        type: raw
       converge_src:
-        description: Files and folders on the controller.
+        description:
+          - Files and folders on the controller. Folders are read at any depth, for C(.yaml), C(.yml) and C(.json) files.
+          - Relative paths are looked up as for M(ansible.builtin.copy). Files are never templated.
         type: list
         elements: str
         default: []
-      converge_definition:
-        description: A manifest, a list of manifests, or YAML text.
-        type: raw
       converge_namespace:
-        description: Namespace of the objects that name none, and of the parent of the set.
+        description:
+          - Namespace of the objects that name none, and of the parent of C(converge_apply_set). Objects fall back on the
+            context's.
         type: str
         default: ""
       converge_namespaces:
-        description: The only namespaces that objects may be in. It follows C(reconcile_namespaces); empty means any.
+        description:
+          - If given, an object in any other namespace is an error, and no namespaced kind is read across the cluster.
+          - It follows C(reconcile_namespaces) until it is set.
         type: list
         elements: str
         default: []
       converge_state:
-        description: Whether the objects should exist. C(patched) only sets fields on those that do.
+        description:
+          - Whether the objects should exist.
+          - V(patched) sets the given fields on objects that exist, and skips the others with a warning. It never creates,
+            adopts or recreates an object, and removes no field.
         type: str
-        choices: [present, absent, patched]
+        choices:
+          - present
+          - absent
+          - patched
         default: present
       converge_strategy:
-        description: C(replace) also removes what others added.
+        description:
+          - V(apply) leaves the fields that the manifest does not name.
+          - V(replace) also removes what others added outside C(metadata) and C(status). Values that the cluster allocated
+            stay.
         type: str
-        choices: [apply, replace]
+        choices:
+          - apply
+          - replace
         default: apply
       converge_compare:
-        description: C(server) sends a dry run for every object.
+        description:
+          - V(auto) asks the server only about objects whose C(managedFields) do not prove them unchanged.
+          - V(server) sends a dry run for every object, and so also sees a mutating policy that was installed later.
         type: str
-        choices: [auto, server]
+        choices:
+          - auto
+          - server
         default: auto
       converge_field_manager:
-        description: The name under which the fields are owned.
+        description:
+          - The name under which the fields are owned. Two tasks that each declare a part of one object need two names.
+          - With C(converge_state=patched) the default becomes V(steadystate-patch), so that a task with the whole object
+            keeps those fields.
         type: str
         default: steadystate
       converge_force_conflicts:
-        description: Whether to take back a declared field that someone else changed.
+        description:
+          - Whether to take back a declared field that someone else changed. If not, the object fails.
         type: bool
         default: true
       converge_adopt_managers:
-        description: Managers whose fields become ours, as names or shell patterns.
+        description:
+          - Managers whose fields become ours, so that what the manifest lacks is removed. Shell patterns such as V(kubectl-*)
+            are allowed.
+          - Client-side apply is adopted without being named, unless the task has a C(converge_field_manager) of its own or
+            the manifest has nothing outside C(metadata).
         type: list
         elements: str
         default: []
       converge_owner_reference:
-        description: An owner for every object.
+        description:
+          - An owner for every object, with C(apiVersion), C(kind), C(name), and optionally C(uid), C(controller) and C(blockOwnerDeletion).
+          - Without C(uid) the owner is looked up. A namespaced owner can own objects of its own namespace alone.
         type: dict
         default: {}
       converge_apply_set:
-        description: Name of the set that the objects belong to.
+        description:
+          - Name of the set that the objects belong to. It needs C(converge_namespace).
         type: str
         default: ""
       converge_prune:
-        description: Whether to delete what the set applied earlier and the input no longer has.
+        description:
+          - Whether to delete what C(converge_apply_set) applied earlier and the input no longer has. Nothing is pruned after
+            a failure.
+          - Namespaces, CustomResourceDefinitions, volumes, claims and objects annotated C(steadystate.k8s/keep=true) are
+            spared, also where a pruned object owns them. From an object that someone else made, only the set's own fields
+            are removed.
         type: bool
         default: false
       converge_allow_empty:
-        description: Whether to prune when the input, or a part of C(converge_src), has no objects.
+        description:
+          - Whether C(converge_prune) may delete although the input has no objects, or C(converge_src) has an empty file,
+            a folder with no manifest, a link to nothing or a template.
         type: bool
         default: false
       converge_max_deletions:
-        description: The most objects that a run may prune, recreate or delete.
+        description:
+          - If the run would prune, recreate or delete more objects than this, it fails before the first delete, and names
+            them.
         type: int
       converge_rules:
-        description: Settings for some of the objects.
+        description:
+          - Settings for some of the objects. Where several rules match an object, the later one wins.
+          - M(steadystate.k8s.converge) describes its keys.
         type: list
         elements: dict
         default: []
       converge_ignore_fields:
-        description: Fields whose value counts on create only.
+        description:
+          - Fields whose value counts on create only, as dotted paths or JSON Pointers. C(*) stands for any key or list item.
         type: list
         elements: str
         default: []
       converge_recreate:
-        description: Whether to delete an object and create it again when an immutable field changes.
+        description:
+          - Whether to delete an object and create it again when an immutable field changes and its successor is valid.
         type: bool
         default: false
       converge_wait:
-        description: Whether to wait until the objects are ready, or gone.
+        description:
+          - Whether to wait until the objects are ready (a Job, until it completes), or gone.
         type: bool
         default: false
       converge_wait_timeout:
-        description: Seconds to wait.
+        description:
+          - Seconds to wait.
         type: int
         default: 120
       converge_concurrency:
-        description: Requests in flight at once.
+        description:
+          - Requests in flight at once, from 1 to 64.
         type: int
         default: 8
       converge_return_objects:
-        description: Whether the result holds the objects.
+        description:
+          - Whether to return the objects in RV(objects).
         type: bool
         default: false

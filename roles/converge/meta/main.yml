@@ -1,7 +1,8 @@
 ---
+# Written by `make generate`. Edit the module or the registry, not this file.
 galaxy_info:
   author: The steadystate.k8s contributors
-  description: Makes a cluster match your own manifests.
+  description: Make a cluster match any manifests, writing only what differs.
   license: GPL-3.0-or-later
   min_ansible_version: "2.18"
   standalone: false

@@ -1,9 +1,10 @@
 ---
-- name: Converge the manifests
+# Written by `make generate`. Edit the module or the registry, not this file.
+- name: Make a cluster match any manifests, writing only what differs
   steadystate.k8s.converge:
-    src: "{{ converge_src or omit }}"
     definition: "{{ omit if converge_definition is none else converge_definition }}"
-    namespace: "{{ converge_namespace }}"
+    src: "{{ converge_src or omit }}"
+    namespace: "{{ converge_namespace or omit }}"
     namespaces: "{{ converge_namespaces }}"
     state: "{{ converge_state }}"
     strategy: "{{ converge_strategy }}"
@@ -11,8 +12,8 @@
     field_manager: "{{ converge_field_manager }}"
     force_conflicts: "{{ converge_force_conflicts }}"
     adopt_managers: "{{ converge_adopt_managers }}"
-    owner_reference: "{{ converge_owner_reference }}"
-    apply_set: "{{ converge_apply_set }}"
+    owner_reference: "{{ converge_owner_reference or omit }}"
+    apply_set: "{{ converge_apply_set or omit }}"
     prune: "{{ converge_prune }}"
     allow_empty: "{{ converge_allow_empty }}"
     max_deletions: "{{ omit if converge_max_deletions is none else converge_max_deletions }}"

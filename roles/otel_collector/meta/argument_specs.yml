@@ -1,31 +1,47 @@
 ---
+# Written by `make generate`. Edit the module or the registry, not this file.
 argument_specs:
   main:
     short_description: Keep OpenTelemetry sidecar collectors for KServe models or any pod
     description: Runs M(steadystate.k8s.otel_collector), and leaves its result in C(otel_collector_result).
     options:
+      otel_collector_workloads:
+        description:
+          - The collectors to keep, in place of discovery. No other name is touched, and nothing is pruned.
+          - With C(otel_collector_state=absent) a null is an error, since it is more often an unset variable than a wish to
+            delete every discovered collector.
+          - M(steadystate.k8s.otel_collector) describes its keys.
+        type: list
+        elements: dict
       otel_collector_namespaces:
-        description: Where to discover InferenceServices. It follows C(reconcile_namespaces); empty means everywhere.
+        description:
+          - Where to discover InferenceServices. Empty means everywhere.
+          - It follows C(reconcile_namespaces) until it is set.
         type: list
         elements: str
         default: []
-      otel_collector_workloads:
-        description: The collectors to keep, in place of discovery. Null, the default, means discovery, also with the state C(absent).
-        type: list
-        elements: dict
-      otel_collector_kserve_config:
-        description: KServe's C(opentelemetryCollector) settings, in place of those in its ConfigMap.
-        type: raw
-      otel_collector_kserve_config_map:
-        description: The C(namespace) and C(name) of KServe's ConfigMap, if not C(kserve/inferenceservice-config).
-        type: dict
-        default: {}
       otel_collector_prune:
-        description: Whether to delete discovered collectors whose component no longer needs one.
+        description:
+          - Whether to delete discovered collectors, in C(otel_collector_namespaces), whose component no longer needs one.
         type: bool
         default: true
       otel_collector_state:
-        description: Whether the collectors should exist.
+        description:
+          - V(absent) deletes the collectors of C(otel_collector_workloads), or else all discovered ones in C(otel_collector_namespaces).
         type: str
-        choices: [present, absent]
+        choices:
+          - present
+          - absent
         default: present
+      otel_collector_kserve_config:
+        description:
+          - The JSON that KServe keeps for this feature in its ConfigMap, as a mapping or as text.
+          - Without it C(otel_collector_kserve_config_map) is read, and if there is no such ConfigMap, KServe's shipped values
+            are used.
+        type: raw
+      otel_collector_kserve_config_map:
+        description:
+          - Where KServe keeps its settings.
+          - M(steadystate.k8s.otel_collector) describes its keys.
+        type: dict
+        default: {}

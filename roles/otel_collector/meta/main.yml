@@ -1,7 +1,8 @@
 ---
+# Written by `make generate`. Edit the module or the registry, not this file.
 galaxy_info:
   author: The steadystate.k8s contributors
-  description: Keeps OpenTelemetry sidecar collectors for KServe models or any pod.
+  description: Keep OpenTelemetry sidecar collectors for KServe models or any pod.
   license: GPL-3.0-or-later
   min_ansible_version: "2.18"
   standalone: false

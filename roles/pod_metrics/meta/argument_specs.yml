@@ -1,44 +1,66 @@
 ---
+# Written by `make generate`. Edit the module or the registry, not this file.
 argument_specs:
   main:
     short_description: Inject KServe's metric settings into pods
     description: Runs M(steadystate.k8s.pod_metrics), and leaves its result in C(pod_metrics_result).
     options:
       pod_metrics_mode:
-        description: Whether the API server injects new pods, or workloads are patched, or the daemon is called.
+        description:
+          - Who makes the edit.
         type: str
-        choices: [policy, workloads, webhook]
+        choices:
+          - policy
+          - workloads
+          - webhook
         default: policy
       pod_metrics_namespaces:
-        description: Where to inject. It follows C(reconcile_namespaces); empty means everywhere.
+        description:
+          - Where to inject. Empty means everywhere, which C(pod_metrics_mode=workloads) refuses.
+          - It follows C(reconcile_namespaces) until it is set.
         type: list
         elements: str
         default: []
       pod_metrics_label_selector:
-        description: Which pods, or which workloads, to inject. The mode C(workloads) needs it, and namespaces too.
+        description:
+          - As for C(kubectl -l), or a mapping of labels, or one with C(matchLabels) and C(matchExpressions).
+          - With C(pod_metrics_mode=workloads) it is required, and selects workloads by their own labels. Otherwise it selects
+            among the pods that have the label C(serving.kserve.io/inferenceservice).
         type: raw
         default: ""
-      pod_metrics_kserve_config:
-        description: KServe's C(metricsAggregator) settings, in place of those in its ConfigMap.
-        type: raw
-      pod_metrics_kserve_config_map:
-        description: The C(namespace) and C(name) of KServe's ConfigMap, if not C(kserve/inferenceservice-config).
-        type: dict
-        default: {}
+      pod_metrics_state:
+        description:
+          - V(absent) removes what this C(pod_metrics_mode) made. In workloads it also restores the values that were overwritten.
+        type: str
+        choices:
+          - present
+          - absent
+        default: present
       pod_metrics_probe_namespace:
-        description: Where the policy's dry-run pods are made. Empty means the first namespace that takes them.
+        description:
+          - Where the policy's dry-run pods are made. Unset, the first namespace that takes them is used.
         type: str
         default: ""
       pod_metrics_wait_timeout:
-        description: Seconds to wait for each change of the policy to take effect.
+        description:
+          - Seconds to wait for each change of the policy to take effect.
         type: float
         default: 30
       pod_metrics_webhook:
-        description: The module's option C(webhook), for the mode of that name.
+        description:
+          - How the API server reaches the daemon, for C(pod_metrics_mode=webhook).
+          - M(steadystate.k8s.pod_metrics) describes its keys.
         type: dict
         default: {}
-      pod_metrics_state:
-        description: Whether pods should be injected.
-        type: str
-        choices: [present, absent]
-        default: present
+      pod_metrics_kserve_config:
+        description:
+          - The JSON that KServe keeps for this feature in its ConfigMap, as a mapping or as text.
+          - Without it C(pod_metrics_kserve_config_map) is read, and if there is no such ConfigMap, KServe's shipped values
+            are used.
+        type: raw
+      pod_metrics_kserve_config_map:
+        description:
+          - Where KServe keeps its settings.
+          - M(steadystate.k8s.pod_metrics) describes its keys.
+        type: dict
+        default: {}

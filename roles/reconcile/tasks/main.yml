@@ -1,18 +1,9 @@
 ---
-- name: Start afresh
-  ansible.builtin.import_tasks: forget.yml
-
 - name: Reconcile, and report whatever happens
   block:
-    - name: Choose the controllers
+    - name: Check every setting, and start the run
       steadystate.k8s.reconcile_plan:
-        switches:
-          converge: "{{ converge_enabled }}"
-          otel_collector: "{{ otel_collector_enabled }}"
-          pod_metrics: "{{ pod_metrics_enabled }}"
-          victoriametrics_convert: "{{ victoriametrics_convert_enabled }}"
-          spark_executor_metrics: "{{ spark_executor_metrics_enabled }}"
-          vmoperator_cleanup: "{{ vmoperator_cleanup_enabled }}"
+        start: true
         disabled_controllers: "{{ reconcile_disabled_controllers }}"
         namespaces: "{{ reconcile_namespaces }}"
         qps: "{{ omit if reconcile_qps is none else reconcile_qps }}"
@@ -23,15 +14,20 @@
         metrics_textfile: "{{ reconcile_metrics_textfile or omit }}"
       register: __reconcile_plan
 
-    - name: Run the controllers
-      environment: "{{ __reconcile_plan.variables }}"
-      ansible.builtin.import_tasks: run.yml
+    # Only the role's task is included: the plan has checked its variables, and this role has its defaults.
+    # A failure is in the task's registered result, and fails the run once the others have had their turn.
+    - name: Run each controller
+      ansible.builtin.include_tasks:
+        file: "{{ 'under_lease.yml' if __reconcile_plan.lease else __reconcile_controller_tasks }}"
+        apply:
+          ignore_errors: true
+          environment: "{{ __reconcile_plan.variables }}"
+      loop: "{{ [] if __reconcile_plan.standby_for else __reconcile_plan.controllers }}"
+      loop_control:
+        loop_var: __reconcile_controller
+      vars:
+        __reconcile_controller_tasks: "{{ role_path | dirname }}/{{ __reconcile_controller }}/tasks/main.yml"
+        __reconcile_missing_crds: skip
   always:
     - name: Report
-      environment: "{{ __reconcile_plan.variables | default({}) }}"
       ansible.builtin.import_tasks: report.yml
-
-- name: Fail if a controller failed
-  ansible.builtin.fail:
-    msg: "{{ __reconcile_report.failures | join('\n') }}"
-  when: __reconcile_report.failures | length > 0

@@ -1,7 +1,8 @@
 ---
 # A variable of the wrong type stops the role before main.yml. The outcome and the metrics must still say that it failed.
-- name: Start afresh
-  ansible.builtin.import_tasks: forget.yml
+- name: Forget the plan of an earlier run of this play
+  ansible.builtin.set_fact:
+    __reconcile_plan: {}
 
 - name: Report
   ansible.builtin.import_tasks: report.yml

@@ -1,36 +1,30 @@
 ---
-# A lease that cannot be released expires by itself, and the report is still due.
-- name: Release the lease
-  steadystate.k8s.lease:
-    namespace: "{{ __reconcile_plan.lease.namespace }}"
-    name: "{{ __reconcile_plan.lease.name }}"
-    holder: "{{ __reconcile_plan.lease.holder }}"
-    state: absent
-  register: __reconcile_release
-  changed_when: false
-  diff: false
-  ignore_errors: true
-  when: __reconcile_lease.acquired | default(false)
-
 - name: Sum up the run
   steadystate.k8s.reconcile_report:
+    run: "{{ __reconcile_plan.run | default(omit) }}"
     controllers: "{{ __reconcile_plan.controllers | default([]) }}"
     started: "{{ __reconcile_plan.started | default(now().timestamp()) }}"
-    server_version: "{{ __reconcile_cluster.server_version | default('') }}"
-    standby_for: "{{ '' if __reconcile_lease.acquired | default(true) else __reconcile_lease.holder }}"
+    server_version: "{{ __reconcile_plan.server_version | default('') }}"
+    standby_for: "{{ __reconcile_plan.standby_for | default('') }}"
+    lease: "{{ __reconcile_plan.lease | default({}) }}"
+    namespaces: "{{ __reconcile_plan.namespaces | default([]) }}"
     metrics_textfile: "{{ reconcile_metrics_textfile or omit }}"
+    publish: true
+  environment: "{{ __reconcile_plan.variables | default({}) }}"
   register: __reconcile_report
 
 - name: Keep the outcome for later tasks
   ansible.builtin.set_fact:
     reconcile_result: "{{ __reconcile_report.run }}"
 
-- name: Publish the outcome to the calling job
-  ansible.builtin.set_stats:
-    data:
-      reconcile: "{{ reconcile_result }}"
-    aggregate: false
-
-- name: Show the outcome
-  ansible.builtin.debug:
-    msg: "{{ __reconcile_report.table }}"
+# A task with a `when` would be shown as skipped in every good run, and one in `rescue` is not shown at all.
+- name: Show the outcome, and fail if a controller failed
+  block:
+    - name: Show the outcome
+      ansible.builtin.debug:
+        msg: "{{ __reconcile_report.table }}"
+      failed_when: __reconcile_report.failures | length > 0
+  rescue:
+    - name: Fail for the controllers that failed
+      ansible.builtin.fail:
+        msg: "{{ __reconcile_report.failures | join('\n') }}"

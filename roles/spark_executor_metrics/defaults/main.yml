@@ -1,4 +1,5 @@
 ---
+# Written by `make generate`. Edit the module or the registry, not this file.
 spark_executor_metrics_namespaces: "{{ reconcile_namespaces | default([]) }}"
 spark_executor_metrics_prefix: ""
 spark_executor_metrics_labels: []

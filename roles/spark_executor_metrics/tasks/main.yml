@@ -1,11 +1,12 @@
 ---
-- name: Count the Spark executors
+# Written by `make generate`. Edit the module or the registry, not this file.
+- name: Count running, successful and failed Spark executors
   steadystate.k8s.spark_executor_metrics:
     namespaces: "{{ spark_executor_metrics_namespaces }}"
-    prefix: "{{ spark_executor_metrics_prefix | default(omit, true) }}"
+    prefix: "{{ spark_executor_metrics_prefix }}"
     labels: "{{ spark_executor_metrics_labels }}"
     ledger: "{{ spark_executor_metrics_ledger }}"
-    textfile: "{{ spark_executor_metrics_textfile | default(omit, true) }}"
-    pushgateway: "{{ spark_executor_metrics_pushgateway | default(omit, true) }}"
+    textfile: "{{ spark_executor_metrics_textfile or omit }}"
+    pushgateway: "{{ spark_executor_metrics_pushgateway or omit }}"
     pushgateway_job: "{{ spark_executor_metrics_pushgateway_job }}"
   register: spark_executor_metrics_result

@@ -1,15 +1,19 @@
 ---
+# Written by `make generate`. Edit the module or the registry, not this file.
 argument_specs:
   main:
-    short_description: Do the housekeeping of the VMs
+    short_description: Do the housekeeping of VM-Operator's VMs
     description: Runs M(steadystate.k8s.vmoperator_cleanup), and leaves its result in C(vmoperator_cleanup_result).
     options:
       vmoperator_cleanup_namespace:
-        description: The namespace of the VMs. Unset, C(vmoperator_cleanup_namespaces) counts.
+        description:
+          - The namespace of the VMs and pools. Unset, it is the service account's, and outside a pod an error.
         type: str
         default: ""
       vmoperator_cleanup_namespaces:
-        description: Several namespaces. It follows C(reconcile_namespaces); empty means the service account's.
+        description:
+          - Several namespaces, each cleaned on its own, if C(vmoperator_cleanup_namespace) is unset. Empty never means everywhere.
+          - It follows C(reconcile_namespaces) until it is set.
         type: list
         elements: str
         default: []

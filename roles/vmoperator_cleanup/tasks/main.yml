@@ -1,7 +1,8 @@
 ---
-- name: Do the housekeeping of the VMs
+# Written by `make generate`. Edit the module or the registry, not this file.
+- name: Do the housekeeping of VM-Operator's VMs
   steadystate.k8s.vmoperator_cleanup:
-    namespace: "{{ vmoperator_cleanup_namespace | default(omit, true) }}"
+    namespace: "{{ vmoperator_cleanup_namespace or omit }}"
     namespaces: "{{ vmoperator_cleanup_namespaces }}"
     missing_crds: "{{ __reconcile_missing_crds | default('fail') }}"
   register: vmoperator_cleanup_result

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import random
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 
 from ..._cluster.client import Cluster, Write, version_guard
 from ..._cluster.errors import ApiError
+from ..._cluster.retry import retry_on_conflict
 from ..._data import Manifest, describe, is_terminating, owner_references_of, uid_of, with_metadata
 from ..._errors import SteadyStateError
 from ..delete.deletion import Deletion
@@ -27,8 +27,7 @@ from ..wait.waiter import Waiter
 from .input_owners import InputOwners
 
 T = TypeVar("T")
-_ATTEMPTS = 8
-_POLL = 0.25
+_SCHEMA_POLL = 0.25
 _NOTHING_TO_PATCH = SkipReason("NotFound", "It does not exist, and state=patched creates nothing.")
 _NAMESAKE = SkipReason("NotInSet", "It was made again while this run was pruning, and stays.", warn=False)
 
@@ -104,22 +103,25 @@ class Writer:
     ) -> None:
         if self._live is UNREAD:
             self.read()
-        conflicts = 0
-        while True:
-            if skip_reason := guard(self._live):
-                self._report.skipped(self.target.manifest, *skip_reason)
+
+        def unless_skipped(is_retry: bool) -> None:
+            if is_retry:
+                self._read(self._cluster.get_current)
+            if reason := guard(self._live):
+                self._report.skipped(self.target.manifest, *reason)
                 self.is_skipped = True
-                return
-            try:
+            else:
                 self._record(attempt())
+
+        while True:
+            try:
+                retry_on_conflict(unless_skipped)
                 return
             except ApiError as error:
-                conflicts += error.is_stale
-                if not (error.is_stale and conflicts < _ATTEMPTS) and not self._prerequisites.is_lagging(
-                    self.target, error
-                ):
+                if not self._prerequisites.is_lagging(self.target, error):
                     raise
-                time.sleep(random.uniform(0, 0.02 * 2**conflicts) if error.is_stale else _POLL)
+            # The server still validates by the CRD that this run has just replaced.
+            time.sleep(_SCHEMA_POLL)
             self._read(self._cluster.get_current)
 
     def _read(self, get: Callable[..., Manifest | None]) -> None:

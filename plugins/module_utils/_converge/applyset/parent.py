@@ -16,6 +16,8 @@ from dataclasses import dataclass
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import CONFIG_MAPS, NAMESPACES, Resource
 from ..._cluster.errors import ApiError
+from ..._cluster.retry import retry_on_conflict
+from ..._cluster.scope import scopes_of
 from ..._data import Manifest, annotations_of, describe, dig, is_terminating, labels_of, uid_of
 from ..._errors import InputError, SteadyStateError
 from .. import kinds
@@ -34,7 +36,6 @@ _KINDS = "applyset.kubernetes.io/contains-group-kinds"
 _NAMESPACES = "applyset.kubernetes.io/additional-namespaces"
 _OUR_TOOLING = "steadystate.k8s/v1"
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,198}[a-z0-9])?")
-_ATTEMPTS = 5
 
 
 @dataclass(frozen=True)
@@ -102,17 +103,17 @@ class ApplySet:
 
     def widen(self, targets: Sequence[Target], engine: Engine) -> None:
         needed = _Listed.of(targets, self._namespace)
-        conflicts = 0
-        while True:
-            try:
-                self._record(_Listed.recorded(self._parent) | needed, engine)
-                return
-            except ApiError as error:
-                conflicts += error.is_stale
-                if not error.is_stale or conflicts == _ATTEMPTS:
-                    raise SteadyStateError(f"{self._label} cannot be written: {error}", error.reason) from None
-            self._parent = self._checked(self._cluster.get_current(CONFIG_MAPS, self._namespace, self._name))
-            self._as_found |= _Listed.recorded(self._parent)
+
+        def attempt(is_retry: bool) -> None:
+            if is_retry:
+                self._parent = self._checked(self._cluster.get_current(CONFIG_MAPS, self._namespace, self._name))
+                self._as_found |= _Listed.recorded(self._parent)
+            self._record(_Listed.recorded(self._parent) | needed, engine)
+
+        try:
+            retry_on_conflict(attempt)
+        except ApiError as error:
+            raise SteadyStateError(f"{self._label} cannot be written: {error}", error.reason) from None
 
     def forget_unwritten(self, targets: Sequence[Target], engine: Engine) -> None:
         """Take back what `widen` added for objects that were then refused, such as a misspelt namespace."""
@@ -235,7 +236,7 @@ class ApplySet:
         """An id is a hash, so the name is found through the parent. Where that cannot be seen, the id must do."""
         if set_id not in self._names:
             parents: list[Manifest] = []
-            for namespace in [self._namespace, *(self._options.namespaces or [""])]:
+            for namespace in [self._namespace, *scopes_of(self._options.namespaces)]:
                 with suppress(ApiError):
                     selector = f"{_ID} in ({set_id})"  # the server has validated it as a label's value
                     parents = parents or self._cluster.list(CONFIG_MAPS, namespace, selector, metadata_only=True).items

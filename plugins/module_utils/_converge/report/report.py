@@ -122,9 +122,8 @@ class Report:
                 {"prepared": f"{note}\n"} for note in self._notes
             ]
         if counts["failed"]:
-            result.update(
-                failed=True, msg=_failure_message([entry for entry in entries if entry.row["action"] == "failed"])
-            )
+            failures = [entry for entry in entries if entry.row["action"] == "failed"]
+            result.update(failed=True, reason=failures[0].row["reason"], msg=_failure_message(failures))
         return result
 
     def _add(self, entry: _Entry) -> None:

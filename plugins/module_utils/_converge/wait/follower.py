@@ -10,6 +10,7 @@ from dataclasses import replace
 from ..._cluster.client import Cluster, name_selector
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError, Unreachable
+from ..._cluster.watch import ListWatch
 from ..._data import Manifest, dig
 from ..._errors import SteadyStateError
 from ..model import UNREAD, Identity, Target, identity_of
@@ -18,7 +19,8 @@ from ..plan.observe import MAX_SINGLE_GETS, Observer, grouped
 _WATCH_SECONDS = 30
 _MOST_WATCHES = 32
 _BROKEN_WATCHES = 3  # after this many that bring nothing, something between us and the server does not carry watches
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.05, 2.0
+_FIRST_PAUSE = 0.05
+_LONGEST_PAUSE = 2.0
 
 
 def read_again(cluster: Cluster, targets: Sequence[Target], confined: bool) -> Iterator[Target]:
@@ -81,23 +83,27 @@ class Follower:
         """Return when there is nothing left to follow, or when watching does not work."""
         # Starting at the oldest version that we have seen replays all since, even for an object that is gone by now.
         seen = {target.identity: _version(target.live) for target in targets}
-        cursor, broken = min(seen.values()), 0
+        cursor = min(seen.values())
+        broken = 0
         selector = name_selector(targets[0].name) if len(targets) == 1 else ""
+        source = ListWatch(self._cluster, resource, namespace, field_selector=selector)
+
+        def is_wanted() -> bool:
+            return not self._stopped.is_set()
+
         while cursor and broken < _BROKEN_WATCHES and self._still_followed(targets):
             broken += 1
             try:
-                for event in self._cluster.watch(resource, namespace, str(cursor), _WATCH_SECONDS, "", selector):
-                    cursor, broken = max(cursor, _version(event["object"])), 0
-                    if event["type"] != "BOOKMARK" and cursor > seen.get(
-                        identity_of(resource, event["object"]), cursor
-                    ):
-                        self._hand_out(resource, event)
-                    if self._stopped.is_set():
-                        return
+                for event in source.follow(str(cursor), _WATCH_SECONDS, is_wanted):
+                    cursor = max(cursor, _number(event.resource_version))
+                    broken = 0
+                    if event.object and cursor > seen.get(identity_of(resource, event.object), cursor):
+                        self._hand_out(resource, event.object, event.is_deleted)
             except ApiError as error:
                 if error.code != 410:
                     return
-                cursor, broken = self._catch_up(targets, seen, cursor, namespace), 0
+                cursor = self._catch_up(targets, seen, cursor, namespace)
+                broken = 0
             except Unreachable:
                 continue
 
@@ -118,10 +124,11 @@ class Follower:
                 self._updates.put(target)
         return min(replay_from, default=_number(present.resource_version))
 
-    def _hand_out(self, resource: Resource, event: Manifest) -> None:
-        if target := self._followed.get(identity_of(resource, event["object"])):
-            self._updates.put(replace(target, live=event["object"]))
-            if event["type"] == "DELETED":
+    def _hand_out(self, resource: Resource, live: Manifest, is_deleted: bool) -> None:
+        """A deleted object's last state comes first, since it may show that a Job has completed."""
+        if target := self._followed.get(identity_of(resource, live)):
+            self._updates.put(replace(target, live=live))
+            if is_deleted:
                 self._updates.put(replace(target, live=None))
 
     def _still_followed(self, targets: Sequence[Target]) -> list[Target]:

@@ -10,11 +10,12 @@ from ..._cluster.client import Cluster
 from ..._cluster.discovery import NAMESPACES, PODS, Resource
 from ..._cluster.errors import ApiError
 from ..._cluster.namespaces import missing_namespace_warning
+from ..._cluster.scope import Listing, list_in, scope_holding, scopes_of
 from ..._data import Manifest, annotations_of, check_namespace, dig, is_terminating, labels_of
 from ..._errors import InputError
 from ..kserve.components import SERVICE_LABEL, STANDARD, STOP_ANNOTATION, Component, components_of, is_stopped
 from ..kserve.config import AGGREGATOR_KEY, COLLECTOR_KEY
-from ..kserve.reading import ConfigForbidden, KServe
+from ..kserve.reading import SERVICES, ConfigForbidden, KServe
 from ..otel import pitfalls as otel_pitfalls
 from ..otel.rules import COLLECTORS, CollectorConfig
 from ..pod_metrics import pitfalls as pod_pitfalls
@@ -53,10 +54,9 @@ class Examination:
         self._kserve = KServe(cluster, namespaces, config_map, warn)
         self._config_map = {"kind": "ConfigMap", "metadata": {"namespace": config_map[0], "name": config_map[1]}}
         self._general: dict[Fault, Manifest] = {}
-        self._refused: set[str] = set()  # kinds that are not asked for again
         self._collectors: dict[str | None, dict[str, dict[str, Manifest]] | None] = {}
         self.services = sorted(
-            (service for service in self._kserve.services() if not is_terminating(service)),
+            (service for service in self._list_services() if not is_terminating(service)),
             key=lambda service: (service["metadata"]["namespace"], service["metadata"]["name"]),
         )
 
@@ -82,11 +82,8 @@ class Examination:
         return [name for name in self._namespaces if self._live_namespaces.get(name, {}) is None]
 
     def _case(self, component: Component) -> Case:
-        runtime = annotations = None
-        if "ServingRuntime" not in self._refused:
-            runtime = self._reading(lambda: self._kserve.runtime(component), "ServingRuntime")
-        if "ServingRuntime" not in self._refused:
-            annotations = self._reading(lambda: self._kserve.annotations(component))
+        runtime = self._reading(lambda: self._kserve.runtime(component), "ServingRuntime")
+        annotations = self._reading(lambda: self._kserve.annotations(component), "ServingRuntime")
         if annotations is None:
             annotations = component.annotations(dig(runtime, "spec", "annotations", default={}), ())
         pods = self._pods.get((component.namespace, component.service["metadata"]["name"]), [])
@@ -132,8 +129,7 @@ class Examination:
     @cached_property
     def _pods(self) -> dict[tuple[str, str], list[Manifest]]:
         pods: dict[tuple[str, str], list[Manifest]] = {}
-        scopes: list[str | None] = [*self._namespaces] or [None]
-        for pod in (pod for scope in scopes for pod in self._list(PODS, scope, SERVICE_LABEL) or []):
+        for pod in self._list(PODS, scopes_of(self._namespaces), SERVICE_LABEL).items:
             if not is_terminating(pod) and dig(pod, "status", "phase") not in ("Succeeded", "Failed"):
                 pods.setdefault((pod["metadata"]["namespace"], labels_of(pod)[SERVICE_LABEL]), []).append(pod)
         return pods
@@ -146,7 +142,7 @@ class Examination:
     def _live_namespaces(self) -> dict[str, Manifest | None]:
         """None stands for one that does not exist. Few who hold only Roles may read one, so a refusal is no finding."""
         found: dict[str, Manifest | None] = {}
-        for name in [*self._namespaces] or [""]:
+        for name in scopes_of(self._namespaces):
             try:
                 if name:
                     found[name] = self._cluster.get(NAMESPACES, None, name)
@@ -162,20 +158,32 @@ class Examination:
             check_namespace(namespace, "")
         except InputError:
             return {}
-        scope, resource = namespace if self._namespaces else None, self._cluster.discovery.find(*COLLECTORS)
+        scope = scope_holding(namespace, self._namespaces)
+        resource = self._cluster.discovery.find(*COLLECTORS)
         if scope not in self._collectors:
-            listed = self._list(resource, scope) if resource else []
+            listed = self._list(resource, [scope]) if resource else Listing()
             grouped: dict[str, dict[str, Manifest]] = {}
-            for live in listed or []:
+            for live in listed.items:
                 grouped.setdefault(live["metadata"]["namespace"], {})[live["metadata"]["name"]] = live
-            self._collectors[scope] = None if listed is None else grouped
+            self._collectors[scope] = None if listed.failures else grouped
         known = self._collectors[scope]
         return None if known is None else known.get(namespace, {})
 
-    def _list(self, resource: Resource, namespace: str | None, selector: str = "") -> list[Manifest] | None:
-        return self._reading(lambda: self._cluster.list(resource, namespace, selector).items, resource.kind, namespace)
+    def _list_services(self) -> list[Manifest]:
+        """Raise KindNotServed where KServe is not installed, and ApiError if no namespace at all can be listed."""
+        scopes = scopes_of(self._namespaces)
+        listing = self._list(self._cluster.resource(*SERVICES), scopes)
+        if len(listing.failures) == len(scopes):
+            raise listing.failures[scopes[0]]
+        return listing.items
 
-    def _reading(self, read: Callable[[], T], kind: str = "", namespace: str | None = None) -> T | None:
+    def _list(self, resource: Resource, scopes: Sequence[str | None], selector: str = "") -> Listing:
+        listing = list_in(self._cluster, resource, scopes, selector)
+        for scope, error in listing.failures.items():
+            self._note_unreadable(error, resource.kind, scope)
+        return listing
+
+    def _reading(self, read: Callable[[], T], kind: str = "") -> T | None:
         try:
             return read()
         except InputError as error:
@@ -184,15 +192,18 @@ class Examination:
             cause = "KServe's settings may not be read, so whatever rests on its defaults was not judged."
             self._general[Fault("unreadable", cause, "Grant get on this ConfigMap.")] = self._config_map
         except ApiError as error:
-            if error.code != 403:
-                raise
-            self._refused.add(kind)
-            where = f" in {namespace}" if namespace else ""
-            fault = Fault(
-                "unreadable", f"{kind}s{where} may not be listed, so they were not examined.", "Grant list on them."
-            )
-            self._general[fault] = {"kind": kind, "metadata": {"namespace": namespace, "name": "*"}}
+            self._note_unreadable(error, kind, None)
         return None
+
+    def _note_unreadable(self, error: ApiError, kind: str, namespace: str | None) -> None:
+        """Make a finding of a list that RBAC forbids, and raise any other error."""
+        if error.code != 403:
+            raise error
+        where = f" in {namespace}" if namespace else ""
+        fault = Fault(
+            "unreadable", f"{kind}s{where} may not be listed, so they were not examined.", "Grant list on them."
+        )
+        self._general[fault] = {"kind": kind, "metadata": {"namespace": namespace, "name": "*"}}
 
 
 def _belongs(pod: Manifest, component: Component) -> bool:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import CONFIG_MAPS
 from ..._cluster.errors import ApiError
+from ..._cluster.scope import Listing, list_in, scope_holding
+from ..._controller.controller import Permission, Where
+from ..._controller.sync import Key, key_of
 from ..._data import Manifest, check_namespace, dig
 from ..._errors import SteadyStateError
 from .components import PORT_ANNOTATION, Component, declared_mode, mode_named
@@ -18,17 +20,17 @@ SERVICES = ("serving.kserve.io/v1beta1", "InferenceService")
 _RUNTIMES_VERSION = "serving.kserve.io/v1alpha1"
 _SHIPPED_RUNTIME_PORTS = {"kserve-tritonserver": "8002", "kserve-torchserve": "8082"}
 
-KSERVE_OPTIONS: dict[str, Any] = {
-    "kserve_config": {"type": "raw"},
-    "kserve_config_map": {
-        "type": "dict",
-        "default": {},
-        "options": {
-            "namespace": {"type": "str", "default": "kserve"},
-            "name": {"type": "str", "default": "inferenceservice-config"},
-        },
-    },
-}
+READ_SERVICES = [
+    Permission("serving.kserve.io", ["inferenceservices", "servingruntimes"], ["list"]),
+    Permission(
+        "serving.kserve.io",
+        ["clusterservingruntimes"],
+        ["get"],
+        where=Where.CLUSTER,
+        note="Optional. Without it, the ports of KServe's shipped runtimes are assumed.",
+    ),
+]
+READ_CONFIG = Permission("", ["configmaps"], ["get"], ["inferenceservice-config"], Where.KSERVE)
 
 
 class ConfigForbidden(SteadyStateError):
@@ -49,12 +51,10 @@ class KServe:
         self._namespaces = namespaces
         self._config_map = config_map
         self._warn = warn
+        self._runtimes: dict[Key, Manifest] = {}
+        self._listed_scopes: dict[str | None, ApiError | None] = {}
         self._cluster_runtimes: dict[str, Manifest | None] = {}
         self._has_all_cluster_runtimes = False
-
-    def services(self) -> Sequence[Manifest]:
-        """Raises KindNotServed where KServe is not installed."""
-        return self._cluster.list_in(self._cluster.resource(*SERVICES), self._namespaces)
 
     def section(self, key: str) -> Section:
         if isinstance(self._config, ConfigForbidden):
@@ -107,14 +107,20 @@ class KServe:
         status = predictor.service.get("status") or {}
         chosen = dig(predictor.spec, "model", "runtime")
         local, shared = (chosen or status.get(field) for field in ("servingRuntimeName", "clusterServingRuntimeName"))
-        runtime = self._runtimes.get((predictor.namespace, local)) if local else None
+        runtime = self._runtime_in(predictor.namespace, local) if local else None
         return runtime or (self._cluster_runtime(shared) if shared else None)
 
-    @cached_property
-    def _runtimes(self) -> dict[tuple[str, str], Manifest]:
-        resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ServingRuntime")
-        runtimes = self._cluster.list_in(resource, self._namespaces) if resource else []
-        return {(runtime["metadata"]["namespace"], runtime["metadata"]["name"]): runtime for runtime in runtimes}
+    def _runtime_in(self, namespace: str, name: str) -> Manifest | None:
+        """Raise ApiError if the ServingRuntimes of this namespace cannot be listed. Each scope is listed once."""
+        scope = scope_holding(namespace, self._namespaces)
+        if scope not in self._listed_scopes:
+            resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ServingRuntime")
+            listing = list_in(self._cluster, resource, [scope]) if resource else Listing()
+            self._listed_scopes[scope] = listing.failures.get(scope)
+            self._runtimes.update({key_of(runtime): runtime for runtime in listing.items})
+        if error := self._listed_scopes[scope]:
+            raise error
+        return self._runtimes.get((namespace, name))
 
     def _cluster_runtime(self, name: str) -> Manifest | None:
         resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ClusterServingRuntime")

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import random
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ..._cluster.client import Cluster, Write, version_guard
+from ..._cluster.client import version_guard
 from ..._cluster.discovery import Resource
-from ..._cluster.errors import ApiError
-from ..._converge.model import DEFAULT_CONCURRENCY
+from ..._controller.context import Context
+from ..._converge.model import DEFAULT_CONCURRENCY, SkipReason
 from ..._converge.plan.compare import pointer
-from ..._converge.report.report import Report
-from ..._data import Manifest, annotations_of, controller_of, dig, is_terminating
-from ..._errors import SteadyStateError
+from ..._data import Manifest, annotations_of, controller_of, dig
 from .ledger import LEDGER_ANNOTATION, Field, Ledger, ledger_text, original, read_ledger, reinjected, taken_back
 from .manifests import FIELD_MANAGER
 from .pitfalls import pod_pitfalls
@@ -30,7 +26,6 @@ _KINDS = (
     Resource("apps/v1", "DaemonSet", "daemonsets", namespaced=True),
     Resource("batch/v1", "CronJob", "cronjobs", namespaced=True),
 )
-_ATTEMPTS = 8
 _UNDONE = (
     "Someone has undone the patch of {}, so it is made again. If a tool keeps applying this workload, "
     "its pods roll on every run: give that tool a manifest from the filter inject_pod_metrics instead."
@@ -44,55 +39,28 @@ class Workloads:
     It sends JSON patches, not applies: those refuse a pod with a repeated variable, and could not restore a value.
     """
 
-    cluster: Cluster
+    context: Context
     selector: str
     config: MetricsConfig | None
-    report: Report
-    dry_run: bool
 
-    def converge(self, namespaces: Sequence[str]) -> None:
-        found = [(kind, live) for kind in _KINDS for live in self.cluster.list_in(kind, namespaces, self.selector)]
-        if not found:
-            self.report.warn(f"No workload in {', '.join(namespaces)} matches label_selector ({self.selector}).")
+    def converge(self) -> None:
+        listings = {kind: self.context.list(kind, self.selector) for kind in _KINDS}
+        found = [(kind, live) for kind, listing in listings.items() for live in listing.items]
+        if not found and not any(listing.failures for listing in listings.values()):
+            namespaces = ", ".join(self.context.namespaces)
+            self.context.report.warn(f"No workload in {namespaces} matches label_selector ({self.selector}).")
         with ThreadPoolExecutor(DEFAULT_CONCURRENCY) as pool:
-            list(pool.map(lambda pair: self._converge(*pair), found))
+            list(pool.map(self._edit, found))
 
-    def _converge(self, kind: Resource, live: Manifest) -> None:
-        try:
-            self._until_settled(kind, live)
-        except SteadyStateError as error:
-            self.report.failed(live, error)
+    def _edit(self, workload: tuple[Resource, Manifest]) -> None:
+        kind, live = workload
+        self.context.edit(kind, live, self._patch_for, FIELD_MANAGER, self.selector)
 
-    def _until_settled(self, kind: Resource, listed: Manifest) -> None:
-        write = Write(FIELD_MANAGER, self.dry_run, partial(self.report.warn, about=listed))
-        live: Manifest | None = listed
-        unconfirmed, conflicts = None, 0
-        while live and not is_terminating(live):
-            if owner := controller_of(live):
-                why = f"{owner['kind']} {owner['name']} controls it, and would undo a patch. Use mode=policy."
-                self.report.skipped(live, "Controlled", why)
-                return
-            if not (steps := self._steps(live)):
-                break
-            try:
-                self.report.changed("updated", live, self.cluster.patch(kind, live, steps, write))
-                return
-            except ApiError as error:
-                conflicts += 1
-                if not (error.is_stale or error.code == 404) or conflicts == _ATTEMPTS:
-                    raise
-                unconfirmed = live if error.after_lost_answer else unconfirmed
-            time.sleep(random.uniform(0, 0.02 * 2**conflicts))
-            live = self._read_again(kind, listed)
-        if unconfirmed and live:  # the write whose answer was lost did happen
-            self.report.changed("updated", unconfirmed, live)
-        else:
-            self.report.unchanged()
-
-    def _read_again(self, kind: Resource, listed: Manifest) -> Manifest | None:
-        """Through the selector, since the edit that came between may have been to its labels."""
-        namespace, name = listed["metadata"]["namespace"], listed["metadata"]["name"]
-        return next(iter(self.cluster.list(kind, namespace, self.selector, f"metadata.name={name}").items), None)
+    def _patch_for(self, live: Manifest) -> list[Manifest] | SkipReason:
+        if owner := controller_of(live):
+            why = f"{owner['kind']} {owner['name']} controls it, and would undo a patch. Use mode=policy."
+            return SkipReason("Controlled", why)
+        return self._steps(live)
 
     def _steps(self, live: Manifest) -> list[Manifest]:
         path = template_path(live)
@@ -101,10 +69,10 @@ class Workloads:
         ledger: Ledger = {}
         if self.config:
             for pitfall in pod_pitfalls(wanted, self.config):
-                self.report.warn(pitfall, live)
+                self.context.report.warn(pitfall, live)
             wanted, ledger = reinjected(template, wanted, self.config)
             if undone := [name for name in taken_back(template, stored) if name in ledger]:
-                self.report.warn(_UNDONE.format(", ".join(undone)), live)
+                self.context.report.warn(_UNDONE.format(", ".join(undone)), live)
         steps = list(_edits(template, wanted, path))
         if ledger != stored:
             annotations = {**annotations_of(live), LEDGER_ANNOTATION: ledger_text(ledger)}

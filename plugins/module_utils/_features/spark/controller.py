@@ -1,108 +1,72 @@
-"""One run: load the ledger, catch up on every scope at once, and save."""
+"""Counts Spark executors into the ledger, and publishes the counts."""
 
 from __future__ import annotations
 
-import hashlib
-import random
-import time
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
-from ..._cluster.discovery import NAMESPACES
-from ..._converge.report.report import Report
-from ..._data import Manifest
-from ..._errors import SteadyStateError
-from .exposition import Snapshot
-from .ledger import EVERYWHERE, Ledger, Replay, Settings
-from .store import KEY, LedgerStore, Overtaken, Stored
-from .watching import Executors
-
-_ATTEMPTS = 20
-# Each watch idles for a second, so they all run side by side.
-_MAX_WATCHES = 512
+from ..._cluster.settings import DEFAULT_TIMEOUT, namespace_or_own
+from ..._controller.context import Context
+from ..._controller.controller import Arguments, Controller, Permission
+from ..._data import check_object_name
+from .counting import Counting
+from .ledger import Settings
+from .publishing import Pushgateway, Textfile, latest
+from .rules import Naming
+from .store import LedgerStore
 
 
-class Counting:
-    def __init__(self, store: LedgerStore, settings: Settings, report: Report) -> None:
-        self._store = store
-        self._settings = settings
-        self._report = report
-        self._sources = {scope: Executors(store.cluster, settings.naming, scope) for scope in settings.scopes}
-        self._replays: dict[str, Replay] = {}
-        self._failures: dict[str, SteadyStateError] = {}
+@dataclass(frozen=True)
+class SparkSettings:
+    namespaces: Sequence[str]
+    counting: Settings
+    ledger_namespace: str
+    ledger_name: str
+    textfile: Textfile | None
+    gateway: Pushgateway | None
 
-    @property
-    def new_gaps(self) -> int:
-        return sum(replay.has_gap for replay in self._replays.values())
 
-    def run(self) -> Snapshot:
-        """Return what was saved. A namespace that cannot be read is reported as failed, and the others go on."""
-        attempt = 0
-        while True:
-            attempt += 1
-            try:
-                return self._advance(self._store.load(after_conflict=attempt > 1))
-            except Overtaken:
-                if attempt == _ATTEMPTS:
-                    raise
-                time.sleep(random.uniform(0, 0.02 * attempt))
+def parse(arguments: Arguments) -> SparkSettings:
+    naming = Naming.parse(arguments["prefix"], arguments["labels"], arguments.warn)
+    namespaces = arguments.namespaces()
+    url = arguments["pushgateway"]
+    timeout = arguments["request_timeout"] or DEFAULT_TIMEOUT
+    return SparkSettings(
+        namespaces=namespaces,
+        counting=Settings.of(naming, namespaces),
+        ledger_namespace=namespace_or_own(arguments["ledger"]["namespace"], "ledger.namespace"),
+        ledger_name=check_object_name(arguments["ledger"]["name"], "ledger.name"),
+        textfile=Textfile(arguments["textfile"]) if arguments["textfile"] else None,
+        gateway=Pushgateway(url, arguments["pushgateway_job"], naming, timeout) if url else None,
+    )
 
-    def _advance(self, stored: Stored) -> Snapshot:
-        before = self._readable(stored.ledger) if stored.ledger else stored.live
-        ledger = self._store.to_continue(stored, self._settings, self._report.warn)
-        # After a conflict the events already fetched still serve: those that the winner counted are passed over.
-        if not self._replays or not all(ledger.can_take(*entry) for entry in self._replays.items()):
-            self._fetch(ledger)
-        for scope, replay in self._replays.items():
-            ledger.take(scope, replay)
-        text = ledger.encode()
-        if text != stored.text:
-            self._store.save(stored.live, text)
-        self._record(before, self._readable(ledger))
-        if warning := self._store.size_warning(text):
-            self._report.warn(warning)
-        return Snapshot.of(self._store.title, ledger, text)
 
-    def _fetch(self, ledger: Ledger) -> None:
-        with ThreadPoolExecutor(_MAX_WATCHES) as pool:
-            futures = {
-                scope: pool.submit(source.since, ledger.watches[scope]) for scope, source in self._sources.items()
-            }
-        self._replays, self._failures = {}, {}
-        for scope, future in futures.items():
-            try:
-                self._replays[scope] = future.result()
-            except SteadyStateError as error:
-                self._failures[scope] = error
-        if not self._replays:
-            raise next(iter(self._failures.values()))
+def run(context: Context, settings: SparkSettings) -> dict[str, Any]:
+    store = LedgerStore(context.cluster, settings.ledger_namespace, settings.ledger_name, context.dry_run)
+    counting = Counting(store, settings.counting, context.report)
+    snapshot = counting.run()
+    read_again = partial(latest, store, snapshot)
+    if settings.textfile and settings.textfile.differs(snapshot):
+        context.report.note_side_effect(f"{settings.textfile.path} gets the ledger's counts.")
+    if settings.textfile and not context.dry_run:
+        settings.textfile.publish(snapshot, read_again)
+    if settings.gateway and not context.dry_run:
+        settings.gateway.publish(read_again)
+    return {"samples": snapshot.samples, "gaps": snapshot.gaps, "new_gaps": counting.new_gaps}
 
-    def _record(self, before: Manifest | None, after: Manifest) -> None:
-        if before == after:
-            self._report.unchanged()
-        else:
-            self._report.changed("updated" if before else "created", before and self._as_read(before), after)
-        for scope, replay in self._replays.items():
-            if replay.has_gap:
-                self._report.warn(self._sources[scope].gap_warning)
-        for scope, error in self._failures.items():
-            self._report.failed(NAMESPACES.blank(None, scope), error)
 
-    def _as_read(self, config_map: Manifest) -> Manifest:
-        return {**self._store.blank, "data": config_map.get("data") or {}}
-
-    def _readable(self, ledger: Ledger) -> Manifest:
-        """Return the ConfigMap as `--diff` shows it: the series line by line, with no cursor and no UID."""
-        states = Counter(executor.state for watch in ledger.watches.values() for executor in watch.pods.values())
-        remembered = ", ".join(f"{count} {state.lower()}" for state, count in sorted(states.items()))
-        scopes = ["all" if scope == EVERYWHERE else scope for scope in ledger.settings.scopes]
-        lines = [
-            f"namespaces: {', '.join(scopes)}",
-            f"executors: {remembered or 'none'}",
-            f"digest: {hashlib.sha256(ledger.encode(with_cursors=False).encode()).hexdigest()[:12]}",
-            f"gaps: {ledger.gaps}",
-        ]
-        for sample in ledger.samples():
-            labels = ",".join(f'{name}="{value}"' for name, value in sample["labels"].items())
-            lines.append(f"{sample['name']}{{{labels}}} {sample['value']}")
-        return {**self._store.blank, "data": {KEY: "\n".join(lines) + "\n"}}
+CONTROLLER = Controller(
+    parse,
+    run,
+    permissions=[
+        Permission("", ["pods"], ["list", "watch"]),
+        Permission(
+            "", ["configmaps"], ["get", "update"], ["spark-executor-metrics"], note="Only in the ledger's namespace."
+        ),
+        Permission(
+            "", ["configmaps"], ["create"], note="The same, and not needed if the ledger is made beforehand, empty."
+        ),
+    ],
+)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import PODS
 from ..._cluster.errors import ApiError, Unreachable
+from ..._cluster.watch import ListWatch, WatchEvent
 from .ledger import EVERYWHERE, Replay, Watch
 from .rules import EXECUTOR_LABELS, Event, Naming, Remembered, Series
 
@@ -49,12 +50,13 @@ class Executors:
         listed, present = self._list()
         return Replay(watch.cursor, present, events, listed)
 
-    def events(self, cursor: int, seconds: int) -> Iterator[tuple[int, Event | None]]:
-        """Yield each event with its version. A bookmark is a version alone."""
-        for event in self.cluster.watch(PODS, self._namespace, str(cursor), seconds, _SELECTOR):
-            pod, kind = event["object"], event["type"]
-            version = int(pod["metadata"]["resourceVersion"])
-            yield version, None if kind == "BOOKMARK" else self.naming.event(pod, deleted=kind == "DELETED")
+    def follow(self, cursor: int, seconds: int, is_wanted: Callable[[], bool]) -> Iterator[tuple[int, Event | None]]:
+        """Yield each event with its resourceVersion, until the server ends a watch early. A bookmark has no event."""
+        return map(self._read, self._pods.follow(str(cursor), seconds, is_wanted))
+
+    def _read(self, event: WatchEvent) -> tuple[int, Event | None]:
+        found = self.naming.event(event.object, deleted=event.is_deleted) if event.object else None
+        return int(event.resource_version), found
 
     def _catch_up(
         self, cursor: int, present: int, pods: Remembered, listed: Sequence[Event], events: list[tuple[int, Event]]
@@ -64,7 +66,7 @@ class Executors:
         while cursor < present:
             start, started = cursor, time.monotonic()
             try:
-                for version, event in self.events(cursor, _WATCH_SECONDS):
+                for version, event in map(self._read, self._pods.watch(str(cursor), _WATCH_SECONDS)):
                     events += [(version, event)] if event else []
                     cursor = max(cursor, version)
                     if cursor >= present:
@@ -89,15 +91,15 @@ class Executors:
     def _list(self) -> tuple[list[Event], int]:
         listed: list[Event] = []
         version = 0
-        for page in self.cluster.pages(PODS, self._namespace, _SELECTOR):
+        for page in self._pods.pages():
             if page.is_first:
                 listed, version = [], int(page.resource_version)
             listed += map(self.naming.event, page.items)
         return listed, version
 
     @property
-    def _namespace(self) -> str | None:
-        return None if self.scope == EVERYWHERE else self.scope
+    def _pods(self) -> ListWatch:
+        return ListWatch(self.cluster, PODS, None if self.scope == EVERYWHERE else self.scope, _SELECTOR)
 
 
 def _lead_to(pods: Remembered, events: Sequence[tuple[int, Event]], listed: Sequence[Event]) -> bool:

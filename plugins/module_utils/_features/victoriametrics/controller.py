@@ -4,131 +4,121 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Dict, Tuple
+from functools import partial
+from typing import Any
 
-from ..._cluster.client import Cluster
 from ..._cluster.discovery import Resource
-from ..._cluster.errors import ApiError, KindNotServed
-from ..._converge.engine import Engine
-from ..._converge.model import Options, Target
-from ..._converge.report.report import Report
+from ..._cluster.errors import KindNotServed
+from ..._controller.context import Context, all_objects
+from ..._controller.controller import Arguments, Controller, Permission
+from ..._controller.sync import Desired, Generator, Mark, Output, remove_outputs, sync
 from ..._data import Manifest, is_terminating
-from ..._errors import InputError
 from .policies import FIELD_MANAGER, MARK, ConvertedPolicy, TargetGuard, is_ours, marked
-from .rules import KINDS, TARGET_VERSION, Settings, convert
+from .rules import KINDS, SOURCE_GROUP, TARGET_VERSION, Settings, convert
 
-_Listing = Dict[Tuple[str, str], Manifest]  # by namespace and name
+_NOT_SERVED = "Its CRD is not installed, so this kind was neither converted nor pruned. Leave it out of kinds."
+
+
+@dataclass(frozen=True)
+class ConverterSettings:
+    namespaces: Sequence[str]
+    kinds: Sequence[str]
+    conversion: Settings
+    adopt: bool
+    prune: bool
+    is_present: bool
+    skips_without_crds: bool
+
+
+def parse(arguments: Arguments) -> ConverterSettings:
+    return ConverterSettings(
+        namespaces=arguments.namespaces(),
+        kinds=list(dict.fromkeys(arguments["kinds"] or KINDS)),
+        conversion=Settings.parse(arguments.values),
+        adopt=arguments["adopt"],
+        prune=arguments["prune"],
+        is_present=arguments["state"] == "present",
+        skips_without_crds=arguments["missing_crds"] == "skip",
+    )
+
+
+def run(context: Context, settings: ConverterSettings) -> dict[str, Any]:
+    converter = _Converter(context, settings)
+    if settings.skips_without_crds:
+        converter.raise_unless_crds_are_served()
+    if settings.is_present:
+        sync(context, converter.generators(), FIELD_MANAGER, settings.prune)
+    else:
+        served = [(resource, _mark(kind)) for kind in settings.kinds if (resource := converter.targets_of(kind))]
+        remove_outputs(context, served, FIELD_MANAGER)
+    return {"dropped": converter.losses}
 
 
 @dataclass
-class Conversions:
-    """One run. `losses` gathers a row for each source that has a field dropped."""
+class _Converter:
+    """`losses` gathers a row for each source that has a field dropped."""
 
-    cluster: Cluster
-    namespaces: Sequence[str]
-    kinds: Sequence[str]
-    report: Report
-    dry_run: bool
+    context: Context
+    settings: ConverterSettings
     losses: list[Manifest] = field(default_factory=list)
 
-    def require_crds(self, of_sources: bool) -> None:
+    def raise_unless_crds_are_served(self) -> None:
         """Raise KindNotServed if the cluster plainly has no use for a conversion."""
-        first = KINDS[self.kinds[0]]
-        if not any(map(self._targets_of, self.kinds)):
-            raise KindNotServed(TARGET_VERSION, first.target)
-        if of_sources and not any(map(self._sources_of, self.kinds)):
-            raise KindNotServed(first.api_version, self.kinds[0])
+        kinds = self.settings.kinds
+        if not any(map(self.targets_of, kinds)):
+            raise KindNotServed(TARGET_VERSION, KINDS[kinds[0]].target)
+        if self.settings.is_present and not any(map(self.sources_of, kinds)):
+            raise KindNotServed(KINDS[kinds[0]].api_version, kinds[0])
 
-    def converge(self, settings: Settings, adopt: bool, prune: bool) -> None:
-        wanted: list[Target] = []
-        orphans: list[Target] = []
-        for kind in self.kinds:
-            source_resource, resource = self._sources_of(kind), self._targets_of(kind)
-            if source_resource is None:
-                why = "Its CRD is not installed, so this kind was neither converted nor pruned. Leave it out of kinds."
-                self.report.skipped(_all(KINDS[kind].api_version, kind, None), KindNotServed.reason, why)
-                continue
-            for namespace in self._scopes:
-                if (listed := self._read(source_resource, resource, namespace, prune)) is None:
-                    continue
-                sources, live = listed
-                # A source that is being deleted is neither there nor gone: a new target would only hold it up.
-                for source in (source for source in sources.values() if not is_terminating(source)):
-                    wanted += self._target(source, resource, live.get(_key(source)), settings, adopt)
-                if prune and resource:
-                    gone = [found for key, found in live.items() if key not in sources and is_ours(found, kind)]
-                    orphans += [Target(resource, found, found, TargetGuard(kind)) for found in gone]
-        self._engine().apply(wanted)
-        self._engine().prune(orphans)
+    def generators(self) -> list[Generator]:
+        generators = []
+        for kind in self.settings.kinds:
+            if sources := self.sources_of(kind):
+                generators.append(Generator(sources, self.targets_of(kind), _mark(kind), self._render, _own_name))
+            else:
+                subject = all_objects(KINDS[kind].api_version, kind, None)
+                self.context.report.skipped(subject, KindNotServed.reason, _NOT_SERVED)
+        return generators
 
-    def remove(self) -> None:
-        self._engine().delete(
-            [
-                Target(resource, found, found, TargetGuard(kind))
-                for kind in self.kinds
-                if (resource := self._targets_of(kind))
-                for namespace in self._scopes
-                for found in (self._list(resource, namespace, MARK) or {}).values()
-                if is_ours(found, kind)
-            ]
-        )
+    def sources_of(self, kind: str) -> Resource | None:
+        return self.context.cluster.discovery.find(KINDS[kind].api_version, kind)
 
-    @property
-    def _scopes(self) -> list[str | None]:
-        return [*self.namespaces] or [None]
+    def targets_of(self, kind: str) -> Resource | None:
+        return self.context.cluster.discovery.find(TARGET_VERSION, KINDS[kind].target)
 
-    def _engine(self) -> Engine:
-        options = Options(FIELD_MANAGER, self.dry_run, replace=True, namespaces=self.namespaces)
-        return Engine(self.cluster, options, self.report)
-
-    def _sources_of(self, kind: str) -> Resource | None:
-        return self.cluster.discovery.find(KINDS[kind].api_version, kind)
-
-    def _targets_of(self, kind: str) -> Resource | None:
-        return self.cluster.discovery.find(TARGET_VERSION, KINDS[kind].target)
-
-    def _read(
-        self, of_sources: Resource, of_targets: Resource | None, namespace: str | None, prune: bool
-    ) -> tuple[_Listing, _Listing] | None:
-        """Return the sources and the targets, or None if either list failed."""
-        # To prune, targets first: one that is listed was made before the sources are, so a new source cannot look gone.
-        live = self._list(of_targets, namespace) if of_targets and prune else {}
-        sources = self._list(of_sources, namespace)
-        if sources and of_targets and not prune:
-            live = self._list(of_targets, namespace)
-        return None if sources is None or live is None else (sources, live)
-
-    def _list(self, resource: Resource, namespace: str | None, selector: str = "") -> _Listing | None:
-        try:
-            return {_key(found): found for found in self.cluster.list(resource, namespace, selector).items}
-        except ApiError as error:
-            if error.code == 401:
-                raise
-            self.report.failed(_all(resource.api_version, resource.kind, namespace), error)
-            return None
-
-    def _target(
-        self, source: Manifest, resource: Resource | None, live: Manifest | None, settings: Settings, adopt: bool
-    ) -> list[Target]:
+    def _render(self, source: Manifest) -> Desired:
         kind = source["kind"]
-        try:
-            if resource is None:
-                raise KindNotServed(TARGET_VERSION, KINDS[kind].target)
-            conversion = convert(source, settings)
-        except (InputError, KindNotServed) as error:
-            self.report.failed(source, error)
-            return []
+        if is_terminating(source):
+            # A source that is being deleted is not gone yet, and a new target that it owned would only hold it up.
+            return Desired(is_complete=False)
+        if self.targets_of(kind) is None:
+            raise KindNotServed(TARGET_VERSION, KINDS[kind].target)
+        conversion = convert(source, self.settings.conversion)
         if conversion.dropped:
-            self.report.warn(conversion.warning, source)
+            self.context.report.warn(conversion.warning, source)
             self.losses.append(conversion.loss)
         manifest = marked(conversion.target, kind)
-        return [Target(resource, manifest, live, ConvertedPolicy(kind, adopt, manifest))]
+        return Desired([Output(manifest, ConvertedPolicy(kind, self.settings.adopt, manifest))])
 
 
-def _key(manifest: Manifest) -> tuple[str, str]:
-    return manifest["metadata"]["namespace"], manifest["metadata"]["name"]
+def _mark(kind: str) -> Mark:
+    return Mark(MARK, partial(is_ours, kind=kind), TargetGuard(kind))
 
 
-def _all(api_version: str, kind: str, namespace: str | None) -> Manifest:
-    """Stand for every object of a kind in a report."""
-    return {"apiVersion": api_version, "kind": kind, "metadata": {"namespace": namespace, "name": "*"}}
+def _own_name(source: Manifest) -> list[str]:
+    return [source["metadata"]["name"]]
+
+
+_SOURCES = [f"{kind.lower()}s" for kind in KINDS]
+CONTROLLER = Controller(
+    parse,
+    run,
+    permissions=[
+        Permission(SOURCE_GROUP, _SOURCES, ["list"]),
+        Permission(
+            TARGET_VERSION.partition("/")[0],
+            [f"{each.target.lower()}s" for each in KINDS.values()],
+            ["get", "list", "create", "patch", "delete"],
+        ),
+    ],
+)

@@ -40,12 +40,6 @@ KINDS = {
     "AlertmanagerConfig": Kind(f"{SOURCE_GROUP}/v1alpha1", "VMAlertmanagerConfig", ALERTMANAGER_CONFIG),
 }
 # The options that both modules have.
-CONVERSION_OPTIONS: dict[str, Any] = {
-    "kinds": {"type": "list", "elements": "str", "choices": list(KINDS), "default": []},
-    "drop_label_prefixes": {"type": "list", "elements": "str", "default": []},
-    "drop_annotation_prefixes": {"type": "list", "elements": "str", "default": []},
-    "argocd_ignore": {"type": "bool", "default": False},
-}
 
 
 @dataclass(frozen=True)

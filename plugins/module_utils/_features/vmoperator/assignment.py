@@ -12,7 +12,7 @@ from ..._converge.report.report import Report
 from ..._data import Manifest
 from ..._errors import SteadyStateError
 from .claims import Claim
-from .fleet import Fleet, has_moved_on
+from .fleet import Fleet
 from .rules import OBSTACLES, Vm, census, choose, held_by, permissions, standing
 from .times import format_instant
 
@@ -36,30 +36,26 @@ class Assigner:
         self._perhaps_written: Vm | None = None
 
     def assign(self) -> dict[str, Any]:
-        attempts = self._fleet.attempts()
-        while True:
-            next(attempts)
-            try:
-                return self._attempt()
-            except ApiError as error:
-                if not has_moved_on(error):
-                    raise
+        return self._fleet.until_unchallenged(self._attempt)
 
     def release(self) -> dict[str, Any]:
         """Remove the user's assignments from the pool. The VMs keep running, as after housekeeping."""
         released: list[str] = []
-        for attempt in self._fleet.attempts():
-            try:
-                for vm in held_by(self._fleet.vms(), self._request.pool, self._request.user):
+
+        def attempt() -> None:
+            for vm in held_by(self._fleet.vms(), self._request.pool, self._request.user):
+                try:
                     after = self._fleet.patch_status(vm, {"assignment": None})
-                    self._report.changed("updated", vm.manifest, after.manifest, with_status=True)
-                    released.append(vm.name)
-                break
-            except ApiError as error:
-                if not has_moved_on(error):
+                except ApiError as error:
+                    if error.after_lost_answer:
+                        self._report.note_side_effect(
+                            f"The answer to the release from pool {self._pool_title} was lost."
+                        )
                     raise
-                if error.after_lost_answer:
-                    self._report.note_side_effect(f"The answer to the release from pool {self._pool_title} was lost.")
+                self._report.changed("updated", vm.manifest, after.manifest, with_status=True)
+                released.append(vm.name)
+
+        self._fleet.until_unchallenged(attempt)
         return {"vm": None, "released": list(dict.fromkeys(released))}
 
     def _attempt(self) -> dict[str, Any]:

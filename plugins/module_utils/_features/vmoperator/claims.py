@@ -12,8 +12,9 @@ from dataclasses import dataclass
 from ..._cluster.discovery import LEASES
 from ..._cluster.errors import ApiError
 from ..._cluster.lease import holder_of
+from ..._cluster.retry import is_conflict_or_gone
 from ..._data import Manifest, with_metadata
-from .fleet import Fleet, has_moved_on
+from .fleet import Fleet
 from .rules import Vm
 
 
@@ -55,7 +56,7 @@ class Claim:
         try:
             self.fleet.cluster.update(LEASES, {**(self.live or {}), "spec": {"holderIdentity": ""}}, self.fleet.write)
         except ApiError as error:
-            if not has_moved_on(error):
+            if not is_conflict_or_gone(error):
                 raise
             return False
         return True

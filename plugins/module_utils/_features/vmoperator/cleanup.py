@@ -3,29 +3,41 @@
 from __future__ import annotations
 
 from ..._cluster.errors import ApiError
+from ..._cluster.retry import is_conflict_or_gone
 from ..._converge.report.report import Report
-from .fleet import Fleet, has_moved_on
-from .rules import housekeeping
+from ..._data import Manifest
+from .fleet import Fleet
+from .rules import Vm, housekeeping
 
 
 def clean_up(fleet: Fleet, report: Report) -> None:
     settled: set[str] = set()
-    for attempt in fleet.attempts():
-        # VMs first: a pool or pod that a listed VM refers to is then older than its own list.
+
+    def attempt() -> None:
+        # VMs are listed first. A pool or pod that a listed VM refers to is then older than its own list.
         vms = [vm for vm in fleet.vms() if vm.name not in settled]
-        pools, with_pod = fleet.pools(), fleet.names_with_pod()
+        pools = fleet.pools()
+        with_pod = fleet.names_with_pod()
+        conflict = None
         for vm in vms:
             try:
-                if patch := housekeeping(vm, pools, with_pod):
-                    report.changed("updated", vm.manifest, fleet.patch_status(vm, patch).manifest, with_status=True)
-                else:
-                    report.unchanged()
+                _write(fleet, vm, housekeeping(vm, pools, with_pod), report)
             except ApiError as error:
                 if error.after_lost_answer:
                     report.note_side_effect(f"The answer to a write to VirtualMachine {vm.name} was lost.")
-                if has_moved_on(error):
+                if is_conflict_or_gone(error):
+                    conflict = error
                     continue
                 report.failed(vm.manifest, error)
             settled.add(vm.name)
-        if all(vm.name in settled for vm in vms):
-            return
+        if conflict:
+            raise conflict
+
+    fleet.until_unchallenged(attempt)
+
+
+def _write(fleet: Fleet, vm: Vm, status: Manifest | None, report: Report) -> None:
+    if status:
+        report.changed("updated", vm.manifest, fleet.patch_status(vm, status).manifest, with_status=True)
+    else:
+        report.unchanged()

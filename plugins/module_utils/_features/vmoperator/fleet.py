@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-import random
-import time
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import TypeVar
 
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import PODS
 from ..._cluster.errors import ApiError
+from ..._cluster.retry import is_conflict_or_gone, retry_on_conflict
 from ..._data import Manifest, labels_of
 from ..._errors import SteadyStateError
 from .rules import API_VERSION, Vm
 
 FIELD_MANAGER = "steadystate-vmoperator"
-# Users who ask at once all want the same VM, so a round that someone else won is no reason to give up.
-_FRUITLESS_ATTEMPTS = 20
-_ATTEMPTS = 1000
+T = TypeVar("T")
+_ATTEMPTS = 20
 _RUNNER_SELECTOR = (
     "app.kubernetes.io/name=vm-runner,app.kubernetes.io/component=vm-runner,app.kubernetes.io/managed-by=vm-operator"
 )
+
+
+class VmsKeepChanging(SteadyStateError):
+    reason = "Conflict"
 
 
 class Fleet:
@@ -54,21 +57,23 @@ class Fleet:
         # The answer to a dry run lacks what an earlier dry run did to the status.
         return Vm({**started, "status": vm.manifest.get("status", {})})
 
-    def attempts(self) -> Iterator[int]:
-        """Yield once for each try, with a pause in between, and raise when they run out."""
-        fruitless = 0
-        for attempt in range(1, _ATTEMPTS + 1):
-            holders = self._holders
-            yield attempt
-            fruitless = fruitless + 1 if holders == self._holders else 0
-            if fruitless == _FRUITLESS_ATTEMPTS:
-                break
-            time.sleep(random.uniform(0, min(0.02 * attempt, 1)))
-        raise SteadyStateError(
-            f"The VMs of namespace {self.namespace} changed under each of {attempt} attempts. Run again.", "Conflict"
-        )
+    def until_unchallenged(self, attempt: Callable[[], T]) -> T:
+        """Call `attempt`, which must read what it needs, until none of its writes meets a changed or deleted object."""
+        holders_before = self._holders
 
+        def note_and_attempt(is_retry: bool) -> T:
+            nonlocal holders_before
+            holders_before = self._holders
+            return attempt()
 
-def has_moved_on(error: ApiError) -> bool:
-    """Whether the object was changed or deleted since it was read."""
-    return error.code in (404, 409)
+        def someone_got_a_vm() -> bool:
+            return holders_before != self._holders
+
+        try:
+            return retry_on_conflict(note_and_attempt, _ATTEMPTS, is_conflict_or_gone, someone_got_a_vm)
+        except ApiError as error:
+            if not is_conflict_or_gone(error):
+                raise
+            raise VmsKeepChanging(
+                f"The VMs of namespace {self.namespace} changed under each attempt. Run again."
+            ) from None

@@ -1,0 +1,42 @@
+# Written by `make generate`. Edit the module or the registry, not this file.
+# The least that otel_collector needs. Where it works in all namespaces, make the first a ClusterRole.
+---
+# Bind it in each of the controller's namespaces.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: steadystate-otel-collector
+rules:
+  - apiGroups: [serving.kserve.io]
+    resources: [inferenceservices, servingruntimes]
+    verbs: [list]
+  # For blockOwnerDeletion, where the cluster enforces it, as OpenShift does.
+  - apiGroups: [serving.kserve.io]
+    resources: [inferenceservices/finalizers]
+    verbs: [update]
+  - apiGroups: [opentelemetry.io]
+    resources: [opentelemetrycollectors]
+    verbs: [get, list, create, patch, delete]
+---
+# Bind it in KServe's namespace.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: steadystate-read-kserve-config
+  namespace: kserve
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [inferenceservice-config]
+    verbs: [get]
+---
+# Bind it in the whole cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: steadystate-otel-collector-cluster-wide
+rules:
+  # Optional. Without it, the ports of KServe's shipped runtimes are assumed.
+  - apiGroups: [serving.kserve.io]
+    resources: [clusterservingruntimes]
+    verbs: [get]

@@ -1,0 +1,6 @@
+"""What every feature shares.
+
+controller.py   what a feature declares: how to check its settings, how to run, and the RBAC that it needs
+context.py      what one run of a controller gets: the cluster, the report, and its namespaces
+sync.py         the loop for a controller that generates objects from other objects
+"""

@@ -1,0 +1,98 @@
+"""What one run of a controller works with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from .._cluster.client import Cluster, Write, name_selector
+from .._cluster.discovery import Resource
+from .._cluster.errors import ApiError
+from .._cluster.retry import is_conflict_or_gone, retry_on_conflict
+from .._cluster.scope import Listing, list_in, scopes_of
+from .._converge.engine import Engine
+from .._converge.load.sources import ReadFile
+from .._converge.model import Options, SkipReason
+from .._converge.report.report import Report
+from .._data import Manifest, is_terminating
+from .._errors import SteadyStateError
+
+
+@dataclass(frozen=True)
+class Context:
+    """`connect` returns the same client each time. It is first called when the controller needs the cluster."""
+
+    connect: Callable[[], Cluster]
+    report: Report
+    dry_run: bool
+    namespaces: Sequence[str]
+    read_file: ReadFile = Path.read_bytes
+
+    @property
+    def cluster(self) -> Cluster:
+        return self.connect()
+
+    @property
+    def scopes(self) -> list[str | None]:
+        return scopes_of(self.namespaces)
+
+    def engine(self, field_manager: str) -> Engine:
+        """Return an engine for objects that are wholly the controller's, so that others' additions are removed."""
+        options = Options(field_manager, self.dry_run, replace=True, namespaces=self.namespaces)
+        return Engine(self.cluster, options, self.report)
+
+    def list(self, resource: Resource, selector: str = "", scopes: Sequence[str | None] | None = None) -> Listing:
+        """List a kind in the controller's namespaces. One that cannot be listed is reported, as a row named `*`."""
+        listing = list_in(self.cluster, resource, self.scopes if scopes is None else scopes, selector)
+        for scope, error in listing.failures.items():
+            self.report.failed(all_objects(resource.api_version, resource.kind, scope), error)
+        return listing
+
+    def edit(
+        self,
+        resource: Resource,
+        listed: Manifest,
+        patch_for: Callable[[Manifest], Sequence[Manifest] | SkipReason],
+        field_manager: str,
+        selector: str = "",
+    ) -> None:
+        """Send the JSON patch that `patch_for` gives for the live object, and report the outcome, a failure too.
+
+        After a conflict the object is read again through `selector`, since the other write may have been to its labels.
+        """
+        write = Write(field_manager, self.dry_run, partial(self.report.warn, about=listed))
+        before_lost_answer: Manifest | None = None
+
+        def attempt(is_retry: bool) -> None:
+            nonlocal before_lost_answer
+            live = self._read_again(resource, listed, selector) if is_retry else listed
+            steps = patch_for(live) if live and not is_terminating(live) else []
+            if isinstance(steps, SkipReason):
+                self.report.skipped(live or listed, *steps)
+            elif live and steps:
+                try:
+                    self.report.changed("updated", live, self.cluster.patch(resource, live, steps, write))
+                except ApiError as error:
+                    before_lost_answer = live if error.after_lost_answer else before_lost_answer
+                    raise
+            elif live and before_lost_answer:  # there is nothing left to do, so that write did happen
+                self.report.changed("updated", before_lost_answer, live)
+            else:
+                self.report.unchanged()
+
+        try:
+            retry_on_conflict(attempt, should_retry=is_conflict_or_gone)
+        except SteadyStateError as error:
+            self.report.failed(listed, error)
+
+    def _read_again(self, resource: Resource, listed: Manifest, selector: str) -> Manifest | None:
+        metadata = listed["metadata"]
+        found = self.cluster.list(resource, metadata.get("namespace"), selector, name_selector(metadata["name"])).items
+        return found[0] if found else None
+
+
+def all_objects(api_version: str, kind: str, namespace: str | None) -> Manifest:
+    """Return what stands for every object of a kind in a report."""
+    return {"apiVersion": api_version, "kind": kind, "metadata": {"namespace": namespace, "name": "*"}}

@@ -1,0 +1,102 @@
+"""Applies the user's own manifests. The work is the engine's; this checks the options and reads the input."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..._cluster.endpoint import MAX_CONNECTIONS
+from ..._controller.context import Context
+from ..._controller.controller import Arguments, Controller
+from ..._converge.load.owner_references import parse_reference
+from ..._converge.load.rules import parse_rules
+from ..._converge.load.sources import load
+from ..._converge.model import DEFAULT_FIELD_MANAGER, NO_POLICY, PATCH_FIELD_MANAGER, Options
+from ..._converge.plan.ignored_fields import parse_path
+from ..._converge.run import ConvergeRun
+from ..._data import check_namespace
+from ..._errors import InputError
+from ..pod_metrics.coexistence import KeepInjectedValues
+
+_LONGEST_MANAGER = 128
+
+
+@dataclass(frozen=True)
+class ConvergeSettings:
+    run: ConvergeRun
+    definition: Any
+    src: Sequence[str]
+    src_gaps: Sequence[str]
+
+    @property
+    def namespaces(self) -> Sequence[str]:
+        return self.run.options.namespaces
+
+
+def parse(arguments: Arguments) -> ConvergeSettings:
+    if arguments["definition"] is None and arguments["src"] is None:
+        raise InputError("One of definition and src is required.")
+    options = _engine_options(arguments)
+    converge_run = ConvergeRun(
+        options,
+        namespace=check_namespace(arguments["namespace"], "namespace") if arguments["namespace"] else None,
+        state=arguments["state"],
+        rules=parse_rules(arguments["rules"]),
+        owner_reference=parse_reference(arguments["owner_reference"]) if arguments["owner_reference"] else None,
+        apply_set=arguments["apply_set"],
+        prune=arguments["prune"],
+        allow_empty=arguments["allow_empty"],
+        return_objects=arguments["return_objects"],
+        policy=NO_POLICY if options.replace else KeepInjectedValues(),
+    )
+    return ConvergeSettings(converge_run, arguments["definition"], arguments["src"] or [], arguments["src_gaps"])
+
+
+def _engine_options(arguments: Arguments) -> Options:
+    _check_limits(arguments)
+    is_patch = arguments["state"] == "patched"
+    has_own_manager = arguments["field_manager"] != DEFAULT_FIELD_MANAGER
+    return Options(
+        field_manager=PATCH_FIELD_MANAGER if is_patch and not has_own_manager else arguments["field_manager"],
+        replace=arguments["strategy"] == "replace" and not is_patch,
+        ask_server=arguments["compare"] == "server",
+        force_conflicts=arguments["force_conflicts"],
+        adopt_managers=() if is_patch else arguments["adopt_managers"],
+        adopt_client_side=not has_own_manager,
+        patch_only=is_patch,
+        ignore_fields=[parse_path(path) for path in arguments["ignore_fields"]],
+        recreate=arguments["recreate"],
+        max_deletions=arguments["max_deletions"],
+        find_dependents=True,
+        wait=arguments["wait"],
+        wait_timeout=arguments["wait_timeout"],
+        concurrency=arguments["concurrency"],
+        namespaces=arguments.namespaces(),
+    )
+
+
+def _check_limits(arguments: Arguments) -> None:
+    if not 1 <= arguments["concurrency"] <= MAX_CONNECTIONS:
+        raise InputError(
+            f"concurrency: {arguments['concurrency']} is not allowed. Give a number from 1 to {MAX_CONNECTIONS}."
+        )
+    if arguments["wait_timeout"] < 0:
+        raise InputError(f"wait_timeout: {arguments['wait_timeout']} is not allowed. Give 0 or more seconds.")
+    if not (0 < len(arguments["field_manager"]) <= _LONGEST_MANAGER and arguments["field_manager"].isprintable()):
+        raise InputError(f"field_manager must be 1 to {_LONGEST_MANAGER} printable characters.")
+    if (arguments["max_deletions"] or 0) < 0:
+        raise InputError(f"max_deletions: {arguments['max_deletions']} is not allowed. Give 0 or more.")
+
+
+def run(context: Context, settings: ConvergeSettings) -> dict[str, Any]:
+    converge_run = replace(settings.run, options=replace(settings.run.options, dry_run=context.dry_run))
+    gaps = list(settings.src_gaps)
+    documents = load(settings.definition, settings.src, context.report.warn, context.read_file, gaps.append)
+    documents = converge_run.checked(documents, gaps, context.report.warn)
+    objects = converge_run.run(context.cluster, documents, context.report, gaps)
+    return {"objects": objects} if converge_run.return_objects else {}
+
+
+# It needs rights on whatever kinds the manifests have, so there is no example of its RBAC.
+CONTROLLER = Controller(parse, run, finds_input_in_namespaces=False)

@@ -1,0 +1,66 @@
+"""The least RBAC of each controller, and of a reconcile with the default controllers."""
+
+from __future__ import annotations
+
+import importlib
+import json
+from collections.abc import Sequence
+
+from ansible_collections.steadystate.k8s.plugins.module_utils._controller.controller import Permission, Where
+from ansible_collections.steadystate.k8s.plugins.module_utils._manager.registry import REGISTRY
+from tools.generate.yaml_text import HEADER
+
+_LEASE = Permission(
+    "coordination.k8s.io",
+    ["leases"],
+    ["get", "create", "update"],
+    note="Only with reconcile_leader_election, and only in reconcile_lease_namespace.",
+)
+
+
+def permissions_of(controller: str) -> Sequence[Permission]:
+    module = importlib.import_module(f"ansible_collections.steadystate.k8s.plugins.modules.{controller}").MODULE
+    return module.controller.permissions
+
+
+def files() -> dict[str, str]:
+    by_default = [each for entry in REGISTRY if entry.is_on_by_default for each in permissions_of(entry.name)]
+    return {
+        "examples/reconcile/roles.yaml": _roles("reconcile", [*by_default, _LEASE]),
+        **{
+            f"examples/rbac/{entry.name}.yaml": _roles(entry.name, permissions)
+            for entry in REGISTRY
+            if (permissions := permissions_of(entry.name))
+        },
+    }
+
+
+def _roles(name: str, permissions: Sequence[Permission]) -> str:
+    role = f"steadystate-{name.replace('_', '-')}"
+    headings = {
+        Where.NAMESPACES: ("Role", f"  name: {role}"),
+        Where.KSERVE: ("Role", "  name: steadystate-read-kserve-config\n  namespace: kserve"),
+        Where.CLUSTER: ("ClusterRole", f"  name: {role}-cluster-wide"),
+    }
+    lines = [
+        HEADER.rstrip(),
+        f"# The least that {name} needs. Where it works in all namespaces, make the first a ClusterRole.",
+    ]
+    for where, (kind, metadata) in headings.items():
+        if rules := [line for each in permissions if each.where is where for line in _rule(each)]:
+            lines += ["---", f"# Bind it in {where.value}.", "apiVersion: rbac.authorization.k8s.io/v1"]
+            lines += [f"kind: {kind}", "metadata:", metadata, "rules:", *rules]
+    return "\n".join([*lines, ""])
+
+
+def _rule(permission: Permission) -> list[str]:
+    lines = [f"  # {permission.note}"] if permission.note else []
+    lines.append(f"  - apiGroups: [{permission.group or json.dumps('')}]")
+    for key, names in (
+        ("resources", permission.resources),
+        ("resourceNames", permission.names),
+        ("verbs", permission.verbs),
+    ):
+        if names:
+            lines.append(f"    {key}: [{', '.join(names)}]")
+    return lines
