@@ -462,6 +462,10 @@ receivers:
     list: slack
     source: {shortFields: false, linkNames: false, updateMessage: false, httpConfig: {proxyFromEnvironment: false}}
     target: {update_message: false}
+  webhook-with-the-older-proxy-field:
+    list: webhook
+    source: {httpConfig: {proxyURL: "http://proxy.test"}}
+    target: {http_config: {proxyURL: "http://proxy.test"}}
   pushover-with-a-false-switch: {list: pushover, source: {html: false}, target: {}}
   opsgenie:
     source:
