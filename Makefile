@@ -15,6 +15,7 @@ lint: .venv/test/ready
 	$(TEST)/ruff check .
 	$(TEST)/ruff format --check .
 	$(TEST)/mypy
+	$(TEST)/lint-imports --no-cache
 	$(WITH_COLLECTION) ansible-lint --offline
 
 sanity: .venv/test/ready

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 
 import pytest
 
@@ -132,3 +133,11 @@ def playbook(plane, tmp_path):
         return run_playbook(playbook, *arguments, environment=environment, folder=tmp_path, **options)
 
     return playbook
+
+
+@pytest.fixture
+def other_python(tmp_path):
+    """With an interpreter that is not the playbook's, a module runs as a process of its own."""
+    (tmp_path / "python").write_text(f'#!/bin/sh\nexec {sys.executable} "$@"\n')
+    (tmp_path / "python").chmod(0o755)
+    return {"ansible_python_interpreter": str(tmp_path / "python")}

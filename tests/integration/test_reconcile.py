@@ -85,6 +85,25 @@ def test_a_whole_run_under_roles_alone_then_a_quiet_one(reconcile, cluster, name
     assert counted == sum(request.resource != "leases" for request in requests) - 1  # the one for the version
 
 
+def test_a_quiet_run_is_a_plan_a_task_for_each_controller_and_a_report(reconcile):
+    reconcile()
+
+    quiet = reconcile()
+
+    assert (quiet.recap["changed"], quiet.recap["skipped"], len(table(quiet))) == (0, 0, 2)
+    assert quiet.output.count("\nTASK [") <= 9
+
+
+def test_the_plan_checks_settings_in_a_process_of_its_own_too(reconcile, cluster, other_python):
+    with cluster.audit() as requests:
+        refused = reconcile(expect=2, otel_collector_namespaces=["Not_A_Name"], **other_python)
+
+    done = reconcile(**other_python)
+
+    assert (requests, "is not a namespace name" in refused.output) == ([], True)
+    assert [row[:2] for row in table(done).values()] == [["changed", 1], ["changed", 1]]
+
+
 def test_controllers_without_their_crds_are_skipped(playbook, bare_plane):
     run = playbook("steadystate.k8s.reconcile", env={"KUBECONFIG": str(bare_plane.kubeconfig)})
 

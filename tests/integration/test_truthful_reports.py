@@ -191,14 +191,6 @@ def test_src_starts_at_the_playbook_and_the_error_lists_where_it_looked(playbook
     assert f"Looked for: {tmp_path}/plays/files/manifests, {tmp_path}/plays/manifests. " in run.output
 
 
-@pytest.fixture
-def other_python(tmp_path):
-    """With an interpreter that is not the playbook's, a module runs as a process of its own."""
-    (tmp_path / "python").write_text(f'#!/bin/sh\nexec {sys.executable} "$@"\n')
-    (tmp_path / "python").chmod(0o755)
-    return {"ansible_python_interpreter": str(tmp_path / "python")}
-
-
 def test_a_path_means_the_same_in_a_module_of_its_own(playbook, tmp_path, other_python):
     (tmp_path / "web.yaml").write_text(yaml.safe_dump(service_monitor("web", "shop")))
 

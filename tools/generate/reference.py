@@ -1,6 +1,10 @@
 """The pages of docs/reference/, from the plugins' and the roles' own documentation."""
 
+from __future__ import annotations
+
 import json
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import yaml
 
@@ -10,7 +14,7 @@ from tools.generate.plugin_docs import CONNECTION, fragment, plugins
 from tools.generate.roles import specs
 
 
-def files():
+def files() -> dict[str, str]:
     roles = dict(sorted(specs().items()))
     sections = {
         "connection": [_connection()],
@@ -28,7 +32,7 @@ def files():
     }
 
 
-def _connection():
+def _connection() -> list[str]:
     documentation = fragment(CONNECTION)
     notes = [without_markup(note, "`") for note in documentation.get("notes", [])]
     return [
@@ -38,7 +42,7 @@ def _connection():
     ]
 
 
-def _plugin(name, texts):
+def _plugin(name: str, texts: Mapping[str, str]) -> list[str]:
     documentation = yaml.safe_load(texts["DOCUMENTATION"])
     fragments, options = documentation.get("extends_documentation_fragment", []), dict(documentation.get("options", {}))
     for other in fragments:
@@ -53,15 +57,15 @@ def _plugin(name, texts):
     ]
 
 
-def _about(documentation):
+def _about(documentation: Mapping[str, Any]) -> list[str]:
     return [f"{documentation['short_description']}.", without_markup(documentation["description"], "`")]
 
 
-def _table(heading, entries):
+def _table(heading: str, entries: Mapping[str, Any]) -> str:
     return "\n".join([f"| {heading} | Type | Description |", "|---|---|---|", *_rows(entries, "")]) if entries else ""
 
 
-def _rows(entries, prefix):
+def _rows(entries: Mapping[str, Any], prefix: str) -> Iterator[str]:
     for name, entry in entries.items():
         notes = [without_markup(entry["description"], "`")]
         notes += ["Required."] if entry.get("required") else []

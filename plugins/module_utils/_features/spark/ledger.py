@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..._cluster.scope import scopes_of
 from ..._errors import SteadyStateError
 from .rules import RUNNING, STATES, Event, Executor, Naming, Remembered, Series, Values
 
@@ -26,7 +27,7 @@ class Settings:
 
     @classmethod
     def of(cls, naming: Naming, namespaces: Sequence[str]) -> Settings:
-        return cls(naming, tuple(sorted(namespaces)) or (EVERYWHERE,))
+        return cls(naming, tuple(scope or EVERYWHERE for scope in scopes_of(sorted(namespaces))))
 
 
 @dataclass

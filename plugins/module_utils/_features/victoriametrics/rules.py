@@ -6,8 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ansible.module_utils.parsing.convert_bool import boolean
-
 from ..._data import Manifest, controller_reference, with_annotations, with_metadata
 from ..._errors import InputError
 from .alertmanager_tables import ALERTMANAGER_CONFIG
@@ -39,7 +37,11 @@ KINDS = {
     "ScrapeConfig": Kind(f"{SOURCE_GROUP}/v1alpha1", "VMScrapeConfig", SCRAPE_CONFIG),
     "AlertmanagerConfig": Kind(f"{SOURCE_GROUP}/v1alpha1", "VMAlertmanagerConfig", ALERTMANAGER_CONFIG),
 }
-# The options that both modules have.
+# A filter's arguments come unchecked, so the spellings that Ansible takes for a boolean option are taken here too.
+_SWITCHES = {
+    **dict.fromkeys(("y", "yes", "on", "1", "1.0", "true", "t"), True),
+    **dict.fromkeys(("n", "no", "off", "0", "false", "f"), False),
+}
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,7 @@ def _prefixes(options: Mapping[str, Any], name: str) -> tuple[str, ...]:
 
 
 def _switch(options: Mapping[str, Any], name: str) -> bool:
-    try:
-        return bool(boolean(options.get(name) or False))
-    except TypeError:
-        raise InputError(f"{name} must be true or false.") from None
+    value = _SWITCHES.get(str(options.get(name) or False).lower().strip())
+    if value is None:
+        raise InputError(f"{name} must be true or false.")
+    return value
