@@ -94,6 +94,7 @@ def summed_up(found):
 ROOT_MAP = live(config_map("root"))
 DATABASE = live(stateful_set())
 MIDDLE = live(config_map("middle"), ROOT_MAP)
+OTHER = live(config_map("other"))
 
 
 @pytest.mark.parametrize(
@@ -107,6 +108,13 @@ MIDDLE = live(config_map("middle"), ROOT_MAP)
             [MIDDLE, live(claim(), MIDDLE)],
             ("Background", ["data"], ["data"], ["middle"]),
             id="chain",
+        ),
+        pytest.param(
+            ROOT_MAP,
+            Cause.PRUNE,
+            [OTHER, live(config_map("middle"), ROOT_MAP, OTHER), live(claim(), MIDDLE)],
+            ("Background", [], [], []),
+            id="another-owner-holds-the-chain",
         ),
         pytest.param(
             ROOT_MAP,

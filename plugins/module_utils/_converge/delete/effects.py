@@ -42,16 +42,17 @@ class PlannedDelete(NamedTuple):
 def effects_of(to_delete: Sequence[PlannedDelete], graph: OwnerGraph, wanted: Collection[Identity]) -> list[Effects]:
     """Return the effects of each delete of one batch. `wanted` are the objects of the input that are to exist."""
     batch = {uid_of(each.live) for each in to_delete}
+    contents = {uid_of(each.manifest) for container in to_delete for each in graph.contents_of(container.live)}
+    lasting = graph.outliving(batch | contents)
     # A dependent that one delete spares must not be collected through another owner in the batch. Sparing it there may
     # spare more objects, so this repeats until nothing is added.
     spared: set[str] = set()
     while True:
-        found = [_DependentsWalk(each, graph, batch, wanted, spared).effects() for each in to_delete]
+        found = [_DependentsWalk(each, graph, batch, wanted, spared, lasting).effects() for each in to_delete]
         more = {uid_of(each.manifest) for effects in found for each in effects.spared} - spared
         if not more or len(to_delete) == 1:
             break
         spared |= more
-    contents = {uid_of(each.manifest) for container in to_delete for each in graph.contents_of(container.live)}
     collected_uids = _collected_uids(graph, batch | contents, (each for effects in found for each in effects.collected))
     return [
         replace(effects, collected=[each for each in effects.collected if uid_of(each.manifest) in collected_uids])
@@ -85,7 +86,9 @@ class _DependentsWalk:
         batch: Collection[str],
         wanted: Collection[Identity],
         spared_elsewhere: Collection[str],
+        lasting: Collection[str],
     ) -> None:
+        self._lasting = lasting  # another owner keeps these alive, and with them whatever they own
         self._planned = to_delete
         self._graph = graph
         self._batch = batch
@@ -168,7 +171,7 @@ class _DependentsWalk:
                 uid = uid_of(each.manifest)
                 if uid in self._staying:
                     links.append(OwnerLink(each, uid_of(owner)))
-                elif uid not in collected and uid not in self._batch:
+                elif uid not in collected and uid not in self._batch and uid not in self._lasting:
                     collected[uid] = each
                     queue.append(each.manifest)
         return links, list(collected.values())

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import CLAIMS, CONFIG_MAPS, CRDS, NAMESPACES, SECRETS, VOLUMES, Resource
 from ..._cluster.errors import ApiError
-from ..._data import Manifest, dig, group_of, owner_references_of, uid_of, with_metadata
+from ..._data import Manifest, dig, group_of, is_terminating, owner_references_of, uid_of, with_metadata
 from ..._errors import SteadyStateError
 from .. import kinds
 from ..load.crds import served_by
@@ -47,6 +47,18 @@ class OwnerGraph:
             return [found for found in self.objects.values() if found.namespace == container["metadata"]["name"]]
         defined = {(resource.group, resource.kind) for resource in served_by(container)} if kind == kinds.CRD else ()
         return [found for found in self.objects.values() if found.kind in defined] if defined else []
+
+    def outliving(self, deleted: Collection[str]) -> set[str]:
+        """Return the uids of the objects that have no owner, or a chain of owners that these deletes do not break."""
+        queue = [found for found in self.objects.values() if not owner_references_of(found.manifest)]
+        lasting: set[str] = set()
+        for owner in queue:
+            uid = uid_of(owner.manifest)
+            if uid not in lasting and uid not in deleted and not is_terminating(owner.manifest):
+                lasting.add(uid)
+                # The garbage collector does not honour an owner in another namespace.
+                queue += [each for each in self._dependents.get(uid, []) if owner.namespace in (None, each.namespace)]
+        return lasting
 
     def cannot_see_claims(self, namespace: str | None) -> bool:
         return (CLAIMS.kind, namespace) in self.unlisted
