@@ -374,3 +374,13 @@ def test_check_mode_plans_a_prune_with_the_owner_references_that_the_run_would_w
     row = row_of(predicted(as_set, BASE, widget(serial="2"), recreate=True), "trunk")
 
     assert (row.get("spared"), row["collected"]) == (None, view.names(shared))
+
+
+def test_a_reference_that_a_recreate_removes_first_is_still_reported(cluster, converge, predicted, namespace):
+    converge(secret("owner"))
+    owner = cluster.get(ref("v1", "Secret", "owner", namespace))
+    converge(owned_by(widget(size=1), owner))
+
+    result = predicted(converge, {**secret("owner"), "type": "example.test/other"}, widget(size=1), recreate=True)
+
+    assert actions(result) == {"owner": "recreated", "dial": "updated"}

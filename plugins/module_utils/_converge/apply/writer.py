@@ -139,14 +139,22 @@ class Writer:
         if self._live is None:
             plan = self._planner.creation(target, self._dry_run)
         elif self._planner.is_settled(target, self._live):
-            return UNCHANGED
+            return self._change_by_sparing(self._live)
         else:
             plan = self._planner.update(target, self._live, self._dry_run)
         if plan.action == "recreated":
             return self._recreate(plan)
-        if plan is not UNCHANGED:
-            self._send(plan, partial(self._carry_out, plan))
+        if plan is UNCHANGED:
+            return self._change_by_sparing(self._live)
+        self._send(plan, partial(self._carry_out, plan))
         return plan
+
+    def _change_by_sparing(self, live: Manifest) -> Plan:
+        """The recreate of a former owner may have removed the reference that this update was going to remove."""
+        before = self._gate.references_before_sparing(live)
+        if before is None or before == owner_references_of(live):
+            return UNCHANGED
+        return Plan("updated", with_metadata(live, ownerReferences=before), live)
 
     def _carry_out(self, plan: Plan) -> None:
         resource, body = self.target.resource, plan.body

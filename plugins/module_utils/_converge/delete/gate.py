@@ -9,10 +9,11 @@ from dataclasses import replace
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
-from ..._data import Manifest, describe, owner_references_of, some_of, uid_of
+from ..._data import Manifest, describe, dig, owner_references_of, some_of, uid_of
 from ..._errors import SteadyStateError
 from .. import kinds
 from ..model import Identity, Options, SkipReason, Target, owner_identity
+from ..plan.managed_fields import Ownership
 from ..report.wording import count_of_objects
 from ..wait.waiter import Waiter
 from . import sparing
@@ -36,6 +37,7 @@ class Gate:
         self._named_owners: dict[Identity, Target] = {}
         self._search: OwnerSearch | None = None
         self._counted: dict[Identity, str] = {}
+        self._references_before: dict[str, list[Manifest]] = {}
 
     def search_among(self, resources: Callable[[], Iterable[Resource]]) -> None:
         """Look for dependents among these kinds too. They are asked for only when something is to be deleted."""
@@ -54,6 +56,10 @@ class Gate:
         self._predicted.references[uid_of(before)] = owner_references_of(after)
         if is_recreated:
             self._predicted.replaced.add(uid_of(before))
+
+    def references_before_sparing(self, live: Manifest) -> list[Manifest] | None:
+        """Return the object's former owner references, if sparing it removed one that our field manager had applied."""
+        return self._references_before.get(uid_of(live))
 
     def forget_dependents(self) -> None:
         """Drop the cached owner graph. Call this after writes or a wait, so that the next delete searches again."""
@@ -102,6 +108,10 @@ class Gate:
     def send(self, deletion: Deletion, write: Write) -> Deletion:
         """Spare what must stay, delete, and return what was done. A 409 means that the object must be read again."""
         self._raise_if_guarded(deletion)
+        for dependent, owner_uid in deletion.effects.references_to_remove:
+            ours = Ownership.of(dependent.manifest, write.manager).ours
+            if any(owner_uid in key for key in dig(ours, "f:metadata", "f:ownerReferences", default={})):
+                self._references_before.setdefault(uid_of(dependent.manifest), owner_references_of(dependent.manifest))
         deletion = self._spare_dependents(deletion, write)
         self._raise_if_guarded(deletion)  # Sparing may have waited, and then read the object again.
         self._cluster.send_delete(deletion.target.resource, deletion.live, write, deletion.effects.orphan)
