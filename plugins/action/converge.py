@@ -1,4 +1,4 @@
-"""Finds `src` on the controller, reads it there when the module runs elsewhere, and keeps a loop from pruning."""
+"""Finds and reads `src` on the controller, and gives a task what it must know of earlier tasks and loop items."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from ..module_utils._errors import InputError
 from ..modules.converge import MODULE
 from ..plugin_utils.action import ClusterAction
 from ..plugin_utils.loops import LOOP_REFUSAL, follows_another_item
+from ..plugin_utils.predictions import PredictionFile
 from ..plugin_utils.search_path import find_source
 
 
@@ -29,6 +30,14 @@ class ActionModule(ClusterAction):
         msg = "\n".join(filter(None, [result.get("msg"), LOOP_REFUSAL]))
         return {**result, "failed": True, "reason": InputError.reason, "msg": msg}
 
+    def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        if not self._task.check_mode:
+            return super().work(arguments)
+        predictions = PredictionFile(Path(constants.DEFAULT_LOCAL_TMP), self._cluster_identity(arguments))
+        result = super().work({**arguments, "predictions": predictions.read()})
+        predictions.append(result.pop("predictions", ""))
+        return result
+
     def arguments(self) -> dict[str, Any]:
         arguments = super().arguments()
         if self._repeats_a_prune(arguments):
@@ -41,7 +50,9 @@ class ActionModule(ClusterAction):
     def for_another_process(self, arguments: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
         gaps: list[str] = []
         paths = arguments.pop("src", None) or []
-        documents = load(arguments.get("definition"), paths, warnings.append, self.read_file, gaps.append)
+        documents = load(
+            arguments.get("definition"), paths, warnings.append, self.read_file, gaps.append, custom_nulls=True
+        )
         # Checked here too, where an error can still name the file.
         return {
             **arguments,
@@ -53,13 +64,20 @@ class ActionModule(ClusterAction):
         loop_var = self.variables.get("ansible_loop_var")
         if not loop_var or not boolean(arguments.get("prune"), strict=False) or arguments.get("state") == "absent":
             return False
+        use = [
+            self._loop_id(),
+            self._cluster_identity(arguments),
+            arguments.get("apply_set"),
+            arguments.get("namespace"),
+        ]
+        return follows_another_item(Path(constants.DEFAULT_LOCAL_TMP), use, self.variables.get(str(loop_var)))
+
+    def _cluster_identity(self, arguments: dict[str, Any]) -> list[Any]:
+        """Return whatever can choose the cluster."""
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
-        # Whatever can choose the cluster is a part of the set's identity.
-        where = [self.variables.get("inventory_hostname"), self._task.delegate_to, environment]
-        options = [arguments.get(name) for name in ("apply_set", "namespace", "kubeconfig", "context", "host", "proxy")]
-        use = [self._loop_id(), where, options]
-        return follows_another_item(Path(constants.DEFAULT_LOCAL_TMP), use, self.variables.get(str(loop_var)))
+        options = [arguments.get(name) for name in ("kubeconfig", "context", "host", "proxy")]
+        return [self.variables.get("inventory_hostname"), self._task.delegate_to, environment, options]
 
     def _loop_id(self) -> list[str]:
         """Name this task within its loop. An include makes its tasks anew for each item, from the same lines."""

@@ -74,6 +74,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
             },
         },
         "src_gaps": {"type": "list", "elements": "str", "default": []},
+        "predictions": {"type": "str"},
         "ignore_fields": {"type": "list", "elements": "str", "default": []},
         "recreate": {"type": "bool", "default": False},
         "wait": {"type": "bool", "default": False},

@@ -147,6 +147,9 @@ options:
     type: list
     elements: str
     default: []
+  predictions:
+    description: Internal. In check mode, the action plugin passes on here the Namespaces, CRDs and quotas that earlier tasks would have changed.
+    type: str
   ignore_fields:
     description: Fields whose value counts on create only, as dotted paths or JSON Pointers. C(*) stands for any key or list item.
     type: list

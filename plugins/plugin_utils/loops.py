@@ -18,11 +18,11 @@ def follows_another_item(folder: Path, use: Any, item: Any) -> bool:
 
     The items of an include run in separate processes, so the record is a file in the run's own folder. It holds hashes.
     """
-    record = folder / f"steadystate-loop-{_digest(use)}"
+    record = folder / f"steadystate-loop-{digest(use)}"
     if not record.exists():
-        record.write_text(_digest(item), encoding="utf-8")
-    return record.read_text(encoding="utf-8") != _digest(item)
+        record.write_text(digest(item), encoding="utf-8")
+    return record.read_text(encoding="utf-8") != digest(item)
 
 
-def _digest(value: Any) -> str:
+def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, default=str).encode()).hexdigest()

@@ -11,6 +11,8 @@ def plane(request, scenario):
     return request.getfixturevalue("full_plane" if scenario.get("controllers") else "stand_in_plane")
 
 
-@pytest.mark.parametrize("scenario", [*shared_cases("converge"), *shared_cases("converge-lifecycle")])
+@pytest.mark.parametrize(
+    "scenario", [case for name in ("converge", "converge-lifecycle", "converge-updates") for case in shared_cases(name)]
+)
 def test_a_shared_scenario_holds(request, plane, namespace, tmp_path, scenario):
     play(scenario, plane, namespace, tmp_path, through_ansible=request.config.getoption("through_ansible"))

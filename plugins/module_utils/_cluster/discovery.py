@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from .._data import Manifest
+from .._data import Manifest, dig
 from .._errors import InputError, SteadyStateError
 from .errors import ApiError, Unreachable
 from .transport import Request, Transport
@@ -90,6 +90,20 @@ class Discovery:
             version["groupVersion"] for version in self._document(f"/apis/{_segment(group)}").get("versions", [])
         ]
         return next(filter(None, (self.find(version, kind) for version in versions)), None)
+
+    def schema_of(self, resource: Resource) -> Manifest | None:
+        """Return the kind's schema from the server's OpenAPI document, or None if that is not to be had."""
+        version = resource.api_version.rpartition("/")[2]
+        wanted = {"group": resource.group, "kind": resource.kind, "version": version}
+        try:
+            schemas = dig(
+                self._document(f"/openapi/v3{_root(resource.api_version)}"), "components", "schemas", default={}
+            )
+        except ApiError:
+            return None
+        return next(
+            (each for each in schemas.values() if wanted in each.get("x-kubernetes-group-version-kind", [])), None
+        )
 
     def forget(self) -> None:
         with self._lock:

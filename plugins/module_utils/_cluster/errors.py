@@ -39,6 +39,8 @@ class ApiError(SteadyStateError):
         self.causes: list[dict[str, str]] = (status.get("details") or {}).get("causes") or []
         # True if an earlier attempt got no clear response. That attempt may have succeeded, and caused this error.
         self.after_lost_answer = False
+        if self.is_schema_mismatch:
+            self.reason = "Invalid"
 
     @classmethod
     def from_body(cls, code: int, body: bytes) -> ApiError:

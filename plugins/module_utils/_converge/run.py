@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .._cluster.client import Cluster
 from .._data import Manifest, some_of
 from .._errors import InputError
+from . import kinds
 from .apply.input_owners import InputOwners
-from .apply.node_ports import PortMoves
+from .apply.node_ports import PortMoves, check_no_address_is_shared
 from .applyset.parent import ApplySet, check_name
 from .applyset.pruning import Pruning
 from .delete.blockers import Blockers
@@ -22,6 +23,7 @@ from .load.rules import Rule, with_rules
 from .load.sources import Document
 from .load.targets import Placement, resolve
 from .model import NO_POLICY, ObjectPolicy, Options, Target
+from .plan.prerequisites import Prediction
 from .report.masking import masked
 from .report.report import Report
 
@@ -38,6 +40,8 @@ class ConvergeRun:
     allow_empty: bool = False
     return_objects: bool = False
     policy: ObjectPolicy = NO_POLICY
+    # What earlier tasks of a check run would have changed. The run appends its own.
+    predictions: list[Prediction] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.prune and not self.apply_set:
@@ -72,11 +76,13 @@ class ConvergeRun:
         `gaps` says which places of the input gave no object.
         """
         placement = Placement(self.namespace or cluster.default_namespace, self.options.namespaces)
-        targets = resolve(cluster, documents, placement, report, self.state, self.policy)
+        crds = [each.manifest for each in self.predictions if kinds.group_kind(each.manifest) == kinds.CRD]
+        targets = resolve(cluster, documents, placement, report, self.state, self.policy, crds)
         targets = with_rules(targets, self.rules, report.warn)
         if self.state == "absent":
             self._remove(cluster, targets, report)
             return []
+        check_no_address_is_shared(targets)
         if self.owner_reference:
             targets = owned_by(cluster, self.owner_reference, targets, self.namespace, report)
         for warning, manifest in autoscaler_pitfalls(targets, self.options):
@@ -95,6 +101,8 @@ class ConvergeRun:
             targets = [members.membership.label_as_member(target) for target in targets]
         engine = self._engine(cluster, targets, report, members)
         engine.gate.protect(targets)
+        if members:
+            members.check_namespace_before_first_wave(targets, engine)
         pruning = (
             Pruning(cluster, self.options, report, engine, members, targets, gaps) if members and self.prune else None
         )
@@ -129,6 +137,7 @@ class ConvergeRun:
     def _engine(self, cluster: Cluster, targets: list[Target], report: Report, members: ApplySet | None) -> Engine:
         owners = InputOwners(cluster, targets, self.owner_reference)
         engine = Engine(cluster, self.options, report, members.seen_members if members else None, owners)
+        engine.prerequisites.continue_from(self.predictions)
         engine.gate.search_among(lambda: {target.resource for target in targets})
         if members:
             engine.gate.search_among(members.served_resources)

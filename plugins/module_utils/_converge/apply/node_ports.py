@@ -7,22 +7,29 @@ from itertools import chain
 
 from ..._cluster.client import Cluster, Write, version_guard
 from ..._cluster.errors import ApiError
-from ..._data import Manifest, dig
-from ..._errors import SteadyStateError
+from ..._data import describe, dig
+from ..._errors import InputError, SteadyStateError
+from ..._redaction import shown
 from .. import kinds
 from ..model import Identity, Options, Target
 from ..plan import rejections
+from ..plan.addresses import addresses_of, without_addresses
 from ..wait.follower import read_again
 
 _PORTS_TRIED = 32  # How many ports to try above and below the one that must be freed.
 
 
-def addresses_of(service: Manifest) -> set[int | str]:
-    """Return the node ports and the cluster IPs that a Service has, or asks for."""
-    spec = service.get("spec") or {}
-    ports = [dig(port, "nodePort") for port in spec.get("ports") or []]
-    found = [*ports, spec.get("healthCheckNodePort"), spec.get("clusterIP"), *(spec.get("clusterIPs") or [])]
-    return {each for each in found if each and each != "None"}
+def check_no_address_is_shared(targets: Sequence[Target]) -> None:
+    """Raise InputError if two Services ask for one address. Each would pass a dry run, and the second would fail."""
+    askers: dict[int | str, Target] = {}
+    for service in (each for each in targets if each.kind == kinds.SERVICE):
+        for address in sorted(addresses_of(service.manifest), key=str):
+            if (first := askers.setdefault(address, service)) is not service:
+                what = "node port" if isinstance(address, int) else "cluster IP"
+                raise InputError(
+                    f"{describe(first.manifest)} and {describe(service.manifest)} both ask for the {what} "
+                    f"{address if isinstance(address, int) else shown(address)}. Give one of them another."
+                )
 
 
 class PortMoves:
@@ -39,13 +46,8 @@ class PortMoves:
         """
         if not _is_allocation_error(service, error):
             return True
-        spec = service.manifest["spec"]
-        ports = [{key: value for key, value in port.items() if key != "nodePort"} for port in spec.get("ports", [])]
-        rest = {
-            key: value for key, value in spec.items() if key not in ("healthCheckNodePort", "clusterIP", "clusterIPs")
-        }
+        trial = without_addresses(service.manifest, addresses_of(service.manifest))
         try:
-            trial = {**service.manifest, "spec": {**rest, "ports": ports}}
             self._cluster.apply(service.resource, trial, Write(self._options.field_manager, True, lambda text: None))
         except ApiError as rejection:
             return not rejections.is_invalid(rejection)

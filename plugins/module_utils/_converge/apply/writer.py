@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from ..._cluster.client import Cluster, Write, version_guard
+from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import retry_on_conflict
 from ..._data import Manifest, describe, is_terminating, owner_references_of, uid_of, with_metadata
@@ -17,17 +17,19 @@ from ..delete.deletion import Deletion
 from ..delete.gate import Gate
 from ..delete.guards import Cause
 from ..model import UNREAD, Options, SkipReason, Target
-from ..plan.compare import Location, differences
-from ..plan.planner import UNCHANGED, Plan, Planner
+from ..plan.planner import Planner
+from ..plan.plans import UNCHANGED, Plan
 from ..plan.prerequisites import Prerequisites
 from ..report.masking import scrubbed
 from ..report.report import Report
 from ..wait.causes import why_it_lingers
 from ..wait.waiter import Waiter
 from .input_owners import InputOwners
+from .sending import Sender
 
 T = TypeVar("T")
 _SCHEMA_POLL = 0.25
+_CONFLICTS_OF_A_BUSY_WRITER = 3
 _NOTHING_TO_PATCH = SkipReason("NotFound", "It does not exist, and state=patched creates nothing.")
 _NAMESAKE = SkipReason("NotInSet", "It was made again while this run was pruning, and stays.", warn=False)
 
@@ -64,6 +66,8 @@ class Writer:
         self._unconfirmed: Plan | None = None
         self._write = Write(run.options.field_manager, run.options.dry_run, self._warn)
         self._dry_run = Write(run.options.field_manager, True, self._warn)
+        self._sender = Sender(run.cluster, target, self._write, run.options.force_conflicts)
+        self._conflicts = 0
         self.is_skipped = False
 
     @property
@@ -106,6 +110,7 @@ class Writer:
 
         def unless_skipped(is_retry: bool) -> None:
             if is_retry:
+                self._conflicts += 1
                 self._read(self._cluster.get_current)
             if reason := guard(self._live):
                 self._report.skipped(self.target.manifest, *reason)
@@ -141,10 +146,11 @@ class Writer:
         elif self._planner.is_settled(target, self._live):
             return self._change_by_sparing(self._live)
         else:
-            plan = self._planner.update(target, self._live, self._dry_run)
+            has_busy_writer = self._conflicts >= _CONFLICTS_OF_A_BUSY_WRITER
+            plan = self._planner.update(target, self._live, self._dry_run, has_busy_writer)
         if plan.action == "recreated":
             return self._recreate(plan)
-        if plan is UNCHANGED:
+        if plan is UNCHANGED and self._live:
             return self._change_by_sparing(self._live)
         self._send(plan, partial(self._carry_out, plan))
         return plan
@@ -157,22 +163,14 @@ class Writer:
         return Plan("updated", with_metadata(live, ownerReferences=before), live)
 
     def _carry_out(self, plan: Plan) -> None:
-        resource, body = self.target.resource, plan.body
         if self._options.dry_run:
             self._live = plan.after
+        elif plan.before is None:
+            self._live = self._sender.create(plan.body)
         else:
-            if plan.takeover is not None:
-                claim = {"managedFields": plan.takeover, "resourceVersion": body["metadata"]["resourceVersion"]}
-                body = _following(self._cluster.patch(resource, body, {"metadata": claim}, self._write), body)
-            if plan.emptying:
-                steps = [version_guard(body), *plan.emptying]
-                body = _following(self._cluster.patch(resource, body, steps, self._write), body)
-                self._unconfirmed = plan
-            self._live = live = self._cluster.apply(resource, body, self._write, self._options.force_conflicts)
-            # An emptied map or list takes a second apply, which would otherwise fall to the next run.
-            if plan.before and plan.after and _lacks_an_empty_value(live, plan.after):
-                self._unconfirmed = plan
-                self._live = self._cluster.apply(resource, _following(live, body), self._write)
+            for written in self._sender.update(plan):
+                self._live = written
+                self._unconfirmed = plan  # If a later write meets a conflict, the object has still been changed.
 
     def _recreate(self, plan: Plan) -> Plan:
         old = plan.before or {}
@@ -184,7 +182,7 @@ class Writer:
             return plan
         try:
             self._wait_until_gone(old)
-            self._live = self._cluster.apply(self.target.resource, plan.body, self._write)
+            self._live = self._sender.create_successor(plan.body)
         except SteadyStateError as error:
             if isinstance(error, ApiError) and error.is_stale:
                 self._unconfirmed = plan
@@ -250,8 +248,7 @@ class Writer:
         self._report.changed(plan.action, plan.before, plan.after, plan.verified, plan.msg, with_status, plan.details)
         for warning in plan.warnings:
             self._warn(warning)
-        if plan.after:
-            self._prerequisites.note(self.target, plan.action)
+        self._prerequisites.note(self.target, plan)
         if plan.before and plan.after and self._options.dry_run:
             is_recreated = plan.action == "recreated"
             self._gate.note_prediction(plan.before, plan.body if is_recreated else plan.after, is_recreated)
@@ -267,20 +264,6 @@ def _with_effects(plan: Plan, deletion: Deletion) -> Plan:
 def _is_being_orphaned(live: Manifest) -> bool:
     """A recreate that was cut off leaves this, and the garbage collector ends it in a moment."""
     return bool(live["metadata"].get("finalizers") == ["orphan"])
-
-
-def _following(written: Manifest, body: Manifest) -> Manifest:
-    return with_metadata(body, resourceVersion=written["metadata"]["resourceVersion"])
-
-
-def _lacks_an_empty_value(live: Manifest, predicted: Manifest) -> bool:
-    def is_empty(location: Location) -> bool:
-        value: Any = predicted
-        for step in location:
-            value = value.get(step) if isinstance(value, dict) else value[step]
-        return value in ({}, [])
-
-    return any(map(is_empty, differences(live, predicted)))
 
 
 def _terminating(live: Manifest, advice: str) -> SteadyStateError:

@@ -101,6 +101,18 @@ class ApplySet:
                 found.append(self._resource(kind))
         return list(filter(None, found))
 
+    def check_namespace_before_first_wave(self, targets: Sequence[Target], engine: Engine) -> None:
+        """Raise if the set's namespace is missing. `widen` finds that too, but after CRDs and Namespaces are written."""
+        first_wave = [target for target in targets if kinds.wave_of(target.kind) == kinds.FIRST_WAVE]
+        is_coming = any(target.kind != kinds.CRD and target.name == self._namespace for target in first_wave)
+        if self._parent or not first_wave or is_coming or engine.prerequisites.will_create_namespace(self._namespace):
+            return
+        try:
+            self._cluster.apply(CONFIG_MAPS, self._as_target().manifest, Write(self._options.field_manager, True))
+        except ApiError as error:
+            if error.code == 404:
+                raise SteadyStateError(f"{self._label} cannot be written: {error}", error.reason) from None
+
     def widen(self, targets: Sequence[Target], engine: Engine) -> None:
         needed = _Listed.of(targets, self._namespace)
 

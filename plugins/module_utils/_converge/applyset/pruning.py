@@ -20,7 +20,7 @@ from ..engine import Engine
 from ..load.manifests import PART_OF
 from ..model import Identity, Options, Target
 from ..plan.managed_fields import appliers_of_label
-from ..plan.planner import Plan
+from ..plan.plans import Plan
 from ..report.report import Report
 from .parent import ApplySet
 from .take_back import manifest_was_whole_object, take_back

@@ -11,7 +11,7 @@ from ..plan import fieldsets, rejections
 from ..plan.compare import differences
 from ..plan.managed_fields import Ownership, fields_in
 from ..plan.marks import with_marks
-from ..plan.planner import UNCHANGED, Plan, whole_object_patch
+from ..plan.plans import UNCHANGED, Plan, whole_object_patch
 from ..plan.updates import owned_part
 from .authorship import adds_nothing
 

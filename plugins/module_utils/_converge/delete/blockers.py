@@ -6,7 +6,6 @@ run.
 
 from __future__ import annotations
 
-import re
 import time
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -15,14 +14,13 @@ from ..._cluster.errors import ApiError
 from ..._data import dig
 from ..._errors import SteadyStateError
 from .. import kinds
-from ..apply.node_ports import PortMoves, addresses_of
+from ..apply.node_ports import PortMoves
 from ..model import Identity, Target
 from ..plan import rejections
+from ..plan.addresses import addresses_of
 from ..report.report import Report
 
 _CACHE_LAG_SECONDS = 30  # Admission and the quota controller notice within this time that an object is gone.
-_QUOTA = re.compile(r"exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: ([^\s)]+)")
-_LIMIT_RANGE = re.compile(r"(minimum|maximum) \S+ usage per |limit to request ratio per ")
 
 
 class Blocked(NamedTuple):
@@ -62,7 +60,7 @@ class Blockers:
 
         A ResourceQuota rejects the pods and not the workload, so the error appears only during the wait.
         """
-        if self._pruner and _QUOTA.search(why) and not self._report.has_failures:
+        if self._pruner and rejections.exceeded_quota(why) and not self._report.has_failures:
             self._remove_once(blockers_among(self._pruner.to_delete(), workload, why))
 
     def _blockers_of(self, blocked: Blocked) -> list[Target]:
@@ -81,7 +79,7 @@ class Blockers:
 def may_be_blocked(error: SteadyStateError) -> bool:
     """Whether another object may have caused the error."""
     text = str(error)
-    is_about_limits = _QUOTA.search(text) or _LIMIT_RANGE.search(text)
+    is_about_limits = rejections.exceeded_quota(text) or rejections.breaks_limit_range(text)
     return isinstance(error, ApiError) and bool(
         rejections.is_admission_error(error) or is_about_limits or "already" in text
     )
@@ -94,7 +92,7 @@ def blockers_among(departing: Sequence[Target], target: Target, why: str) -> lis
         for each in departing
         if _is_source_of_rejection(each, target, why) or _holds_requested_value(each, target, why)
     ]
-    if found or not (quota := _QUOTA.search(why)):
+    if found or not (quota := rejections.exceeded_quota(why)):
         return found
     users = [each for each in departing if each.namespace == target.namespace and _shares_quota(each, target, why)]
     return users if len(users) >= _objects_over_quota(quota, target) else []
@@ -113,7 +111,7 @@ def _is_source_of_rejection(member: Target, target: Target, why: str) -> bool:
         return False
     if member.kind == ("", "ResourceQuota"):
         return f"exceeded quota: {member.name}," in why
-    return member.kind == ("", "LimitRange") and bool(_LIMIT_RANGE.search(why))
+    return member.kind == ("", "LimitRange") and rejections.breaks_limit_range(why)
 
 
 def _holds_requested_value(member: Target, target: Target, why: str) -> bool:
@@ -122,8 +120,7 @@ def _holds_requested_value(member: Target, target: Target, why: str) -> bool:
         return False
     if member.kind == kinds.SERVICE:
         return bool(addresses_of(member.live or {}) & addresses_of(target.manifest))
-    name = f"{member.namespace}/{member.name}" if member.namespace else member.name
-    return bool(re.search(rf"(?<![\w./-]){re.escape(name)}(?![\w/-])", why.partition(": ")[2]))
+    return rejections.names_as_holder(why, member.namespace, member.name)
 
 
 def _shares_quota(member: Target, target: Target, why: str) -> bool:
@@ -131,14 +128,8 @@ def _shares_quota(member: Target, target: Target, why: str) -> bool:
     return member.kind in kinds.POD_SPECS if is_about_pods else member.kind == target.kind
 
 
-def _objects_over_quota(quota: re.Match[str], target: Target) -> int:
+def _objects_over_quota(quota: rejections.ExceededQuota, target: Target) -> int:
     """Return how many objects of the target's kind must go, where the quota counts objects, and else 1."""
-    requested, used, limited = (
-        dict(pair.split("=", 1) for pair in text.split(",") if "=" in pair) for text in quota.groups()[1:]
-    )
-    for name in requested:
-        counts = [each.get(name, "") for each in (requested, used, limited)]
-        plural = target.resource.plural
-        if (name == plural or name.partition(".")[0] == f"count/{plural}") and all(map(str.isdecimal, counts)):
-            return int(counts[0]) + int(counts[1]) - int(counts[2])
-    return 1
+    plural = target.resource.plural
+    counts = (name for name in quota.requested if name == plural or name.partition(".")[0] == f"count/{plural}")
+    return next((int(quota.excess(name)) for name in counts), 1)

@@ -42,14 +42,18 @@ def served_by(crd: Manifest) -> list[Resource]:
 
 def first_violation(crd: Manifest, manifest: Manifest) -> str | None:
     """Check field names, types, required fields, enums and bounds. Patterns and CEL rules are left to the server."""
-    name = manifest["apiVersion"].rpartition("/")[2]
-    version = next(
-        (version for version in _versions(crd) if version.get("name") == name and version.get("served")), None
-    )
-    if version is None:
-        return f"the version {name} is not served"
-    schema = dig(version, "schema", "openAPIV3Schema", default={"x-kubernetes-preserve-unknown-fields": True})
+    schema = schema_in(crd, manifest["apiVersion"])
+    if schema is None:
+        return f"the version {manifest['apiVersion'].rpartition('/')[2]} is not served"
     return next(_violations(manifest, {**schema, "x-kubernetes-embedded-resource": True}, ""), None)
+
+
+def schema_in(crd: Manifest, api_version: str) -> Manifest | None:
+    """Return the schema of a version, or None if that is not served."""
+    name = api_version.rpartition("/")[2]
+    version = next((each for each in _versions(crd) if each.get("name") == name and each.get("served")), None)
+    schema: Manifest = dig(version, "schema", "openAPIV3Schema", default={"x-kubernetes-preserve-unknown-fields": True})
+    return schema if version else None
 
 
 def _versions(crd: Manifest) -> list[Manifest]:

@@ -20,6 +20,7 @@ LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 PART_OF = "applyset.kubernetes.io/part-of"
 # This label says whether the set owns the whole member, or only some fields of someone else's object.
 SHARE = "steadystate.k8s/share"
+RECORDED_FIELDS = "steadystate.k8s/fields"
 SERVER_METADATA = (
     "creationTimestamp",
     "deletionGracePeriodSeconds",
@@ -118,7 +119,8 @@ def _check_values(manifest: Manifest) -> None:
     owners = manifest["metadata"].get("ownerReferences", [])
     if not isinstance(owners, list) or not all(isinstance(owner, dict) for owner in owners):
         raise InputError("metadata.ownerReferences must be a list of mappings.")
-    if len(json.dumps(manifest, ensure_ascii=False, separators=(",", ":"))) > MAX_OBJECT_BYTES:
+    text = json.dumps(manifest, ensure_ascii=False, separators=(",", ":"))
+    if len(text.encode(errors="replace")) > MAX_OBJECT_BYTES:
         raise InputError(f"the object passes the limit of {MAX_OBJECT_BYTES // 2**20} MiB that an API server accepts.")
 
 
@@ -163,7 +165,9 @@ def _without_exported_metadata(manifest: Manifest) -> Manifest:
         manifest,
         **dict.fromkeys(SERVER_METADATA),
         labels={key: value for key, value in labels_of(manifest).items() if key not in (PART_OF, SHARE)},
-        annotations={key: value for key, value in annotations_of(manifest).items() if key != LAST_APPLIED},
+        annotations={
+            key: value for key, value in annotations_of(manifest).items() if key not in (LAST_APPLIED, RECORDED_FIELDS)
+        },
     )
     return (
         manifest if manifest.get("status", True) else {key: value for key, value in manifest.items() if key != "status"}

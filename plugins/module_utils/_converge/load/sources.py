@@ -10,7 +10,9 @@ from typing import Any, Callable, NamedTuple
 
 from ..._data import Manifest, plain, type_name
 from ..._errors import InputError
-from .yaml_reader import likely_cause, read_documents
+from .. import kinds
+from .nulls import without_idle_nulls
+from .yaml_reader import AliasCount, likely_cause, read_documents
 
 ReadFile = Callable[[Path], bytes]
 # Called for each place in `src` that unexpectedly gave no object, such as an empty file. A prune must not conclude that
@@ -25,7 +27,7 @@ _TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2")
 
 
 class Document(NamedTuple):
-    """A mapping of plain data with no nulls, and where it came from."""
+    """A mapping of plain data, and where it came from."""
 
     manifest: Manifest
     origin: str
@@ -37,11 +39,18 @@ def load(
     warn: Callable[[str], None],
     read: ReadFile = Path.read_bytes,
     on_gap: OnGap | None = None,
+    custom_nulls: bool = False,
 ) -> list[Document]:
-    """Return every object of the definition, then of the files, with lists flattened and empty documents left out."""
+    """Return every object of the definition, then of the files, with lists flattened and empty documents left out.
+
+    Nulls are dropped. With `custom_nulls`, those in a custom object's body stay, for its schema to decide.
+    """
     documents: list[Document] = []
     for document in _all_documents(definition, paths, warn, read, on_gap):
-        documents.append(document)
+        if not custom_nulls and _may_keep_nulls(document.manifest):
+            documents.append(document._replace(manifest=plain(document.manifest, drop_nulls=True)))
+        else:
+            documents.append(document)
         if len(documents) > MAX_OBJECTS:
             raise InputError(
                 f"{document.origin}: the input passes the limit of {MAX_OBJECTS:,} objects. Split the task."
@@ -102,10 +111,11 @@ def _is_a_manifests_template(path: Path) -> bool:
 def _all_documents(
     definition: Any, paths: Sequence[str], warn: Callable[[str], None], read: ReadFile, on_gap: OnGap | None
 ) -> Iterator[Document]:
+    aliases = AliasCount()
     is_list = isinstance(definition, (list, tuple))
     for index, item in enumerate(definition if is_list else [definition]):
         origin = f"definition[{index}]" if is_list else "definition"
-        yield from _from_string(item, origin, warn) if isinstance(item, str) else _from_value(item, origin)
+        yield from _from_string(item, origin, warn, aliases) if isinstance(item, str) else _from_value(item, origin)
     for file in find_files(paths, on_gap):
         try:
             data = read(file)
@@ -117,44 +127,57 @@ def _all_documents(
             raise InputError(f"{file}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
         if on_gap and not text.strip():
             on_gap(f"{file} is empty")
-        yield from _from_string(text, str(file), warn)
+        yield from _from_string(text, str(file), warn, aliases)
 
 
-def _from_string(text: str, origin: str, warn: Callable[[str], None]) -> Iterator[Document]:
+def _from_string(text: str, origin: str, warn: Callable[[str], None], aliases: AliasCount) -> Iterator[Document]:
     if len(text) > MAX_FILE_BYTES:
         raise InputError(f"{origin}: the text passes the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.")
-    for line, value in read_documents(plain(text), origin, warn):
+    for line, value in read_documents(plain(text), origin, warn, aliases):
         yield from _from_value(value, f"{origin}, line {line}")
 
 
 def _from_value(value: Any, origin: str) -> Iterator[Document]:
-    try:
-        # `items: null` is how Go writes an empty list, and dropping nulls would hide that it is one.
-        is_empty_list = isinstance(value, dict) and value.get("items", ()) is None and "List" in str(value.get("kind"))
-        value = None if is_empty_list else plain(value, drop_nulls=True)
-    except InputError as error:
-        raise InputError(f"{origin}: {error}.") from None
-    yield from _flattened(value, origin)
-
-
-def _flattened(value: Any, origin: str) -> Iterator[Document]:
+    """Yield the objects of a value, which may be one object, a List, or a plain list of either."""
+    if isinstance(value, (list, tuple)):
+        for index, item in enumerate(_as_plain(value, origin, drop_nulls=False)):
+            yield from _from_value(item, f"{origin}, item {index + 1}")
+        return
+    # Go writes an empty list as `items: null`.
+    if isinstance(value, dict) and value.get("items", ()) is None and "List" in str(value.get("kind")):
+        return
+    keeps_nulls = isinstance(value, dict) and ("items" in value or _may_keep_nulls(value))
+    value = _as_plain(value, origin, drop_nulls=not keeps_nulls)
+    if keeps_nulls:
+        value = without_idle_nulls(value)
     if value is None or value == {}:
         return
-    if isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _flattened(item, f"{origin}, item {index + 1}")
-    elif not isinstance(value, dict):
+    if not isinstance(value, dict):
         hint = likely_cause(value) if isinstance(value, str) else ""
         raise InputError(f"{origin}: a manifest must be a mapping, not {type_name(value)}.{hint}")
-    elif _is_list(value):
+    if _is_list(value):
         # The server leaves apiVersion and kind out of a typed list's items.
         kind = str(value.get("kind", ""))[: -len("List")]
         typed = {"apiVersion": value.get("apiVersion"), "kind": kind} if kind else {}
-        yield from _flattened(
-            [{**typed, **item} if item and isinstance(item, dict) else item for item in value["items"]], origin
-        )
+        yield from _from_value([_typed_item(item, typed) for item in value["items"]], origin)
     else:
         yield Document(value, origin)
+
+
+def _typed_item(item: Any, typed: Manifest) -> Any:
+    given = {key: value for key, value in item.items() if value is not None} if isinstance(item, dict) else None
+    return {**typed, **given} if given else item
+
+
+def _as_plain(value: Any, origin: str, drop_nulls: bool) -> Any:
+    try:
+        return plain(value, drop_nulls)
+    except InputError as error:
+        raise InputError(f"{origin}: {error}.") from None
+
+
+def _may_keep_nulls(manifest: Manifest) -> bool:
+    return not kinds.is_built_in(kinds.group_kind(manifest))
 
 
 def _is_list(document: Manifest) -> bool:

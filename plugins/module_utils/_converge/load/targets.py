@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..._cluster.client import Cluster
-from ..._cluster.discovery import Resource
+from ..._cluster.discovery import CRDS, Resource
 from ..._cluster.errors import ApiError, KindNotServed
-from ..._data import Manifest, describe, with_metadata
+from ..._data import Manifest, describe, group_of, with_metadata
 from ..._errors import InputError
 from .. import kinds
 from ..model import Identity, ObjectPolicy, Target
 from ..plan.compare import differences, pointer
 from ..report.report import Report
 from .crds import served_by
+from .nulls import Schemas
 from .sources import Document
+
+_WAIT_IF_DEFINED = 10
+_WAIT_IF_UNKNOWN = 1
+_DISCOVERY_POLL = 0.2
 
 
 @dataclass(frozen=True)
@@ -33,15 +39,18 @@ def resolve(
     report: Report,
     state: str,
     policy: ObjectPolicy,
+    predicted_crds: Sequence[Manifest] = (),
 ) -> list[Target]:
-    """Return one target for each object. Only with the state `present` must its kind be served."""
+    """Return one target for each object. Only with the state `present` must its kind be served.
+
+    `predicted_crds` are those that earlier tasks would have installed, if they had not run in check mode.
+    """
     absent = state == "absent"
-    crds = (
-        []
-        if state != "present"
-        else [manifest for manifest, origin in documents if kinds.group_kind(manifest) == kinds.CRD]
-    )
-    defined = {(resource.api_version, resource.kind): resource for crd in crds for resource in served_by(crd)}
+    crds = [*predicted_crds, *(manifest for manifest, origin in documents if kinds.group_kind(manifest) == kinds.CRD)]
+    removed_with_crd = {(resource.group, resource.kind) for crd in crds for resource in served_by(crd)}
+    installed = {resource: crd for crd in (crds if state == "present" else []) for resource in served_by(crd)}
+    defined = {(resource.api_version, resource.kind): resource for resource in installed}
+    schemas = Schemas(cluster, installed, report.warn)
     found: dict[Identity, tuple[Target, str]] = {}
     for manifest, origin in documents:
         try:
@@ -49,12 +58,17 @@ def resolve(
             if resource is None:
                 if absent:
                     report.unchanged()
+                    if kinds.group_kind(manifest) not in removed_with_crd:
+                        report.warn(_not_served_warning(manifest))
                 else:
                     report.skipped(
                         manifest, KindNotServed.reason, "Its kind is not served, so there is nothing to patch."
                     )
                 continue
-            target = Target(resource, _with_namespace(manifest, resource, placement), policy=policy)
+            placed = _with_namespace(manifest, resource, placement)
+            if not absent and not kinds.is_built_in(kinds.group_kind(manifest)):
+                placed = schemas.with_meaningful_nulls(resource, placed)
+            target = Target(resource, placed, policy=policy)
         except ApiError as error:
             if error.code < 500:
                 raise
@@ -84,7 +98,36 @@ def _discover(cluster: Cluster, manifest: Manifest, state: str) -> Resource | No
         return _at_any_version(cluster, manifest)
     if state == "patched" and not _at_any_version(cluster, manifest):
         return None
-    return cluster.resource(manifest["apiVersion"], manifest["kind"])
+    return cluster.discovery.find(manifest["apiVersion"], manifest["kind"]) or _once_served(cluster, manifest)
+
+
+def _once_served(cluster: Cluster, manifest: Manifest) -> Resource:
+    """A kind is served a moment after its CRD is made. Wait for that, unless it is known that there is no such CRD."""
+    api_version, kind = manifest["apiVersion"], manifest["kind"]
+    deadline = time.monotonic() + _seconds_to_wait_for(cluster, manifest)
+    while time.monotonic() < deadline and not cluster.discovery.find(api_version, kind):
+        time.sleep(_DISCOVERY_POLL)
+        cluster.discovery.forget()
+    return cluster.resource(api_version, kind)
+
+
+def _seconds_to_wait_for(cluster: Cluster, manifest: Manifest) -> float:
+    if kinds.is_built_in(kinds.group_kind(manifest)):
+        return 0
+    try:
+        names = [each["metadata"]["name"] for each in cluster.list(CRDS, metadata_only=True).items]
+        crds = (cluster.get(CRDS, None, name) for name in names if name.partition(".")[2] == group_of(manifest))
+        defined = {(each.api_version, each.kind) for crd in crds for each in served_by(crd or {})}
+    except ApiError:
+        return _WAIT_IF_UNKNOWN
+    return _WAIT_IF_DEFINED if (manifest["apiVersion"], manifest["kind"]) in defined else 0
+
+
+def _not_served_warning(manifest: Manifest) -> str:
+    return (
+        f"The cluster does not serve the kind {manifest['kind']} in {manifest['apiVersion']}, so there is nothing of it "
+        "to delete. If you expected otherwise, check the spelling."
+    )
 
 
 def _at_any_version(cluster: Cluster, manifest: Manifest) -> Resource | None:

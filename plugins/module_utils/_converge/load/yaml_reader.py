@@ -10,6 +10,7 @@ import base64
 import json
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from ..._data import MAX_DEPTH, key_text
@@ -44,7 +45,16 @@ _HINTS = {
 _SPACE = re.compile(r"\s*")
 
 
-def read_documents(text: str, origin: str, warn: Callable[[str], None]) -> Iterator[tuple[int, Any]]:
+@dataclass
+class AliasCount:
+    """How many bytes aliases have expanded to. The files of one task share one count."""
+
+    size: int = 0
+
+
+def read_documents(
+    text: str, origin: str, warn: Callable[[str], None], aliases: AliasCount | None = None
+) -> Iterator[tuple[int, Any]]:
     """Yield each document of a YAML or JSON stream with the line where it starts."""
     # Files that were joined with cat keep their byte order marks.
     text = text.lstrip("\ufeff").replace("\n\ufeff", "\n")
@@ -55,7 +65,7 @@ def read_documents(text: str, origin: str, warn: Callable[[str], None]) -> Itera
     if yaml is None:
         raise MissingLibrary("PyYAML")
     try:
-        yield from _Reader(text, origin, warn).documents()
+        yield from _Reader(text, origin, warn, aliases or AliasCount()).documents()
     except yaml.YAMLError as error:
         # str(error) quotes the line, which may hold a secret, so the message is built from its parts.
         mark = getattr(error, "problem_mark", None)
@@ -108,14 +118,14 @@ def _json_documents(text: str, origin: str) -> list[tuple[int, Any]] | None:
 
 
 class _Reader:
-    def __init__(self, text: str, origin: str, warn: Callable[[str], None]) -> None:
+    def __init__(self, text: str, origin: str, warn: Callable[[str], None], aliases: AliasCount) -> None:
         self._next = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text).get_event
         self._origin = origin
         self._warn = warn
         self._scalars: dict[str, Any] = {}  # also makes equal strings share their memory
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._bytes = 0
-        self._alias_bytes = 0
+        self._aliases = aliases
 
     def documents(self) -> Iterator[tuple[int, Any]]:
         while not isinstance(event := self._next(), yaml.StreamEndEvent):
@@ -167,8 +177,8 @@ class _Reader:
             raise self._error(event, "an alias (*) names no finished anchor of this document. Quote it if it is text.")
         value, size = self._anchors[event.anchor]
         self._bytes += size
-        self._alias_bytes += size
-        if self._alias_bytes > MAX_ALIAS_BYTES:
+        self._aliases.size += size
+        if self._aliases.size > MAX_ALIAS_BYTES:
             raise self._error(event, f"aliases expand to more than the limit of {MAX_ALIAS_BYTES // 2**20} MiB.")
         return value
 

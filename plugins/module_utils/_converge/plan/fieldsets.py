@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Any, Dict
 
 from ..._data import dig
@@ -122,6 +122,10 @@ def member_path(parent: str, key: str) -> str:
     parsed = _parsed(key)
     selector = ",".join(f"{name}={value}" for name, value in parsed.items()) if isinstance(parsed, dict) else parsed
     return f"{parent}[{selector}]"
+
+
+def path_of(keys: Sequence[str]) -> str:
+    return reduce(member_path, keys, "")
 
 
 def fields_of(value: Any, known: FieldSet) -> FieldSet:

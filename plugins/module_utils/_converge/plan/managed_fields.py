@@ -16,6 +16,7 @@ from ..._data import Manifest
 from ..load.manifests import LAST_APPLIED
 from . import fieldsets
 from .fieldsets import FieldSet
+from .recorded_fields import entries_of
 
 _CLIENT_SIDE_APPLY = "kubectl-client-side-apply"
 # The fields that these managers write are allocated by the cluster, so `replace` does not treat them as additions.
@@ -33,7 +34,7 @@ class Ownership:
 
     @classmethod
     def of(cls, live: Manifest, manager: str) -> Ownership:
-        return cls(live["metadata"].get("managedFields") or [], manager)
+        return cls(entries_of(live), manager)
 
     def is_ours(self, entry: Manifest) -> bool:
         return (
@@ -143,7 +144,7 @@ def appliers_of_label(live: Manifest, label: str) -> list[str]:
     """Return the managers that set a label by server-side apply. A controller that copies labels is not one."""
     return [
         entry.get("manager", "")
-        for entry in live["metadata"].get("managedFields") or []
+        for entry in entries_of(live)
         if entry.get("operation") == "Apply" and fieldsets.has(fields_in(entry), ("metadata", "labels", label))
     ]
 

@@ -50,7 +50,7 @@ def in_order_of(live: Any, value: Any, known: FieldSet) -> Any:
 
 
 def overlay(live: Any, desired: Any, known: FieldSet | None) -> Any:
-    """Estimate the server's merge. It is used only for predictions where a dry run is impossible, never for a write."""
+    """Estimate the server's merge. It is used where the server cannot do the merge itself."""
     if known == {} or type(live) is not type(desired) or not isinstance(desired, (dict, list)):
         return desired
     known = known or {}

@@ -5,20 +5,31 @@ from __future__ import annotations
 import re
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import NAMESPACES, Resource
 from ..._cluster.errors import ApiError
-from ..._data import Manifest, with_metadata
+from ..._data import Manifest, dig, labels_of, with_metadata
 from ..._errors import SteadyStateError
 from .. import kinds
 from ..load.crds import first_violation, served_by
 from ..model import Identity, Options, Target
-from .rejections import is_invalid
+from .plans import Plan
+from .rejections import breaks_limit_range, is_invalid
 
 _SCHEMA_LAG_SECONDS = 10  # The server starts to use a changed CRD within this time.
 _DEFAULT_NAMESPACE = "default"
 _LOOKED_UP_BY_ADMISSION = ("ServiceAccount", "Role", "ClusterRole", "PriorityClass", "RuntimeClass")
+_LIMIT_RANGE = ("", "LimitRange")
+_QUOTA = ("", "ResourceQuota")
+
+
+class Prediction(NamedTuple):
+    """A change that other objects may depend on. Only a CRD's manifest has more than its identity."""
+
+    action: str
+    manifest: Manifest
 
 
 class Prerequisites:
@@ -30,17 +41,39 @@ class Prerequisites:
         self._created: set[tuple[str, str | None, str]] = set()
         self._namespace_exists: dict[str, bool] = {}
         self._unblocked: set[Identity] = set()
+        self._changed_admission: set[tuple[kinds.GroupKind, str]] = set()  # with the namespace in which it counts
+        self._predictions: list[Prediction] = []
 
-    def note(self, target: Target, action: str) -> None:
-        if target.kind == kinds.CRD:
-            self._crds.update(
-                {(resource.group, resource.kind): target.manifest for resource in served_by(target.manifest)}
-            )
+    def continue_from(self, predictions: list[Prediction]) -> None:
+        """Take in what earlier tasks of a check run would have changed. This task's own are appended to the list."""
+        for prediction in predictions:
+            self._take_in(prediction)
+        self._predictions = predictions
+
+    def note(self, target: Target, plan: Plan) -> None:
+        """Remember a change, if other objects may depend on it."""
+        named = target.resource.blank(target.namespace, target.name)
+        is_looked_up = target.kind == kinds.NAMESPACE or target.resource.kind in _LOOKED_UP_BY_ADMISSION
+        if target.kind == kinds.CRD and plan.after:
+            prediction = Prediction(plan.action, target.manifest)
+        elif (is_looked_up and plan.action == "created") or _changes_admission(target, plan):
+            prediction = Prediction(plan.action, named)
+        else:
+            return
+        self._take_in(prediction)
+        self._predictions.append(prediction)
+
+    def _take_in(self, prediction: Prediction) -> None:
+        action, manifest = prediction
+        kind = kinds.group_kind(manifest)
+        namespace, name = manifest["metadata"].get("namespace"), manifest["metadata"]["name"]
+        if kind == kinds.CRD:
+            self._crds.update({(resource.group, resource.kind): manifest for resource in served_by(manifest)})
             self._crds_changed_at = time.monotonic()
-        elif action == "created" and (
-            target.kind == kinds.NAMESPACE or target.resource.kind in _LOOKED_UP_BY_ADMISSION
-        ):
-            self._created.add((target.resource.kind, target.namespace, target.name))
+        elif kind in (_LIMIT_RANGE, _QUOTA) or action != "created":
+            self._changed_admission.add((kind, namespace or name))
+        else:
+            self._created.add((kind[1], namespace, name))
 
     def note_unblocked(self, target: Target) -> bool:
         """Record that a real run would have removed what blocks the object.
@@ -93,7 +126,7 @@ class Prerequisites:
             self._raise_if_namespace_missing(target.namespace)
         elif error.code == 404 and self.will_create_namespace(target.namespace):
             self._validate_in_default_namespace(target)
-        elif not self._names_a_missing_prerequisite(target, error):
+        elif not self._names_a_missing_prerequisite(target, error) and not self._is_refused_by_old_rules(target, error):
             raise error
 
     def check_schema(self, target: Target) -> None:
@@ -115,6 +148,21 @@ class Prerequisites:
                 and re.search(rf'{kind.lower()}\S* (with name {re.escape(name)} |"{re.escape(name)}")', message)
                 for kind, namespace, name in self._created
             )
+        )
+
+    def _is_refused_by_old_rules(self, target: Target, error: ApiError) -> bool:
+        """Whether Pod Security, a LimitRange or a quota refused the object, and a real run changes that first."""
+        why = str(error)
+        changed = {
+            kind
+            for kind in (kinds.NAMESPACE, _LIMIT_RANGE, _QUOTA)
+            if (kind, target.namespace) in self._changed_admission
+        }
+        return error.code == 403 and (
+            (kinds.NAMESPACE in changed and "violates PodSecurity" in why)
+            or (_QUOTA in changed and "quota: " in why)
+            # A LimitRange's defaults are part of what a quota counts.
+            or (_LIMIT_RANGE in changed and (breaks_limit_range(why) or "quota: " in why))
         )
 
     def _raise_if_namespace_missing(self, name: str | None) -> None:
@@ -139,3 +187,14 @@ class Prerequisites:
         except ApiError as error:
             if is_invalid(error):
                 raise
+
+
+def _changes_admission(target: Target, plan: Plan) -> bool:
+    before, after = plan.before or {}, plan.after or {}
+    if target.kind == kinds.NAMESPACE:
+        return bool(after) and _pod_security(before) != _pod_security(after)
+    return target.kind in (_LIMIT_RANGE, _QUOTA) and dig(before, "spec") != dig(after, "spec")
+
+
+def _pod_security(namespace: Manifest) -> dict[str, str]:
+    return {key: value for key, value in labels_of(namespace).items() if key.startswith("pod-security.kubernetes.io/")}

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from ..._cluster.errors import ApiError
 from ..._data import Manifest
 from ..._errors import SteadyStateError
+from ..._quantity import value_of
 from .. import kinds
 from . import fieldsets
 from .fieldsets import FieldSet
@@ -26,6 +28,8 @@ _UNION_VIOLATION = re.compile(
 )
 _NAME_CLASH_REASONS = ("FieldValueDuplicate", "FieldValueRequired")
 _ITEM_NAME = re.compile(r"(\w+)\[\d+\]\.name$")
+_QUOTA = re.compile(r"exceeded quota: (\S+), requested: (\S+), used: (\S+), limited: ([^\s)]+)")
+_LIMIT_RANGE = re.compile(r"(minimum|maximum) \S+ usage per |limit to request ratio per ")
 _MANAGER = re.compile(r'conflicts? with "((?:[^"\\]|\\.)*)"')
 
 
@@ -51,8 +55,65 @@ def webhook_was_unreachable(error: SteadyStateError, configuration: Manifest) ->
     return any(f'failed calling webhook "{webhook["name"]}"' in str(error) for webhook in webhooks)
 
 
-def is_immutable(error: ApiError) -> bool:
-    return is_invalid(error) and any(_IMMUTABLE.search(cause.get("message", "")) for cause in error.causes)
+def cannot_read_live(error: ApiError) -> bool:
+    """Whether the stored object no longer fits its schema, as when a field has changed its type."""
+    return error.code == 500 and str(error).startswith(("failed to create typed live", "failed to create manager"))
+
+
+def has_set_of_objects(error: ApiError) -> bool:
+    """Whether the object has a list of the type `set` with maps or lists in it, which an apply cannot read."""
+    return error.code == 500 and bool(re.search(r"without keys has an element that's a (map|list)", str(error)))
+
+
+def names_removed_version(error: ApiError) -> bool:
+    """Whether an entry of managedFields is of a version that the CRD has dropped."""
+    return error.code == 500 and "request to convert CR" in str(error) and "invalid group/version" in str(error)
+
+
+def refuses_resource_version(error: ApiError) -> bool:
+    """Whether an aggregated server, such as Calico's, refuses a create because it carries a resourceVersion."""
+    return error.code in (400, 422, 500) and bool(re.search(r"resource ?version", str(error), re.IGNORECASE))
+
+
+def says_immutable(cause: dict[str, str]) -> bool:
+    return bool(_IMMUTABLE.search(cause.get("message", "")))
+
+
+class ExceededQuota(NamedTuple):
+    """The amounts in a ResourceQuota's refusal, by the name of each resource that is short."""
+
+    name: str
+    requested: dict[str, Fraction]
+    used: dict[str, Fraction]
+    limited: dict[str, Fraction]
+
+    def excess(self, resource: str) -> Fraction:
+        return self.requested[resource] + self.used.get(resource, 0) - self.limited.get(resource, 0)
+
+
+def exceeded_quota(why: str) -> ExceededQuota | None:
+    def amounts(text: str) -> dict[str, Fraction]:
+        pairs = (pair.partition("=") for pair in text.split(","))
+        return {name: value_of(amount) or Fraction(0) for name, sign, amount in pairs}
+
+    found = _QUOTA.search(why)
+    return ExceededQuota(found[1], amounts(found[2]), amounts(found[3]), amounts(found[4])) if found else None
+
+
+def breaks_limit_range(why: str) -> bool:
+    return bool(_LIMIT_RANGE.search(why))
+
+
+def names_as_holder(why: str, namespace: str | None, name: str) -> bool:
+    """Whether a refusal says that this object already has something unique, such as a host or the default mark."""
+    holder = f"{namespace}/{name}" if namespace else name
+    reason = why.partition(": ")[2]
+    return "already" in reason and bool(re.search(rf"(?<![\w./-]){re.escape(holder)}(?![\w/-])", reason))
+
+
+def field_names(cause: dict[str, str]) -> list[str]:
+    """Return the steps of the path that the server reported, with list positions as text."""
+    return re.findall(r"[^.\[\]]+", cause.get("field", ""))
 
 
 def conflicting_manager(cause: dict[str, str]) -> str:
@@ -66,7 +127,7 @@ def stale_union_members(error: ApiError, desired: Manifest, live: Manifest, know
         return {}
     stale = []
     for cause in error.causes:
-        path = re.findall(r"[^.\[\]]+", cause.get("field", ""))
+        path = field_names(cause)
         if not path or not _UNION_VIOLATION.search(cause.get("message", "")):
             continue
         for field in _stale_fields(desired, live, path, known, _words_of(cause), ()):

@@ -9,22 +9,21 @@ from .fieldsets import FieldSet
 from .managed_fields import Ownership
 
 _ADDRESSES = ("clusterIP", "clusterIPs")
+_POLICY_TYPES = ("spec", "policyTypes")
 
 
-def stale_derived_fields(desired: Manifest, live: Manifest, owners: Ownership) -> FieldSet:
-    """Return the derived fields whose source this apply removes or changes. The server accepts them, and keeps them."""
+def stale_derived_fields(desired: Manifest, live: Manifest, owners: Ownership, force: bool) -> FieldSet:
+    """Return the derived fields that no longer follow from the manifest. The server accepts them, and keeps them.
+
+    `fresh_create` finds any such field, but only with dry runs and while its source changes. These few decide what a
+    pod may do or when it restarts, so they are checked in every run.
+    """
     kind = kinds.group_kind(desired)
     paths: list[kinds.Path] = []
-    # If only serviceAccountName is removed, the server restores it from the deprecated serviceAccount. Pods are left
-    # out, because neither field of a Pod can change.
-    if kind != ("", "Pod") and (pod := kinds.POD_SPECS.get(kind)):
-        source = (*pod, "serviceAccountName")
-        if (
-            dig(desired, *source) is None
-            and fieldsets.has(owners.ours, source)
-            and not fieldsets.has(owners.others, source)
-        ):
-            paths.append((*pod, "serviceAccount"))
+    if kind != kinds.POD and (pod := kinds.POD_SPECS.get(kind)):  # a Pod's account cannot change
+        paths += _stale_account_fields(desired, live, owners, pod, force)
+    if kind == ("networking.k8s.io", "NetworkPolicy") and _has_stale_policy_types(desired, live, owners):
+        paths.append(_POLICY_TYPES)
     if kind == ("apps", "DaemonSet"):
         strategy = ("spec", "updateStrategy")
         if dig(desired, *strategy, "type") == "OnDelete" != dig(live, *strategy, "type"):
@@ -34,6 +33,39 @@ def stale_derived_fields(desired: Manifest, live: Manifest, owners: Ownership) -
         for path in paths
         if dig(desired, *path) is None and dig(live, *path) is not None
     )
+
+
+def _stale_account_fields(
+    desired: Manifest, live: Manifest, owners: Ownership, pod: kinds.Path, force: bool
+) -> list[kinds.Path]:
+    """The server fills serviceAccountName and the deprecated serviceAccount from each other, and the first wins."""
+    both = [(*pod, "serviceAccountName"), (*pod, "serviceAccount")]
+    name, deprecated = (dig(desired, *path) for path in both)
+    is_declared = (name, deprecated) != (None, None)
+    was_declared = any(fieldsets.has(owners.ours, path) for path in both)
+    is_anothers = any(fieldsets.has(owners.others, path) for path in both)
+    if name or (deprecated or None) == dig(live, *both[0]):
+        return []
+    return both if (is_declared and force) or ((is_declared or was_declared) and not is_anothers) else []
+
+
+def _has_stale_policy_types(desired: Manifest, live: Manifest, owners: Ownership) -> bool:
+    """The server adds Egress to policyTypes only on create, and rules for egress count only if it is there."""
+    if "spec" not in desired or fieldsets.has(owners.others, _POLICY_TYPES):
+        return False
+    egress = ("spec", "egress")
+    rules = dig(desired, *egress, default=dig(live, *egress) if fieldsets.has(owners.others, egress) else None)
+    return bool(rules) != ("Egress" in dig(live, *_POLICY_TYPES, default=[]))
+
+
+def would_stay_headless(desired: Manifest, live: Manifest, owners: Ownership) -> bool:
+    """Whether `clusterIP: None` leaves the manifest. The server takes that for an allocated address, and keeps it."""
+    if kinds.group_kind(live) != kinds.SERVICE or dig(live, "spec", "clusterIP") != "None":
+        return False
+    paths = [("spec", name) for name in _ADDRESSES]
+    is_still_wanted = any(dig(desired, *path) or fieldsets.has(owners.others, path) for path in paths)
+    needs_no_address = dig(desired, "spec", "type") == "ExternalName"
+    return any(fieldsets.has(owners.ours, path) for path in paths) and not (is_still_wanted or needs_no_address)
 
 
 def without_dry_run_cluster_ips(answer: Manifest, desired: Manifest, live: Manifest) -> Manifest:

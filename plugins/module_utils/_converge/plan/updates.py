@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ..._data import Manifest
+from ..._data import Manifest, with_metadata
 from .. import kinds
 from ..load.exported import owned_controller_paths
 from ..model import CREATE_ONLY, Options, Target, is_annotated
 from . import fieldsets, merging
+from .compare import differences
 from .fieldsets import FieldSet
 from .ignored_fields import join_dotted_keys, keeping_live
 from .managed_fields import Ownership
 from .marks import marks_of, with_marks
+from .platform_additions import keeping_platform_additions
 from .server_defaults import stale_derived_fields
 
 
@@ -33,14 +35,38 @@ class Update:
     def takes_over_fields(self) -> bool:
         return self.owners_after_takeover is not self.owners
 
-    def estimate(self, owners_after_takeover: Ownership | None = None) -> Manifest:
-        """Merge locally, to predict the result when the server cannot do a dry run yet."""
-        owners_after_takeover = owners_after_takeover or self.owners_after_takeover
-        known = self.owners.all_fields
-        kept = fieldsets.union([owners_after_takeover.others, fieldsets.fields_of(self.body, known)])
-        remaining = merging.remove(self.live, owners_after_takeover.ours, kept)
-        merged: Manifest = merging.overlay(remaining, self.body, known or None)
+    @property
+    def adopted_managers(self) -> set[str]:
+        return {entry["manager"] for entry in self.adopted}
+
+    @property
+    def conditional_body(self) -> Manifest:
+        """The body, with the preconditions that the object is still as it was read."""
+        metadata = self.live["metadata"]
+        return with_metadata(self.body, uid=metadata.get("uid"), resourceVersion=metadata.get("resourceVersion"))
+
+    @property
+    def is_independent_of_live(self) -> bool:
+        """Whether we would send the same, whatever others have written meanwhile."""
+        return self.body == self.target.manifest and not (self.takes_over_fields or self.ignored or self.is_patch)
+
+    @property
+    def fields_owned_afterwards(self) -> FieldSet:
+        declared = fieldsets.fields_of(self.body, self.owners.all_fields)
+        return fieldsets.union([self.owners_after_takeover.others, declared])
+
+    def taking(self, fields: FieldSet) -> Update:
+        """Return the update that also removes these fields."""
+        return replace(self, owners_after_takeover=self.owners_after_takeover.taking(fields, self.body["apiVersion"]))
+
+    def estimate(self) -> Manifest:
+        """Merge locally, to predict the result where the server cannot do a dry run of the apply."""
+        remaining = merging.remove(self.live, self.owners_after_takeover.ours, self.fields_owned_afterwards)
+        merged: Manifest = merging.overlay(remaining, self.body, self.owners.all_fields or None)
         return merged
+
+    def changes_values(self, after: Manifest) -> bool:
+        return bool(differences(self.live, after, with_status=not self.target.resource.has_status))
 
     def locate(self, paths: list[kinds.Path], known: FieldSet) -> FieldSet:
         return _locate(self.body, paths, known)
@@ -63,7 +89,9 @@ def adopts_client_side(manifest: Manifest, options: Options) -> bool:
 def prepare_update(target: Target, desired: Manifest, live: Manifest, owners: Ownership, options: Options) -> Update:
     if is_patch(desired, options):
         return _prepare_patch(target, desired, live, owners, options)
+    desired, as_the_platform_left_them = keeping_platform_additions(desired, live, owners)
     ignored = [
+        *as_the_platform_left_them,
         *(join_dotted_keys(path, desired, live) for path in options.ignore_fields),
         *kinds.required_placeholders(desired),
         *owned_controller_paths(live, owners.ours),
@@ -80,7 +108,7 @@ def prepare_update(target: Target, desired: Manifest, live: Manifest, owners: Ow
     )
     body = _with_ignored_fields_kept(desired, live, ignored, owners_after_takeover.ours, owners)
     owners_after_takeover = owners_after_takeover.taking(
-        stale_derived_fields(body, live, owners_after_takeover), desired["apiVersion"]
+        stale_derived_fields(body, live, owners_after_takeover, options.force_conflicts), desired["apiVersion"]
     )
     return Update(target, live, body, ignored, owners, owners_after_takeover, adopted)
 

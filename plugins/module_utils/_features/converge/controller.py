@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +15,7 @@ from ..._converge.load.rules import parse_rules
 from ..._converge.load.sources import load
 from ..._converge.model import DEFAULT_FIELD_MANAGER, NO_POLICY, PATCH_FIELD_MANAGER, Options
 from ..._converge.plan.ignored_fields import parse_path
+from ..._converge.plan.prerequisites import Prediction
 from ..._converge.run import ConvergeRun
 from ..._data import check_namespace
 from ..._errors import InputError
@@ -28,6 +30,7 @@ class ConvergeSettings:
     definition: Any
     src: Sequence[str]
     src_gaps: Sequence[str]
+    predictions: str | None  # as JSON
 
     @property
     def namespaces(self) -> Sequence[str]:
@@ -50,7 +53,9 @@ def parse(arguments: Arguments) -> ConvergeSettings:
         return_objects=arguments["return_objects"],
         policy=NO_POLICY if options.replace else KeepInjectedValues(),
     )
-    return ConvergeSettings(converge_run, arguments["definition"], arguments["src"] or [], arguments["src_gaps"])
+    return ConvergeSettings(
+        converge_run, arguments["definition"], arguments["src"] or [], arguments["src_gaps"], arguments["predictions"]
+    )
 
 
 def _engine_options(arguments: Arguments) -> Options:
@@ -90,12 +95,19 @@ def _check_limits(arguments: Arguments) -> None:
 
 
 def run(context: Context, settings: ConvergeSettings) -> dict[str, Any]:
-    converge_run = replace(settings.run, options=replace(settings.run.options, dry_run=context.dry_run))
+    earlier = [Prediction(*each) for each in json.loads(settings.predictions or "[]")] if context.dry_run else []
+    options = replace(settings.run.options, dry_run=context.dry_run)
+    converge_run = replace(settings.run, options=options, predictions=list(earlier))
     gaps = list(settings.src_gaps)
-    documents = load(settings.definition, settings.src, context.report.warn, context.read_file, gaps.append)
+    documents = load(
+        settings.definition, settings.src, context.report.warn, context.read_file, gaps.append, custom_nulls=True
+    )
     documents = converge_run.checked(documents, gaps, context.report.warn)
     objects = converge_run.run(context.cluster, documents, context.report, gaps)
-    return {"objects": objects} if converge_run.return_objects else {}
+    result: dict[str, Any] = {"objects": objects} if converge_run.return_objects else {}
+    if settings.predictions is not None and len(converge_run.predictions) > len(earlier):
+        result["predictions"] = json.dumps(converge_run.predictions[len(earlier) :])
+    return result
 
 
 # It needs rights on whatever kinds the manifests have, so there is no example of its RBAC.

@@ -1,0 +1,146 @@
+"""Makes an update end as a fresh create of the manifest would.
+
+The server fills in defaults only where a field is empty. A default that it chose for the old manifest therefore stays,
+such as `imagePullPolicy: Always` after an image has moved from `latest` to a version. Nothing lists those fields, so the
+server is asked: dry runs create the object as it was and as it will be, under another name. A field that nobody owns is
+stale if the first gives its live value and the second does not. Allocated and random values match neither.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Tuple
+
+from ..._cluster.errors import ApiError
+from ..._data import Manifest, some_of
+from .. import kinds
+from . import fieldsets, merging, rejections
+from .addresses import addresses_of, without_addresses
+from .compare import MISSING
+from .dry_runs import DryRuns
+from .fieldsets import FieldSet
+from .managed_fields import body_of
+from .plans import UNCHANGED, Plan
+from .updates import Update
+
+Keys = Tuple[str, ...]  # a path in a field set
+_NOT_COMPARED = ("apiVersion", "kind", "metadata", "status")
+_LONGEST_STEM = 40  # of a trial's name; a CronJob's whole name may have 52 characters
+
+
+class FreshCreate:
+    def __init__(self, server: DryRuns, update: Update) -> None:
+        self._server = server
+        self._update = update
+
+    def plan(self, plan_for: Callable[[Update], Plan]) -> Plan:
+        """Plan the update so that it also removes the stale fields, which the server then fills in anew."""
+        try:
+            plan = plan_for(self._update)
+        except ApiError as error:
+            # A stale field may be the very thing that the server refuses.
+            if rejections.is_invalid(error) and (mended := self._mended(self._update.estimate(), plan_for)):
+                return self.with_warning(mended)
+            raise
+        if plan is UNCHANGED:
+            return plan
+        return self.with_warning(self._mended(plan.after or {}, plan_for) or plan)
+
+    def with_warning(self, plan: Plan) -> Plan:
+        """Add a warning that names the stale fields which the plan leaves."""
+        if plan is UNCHANGED or not (stale := self._stale_in(plan.after or {})):
+            return plan
+        warning = (
+            f"The server keeps {some_of(sorted(map(fieldsets.path_of, stale)))} from the former manifest, so a new "
+            "object would differ there. Set it in the manifest, or delete the object to have it created again."
+        )
+        return replace(plan, warnings=[*plan.warnings, warning])
+
+    def _mended(self, after: Manifest, plan_for: Callable[[Update], Plan]) -> Plan | None:
+        if not (stale := self._stale_in(after)):
+            return None
+        try:
+            return plan_for(self._update.taking(fieldsets.union(map(fieldsets.from_keys, stale))))
+        except ApiError as error:
+            if error.is_stale:
+                raise
+            return None
+
+    def _stale_in(self, after: Manifest) -> list[Keys]:
+        update = self._update
+        # A CRD's defaults do not depend on other fields. And an aggregated server may not honour a dry run.
+        if not kinds.is_built_in(update.target.kind) or update.is_patch or not body_of(update.owners.ours):
+            return []
+        spared = [*kinds.server_filled_paths(after), *update.ignored]
+        unowned = {
+            keys: value
+            for keys, value in _unowned(_content(after), update.fields_owned_afterwards, ())
+            if not any(_leads_to(path, keys) for path in spared)
+        }
+        if not unowned or self._trial_after == self._trial_before or self._created_after is None:
+            return []
+        known = update.owners.all_fields
+        differing = [keys for keys, value in unowned.items() if _value_at(self._created_after, keys, known) != value]
+        if not differing or self._created_before is None:
+            return []
+        return [keys for keys in differing if _value_at(self._created_before, keys, known) == unowned[keys]]
+
+    @cached_property
+    def _trial_before(self) -> Manifest:
+        return self._trial(fieldsets.extract(self._update.live, self._update.owners.all_fields))
+
+    @cached_property
+    def _trial_after(self) -> Manifest:
+        update = self._update
+        owned = fieldsets.extract(update.estimate(), update.fields_owned_afterwards)
+        return self._trial(merging.overlay(owned, update.body, update.owners.all_fields))
+
+    @cached_property
+    def _created_before(self) -> Manifest | None:
+        return self._created(self._trial_before)
+
+    @cached_property
+    def _created_after(self) -> Manifest | None:
+        return self._created(self._trial_after)
+
+    def _trial(self, owned: Manifest) -> Manifest:
+        target = self._update.target
+        name = f"{target.name[:_LONGEST_STEM].rstrip('.-')}-{hashlib.sha256(target.name.encode()).hexdigest()[:8]}"
+        trial = {**target.resource.blank(target.namespace, name), **_content(owned)}
+        return without_addresses(trial, addresses_of(trial))
+
+    def _created(self, trial: Manifest) -> Manifest | None:
+        """Return None if the server will not say, as under a full quota or for a kind whose name is prescribed."""
+        labels = self._update.body["metadata"].get("labels", {})  # admission may select by them, or demand them
+        try:
+            return self._server.create(self._update, {**trial, "metadata": {**trial["metadata"], "labels": labels}})
+        except ApiError:
+            return None
+
+
+def _content(manifest: Manifest) -> Manifest:
+    return {key: value for key, value in manifest.items() if key not in _NOT_COMPARED}
+
+
+def _unowned(value: Any, owned: FieldSet, keys: Keys) -> Iterator[tuple[Keys, Any]]:
+    """Yield the outermost fields that nobody owns."""
+    for key, item in fieldsets.members_by_key(value, owned).items():
+        if key not in owned:
+            yield (*keys, key), item
+        elif not fieldsets.is_leaf(owned[key]):
+            yield from _unowned(item, owned[key], (*keys, key))
+
+
+def _value_at(value: Any, keys: Keys, known: FieldSet) -> Any:
+    for key in keys:
+        value = fieldsets.members_by_key(value, known).get(key, MISSING)
+        known = known.get(key, {})
+    return value
+
+
+def _leads_to(path: kinds.Path, keys: Keys) -> bool:
+    """Whether the field is at the path, above it or below it. Any position stands for any item of a list."""
+    return all(step == "*" or not key.startswith("f:") or key == f"f:{step}" for step, key in zip(path, keys))
