@@ -62,9 +62,7 @@ class Sender:
             if not (plan.rewrite and rejections.cannot_read_live(error)):
                 raise
             if self.write.warn:
-                self.write.warn(
-                    f"It was patched, but a field that leaves the manifest will stay until this is mended: {error}"
-                )
+                self.write.warn(f"Until this is mended, a field that leaves the manifest will stay: {error}")
             return
         # An emptied map or list takes a second apply. A controller answers the first one at once, so the second
         # has only the uid as its precondition.

@@ -102,7 +102,7 @@ class ApplySet:
         return list(filter(None, found))
 
     def check_namespace_before_first_wave(self, targets: Sequence[Target], engine: Engine) -> None:
-        """Raise if the set's namespace is missing. `widen` finds that too, but after CRDs and Namespaces are written."""
+        """Raise if the set's namespace is missing. `widen` finds that too, but after the first wave is written."""
         first_wave = [target for target in targets if kinds.wave_of(target.kind) == kinds.FIRST_WAVE]
         is_coming = any(target.kind != kinds.CRD and target.name == self._namespace for target in first_wave)
         if self._parent or not first_wave or is_coming or engine.prerequisites.will_create_namespace(self._namespace):

@@ -125,8 +125,8 @@ def _seconds_to_wait_for(cluster: Cluster, manifest: Manifest) -> float:
 
 def _not_served_warning(manifest: Manifest) -> str:
     return (
-        f"The cluster does not serve the kind {manifest['kind']} in {manifest['apiVersion']}, so there is nothing of it "
-        "to delete. If you expected otherwise, check the spelling."
+        f"The cluster does not serve the kind {manifest['kind']} in {manifest['apiVersion']}, so there is nothing "
+        "of it to delete. If you expected otherwise, check the spelling."
     )
 
 

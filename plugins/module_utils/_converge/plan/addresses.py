@@ -18,7 +18,7 @@ def addresses_of(service: Manifest) -> set[int | str]:
 
 
 def without_addresses(manifest: Manifest, addresses: Collection[int | str]) -> Manifest:
-    """Return the manifest that leaves these addresses for the cluster to allocate. Another kind is returned as it is."""
+    """Return the manifest that leaves these addresses for the cluster to allocate. Other kinds have none."""
     if kinds.group_kind(manifest) != kinds.SERVICE or not addresses:
         return manifest
 

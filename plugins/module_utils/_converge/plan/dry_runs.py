@@ -40,5 +40,9 @@ class DryRuns:
         return self.cluster.patch(update.target.resource, update.live, steps, self.write)
 
     def create(self, update: Update, manifest: Manifest) -> Manifest:
-        """The manifest is a trial of ours, so the server's warnings about it are not passed on."""
-        return self.cluster.create(update.target.resource, manifest, replace(self.write, warn=lambda text: None))
+        return self.cluster.create(update.target.resource, manifest, self.write)
+
+    @property
+    def quietly(self) -> DryRuns:
+        """For a trial of our own, about which the server's warnings would only confuse."""
+        return replace(self, write=replace(self.write, warn=lambda text: None))

@@ -1,9 +1,9 @@
 """Makes an update end as a fresh create of the manifest would.
 
 The server fills in defaults only where a field is empty. A default that it chose for the old manifest therefore stays,
-such as `imagePullPolicy: Always` after an image has moved from `latest` to a version. Nothing lists those fields, so the
-server is asked: dry runs create the object as it was and as it will be, under another name. A field that nobody owns is
-stale if the first gives its live value and the second does not. Allocated and random values match neither.
+such as `imagePullPolicy: Always` after an image has moved from `latest` to a version. Nothing lists those fields, so
+the server is asked: dry runs create the object as it was and as it will be, under another name. A field that nobody
+owns is stale if the first gives its live value and the second does not. Allocated and random values match neither.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ _LONGEST_STEM = 40  # of a trial's name; a CronJob's whole name may have 52 char
 
 class FreshCreate:
     def __init__(self, server: DryRuns, update: Update) -> None:
-        self._server = server
+        self._server = server.quietly
         self._update = update
 
     def plan(self, plan_for: Callable[[Update], Plan]) -> Plan:

@@ -28,7 +28,7 @@ def is_immutable_change(server: DryRuns, update: Update, rejection: ApiError) ->
     """
     if not rejections.is_invalid(rejection):
         return False
-    refusal = _refusal_to_create(server, update, _as_new(update, update.estimate()))
+    refusal = _refusal_to_create(server.quietly, update, _as_new(update, update.estimate()))
     if refusal is None:
         return True
     # The object is invalid in another way too, or may not be created. Only the words of the message are left to go by.
@@ -79,7 +79,7 @@ def _live_frees_enough_quota(server: DryRuns, update: Update, error: ApiError) -
     has_ended = dig(update.live, "status", "phase") in ("Succeeded", "Failed")  # such a pod uses no more of a quota
     if wanted is None or (has_ended and not all(name.startswith("count/") for name in wanted.requested)):
         return False
-    held = rejections.exceeded_quota(str(_create_beside_live(server, update, _as_new(update, update.live))))
+    held = rejections.exceeded_quota(str(_create_beside_live(server.quietly, update, _as_new(update, update.live))))
     return (
         held is not None
         and held.name == wanted.name

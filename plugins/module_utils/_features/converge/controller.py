@@ -30,7 +30,7 @@ class ConvergeSettings:
     definition: Any
     src: Sequence[str]
     src_gaps: Sequence[str]
-    predictions: str | None  # as JSON
+    predictions: list[Prediction] | None
 
     @property
     def namespaces(self) -> Sequence[str]:
@@ -54,8 +54,19 @@ def parse(arguments: Arguments) -> ConvergeSettings:
         policy=NO_POLICY if options.replace else KeepInjectedValues(),
     )
     return ConvergeSettings(
-        converge_run, arguments["definition"], arguments["src"] or [], arguments["src_gaps"], arguments["predictions"]
+        converge_run,
+        arguments["definition"],
+        arguments["src"] or [],
+        arguments["src_gaps"],
+        _predictions(arguments["predictions"]),
     )
+
+
+def _predictions(text: str | None) -> list[Prediction] | None:
+    try:
+        return None if text is None else [Prediction(*each) for each in json.loads(text)]
+    except (ValueError, TypeError):
+        raise InputError("predictions is set by the action plugin. Leave it out.") from None
 
 
 def _engine_options(arguments: Arguments) -> Options:
@@ -95,7 +106,7 @@ def _check_limits(arguments: Arguments) -> None:
 
 
 def run(context: Context, settings: ConvergeSettings) -> dict[str, Any]:
-    earlier = [Prediction(*each) for each in json.loads(settings.predictions or "[]")] if context.dry_run else []
+    earlier = (settings.predictions or []) if context.dry_run else []
     options = replace(settings.run.options, dry_run=context.dry_run)
     converge_run = replace(settings.run, options=options, predictions=list(earlier))
     gaps = list(settings.src_gaps)
