@@ -8,10 +8,12 @@ class ModuleDocFragment:
 requirements:
   - kubernetes >= 31
   - PyYAML >= 6
+  - PySocks, for a SOCKS proxy
 options:
   kubeconfig:
     description:
       - Path of a kubeconfig (several are joined with C(:)), or its content as a mapping. Also E(K8S_AUTH_KUBECONFIG).
+      - On a local connection the file may be encrypted with Ansible Vault, and a relative path is also looked for in C(files/).
       - Without it, O(host) with credentials is used, else E(KUBECONFIG), else the pod's service account, else C(~/.kube/config).
     type: raw
   context:
@@ -48,10 +50,12 @@ options:
     type: path
     aliases: [key_file]
   proxy:
-    description: URL of an HTTP proxy. Also E(K8S_AUTH_PROXY), the kubeconfig's C(proxy-url), or E(HTTPS_PROXY).
+    description: URL of an HTTP, HTTPS or SOCKS5 proxy. Also E(K8S_AUTH_PROXY), the kubeconfig's C(proxy-url), or E(HTTPS_PROXY).
     type: str
   no_proxy:
-    description: Comma-separated hosts, domains and networks to reach without the proxy. Also E(K8S_AUTH_NO_PROXY) or E(NO_PROXY).
+    description:
+      - Comma-separated hosts, domains and networks to reach without the proxy. Also E(K8S_AUTH_NO_PROXY) or E(NO_PROXY).
+      - As under kubectl, E(NO_PROXY) does not apply to the kubeconfig's C(proxy-url).
     type: str
   impersonate_user:
     description: User to act as. Also E(K8S_AUTH_IMPERSONATE_USER).
@@ -68,6 +72,9 @@ options:
     type: int
   request_timeout:
     description: Seconds of silence after which a request is given up; 30 if unset. Also E(STEADYSTATE_REQUEST_TIMEOUT).
+    type: float
+  credential_timeout:
+    description: Seconds after which the kubeconfig's credential plugin is stopped; 300 if unset. Also E(STEADYSTATE_CREDENTIAL_TIMEOUT).
     type: float
   sealed:
     description: Not for playbooks. The action plugin puts arguments that may be secret here, so that Ansible does not log them.

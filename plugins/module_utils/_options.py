@@ -25,6 +25,7 @@ CONNECTION_OPTIONS: dict[str, Any] = {
     "qps": {"type": "float"},
     "burst": {"type": "int"},
     "request_timeout": {"type": "float"},
+    "credential_timeout": {"type": "float"},
 }
 SEALED_OPTION: dict[str, Any] = {"sealed": {"type": "str", "no_log": True}}
 OFFLINE_MODULES = ("defaults_info", "drift_report", "role_variables_info", "victoriametrics_convert_files")

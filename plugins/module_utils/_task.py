@@ -8,7 +8,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ._cluster.errors import KindNotServed
 from ._cluster.namespaces import NamespaceTrackingCluster, missing_namespace_warning
 from ._cluster.settings import connection_variables, resolve
+from ._cluster.surroundings import Surroundings
 from ._controller.context import Context
 from ._controller.controller import Arguments, Controller
 from ._converge.load.sources import ReadFile
@@ -28,10 +29,10 @@ from ._errors import InputError, SteadyStateError
 from ._options import CONNECTION_OPTIONS, OFFLINE_MODULES, OPTIONS, SEALED_OPTION
 from ._redaction import DOCUMENT_OPTIONS, Redactor
 
-# The action plugin sets this variable to the file in which the tasks of one run hand on the rate limiter's state.
-RATE_FILE = "STEADYSTATE_RATE_FILE"
+_RATE_FILE = "steadystate-rate"  # in the run's folder, where its tasks hand on the rate limiter's state
 SEEN_NAMESPACES = "seen_namespaces"  # a key of a controller's result under reconcile
 SEALED_MODE = "_mode"  # the key under which `sealed` carries the Mode to a module in another process
+SEALED_SURROUNDINGS = "_surroundings"  # and the fields of the Surroundings, apart from `show`
 
 
 class Mode(NamedTuple):
@@ -42,28 +43,34 @@ class Mode(NamedTuple):
 
 
 ON_ITS_OWN = Mode()
+_NO_SURROUNDINGS = Surroundings()
 
 
 class Task:
     """One run of a module."""
 
-    def __init__(self, check_mode: bool, diff: bool, read_file: ReadFile, mode: Mode) -> None:
+    def __init__(
+        self, check_mode: bool, diff: bool, read_file: ReadFile, mode: Mode, surroundings: Surroundings
+    ) -> None:
         self.params: dict[str, Any] = {}
         self.given_as_null: set[str] = set()  # in `params` these look like options that were left out
         self.check_mode = check_mode
         self.mode = mode
         self.report = Report(with_diff=diff)
         self.read_file = read_file
+        self._surroundings = surroundings
+        self._rate_file = Path(surroundings.run_folder, _RATE_FILE) if surroundings.run_folder else None
         self._cluster: NamespaceTrackingCluster | None = None
 
     @property
     def cluster(self) -> NamespaceTrackingCluster:
         """The connection is made on first use, so that bad options are reported before bad credentials."""
         if self._cluster is None:
-            self._cluster = NamespaceTrackingCluster(resolve(self.params, os.environ), self.report.warn)
-            if (limiter := self._cluster.transport.limiter) and os.environ.get(RATE_FILE):
+            settings = resolve(self.params, os.environ, self._surroundings)
+            self._cluster = NamespaceTrackingCluster(settings, self.report.warn)
+            if (limiter := self._cluster.transport.limiter) and self._rate_file:
                 with suppress(OSError, ValueError):
-                    limiter.full_at = float(Path(os.environ[RATE_FILE]).read_text(encoding="utf-8"))
+                    limiter.full_at = float(self._rate_file.read_text(encoding="utf-8"))
         return self._cluster
 
     def warn_about_missing_namespaces(self, names: Iterable[str]) -> list[str]:
@@ -84,9 +91,9 @@ class Task:
         if self._cluster is None:
             return {"reads": 0, "writes": 0, "dry_runs": 0, "retries": 0}
         self._cluster.close()
-        if (limiter := self._cluster.transport.limiter) and limiter.full_at and os.environ.get(RATE_FILE):
+        if (limiter := self._cluster.transport.limiter) and limiter.full_at and self._rate_file:
             with suppress(OSError):
-                Path(os.environ[RATE_FILE]).write_text(str(limiter.full_at), encoding="utf-8")
+                self._rate_file.write_text(str(limiter.full_at), encoding="utf-8")
         return self._cluster.transport.counts
 
 
@@ -136,10 +143,11 @@ class Module:
         read_file: ReadFile = Path.read_bytes,
         progress: Callable[[str], None] = lambda line: None,
         mode: Mode = ON_ITS_OWN,
+        surroundings: Surroundings = _NO_SURROUNDINGS,
     ) -> dict[str, Any]:
         """Return Ansible's result. A failure is a result too, and keeps what was done before it."""
         started = time.monotonic()
-        task = Task(check_mode, diff, read_file, mode)
+        task = Task(check_mode, diff, read_file, mode, surroundings)
         task.report.progress = progress
         try:
             outcome = self._outcome(task, arguments)
@@ -163,7 +171,10 @@ class Module:
         }
         arguments = {**given, **json.loads(given.get("sealed", "{}"))}
         mode = Mode(*arguments.pop(SEALED_MODE, ()))
-        result = self.run(arguments, module.check_mode, module._diff, mode=mode)
+        surroundings = Surroundings(**arguments.pop(SEALED_SURROUNDINGS, {}))
+        if surroundings.terminal:
+            surroundings = replace(surroundings, show=partial(_show_on_terminal, surroundings.terminal))
+        result = self.run(arguments, module.check_mode, module._diff, mode=mode, surroundings=surroundings)
         for warning in result.pop("warnings", []):
             module.warn(warning)
         (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)
@@ -183,6 +194,12 @@ class Module:
             return {"failed": True, "reason": SteadyStateError.reason, "msg": f"{error}."}
         finally:
             gc.enable()
+
+
+def _show_on_terminal(terminal: str, line: str) -> None:
+    """Ansible reads a module's output only when the module has ended, which is too late for a prompt."""
+    with suppress(OSError), open(os.open(terminal, os.O_WRONLY | os.O_NOCTTY), "wb") as device:
+        device.write(f"{line}\n".encode())
 
 
 def _run_controller(controller: Controller[Any], task: Task) -> Mapping[str, Any] | None:

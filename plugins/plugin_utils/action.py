@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import base64
 import importlib.util
 import json
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -15,15 +16,21 @@ from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
+from ..module_utils._cluster.kubeconfig import VAULT_HEADER, find_files
+from ..module_utils._cluster.settings import split_paths
+from ..module_utils._cluster.surroundings import Surroundings, foreground_terminal
 from ..module_utils._data import plain
 from ..module_utils._errors import InputError, SteadyStateError
 from ..module_utils._redaction import HIDDEN, holds_content
-from ..module_utils._task import ON_ITS_OWN, RATE_FILE, SEALED_MODE, Mode, Module, redacted_result
+from ..module_utils._task import ON_ITS_OWN, SEALED_MODE, SEALED_SURROUNDINGS, Mode, Module, redacted_result
 from .events import fit_for_runner
 from .results import RUN_KEY
+from .search_path import users_folders
 from .version import COLLECTION_ROOT
 
 _SENSITIVE = ("api_key", "password", "kubeconfig", "host", "proxy", "definition", "pushgateway")
+# A worker has no standard input, so this is found out before the fork. Nobody sits at ansible-runner's terminal.
+_TERMINAL = None if "AWX_ISOLATED_DATA_DIR" in os.environ else foreground_terminal()
 
 
 class ClusterAction(ActionBase):  # type: ignore[misc]
@@ -56,9 +63,14 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         if not self._is_local(self.variables):
             return self._run_in_another_process(arguments)
         with self._as_a_local_module():
-            check_mode = bool(self._task.check_mode)
             return self.module.run(
-                arguments, check_mode, bool(self._task.diff), self.read_file, self._show_progress, self._mode()
+                arguments,
+                bool(self._task.check_mode),
+                bool(self._task.diff),
+                self.read_file,
+                self._show_progress,
+                self._mode(),
+                Surroundings(**self._surroundings(arguments), show=self._show_plugin_output),
             )
 
     def arguments(self) -> dict[str, Any]:
@@ -78,7 +90,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
     def read_file(self, path: Path) -> bytes:
         """Read a file on the controller, decrypting it if it is a vault."""
         data = path.read_bytes()
-        if not data.startswith(b"$ANSIBLE_VAULT;"):
+        if not data.startswith(VAULT_HEADER):
             return data
         try:
             decrypted = self._loader.get_real_file(str(path), decrypt=True)
@@ -101,8 +113,37 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
     def _show_progress(self, line: str) -> None:
         """It goes to stderr, so that a callback that prints JSON still gives a stream that can be parsed."""
         if not self._task.no_log:
-            host = self.variables.get("inventory_hostname", "localhost")
-            self._display.display(f"[{host}] {line}", stderr=True)
+            self._show(line)
+
+    def _show_plugin_output(self, line: str) -> None:
+        """Under no_log the user still learns why the task waits."""
+        self._show("The credential plugin has printed a line, which no_log hides." if self._task.no_log else line)
+
+    def _show(self, line: str) -> None:
+        host = self.variables.get("inventory_hostname", "localhost")
+        self._display.display(f"[{host}] {line}", stderr=True)
+
+    def _surroundings(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the fields of the Surroundings, as plain data. On another host, none of them would mean anything."""
+        if self._connection.transport != "local" or self.module.offline:
+            return {}
+        fields: dict[str, Any] = {}
+        # Another user must not share this one's credentials, and a background task may outlive the run's folder.
+        if not self._connection.become and not self._task.async_val:
+            fields.update(run_folder=constants.DEFAULT_LOCAL_TMP, terminal=None if self._task.no_log else _TERMINAL)
+        if (paths := arguments.get("kubeconfig")) and isinstance(paths, str):
+            folders = [self.base_folder(), *users_folders([*self._task.get_search_path(), self._loader.get_basedir()])]
+            fields.update(kubeconfig_folders=folders, decrypted=self._decrypted_kubeconfigs(paths, folders))
+        return fields
+
+    def _decrypted_kubeconfigs(self, paths: str, folders: list[str]) -> dict[str, str]:
+        decrypted = {}
+        for file in find_files(split_paths(paths), folders):
+            # The module reports a file that it cannot read, and under become it can read more than this process.
+            with suppress(OSError):
+                if file.is_file() and file.read_bytes().startswith(VAULT_HEADER):
+                    decrypted[os.path.realpath(file)] = base64.b64encode(self.read_file(file)).decode()
+        return decrypted
 
     def _is_local(self, task_vars: Mapping[str, Any]) -> bool:
         """Whether the module would run on this machine, as this user, with these libraries, and in the foreground."""
@@ -121,7 +162,6 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         variables: dict[str, Any] = {}
         self._compute_environment_string(variables)
         environment, folder = dict(os.environ), os.getcwd()
-        os.environ[RATE_FILE] = os.path.join(constants.DEFAULT_LOCAL_TMP, "steadystate-rate")
         os.environ.update({str(name): str(value) for name, value in variables.items()})
         os.chdir(self.base_folder())
         try:
@@ -134,7 +174,8 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
     def _run_in_another_process(self, arguments: dict[str, Any]) -> dict[str, Any]:
         self.module.validated(arguments)
         warnings: list[str] = []
-        arguments = _sealed(self.module, self.for_another_process(dict(arguments), warnings), self._mode())
+        arguments = self.for_another_process(dict(arguments), warnings)
+        arguments = _sealed(self.module, arguments, self._mode(), self._surroundings(arguments))
         is_async = self._task.async_val and not self._connection.has_native_async
         # A local module starts in the loader's folder, and relative paths must mean the same there as in-process.
         playbook_folder = self._loader.get_basedir()
@@ -150,7 +191,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         return {**result, "warnings": [*warnings, *result.get("warnings", [])]} if warnings else result
 
 
-def _sealed(module: Module, arguments: dict[str, Any], mode: Mode) -> dict[str, Any]:
+def _sealed(module: Module, arguments: dict[str, Any], mode: Mode, surroundings: dict[str, Any]) -> dict[str, Any]:
     """Move what may be secret into one no_log string: Ansible would mask every word of a no_log structure.
 
     Nulls go there too, since AnsibleModule cannot tell them from options that were left out.
@@ -160,6 +201,8 @@ def _sealed(module: Module, arguments: dict[str, Any], mode: Mode) -> dict[str, 
     }
     if mode != ON_ITS_OWN:
         sealed[SEALED_MODE] = mode
+    if surroundings:
+        sealed[SEALED_SURROUNDINGS] = surroundings
     if not sealed:
         return arguments
     stand_ins = {

@@ -20,7 +20,7 @@ def find_source(path: str, option: str, search_path: Sequence[str], playbook_fol
     if path.startswith(("~", os.sep)):
         places = [os.path.expanduser(os.path.expandvars(path))]
     else:
-        folders = [*_users_folders([*search_path, playbook_folder]), base_folder]
+        folders = [*users_folders([*search_path, playbook_folder]), base_folder]
         places = [os.path.abspath(os.path.join(folder, path)) for folder in folders]
     if found := next(filter(os.path.exists, places), None):
         return found
@@ -36,7 +36,8 @@ def find_source(path: str, option: str, search_path: Sequence[str], playbook_fol
     )
 
 
-def _users_folders(search_path: Sequence[str]) -> Iterator[str]:
+def users_folders(search_path: Sequence[str]) -> Iterator[str]:
+    """Yield the folders in which a relative path is looked for, in order."""
     ours = [(COLLECTION_ROOT / name).resolve() for name in ("roles", "playbooks")]
     for folder in map(Path, search_path):
         if any(folder.resolve().is_relative_to(own) for own in ours):

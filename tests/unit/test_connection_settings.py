@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import settings
-from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.endpoint import proxy_for
+from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.pools import proxy_for
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.ratelimit import RateLimiter
 from ansible_collections.steadystate.k8s.plugins.module_utils._errors import SteadyStateError
 

@@ -16,7 +16,7 @@ OUR_NAME = re.compile(
     r"(steadystate\.k8s|applyset\.kubernetes\.io|operator-sdk|argocd\.argoproj\.io)/[\w-]+|steadystate(-[\w-]*)?"
 )
 # These name the dry-run pods, and working files in Ansible's temporary folder.
-NEVER_STORED = {"steadystate-probe-", "steadystate-loop-", "steadystate-rate"}
+NEVER_STORED = {"steadystate-probe-", "steadystate-loop-", "steadystate-rate", "steadystate-credential-"}
 
 
 def page(name):

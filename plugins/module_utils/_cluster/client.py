@@ -10,6 +10,7 @@ from .._data import Manifest
 from .discovery import Discovery, Resource
 from .errors import ApiError, KindNotServed
 from .settings import Settings, resolve
+from .surroundings import Surroundings
 from .transport import Request, Transport
 
 PAGE_SIZE = 500
@@ -45,6 +46,8 @@ class Cluster:
     """Safe to share between threads."""
 
     def __init__(self, settings: Settings, warn: Callable[[str], None]) -> None:
+        for warning in settings.context.warnings:
+            warn(warning)
         self.transport = Transport(settings, warn)
         self.discovery = Discovery(self.transport)
         self.default_namespace = settings.context.namespace
@@ -201,10 +204,13 @@ class Cluster:
 
 
 def connect(
-    options: Mapping[str, Any], warn: Callable[[str], None], environ: Mapping[str, str] | None = None
+    options: Mapping[str, Any],
+    warn: Callable[[str], None],
+    environ: Mapping[str, str] | None = None,
+    surroundings: Surroundings | None = None,
 ) -> Cluster:
     """Check the connection options and load the credentials. No request is made yet."""
-    return Cluster(resolve(options, environ or {}), warn)
+    return Cluster(resolve(options, environ or {}, surroundings), warn)
 
 
 def name_selector(name: str) -> str:

@@ -1,133 +1,114 @@
-"""Turns a kubeconfig's user and cluster into an Authorization header and a TLS context."""
+"""Turns a kubeconfig's user into an Authorization header and a client certificate.
+
+Most users need neither a credential plugin nor an auth-provider, so those are imported only when they are used.
+"""
 
 from __future__ import annotations
 
 import base64
-import inspect
-import os
-import ssl
-import tempfile
+import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from .._errors import MissingLibrary
-from .._redaction import HIDDEN, could_be_content
+from .._redaction import shown
 from .errors import ConfigError
-from .kubeconfig import Context
+from .file_fields import file_or_data, read_file
+from .settings import Settings
 
 
 @dataclass(frozen=True)
 class Credentials:
     authorization: str | None = field(repr=False)
     certificate: bytes | None = field(repr=False)  # with its key, as PEM
+    is_issued: bool = field(default=False, compare=False)  # by a plugin or an auth-provider, and not read from a file
+    expires_at: float = field(default=math.inf, compare=False)
+    # Keeps the later tasks of the run from using them.
+    discard: Callable[[], None] = field(default=lambda: None, compare=False, repr=False)
 
 
-def obtain(context: Context) -> Credentials:
+def obtain(settings: Settings, warn: Callable[[str], None]) -> Credentials:
     """Read the credentials afresh, so that a second call sees a rotated token."""
-    user = context.user
-    token = (
-        _read(user["tokenFile"], "token file").decode(errors="replace") if user.get("tokenFile") else user.get("token")
-    )
-    cert = _file_or_data(user, "client-certificate")
-    key = _file_or_data(user, "client-key")
-    if not token and user.get("exec"):
-        status = _run_exec_plugin(context)
-        token = status.get("token")
-        if status.get("clientCertificateData"):
-            cert = status["clientCertificateData"].encode()
-            key = status.get("clientKeyData", "").encode()
-    elif not token and user.get("auth-provider"):
-        token = _ask_auth_provider(context)
-    return Credentials(_authorization(token, user), b"\n".join([cert, key or b""]) if cert else None)
-
-
-def tls_context(cluster: dict[str, Any], certificate: bytes | None) -> ssl.SSLContext:
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    if cluster.get("insecure-skip-tls-verify"):
-        tls.check_hostname = False
-        tls.verify_mode = ssl.CERT_NONE
-    elif authority := _file_or_data(cluster, "certificate-authority"):
-        try:
-            tls.load_verify_locations(cadata=authority.decode("ascii", errors="ignore"))
-        except (ssl.SSLError, ValueError):
-            raise ConfigError("The cluster's certificate authority (ca_cert) holds no PEM certificate.") from None
-    else:
-        tls.load_default_certs()
-    if certificate:
-        with tempfile.NamedTemporaryFile() as file:  # The ssl module can load keys only from files.
-            file.write(certificate)
-            file.flush()
-            try:
-                tls.load_cert_chain(file.name, password="")
-            except ssl.SSLError:
-                raise ConfigError("client_cert and client_key are not a matching, unencrypted PEM pair.") from None
-    return tls
-
-
-def _authorization(token: Any, user: dict[str, Any]) -> str | None:
+    user = settings.context.user
+    token = _own_token(user)
+    cert = file_or_data(user, "client-certificate")
+    certificate = b"\n".join([cert, file_or_data(user, "client-key") or b""]) if cert else None
     if token:
-        token = str(token).strip()
-        token = token[7:] if token.lower().startswith("bearer ") else token
-        if not (token.isascii() and token.isprintable()):
-            raise ConfigError("The token holds a line break or another character that a header cannot carry.")
-        return f"Bearer {token}"
-    if user.get("username"):
-        return "Basic " + base64.b64encode(f"{user['username']}:{user.get('password', '')}".encode()).decode()
-    return None
+        return Credentials(_bearer(token), certificate)
+    basic = basic_authorization(user["username"], user.get("password", "")) if user.get("username") else None
+    if user.get("exec"):
+        return _from_plugin(settings, Credentials(basic, certificate, is_issued=True), warn)
+    if user.get("auth-provider"):
+        return _from_auth_provider(settings, certificate)
+    return Credentials(basic, certificate)
 
 
-def _file_or_data(section: dict[str, Any], name: str) -> bytes | None:
-    if data := section.get(f"{name}-data"):
-        try:
-            return base64.b64decode(data)
-        except (ValueError, TypeError):
-            raise ConfigError(f"The kubeconfig's {name}-data is not base64.") from None
-    return _read(section[name], name) if section.get(name) else None
+def basic_authorization(username: str, password: str) -> str:
+    return "Basic " + base64.b64encode(f"{username}:{password}".encode()).decode()
 
 
-def _read(path: str, what: str) -> bytes:
-    if could_be_content(path):
-        raise ConfigError(f"The {what} must be the path of a file, not its content.")
-    file = Path(os.path.expanduser(path)).absolute()
+def _own_token(user: Mapping[str, Any]) -> Any:
+    """The token file wins. As under kubectl, `token` stands in for a file that is missing or empty."""
+    if not user.get("tokenFile"):
+        return user.get("token")
     try:
-        return file.read_bytes()
-    except OSError as error:
-        raise ConfigError(f"The {what} {file} cannot be read: {error.strerror}.") from None
+        return read_file(user["tokenFile"], "token file").decode(errors="replace").strip() or user.get("token")
+    except ConfigError:
+        if not user.get("token"):
+            raise
+        return user["token"]
 
 
-def _run_exec_plugin(context: Context) -> dict[str, Any]:
-    """Run the exec credential plugin. The kubernetes package's loader would only log a failure, so it is bypassed."""
+def _bearer(token: Any) -> str:
+    token = str(token).strip()
+    token = token[7:] if token.lower().startswith("bearer ") else token
+    if not (token.isascii() and token.isprintable()):
+        raise ConfigError("The token holds a line break or another character that a header cannot carry.")
+    return f"Bearer {token}"
+
+
+def _from_plugin(settings: Settings, own: Credentials, warn: Callable[[str], None]) -> Credentials:
+    from .credential_cache import CredentialCache
+    from .exec_plugin import ExecPlugin
+
+    plugin = ExecPlugin(settings)
+    cache = CredentialCache(settings.surroundings.run_folder, plugin.inputs)
     try:
-        from kubernetes.config import ConfigException
-        from kubernetes.config.exec_provider import ExecProvider
-        from kubernetes.config.kube_config import ConfigNode
-    except ImportError:
-        raise MissingLibrary("kubernetes") from None
-
-    command = str(context.user["exec"].get("command"))
-    plugin = f"The kubeconfig's credential plugin {HIDDEN if could_be_content(command) else command}"
-    takes_cluster = "cluster" in inspect.signature(ExecProvider).parameters  # not in kubernetes 31
-    cluster = [ConfigNode("cluster", context.cluster)] if takes_cluster else []
-    try:
-        status = ExecProvider(ConfigNode("exec", context.user["exec"]), None, *cluster).run()
-    except OSError as error:
-        raise ConfigError(f"{plugin} failed: {error.strerror}.") from None
-    except (ConfigException, TypeError) as error:
-        raise ConfigError(f"{plugin} failed: {error}") from None
-    if not isinstance(status, dict) or not (status.get("token") or status.get("clientCertificateData")):
-        raise ConfigError(f"{plugin} gave neither a token nor a certificate.")
-    return status
+        issued = cache.get_or_issue(plugin.run)
+    except ConfigError as error:
+        # kubectl does not even start the plugin of a user who has a certificate or a password too.
+        if not (own.authorization or own.certificate):
+            raise
+        warn(f"The user's own certificate or password is used instead of its plugin. {error}")
+        return own
+    return Credentials(
+        _bearer(issued.token) if issued.token else own.authorization,
+        issued.certificate.encode() or own.certificate,
+        is_issued=True,
+        expires_at=issued.expires_at,
+        discard=lambda: cache.discard(issued),
+    )
 
 
-def _ask_auth_provider(context: Context) -> str:
+def _from_auth_provider(settings: Settings, certificate: bytes | None) -> Credentials:
+    provider = settings.context.user["auth-provider"]
+    if provider.get("name") != "oidc":
+        return Credentials(_bearer(_ask_kubernetes_package(provider)), certificate, is_issued=True)
+    from .oidc import current_id_token
+
+    token, expires_at = current_id_token(settings)
+    return Credentials(_bearer(token), certificate, is_issued=True, expires_at=expires_at)
+
+
+def _ask_kubernetes_package(provider: Mapping[str, Any]) -> str:
+    """Return the token of a provider that kubectl has dropped, such as gcp."""
     try:
         from kubernetes.client import Configuration
         from kubernetes.config.kube_config import KubeConfigLoader
     except ImportError:
         raise MissingLibrary("kubernetes") from None
 
-    provider = context.user["auth-provider"]
     config = {
         "current-context": "only",
         "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only"}}],
@@ -135,7 +116,7 @@ def _ask_auth_provider(context: Context) -> str:
         "users": [{"name": "only", "user": {"auth-provider": provider}}],
     }
     configuration = Configuration()
-    problem = f"The kubeconfig's auth-provider {provider.get('name')} gave no token. Log in again."
+    problem = f"The kubeconfig's auth-provider {shown(provider.get('name'))} gave no token. Log in again."
     try:
         KubeConfigLoader(config).load_and_set(configuration)
     except Exception:  # noqa: BLE001  # each provider has its own errors, which may quote a token

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +15,12 @@ from .._redaction import shown
 from . import kubeconfig
 from .errors import ConfigError
 from .kubeconfig import Context
+from .surroundings import Surroundings
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 DEFAULT_TIMEOUT = 30.0
+_DEFAULT_CREDENTIAL_TIMEOUT = 300.0  # enough for a login in a browser
+_LONGEST_CREDENTIAL_TIMEOUT = 86400.0  # poll() overflows on a wait of some weeks
 
 # Each option's variables, in order of precedence.
 _VARIABLES = {
@@ -38,6 +41,7 @@ _VARIABLES = {
     "qps": ["STEADYSTATE_QPS"],
     "burst": ["STEADYSTATE_BURST"],
     "request_timeout": ["STEADYSTATE_REQUEST_TIMEOUT"],
+    "credential_timeout": ["STEADYSTATE_CREDENTIAL_TIMEOUT"],
 }
 _CREDENTIALS = {
     "api_key": "token",
@@ -58,15 +62,23 @@ class Settings:
     timeout: float
     operator_resource: str = ""  # under the Operator SDK, the custom resource that this run is for
     proxies: Mapping[str, str] = field(default_factory=dict)  # those of the environment, by the server's scheme
+    always_uses_proxy: bool = False  # `no_proxy` does not apply to the API server
+    credential_timeout: float = _DEFAULT_CREDENTIAL_TIMEOUT
+    environ: Mapping[str, str] = field(default_factory=dict, repr=False)  # for a credential plugin
+    surroundings: Surroundings = field(default_factory=Surroundings)
 
 
-def resolve(options: Mapping[str, Any], environ: Mapping[str, str]) -> Settings:
+def resolve(
+    options: Mapping[str, Any], environ: Mapping[str, str], surroundings: Surroundings | None = None
+) -> Settings:
+    surroundings = surroundings or Surroundings()
     given = {name: value for name in _VARIABLES if (value := _setting(name, options, environ)) is not None}
     qps = _number(given, "qps", minimum=0)
     burst = _number(given, "burst", minimum=1)
     timeout = _number(given, "request_timeout", minimum=0.001)
-    base = _base_context(given, environ)
-    context = Context(_cluster(base.cluster, given), _user(base.user, given), base.namespace)
+    credential_timeout = _number(given, "credential_timeout", minimum=0.001)
+    base = _base_context(given, environ, surroundings)
+    context = replace(base, cluster=_cluster(base.cluster, given), user=_user(base.user, given))
     if not context.cluster.get("server"):
         raise ConfigError("The kubeconfig's context names no server. Correct it, or set host.")
     resource = environ.get("STEADYSTATE_OPERATOR_RESOURCE", "")
@@ -79,8 +91,25 @@ def resolve(options: Mapping[str, Any], environ: Mapping[str, str]) -> Settings:
         scheme: environ.get(f"{scheme.upper()}_PROXY") or environ.get(f"{scheme}_proxy", "")
         for scheme in ("http", "https")
     }
-    no_proxy = given.get("no_proxy", "")
-    return Settings(context, no_proxy, qps or None, int(burst), timeout or DEFAULT_TIMEOUT, resource, proxies)
+    # As under kubectl, NO_PROXY does not override a kubeconfig's proxy-url. The option no_proxy does.
+    has_proxy_options = "proxy" in given or options.get("no_proxy") or environ.get("K8S_AUTH_NO_PROXY")
+    return Settings(
+        context,
+        no_proxy=given.get("no_proxy", ""),
+        qps=qps or None,
+        burst=int(burst),
+        timeout=timeout or DEFAULT_TIMEOUT,
+        operator_resource=resource,
+        proxies=proxies,
+        always_uses_proxy=bool(base.cluster.get("proxy-url")) and not has_proxy_options,
+        credential_timeout=min(credential_timeout or _DEFAULT_CREDENTIAL_TIMEOUT, _LONGEST_CREDENTIAL_TIMEOUT),
+        environ=environ,
+        surroundings=surroundings,
+    )
+
+
+def split_paths(paths: str) -> list[str]:
+    return [path for path in paths.split(os.pathsep) if path]
 
 
 def connection_variables(environ: Mapping[str, str]) -> dict[str, str]:
@@ -120,7 +149,7 @@ def _number(given: Mapping[str, Any], name: str, minimum: float) -> float | None
     return number
 
 
-def _base_context(given: Mapping[str, Any], environ: Mapping[str, str]) -> Context:
+def _base_context(given: Mapping[str, Any], environ: Mapping[str, str], surroundings: Surroundings) -> Context:
     config, name = given.get("kubeconfig"), given.get("context")
     if isinstance(config, dict):
         return kubeconfig.from_mapping(config, name)
@@ -129,17 +158,17 @@ def _base_context(given: Mapping[str, Any], environ: Mapping[str, str]) -> Conte
     if not config and not name and "host" in given and given.keys() & _CREDENTIALS.keys():
         return Context()
     if paths := config or environ.get("KUBECONFIG"):
-        return kubeconfig.from_files([path for path in paths.split(os.pathsep) if path], name)
+        return kubeconfig.from_files(split_paths(paths), name, surroundings.kubeconfig_folders, surroundings.decrypted)
+    default = os.path.join(environ.get("HOME") or os.path.expanduser("~"), ".kube", "config")
     if (
         not name
         and "host" not in given
         and environ.get("KUBERNETES_SERVICE_HOST")
         and (SERVICE_ACCOUNT / "token").exists()
     ):
-        return _in_cluster(environ)
-    default = os.path.join(environ.get("HOME") or os.path.expanduser("~"), ".kube", "config")
+        return _in_cluster(environ, default)
     if os.path.exists(default):
-        return kubeconfig.from_files([default], name)
+        return kubeconfig.from_files([default], name, [], {})
     if "host" in given and not name:
         return Context()
     raise ConfigError(
@@ -148,15 +177,23 @@ def _base_context(given: Mapping[str, Any], environ: Mapping[str, str]) -> Conte
     )
 
 
-def _in_cluster(environ: Mapping[str, str]) -> Context:
+def _in_cluster(environ: Mapping[str, str], default_kubeconfig: str) -> Context:
     host = environ["KUBERNETES_SERVICE_HOST"]
     address = f"{f'[{host}]' if ':' in host else host}:{environ.get('KUBERNETES_SERVICE_PORT') or 443}"
     cluster = {"server": f"https://{address}", "certificate-authority": str(SERVICE_ACCOUNT / "ca.crt")}
-    return Context(cluster, {"tokenFile": str(SERVICE_ACCOUNT / "token")}, own_namespace())
+    warning = (
+        f"The pod's own cluster, {cluster['server']}, is used with the pod's service account, although kubectl would "
+        f"use {default_kubeconfig}. To use that file, set kubeconfig or KUBECONFIG."
+    )
+    warnings = [warning] if os.path.exists(default_kubeconfig) else []
+    return Context(cluster, {"tokenFile": str(SERVICE_ACCOUNT / "token")}, own_namespace(), warnings=warnings)
 
 
 def _cluster(base: dict[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
     cluster = dict(base)
+    # A template gives the string "False", which must not turn the check off.
+    if _BOOLEANS.get(str(cluster.get("insecure-skip-tls-verify")).lower()) is False:
+        del cluster["insecure-skip-tls-verify"]
     if "host" in given:
         cluster["server"] = given["host"]
     if "ca_cert" in given:

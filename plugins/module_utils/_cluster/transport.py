@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from .._errors import SteadyStateError
+from .credentials import Credentials
 from .endpoint import Endpoint
 from .errors import ApiError, ConfigError, Unreachable
 from .ratelimit import RateLimiter
@@ -60,7 +61,7 @@ class Transport:
     """Safe to share between threads. Every write that goes through it must be safe to repeat."""
 
     def __init__(self, settings: Settings, warn: Callable[[str], None]) -> None:
-        self._endpoint = Endpoint(settings)
+        self._endpoint = Endpoint(settings, warn)
         self._timeout = settings.timeout
         self._warn = warn
         self._lock = threading.Lock()
@@ -103,25 +104,31 @@ class Transport:
         self._count(request.category)
         body = None if request.body is None else _encode(request.body)
         answer_lost = False
+        was_refused = False
         tries = 0
         while True:
             tries += 1
-            credentials = self._endpoint.credentials
+            credentials = self._endpoint.credentials.get()
             pause = _back_off(tries)
             failure: SteadyStateError
             try:
-                response = self._send(request, body, timeout)
+                response = self._send(request, body, credentials, timeout)
                 if response.status < 300:
                     return consume(response)
-                failure = api_error = ApiError.from_body(response.status, response.read())
+                failure = api_error = _api_error(response)
             except (urllib3.exceptions.HTTPError, OSError) as error:
                 failure = self._unreachable(error)
                 allowed = self._tries_for_connection_error(error)
                 answer_lost = answer_lost or not isinstance(error, urllib3.exceptions.ConnectTimeoutError)
             else:
                 api_error.after_lost_answer = answer_lost
-                renewed = api_error.code == 401 and self._endpoint.renew(credentials)
-                allowed = _TRIES_NEVER_CONNECTED if renewed else _tries_for_status(api_error)
+                allowed = _tries_for_status(api_error)
+                if api_error.code == 401:
+                    self._endpoint.credentials.discard(credentials)
+                    # One renewal is enough. A plugin gives a new token each time, however often they are refused.
+                    if not was_refused and self._endpoint.credentials.get() != credentials:
+                        allowed = tries + 1
+                    was_refused = True
                 answer_lost = answer_lost or api_error.code >= 500
                 pause += _retry_after(response)
             if tries >= allowed:
@@ -129,15 +136,15 @@ class Transport:
             self._count("retries")
             time.sleep(pause)
 
-    def _send(self, request: Request, body: bytes | None, timeout: float) -> Any:
-        headers = {"Accept": request.accept, "Accept-Encoding": "gzip", "User-Agent": "steadystate.k8s"}
+    def _send(self, request: Request, body: bytes | None, credentials: Credentials, timeout: float) -> Any:
+        headers = {"Accept": request.accept, "User-Agent": "steadystate.k8s"}
         if body is not None:
             headers["Content-Type"] = request.content_type
         if self.limiter:
             self.limiter.acquire()
         started = time.monotonic()
         try:
-            response = self._endpoint.send(request.method, request.target, body, headers, timeout)
+            response = self._endpoint.send(request.method, request.target, body, headers, credentials, timeout)
         except ValueError:
             # http.client's message quotes the header.
             raise ConfigError(
@@ -162,6 +169,8 @@ class Transport:
 
     def _unreachable(self, error: Exception) -> Unreachable:
         server = f"The API server {self._endpoint.url}"
+        if self._endpoint.proxy_url:
+            server += f", or the proxy {self._endpoint.proxy_url} before it,"
         cause = _root_cause(error)
         if _is_untrusted(cause):
             why = getattr(cause, "verify_message", cause)
@@ -183,6 +192,18 @@ class Transport:
 def _encode(body: Any) -> bytes:
     text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
     return _UNSAFE_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
+
+
+def _api_error(response: Any) -> ApiError:
+    body = response.read()
+    if not response.get_redirect_location():
+        return ApiError.from_body(response.status, body)
+    # The new address is not quoted, since a login page's address can hold a secret.
+    message = (
+        f"The server answered with a redirect (HTTP {response.status}) that leads to another server, never ends, or "
+        "would turn a write into a read. It was not followed. Set host to the API server's own address."
+    )
+    return ApiError(response.status, {"message": message})
 
 
 def _tries_for_status(error: ApiError) -> int:
@@ -213,7 +234,9 @@ def _is_timeout(error: Exception) -> bool:
 def _root_cause(error: BaseException) -> BaseException:
     """Dig the socket's or TLS's own error out of urllib3's wrappers."""
     while not isinstance(error, OSError):
-        inner = error.__cause__ or error.__context__
+        # ProxyError has what it wraps among its arguments.
+        wrapped = (each for each in error.args if isinstance(each, BaseException))
+        inner = error.__cause__ or error.__context__ or next(wrapped, None)
         if inner is None:
             break
         error = inner
