@@ -23,6 +23,7 @@ from tools.control_plane.processes import eventually
 pytestmark = pytest.mark.oldest
 
 ASK_VERSION = {"steadystate.k8s.cluster_info": {}}
+AT_TERMINAL = [sys.executable, "-c", "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"]
 
 
 @pytest.fixture
@@ -229,6 +230,16 @@ def test_a_failing_plugin_is_a_plain_error_in_a_playbook(site, playbook, interpr
     assert "Traceback" not in run.output
 
 
+def test_a_plugin_that_fails_beside_a_certificate_is_warned_about(site):
+    site.plugin("sys.exit('please log in')")
+    pair = site.signed("holder")
+    site.user.update({"client-certificate": str(pair.cert), "client-key": str(pair.key)})
+    site.save()
+
+    assert who_is(site.connect())["username"] == "holder"
+    assert ["please log in" in warning for warning in site.warnings] == [True]
+
+
 def test_no_log_hides_what_a_plugin_says(site, playbook):
     site.plugin("print('code 1234', file=sys.stderr)")
 
@@ -242,8 +253,8 @@ def test_no_log_hides_what_a_plugin_says(site, playbook):
 def start_playbook(site, tmp_path):
     """Start a playbook of one task, and do not wait for it."""
 
-    def start_playbook(variables, *prefix, **streams):
-        play = {"hosts": "localhost", "gather_facts": False, "vars": variables, "tasks": [ASK_VERSION]}
+    def start_playbook(variables, *prefix, task=ASK_VERSION, **streams):
+        play = {"hosts": "localhost", "gather_facts": False, "vars": variables, "tasks": [task]}
         (tmp_path / "play.yml").write_text(json.dumps([play]))
         environment = {**with_collection(site.plane.environment()), "KUBECONFIG": site.save()}
         process = subprocess.Popen([*prefix, "ansible-playbook", tmp_path / "play.yml"], env=environment, **streams)
@@ -277,7 +288,6 @@ def test_the_user_can_answer_a_plugin_at_the_terminal(site, start_playbook, inte
     keyboard, terminal = pty.openpty()
     site.callback(os.close, keyboard)
     site.callback(os.close, terminal)
-    at_terminal = [sys.executable, "-c", "import os, sys; os.login_tty(0); os.execvp(sys.argv[1], sys.argv[1:])"]
     screen = bytearray()
 
     def shows(text):
@@ -285,8 +295,20 @@ def test_the_user_can_answer_a_plugin_at_the_terminal(site, start_playbook, inte
             screen.extend(os.read(keyboard, 4096))
         return text in screen
 
-    process = start_playbook(interpreter, *at_terminal, stdin=terminal)
+    process = start_playbook(interpreter, *AT_TERMINAL, stdin=terminal)
     eventually(lambda: shows(b"Code:"), "the prompt", timeout=60)
     os.write(keyboard, b"1234\n")
 
     assert process.wait(60) == 0
+
+
+@pytest.mark.parametrize(("no_log", "mode"), [(True, "IfAvailable"), (False, "Never")])
+def test_a_plugin_gets_no_terminal_under_no_log_or_if_it_wants_none(site, start_playbook, no_log, mode):
+    site.plugin("assert not request['spec']['interactive'] and not sys.stdin.isatty()", interactiveMode=mode)
+    keyboard, terminal = pty.openpty()
+    site.callback(os.close, keyboard)
+    site.callback(os.close, terminal)
+
+    process = start_playbook({}, *AT_TERMINAL, task={**ASK_VERSION, "no_log": no_log}, stdin=terminal)
+
+    assert (process.wait(60), site.plugin_runs) == (0, 1)

@@ -7,6 +7,7 @@ import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import renewal, settings
 from ansible_collections.steadystate.k8s.plugins.module_utils._errors import SteadyStateError
+from tests.support.gateways import certificate
 from tests.support.kubeconfigs import Site, who_is
 from tools.control_plane.checkout import collections_path, with_collection
 
@@ -160,6 +161,46 @@ def test_the_no_proxy_option_still_overrides_proxy_url(site):
         who_is(site.connect())
 
 
+def with_each_value_replaced(value, wrong):
+    """Yield copies of the value, each with one of its parts, at any depth, replaced."""
+    keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else []
+    for key in keys:
+        for part in [wrong, *with_each_value_replaced(value[key], wrong)]:
+            changed = value.copy()
+            changed[key] = part
+            yield changed
+
+
+@pytest.mark.parametrize("user", ["plugin", "oidc", "files"])
+def test_a_value_of_the_wrong_type_anywhere_gives_no_traceback(site, user):
+    """Nothing is sent: the plugin does not exist, and an OIDC login in a mapping is not refreshed."""
+    site.user = {
+        "tokenFile": site.folder.as_posix(),
+        "token": "a",
+        "client-certificate-data": "YQ==",
+        "client-key": "a",
+    }
+    if user == "plugin":
+        site.plugin(command=str(site.folder / "absent"), args=["a"], env=[{"name": "A", "value": "b"}], installHint="a")
+        site.user["exec"]["provideClusterInfo"] = True
+    if user == "oidc":
+        site.oidc("unused")
+    site.user.update({"as": "a", "as-groups": ["a"], "as-user-extra": {"a": ["b"]}})
+    site.cluster.update({"proxy-url": "socks5://127.0.0.1:1", "tls-server-name": "a", "extensions": [{"name": "a"}]})
+    wrongs = [None, 7, True, "\0", ["hunter2"], {"a": "hunter2"}]
+    configs = [config for wrong in wrongs for config in with_each_value_replaced(site.config(), wrong)]
+    messages = []
+
+    for config in configs:
+        try:
+            site.connect(kubeconfig=config)
+        except SteadyStateError as error:
+            messages.append(str(error))
+
+    assert len(messages) > len(configs) / 2
+    assert not [message for message in messages if "hunter2" in message and "context" not in message]
+
+
 def test_a_socks_proxy_without_its_library_names_the_package(site, monkeypatch):
     site.tunnel("socks5")
     site.save()
@@ -182,3 +223,12 @@ def test_a_plain_run_imports_nothing_for_plugins_oidc_or_socks(plane):
 
     assert "urllib3" in imported
     assert not {name.rpartition(".")[2] for name in imported} & {"socks", "kubernetes", "exec_plugin", "oidc"}
+
+
+def test_an_https_proxy_may_be_signed_by_one_of_the_systems_authorities(site, monkeypatch):
+    pair = certificate(site.folder, "proxy")
+    site.tunnel("https", pair)
+    site.save()
+    monkeypatch.setenv("SSL_CERT_FILE", str(pair.cert))
+
+    assert who_is(site.connect())["username"] == "steadystate"

@@ -440,6 +440,16 @@ def insecure_beside_an_authority(site):
 
 
 @row(ADMIN, kubectl_refuses=True)
+def malformed_plugin_beside_a_token(site):
+    site.user["exec"] = {"command": str(site.folder / "absent"), "env": {"NAME": "value"}}
+
+
+@row("guest", kubectl_refuses=True)
+def extra_that_is_no_list(site):
+    site.user.update({"as": "guest", "as-user-extra": {"scopes": "view"}})
+
+
+@row(ADMIN, kubectl_refuses=True)
 def token_over_plain_http(site):
     site.cluster = {"server": site.proxy.url}
 

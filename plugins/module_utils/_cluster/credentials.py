@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._errors import MissingLibrary
-from .._redaction import shown
+from .._redaction import could_be_content, shown
 from .errors import ConfigError
 from .file_fields import file_or_data, read_file
 from .settings import Settings
@@ -33,7 +33,8 @@ def obtain(settings: Settings, warn: Callable[[str], None]) -> Credentials:
     user = settings.context.user
     token = _own_token(user)
     cert = file_or_data(user, "client-certificate")
-    certificate = b"\n".join([cert, file_or_data(user, "client-key") or b""]) if cert else None
+    key = file_or_data(user, "client-key")
+    certificate = b"\n".join([cert, key or b""]) if cert else None
     if token:
         return Credentials(_bearer(token), certificate)
     basic = basic_authorization(user["username"], user.get("password", "")) if user.get("username") else None
@@ -55,7 +56,7 @@ def _own_token(user: Mapping[str, Any]) -> Any:
     try:
         return read_file(user["tokenFile"], "token file").decode(errors="replace").strip() or user.get("token")
     except ConfigError:
-        if not user.get("token"):
+        if not user.get("token") or could_be_content(user["tokenFile"]):
             raise
         return user["token"]
 

@@ -108,8 +108,9 @@ def _impersonation_headers(user: Mapping[str, Any]) -> dict[str, Any]:
     pairs = [("User", user.get("as")), ("Uid", user.get("as-uid"))]
     pairs += [("Group", group) for group in user.get("as-groups") or []]
     if user.get("as"):
-        extra = user.get("as-user-extra") or {}
-        pairs += [(f"Extra-{quote(str(key), safe='')}", value) for key in extra for value in extra[key] or []]
+        for key, values in (user.get("as-user-extra") or {}).items():
+            name = f"Extra-{quote(str(key), safe='')}"
+            pairs += [(name, value) for value in (values if isinstance(values, list) else [values])]
     return {_RepeatedHeader(f"Impersonate-{name}"): str(value).encode() for name, value in pairs if value}
 
 

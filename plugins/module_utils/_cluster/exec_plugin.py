@@ -43,7 +43,7 @@ class ExecPlugin:
         # kubectl searches its own PATH, and not one that exec.env sets.
         program = shutil.which(command, path=settings.environ.get("PATH")) or command
         self._command = [program, *map(str, config.get("args") or [])]
-        self._own_variables = {str(each["name"]): str(each.get("value", "")) for each in config.get("env") or []}
+        self._own_variables = {each["name"]: _text(each.get("value")) for each in config.get("env") or []}
         self._environ = {**settings.environ, **self._own_variables}
         self._cluster = _cluster_info(settings.context.cluster) if config.get("provideClusterInfo") else None
 
@@ -84,9 +84,8 @@ class ExecPlugin:
             try:
                 return run_plugin(self._command, environ, stdin, timeout, surroundings.show, self._secrets())
             except OSError as error:
-                hint = (
-                    str(self._config.get("installHint") or "").strip() if isinstance(error, FileNotFoundError) else ""
-                )
+                hint = self._config.get("installHint") if isinstance(error, FileNotFoundError) else None
+                hint = hint if isinstance(hint, str) else ""
                 raise ConfigError(f"{self._label} cannot be started: {error.strerror}. {hint}".strip()) from None
             except ValueError:
                 raise ConfigError(f"{self._label} has a character in args or env that no process can take.") from None
@@ -101,6 +100,10 @@ class ExecPlugin:
 
 class _BadAnswer(Exception):
     """Its text never quotes the answer, which may hold a credential."""
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else str(value)
 
 
 def _cluster_info(cluster: Mapping[str, Any]) -> dict[str, Any]:

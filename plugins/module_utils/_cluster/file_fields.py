@@ -23,7 +23,7 @@ def file_or_data(section: Mapping[str, Any], name: str) -> bytes | None:
 
 
 def read_file(path: str, what: str) -> bytes:
-    if could_be_content(path):
+    if could_be_content(path) or "\0" in path:
         raise ConfigError(f"The {what} must be the path of a file, not its content.")
     file = Path(os.path.expanduser(path)).absolute()
     try:

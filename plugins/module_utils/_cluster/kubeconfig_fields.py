@@ -26,7 +26,7 @@ def _is_named_list(value: Any) -> bool:
 
 
 def _is_mapping_of_lists(value: Any) -> bool:
-    return isinstance(value, dict) and all(_is_list_of_scalars(each or []) for each in value.values())
+    return isinstance(value, dict) and all(_is_scalar(each) or _is_list_of_scalars(each) for each in value.values())
 
 
 _STRING = _Type("a string", lambda value: isinstance(value, str))
@@ -48,6 +48,7 @@ _FIELDS = {
         "exec.args": _STRINGS,
         "exec.env": _NAMED,
         "auth-provider": _MAPPING,
+        "auth-provider.name": _STRING,
         "auth-provider.config": _MAPPING,
         "auth-provider.config.idp-certificate-authority": _STRING,
     },
@@ -57,6 +58,8 @@ _FIELDS = {
 def type_mistake(section: str, entry: Mapping[str, Any]) -> str | None:
     """Describe the first field that has the wrong type. Its value may be a secret, and is not quoted."""
     for path, expected in _FIELDS[section].items():
+        if entry.get("token") and path.startswith(("exec", "auth-provider")):  # Beside a token, these are never used.
+            continue
         value: Any = entry
         for key in path.split("."):
             value = value.get(key) if value else None

@@ -115,7 +115,9 @@ class _Issuer:
         proxy = proxy_for(address, None, settings.no_proxy, settings.proxies)
         try:
             with open_pool(address, self._tls, proxy) as pool:
-                return pool.urlopen(method, url, redirect=False, retries=False, timeout=settings.timeout, **request)
+                return pool.request_encode_url(
+                    method, url, redirect=False, retries=False, timeout=settings.timeout, **request
+                )
         except urllib3.exceptions.SSLError:
             raise ConfigError(f"{self._label} has a certificate that is not trusted. Check {_AUTHORITY}.") from None
         except (urllib3.exceptions.HTTPError, OSError, ValueError):
