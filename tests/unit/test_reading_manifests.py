@@ -139,6 +139,7 @@ BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 
         pytest.param("- " * 100_000, "deeper than the limit of 128", id="deep-block"),
         pytest.param("[" * 100_000, "deeper than the limit of 128", id="deep-json"),
         pytest.param(json.dumps(widget(colour="x" * 2**22)), "limit of 3 MiB", id="large-object"),
+        pytest.param(json.dumps(widget(colour="\u20ac" * (2**20 + 1))), "limit of 3 MiB", id="large-in-bytes"),
     ],
 )
 def test_bad_input_names_the_file_and_the_fault_and_no_value(tmp_path, text, message):
@@ -191,3 +192,12 @@ def test_each_gap_in_a_folder_is_reported_unless_it_is_deliberate(tmp_path):
         "web.yml.j2 is a template, which src does not render",
         "blank.yaml is empty",
     ]
+
+
+def test_the_limit_on_aliases_counts_over_all_files(tmp_path):
+    text = HEAD + f"data:\n  a: &a {'x' * 2**20}\n  b: *a\n  c: *a\n"
+    for number in range(17):
+        (tmp_path / f"{number:02}.yaml").write_text(text)
+
+    with pytest.raises(InputError, match=r"15\.yaml, line 8: aliases expand to more than the limit"):
+        sources.load(None, [str(tmp_path)], pytest.fail)

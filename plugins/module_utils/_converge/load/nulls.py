@@ -5,6 +5,7 @@ A null stays where the schema keeps it: in a free-form part, or in a nullable fi
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,8 @@ from .crds import schema_in
 _FREE_FORM = "x-kubernetes-preserve-unknown-fields"
 # Go writes this null into every template that it exports, and drops it when it reads one.
 _NEVER_MEANINGFUL = "creationTimestamp"
+_PUBLISHING_SECONDS = 3  # The server adds a new CRD to the OpenAPI document within this time.
+_PUBLISHING_POLL = 0.25
 
 
 class Schemas:
@@ -43,7 +46,11 @@ class Schemas:
         except ApiError as error:
             if error.code != 403:
                 raise
-        if (schema := self._cluster.discovery.schema_of(resource)) is None:
+        deadline = time.monotonic() + _PUBLISHING_SECONDS
+        while (schema := self._cluster.discovery.schema_of(resource)) is None and time.monotonic() < deadline:
+            time.sleep(_PUBLISHING_POLL)
+            self._cluster.discovery.forget()
+        if schema is None:
             self._warn(f"The schema of {resource.kind} cannot be read, so each null in it counts as not set.")
         return schema
 
