@@ -21,7 +21,7 @@ rules:
     verbs: [list]
   - apiGroups: [serving.kserve.io]
     resources: [clusterservingruntimes]
-    verbs: [get]
+    verbs: [get, list]
   # For blockOwnerDeletion, where the cluster enforces it, as OpenShift does.
   - apiGroups: [serving.kserve.io]
     resources: [inferenceservices/finalizers]

@@ -39,4 +39,4 @@ rules:
   # Optional. Without it, the ports of KServe's shipped runtimes are assumed.
   - apiGroups: [serving.kserve.io]
     resources: [clusterservingruntimes]
-    verbs: [get]
+    verbs: [get, list]

@@ -57,7 +57,8 @@ def test_a_preview_predicts_the_run_and_a_second_run_writes_nothing(discover, cl
     assert live["spec"]["resources"]["limits"] == {"cpu": "1", "memory": "2Gi"}
     with cluster.expect_no_writes():
         quiet = discover()
-    assert (quiet["changed"], quiet["api"]["dry_runs"], quiet.get("warnings")) == (False, 0, None)
+    assert (quiet["changed"], quiet["api"]["dry_runs"]) == (False, 0)
+    assert ["shipped settings are used" in warning for warning in quiet["warnings"]] == [True]
 
 
 def test_each_component_with_otel_metrics_gets_its_own(discover, cluster, namespace):
@@ -238,7 +239,7 @@ def test_workloads_touch_only_their_own_names(run, discover, cluster, namespace,
 def test_a_useless_sidecar_is_made_with_one_warning(discover, cluster, namespace, annotations, config, warning):
     cluster.create(inference_service("chat", namespace, annotations))
 
-    result = discover(kserve_config=config)
+    result = discover(kserve_config=config or {"scrapeInterval": "5s", "metricReceiverEndpoint": "scaler:4317"})
 
     assert result["changed"]
     assert [warning in text for text in result["warnings"]] == [True]

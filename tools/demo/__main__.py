@@ -23,6 +23,7 @@ def main(chosen: list[str]) -> str | None:
     try:
         with control_plane(controllers=True, crds=sorted((ROOT / "tests" / "crds").glob("*.yaml"))) as plane:
             print(f"A throwaway kube-apiserver listens on {plane.url}. Your own cluster is not touched.", flush=True)
+            plane.cluster.kubectl("apply", "-f", str(ROOT / "tools" / "demo" / "kserve-settings.yaml"))
             plane.node.keep_pods(None, "Ready")
             for name in chosen or available:
                 importlib.import_module(f"{scenes.__name__}.{available[name]}").play(Stage(plane))

@@ -27,6 +27,7 @@ _WATCH_SECONDS = 60
 class ConfigWatch:
     def __init__(self, cluster: Cluster, config_map: Named) -> None:
         self.config: MetricsConfig | None = None  # the last good one
+        self._had_config_map: bool | None = None  # None until the first list
         self._cluster = cluster
         self._config_map = config_map
         self._title = f"ConfigMap {config_map.namespace}/{config_map.name}"
@@ -49,6 +50,10 @@ class ConfigWatch:
 
     def _take(self, config_map: Manifest | None) -> None:
         metrics.OBJECTS.labels(CONTROLLER).set(bool(config_map))
+        if not config_map and self._had_config_map is not False:
+            hint = "Set --kserve-config-map to where KServe keeps it: Kubeflow uses the namespace kubeflow."
+            log.warning("%s does not exist, so KServe's shipped settings are used. %s", self._title, hint)
+        self._had_config_map = bool(config_map)
         source = KServeConfig(config_map.get("data") or {}, self._title) if config_map else SHIPPED_CONFIG
         try:
             config = MetricsConfig.parse(source.section(AGGREGATOR_KEY))

@@ -38,10 +38,11 @@ argument_specs:
           - The JSON that KServe keeps for this feature in its ConfigMap, as a mapping or as text.
           - Without it C(otel_collector_kserve_config_map) is read, and if there is no such ConfigMap, KServe's shipped values
             are used.
+          - That gives a warning on a cluster that serves InferenceServices.
         type: raw
       otel_collector_kserve_config_map:
         description:
-          - Where KServe keeps its settings.
+          - Where KServe keeps its settings. Under Kubeflow the namespace is V(kubeflow).
           - M(steadystate.k8s.otel_collector) describes its keys.
         type: dict
         default: {}

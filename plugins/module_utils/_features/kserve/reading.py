@@ -10,22 +10,21 @@ from ..._cluster.discovery import CONFIG_MAPS
 from ..._cluster.errors import ApiError
 from ..._cluster.scope import Listing, list_in, scope_holding
 from ..._controller.controller import Permission, Where
-from ..._controller.sync import Key, key_of
-from ..._data import Manifest, check_namespace, dig
+from ..._data import Manifest, check_namespace, describe, dig
 from ..._errors import SteadyStateError
 from .components import PORT_ANNOTATION, Component, declared_mode, mode_named
 from .config import SHIPPED_CONFIG, KServeConfig, Section
+from .runtimes import SHIPPED_RUNTIMES, choose_runtime, model_format, shipped_runtime_name
 
 SERVICES = ("serving.kserve.io/v1beta1", "InferenceService")
 _RUNTIMES_VERSION = "serving.kserve.io/v1alpha1"
-_SHIPPED_RUNTIME_PORTS = {"kserve-tritonserver": "8002", "kserve-torchserve": "8082"}
 
 READ_SERVICES = [
     Permission("serving.kserve.io", ["inferenceservices", "servingruntimes"], ["list"]),
     Permission(
         "serving.kserve.io",
         ["clusterservingruntimes"],
-        ["get"],
+        ["get", "list"],
         where=Where.CLUSTER,
         note="Optional. Without it, the ports of KServe's shipped runtimes are assumed.",
     ),
@@ -51,14 +50,20 @@ class KServe:
         self._namespaces = namespaces
         self._config_map = config_map
         self._warn = warn
-        self._runtimes: dict[Key, Manifest] = {}
+        self._runtimes: dict[str, dict[str, Manifest]] = {}  # by namespace and name
         self._listed_scopes: dict[str | None, ApiError | None] = {}
         self._cluster_runtimes: dict[str, Manifest | None] = {}
-        self._has_all_cluster_runtimes = False
+        self._has_all_cluster_runtimes: bool | None = None  # None until a list has been tried
 
     def section(self, key: str) -> Section:
         if isinstance(self._config, ConfigForbidden):
             raise self._config
+        if self._config is SHIPPED_CONFIG and self._is_installed:
+            self._warn(
+                f"The cluster serves InferenceServices, but has no ConfigMap {'/'.join(self._config_map)}, so KServe's "
+                f"shipped settings are used, which may not be yours. Set kserve_config_map to where KServe keeps "
+                "it: Kubeflow uses the namespace kubeflow."
+            )
         return self._config.section(key)
 
     def mode(self, service: Manifest) -> str:
@@ -73,15 +78,22 @@ class KServe:
 
     def list_cluster_runtimes(self) -> None:
         """Read all ClusterServingRuntimes in one request, in place of one for each that is in use."""
+        if self._has_all_cluster_runtimes is not None:
+            return
         resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ClusterServingRuntime")
         try:
             found = self._cluster.list(resource).items if resource else []
         except ApiError as error:
             if error.code != 403:
                 raise
+            self._has_all_cluster_runtimes = False
             return
         self._cluster_runtimes = {runtime["metadata"]["name"]: runtime for runtime in found}
         self._has_all_cluster_runtimes = True
+
+    @cached_property
+    def _is_installed(self) -> bool:
+        return self._cluster.discovery.find(*SERVICES) is not None
 
     @cached_property
     def _config(self) -> KServeConfig | ConfigForbidden:
@@ -93,7 +105,8 @@ class KServe:
                 raise
             return ConfigForbidden(
                 f"KServe's settings, ConfigMap {namespace}/{name}, may not be read: {error}. "
-                "Grant get on it by a Role in that namespace, or set kserve_config and each service's deployment mode."
+                "Grant get on it by a Role in that namespace, or set kserve_config and each service's deployment mode. "
+                "Under Kubeflow, set kserve_config_map.namespace to kubeflow."
             )
         return KServeConfig(found.get("data") or {}, f"ConfigMap {namespace}/{name}") if found else SHIPPED_CONFIG
 
@@ -101,26 +114,52 @@ class KServe:
     def _disallowed_annotations(self) -> list[str]:
         if isinstance(self._config, ConfigForbidden):
             return []
-        return self.section("inferenceService").texts("serviceAnnotationDisallowedList")
+        return self._config.section("inferenceService").texts("serviceAnnotationDisallowedList")
 
     def _runtime_of(self, predictor: Component) -> Manifest | None:
         status = predictor.service.get("status") or {}
         chosen = dig(predictor.spec, "model", "runtime")
         local, shared = (chosen or status.get(field) for field in ("servingRuntimeName", "clusterServingRuntimeName"))
-        runtime = self._runtime_in(predictor.namespace, local) if local else None
+        if not local and not shared and model_format(predictor.spec):
+            return self._runtime_by_format(predictor)
+        runtime = self._runtimes_in(predictor.namespace).get(local) if local else None
         return runtime or (self._cluster_runtime(shared) if shared else None)
 
-    def _runtime_in(self, namespace: str, name: str) -> Manifest | None:
+    def _runtime_by_format(self, predictor: Component) -> Manifest | None:
+        """Choose as KServe does, which prefers any ServingRuntime of the namespace to a ClusterServingRuntime."""
+        try:
+            if local := choose_runtime(predictor.spec, self._runtimes_in(predictor.namespace).values()):
+                return local
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            self._warn_about_guess(predictor, "ServingRuntimes")
+        self.list_cluster_runtimes()
+        if self._has_all_cluster_runtimes:
+            return choose_runtime(predictor.spec, filter(None, self._cluster_runtimes.values()))
+        self._warn_about_guess(predictor, "ClusterServingRuntimes")
+        name = shipped_runtime_name(predictor.spec)
+        return self._cluster_runtime(name) if name else None
+
+    def _warn_about_guess(self, predictor: Component, unlisted: str) -> None:
+        if PORT_ANNOTATION not in predictor.annotations({}, ()):
+            self._warn(
+                f"{describe(predictor.service)}: It names no runtime, and {unlisted} may not be listed, so its metrics "
+                f"port is a guess. Grant list on them, or set spec.predictor.model.runtime or {PORT_ANNOTATION}."
+            )
+
+    def _runtimes_in(self, namespace: str) -> Mapping[str, Manifest]:
         """Raise ApiError if the ServingRuntimes of this namespace cannot be listed. Each scope is listed once."""
         scope = scope_holding(namespace, self._namespaces)
         if scope not in self._listed_scopes:
             resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ServingRuntime")
             listing = list_in(self._cluster, resource, [scope]) if resource else Listing()
             self._listed_scopes[scope] = listing.failures.get(scope)
-            self._runtimes.update({key_of(runtime): runtime for runtime in listing.items})
+            for runtime in listing.items:
+                self._runtimes.setdefault(runtime["metadata"]["namespace"], {})[runtime["metadata"]["name"]] = runtime
         if error := self._listed_scopes[scope]:
             raise error
-        return self._runtimes.get((namespace, name))
+        return self._runtimes.get(namespace, {})
 
     def _cluster_runtime(self, name: str) -> Manifest | None:
         resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ClusterServingRuntime")
@@ -132,6 +171,6 @@ class KServe:
                     raise
                 # No Role can grant this read, and Roles must be enough.
                 self._warn(f"ClusterServingRuntime {name} may not be read, so KServe's shipped port for it is assumed.")
-                port = _SHIPPED_RUNTIME_PORTS.get(name)
-                self._cluster_runtimes[name] = {"spec": {"annotations": {PORT_ANNOTATION: port} if port else {}}}
+                annotations = {PORT_ANNOTATION: SHIPPED_RUNTIMES[name].port} if name in SHIPPED_RUNTIMES else {}
+                self._cluster_runtimes[name] = {"spec": {"annotations": annotations}}
         return self._cluster_runtimes.get(name)
