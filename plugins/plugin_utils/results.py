@@ -11,7 +11,7 @@ from typing import Any
 from ..module_utils._data import plain
 
 RUN_KEY = "reconcile_run"  # under reconcile, a controller's result has the id of its run here
-OUTCOME = ("changed", "failed", "skipped", "msg", "summary", "api", "seconds")
+OUTCOME = ("changed", "failed", "skipped", "reason", "msg", "summary", "api", "seconds")
 DETAIL = ("changes", "diff", "omitted")
 
 

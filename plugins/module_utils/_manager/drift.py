@@ -10,6 +10,7 @@ from typing import Any
 
 from .._cluster.namespaces import missing_namespace_warning
 from .._converge.report.report import WRITES
+from .outcomes import was_skipped
 
 _VERBS = {"created": "missing", "updated": "differs", "recreated": "differs (immutable)", "deleted": "surplus"}
 
@@ -24,14 +25,14 @@ class Scope:
 
 
 def checked(results: Mapping[str, Mapping[str, Any]]) -> list[str]:
-    return [name for name, result in results.items() if result and not (result.get("skipped") or result.get("failed"))]
+    return [name for name, result in results.items() if result and not (was_skipped(result) or result.get("failed"))]
 
 
 def why_nothing_was_checked(results: Mapping[str, Mapping[str, Any]], scope: Scope) -> str:
     """Return nothing if a controller did compare something, or failed, which is reported in its own right."""
     if not results:
         return "No controller ran. Turn one on, for example with converge_enabled=true."
-    if all(result.get("skipped") for result in results.values()):
+    if all(was_skipped(result) for result in results.values()):
         return " ".join(f"{name} was skipped. {result.get('msg', '')}".strip() for name, result in results.items())
     has_objects = any(any(result.get("summary", {}).values()) for result in results.values())
     if scope.namespaces and set(scope.namespaces) <= set(scope.missing_namespaces) and not has_objects:
@@ -64,7 +65,7 @@ def _section(result: Mapping[str, Any]) -> Iterator[str]:
     if not result:
         yield "The run did not come this far."
         return
-    if result.get("skipped"):
+    if was_skipped(result):
         yield f"Skipped. {_text(result.get('msg', ''))}"
         return
     summary = result.get("summary", {})

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from .._cluster.errors import KindNotServed
 from .._converge.report.report import ACTIONS
 from .._errors import InputError
 from .._table import table
@@ -74,10 +75,28 @@ def check_results(results: Mapping[str, Any]) -> None:
         raise InputError(f"results.{strays[0]} must be a task's registered result.")
 
 
+def was_skipped(result: Mapping[str, Any]) -> bool:
+    """Whether the task did nothing, because of a `when` or because the cluster lacks its CRDs.
+
+    From 2.23, ansible-core deprecates a module's own `skipped`, so a missing CRD is known by the reason too.
+    """
+    has_objects = any(result.get("summary", {}).values())
+    lacks_crd = result.get("reason") == KindNotServed.reason and not result.get("failed") and not has_objects
+    return lacks_crd or bool(result.get("skipped"))
+
+
+def _status(result: Mapping[str, Any]) -> str:
+    if not result:
+        return "not_run"
+    if result.get("failed"):
+        return "failed"
+    if was_skipped(result):
+        return "skipped"
+    return "changed" if result.get("changed") else "ok"
+
+
 def _controller(result: Mapping[str, Any]) -> dict[str, Any]:
-    status = next(
-        (flag for flag in ("failed", "skipped", "changed") if result.get(flag)), "ok" if result else "not_run"
-    )
+    status = _status(result)
     counts = {action: result.get("summary", {}).get(action, 0) for action in ACTIONS}
     message = {"msg": str(result.get("msg", ""))[:1000]} if status in ("failed", "skipped") else {}
     return {"status": status, **counts, "seconds": result.get("seconds", 0), "api": result.get("api", {}), **message}

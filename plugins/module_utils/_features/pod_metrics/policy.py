@@ -16,6 +16,7 @@ from ..._converge.model import Options, Target
 from ..._converge.report.report import Report
 from ..._data import Manifest, annotations_of, dig
 from ..._errors import InputError, SteadyStateError
+from .availability import not_served_message
 from .manifests import ADMISSION, BINDING, FIELD_MANAGER, NAME, POLICY, REVISION_ANNOTATION, binding, policy
 from .probing import Outcome, Prober, Verdict, lacks_account, sample_pods
 from .rules import MetricsConfig
@@ -26,11 +27,6 @@ _UNNARROWED = Selection([], [])
 _POLL = 0.15
 _ACCOUNT_WAIT = 5  # seconds within which a new namespace gets its default service account
 _MOST_NAMESPACES = 10  # to try a probe in
-_NOT_SERVED = (
-    f"The cluster does not serve {POLICY}. On Kubernetes 1.34, start kube-apiserver with "
-    f"--feature-gates={POLICY}=true and --runtime-config={ADMISSION}/v1beta1=true. "
-    "Or use mode=webhook with the daemon, mode=workloads, or the filter inject_pod_metrics on your manifests."
-)
 
 
 class Policy:
@@ -46,7 +42,7 @@ class Policy:
 
     def converge(self, config: MetricsConfig, selection: Selection) -> None:
         if not self._resources:
-            raise SteadyStateError(_NOT_SERVED, "PolicyNotServed")
+            raise SteadyStateError(not_served_message(self._cluster.version()), "PolicyNotServed")
         for name in sorted(self._control_planes & set(selection.namespaces)):
             self._report.warn(f"The namespace {name} has the label {CONTROL_PLANE_LABEL}, so its pods are left alone.")
         self._remove_left_trial()
