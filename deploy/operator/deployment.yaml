@@ -29,6 +29,8 @@ spec:
             - --health-probe-bind-address=:6789
             - --metrics-bind-address=0
             - --ansible-verbosity=0
+            # By default the SDK runs one playbook for each core of the node, which the memory limit may not hold.
+            - --max-concurrent-reconciles=4
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:

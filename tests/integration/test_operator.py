@@ -1,7 +1,9 @@
 """deploy/operator. The last test needs the Operator SDK's `ansible-operator` on PATH, and its ports 5050 and 8888."""
 
+import json
 import shutil
 import subprocess
+import sys
 import time
 
 import pytest
@@ -15,6 +17,12 @@ from tools.control_plane.processes import eventually, free_port, spawn
 
 FOLDER = ROOT / "deploy" / "operator"
 TEMPLATE = "{{ 6 * 7 }}"
+[CONTAINER] = yaml.safe_load((FOLDER / "deployment.yaml").read_text())["spec"]["template"]["spec"]["containers"]
+_PRINT_PEAK_KIB = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdin=subprocess.DEVNULL, stdout=sys.stderr)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def reconciler(namespace, name="default", **spec):
@@ -65,6 +73,29 @@ def test_a_resource_deletes_and_changes_only_what_is_marked_as_its_own(run, clus
     assert as_resource("first", state="absent") == {"chat-predictor": "deleted"}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in KiB only on Linux")
+def test_the_memory_limit_holds_as_many_playbooks_as_may_run_at_once(installed, plane, cluster, namespace):
+    cluster.create(inference_service("chat", namespace))
+    cluster.create(service_monitor("web", namespace))
+    resource = cluster.create(reconciler(namespace))
+    variables = {
+        "_steadystate_k8s_reconciler_spec": resource["spec"],
+        "ansible_operator_meta": {"namespace": namespace, "name": "default"},
+    }
+    playbook = ["ansible-playbook", FOLDER / "playbook.yml", "-e", json.dumps(variables)]
+
+    peak = subprocess.check_output(
+        [sys.executable, "-c", _PRINT_PEAK_KIB, *playbook], env=with_collection(plane.environment())
+    )
+
+    assert cluster.get(resource)["status"]["summary"]["created"] == 2
+    cluster.delete(resource)
+    at_once = int(dict(flag.split("=") for flag in CONTAINER["args"])["--max-concurrent-reconciles"])
+    limit_kib = int(CONTAINER["resources"]["limits"]["memory"].removesuffix("Gi")) * 1024 * 1024
+    # A playbook is two processes, Ansible and its worker. A quarter is left for the operator and ansible-runner.
+    assert at_once * 2 * int(peak) < limit_kib * 0.75
+
+
 @pytest.fixture
 def operator(installed, plane, cluster, tmp_path):
     """The real operator, as its own service account, with a period too long to matter."""
@@ -78,11 +109,8 @@ def operator(installed, plane, cluster, tmp_path):
         **with_collection(plane.environment()),
         "KUBECONFIG": str(plane.write_kubeconfig("operator", {"token": token})),
     }
-    flags = [
-        "--metrics-bind-address=0",
-        f"--health-probe-bind-address=127.0.0.1:{free_port()}",
-        "--ansible-verbosity=0",
-    ]
+    flags = [flag for flag in CONTAINER["args"] if not flag.startswith("--health-probe-bind-address")]
+    flags.append(f"--health-probe-bind-address=127.0.0.1:{free_port()}")
     process = spawn(["env", f"--chdir={tmp_path}", "ansible-operator", "run", *flags], tmp_path / "operator.log", env)
     yield
     process.terminate()
