@@ -171,6 +171,8 @@ def test_what_an_earlier_apply_sent_of_an_export_is_not_removed(converge, cluste
     cluster.apply(at(bound, namespace), "steadystate")
     cluster.create(at(job(), namespace))
     exported = with_meta(live(job()), managedFields=None)
+    # Older servers export this field as null, and no release of ours has sent a null.
+    exported["spec"]["template"]["metadata"].pop("creationTimestamp", None)
     cluster.apply(exported, "steadystate")
 
     with cluster.expect_no_writes():
