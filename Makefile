@@ -3,7 +3,7 @@ PYTHON ?= python3
 TEST := .venv/test/bin
 WITH_COLLECTION := env PATH="$(CURDIR)/$(TEST):$$PATH" ANSIBLE_COLLECTIONS_PATH="$$($(TEST)/python -m tools.control_plane.checkout)"
 
-.PHONY: demo test lint sanity pytest oldest molecule bench shell generate clean
+.PHONY: demo test lint sanity pytest oldest versions molecule bench shell generate release clean
 .SECONDARY:
 
 demo: .venv/demo/ready
@@ -26,6 +26,9 @@ pytest: .venv/test/ready
 oldest: .venv/oldest/ready
 	.venv/oldest/bin/pytest -n 2 -m oldest
 
+versions: .venv/test/ready
+	$(TEST)/python -m tools.versions $(ARGS)
+
 molecule: .venv/test/ready
 	$(TEST)/python -m tools.control_plane molecule test $(if $(SCENARIO),-s $(SCENARIO),--all)
 
@@ -34,6 +37,9 @@ bench: .venv/bench/ready
 
 generate: .venv/test/ready
 	$(TEST)/python -m tools.generate
+
+release: .venv/demo/ready
+	@.venv/demo/bin/python -m tools.release --repository "$$REPOSITORY"
 
 shell: .venv/demo/ready
 	@.venv/demo/bin/python -m tools.control_plane

@@ -6,20 +6,25 @@ import pytest
 from ansible_collections.steadystate.k8s.plugins.filter.inject_pod_metrics import FilterModule
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.pod_metrics import manifests
 from tests.support.pods import AGGREGATE, AGGREGATION, OFF, ON, PATH, PORT, SCRAPING, SERVICE, model_pod, random_pod
+from tests.support.policies import policy_version
 from tests.support.running import run_module
 from tools.control_plane.admin_client import Refused, ref
 from tools.control_plane.processes import eventually
 from tools.control_plane.server import ControlPlane
 
-VERSION = "admissionregistration.k8s.io/v1beta1"
 NAME = "steadystate-pod-metrics"
-POLICY, BINDING = (ref(VERSION, kind, NAME) for kind in ("MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding"))
+POLICY = "MutatingAdmissionPolicy"
+BINDING = "MutatingAdmissionPolicyBinding"
 WEBHOOK = ref("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", NAME)
 inject = FilterModule().filters()["inject_pod_metrics"]
 
 
+def named(cluster, kind, name=NAME):
+    return ref(policy_version(cluster), kind, name)
+
+
 def stored(cluster):
-    found = [*cluster.list(VERSION, POLICY["kind"]), *cluster.list(VERSION, BINDING["kind"])]
+    found = [each for kind in (POLICY, BINDING) for each in cluster.list(policy_version(cluster), kind)]
     return [each for each in found if each["metadata"]["name"].startswith(NAME)]
 
 
@@ -104,8 +109,8 @@ def test_a_policy_that_refuses_pods_is_never_bound(cluster, policy, namespace, m
 def test_a_policy_that_was_broken_by_hand_is_repaired(cluster, policy, namespace):
     policy()
     broken = [{"patchType": "JSONPatch", "jsonPatch": {"expression": "[JSONPatch{op: 'remove', path: '/nothing'}]"}}]
-    cluster.patch(POLICY, {"spec": {"mutations": broken, "matchConstraints": {"objectSelector": None}}})
-    cluster.patch(BINDING, {"spec": {"matchResources": {"objectSelector": {"matchLabels": {}}}}})
+    cluster.patch(named(cluster, POLICY), {"spec": {"mutations": broken, "matchConstraints": {"objectSelector": None}}})
+    cluster.patch(named(cluster, BINDING), {"spec": {"matchResources": {"objectSelector": {"matchLabels": {}}}}})
     eventually(lambda: is_refused(cluster, model_pod(namespace)), "the edit to count")
 
     assert policy()["changed"]
@@ -119,7 +124,7 @@ def test_a_policy_that_refuses_pods_only_once_it_is_bound_is_unbound(cluster, po
     monkeypatch.setattr(manifests, "_PATCH", trap + manifests._PATCH)
 
     assert policy(fails=True)["reason"] == "PolicyRefusesPods"
-    assert cluster.get(BINDING) is None
+    assert cluster.get(named(cluster, BINDING)) is None
 
 
 def test_probes_need_only_minimal_rbac_and_pass_a_full_quota(cluster, plane, policy, namespace):
@@ -170,7 +175,7 @@ def test_the_config_map_is_read_and_running_pods_are_warned_about(cluster, polic
     for name in "ab":
         pod = model_pod(namespace, name, containers=[{"name": "model", "image": "example/app:1"}])
         cluster.create({**pod, "metadata": {**pod["metadata"], "ownerReferences": [owner]}})
-    cluster.create({**ref(VERSION, BINDING["kind"], f"{NAME}-trial"), "spec": {"policyName": f"{NAME}-trial"}})
+    cluster.create({**named(cluster, BINDING, f"{NAME}-trial"), "spec": {"policyName": f"{NAME}-trial"}})
 
     result = policy(kserve_config=None, kserve_config_map={"namespace": namespace, "name": "settings"})
 

@@ -2,10 +2,20 @@
 
 from contextlib import contextmanager
 
+import pytest
+
 from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
 
-_GROUP = "admissionregistration.k8s.io/v1beta1"
+
+def policy_version(cluster):
+    """Return the apiVersion at which MutatingAdmissionPolicy is served. Where it is not, the test is skipped."""
+    for version in cluster.request("GET", "/apis/admissionregistration.k8s.io")["versions"]:
+        if cluster.answers(f"/apis/{version['groupVersion']}/mutatingadmissionpolicies"):
+            return version["groupVersion"]
+    minor = int(cluster.request("GET", "/version")["minor"].rstrip("+"))
+    assert minor < 32, "this control plane was started without admission policies"
+    return pytest.skip(f"Kubernetes 1.{minor} lacks MutatingAdmissionPolicy")
 
 
 @contextmanager
@@ -23,10 +33,11 @@ def mutating(cluster, probe, group, resource, patches):
     def body():
         return {key: value for key, value in cluster.create(probe, dryRun="All").items() if key != "metadata"}
 
+    version = policy_version(cluster)
     untouched = body()
     objects = [
-        cluster.create({**ref(_GROUP, "MutatingAdmissionPolicy", name), "spec": spec}),
-        cluster.create({**ref(_GROUP, "MutatingAdmissionPolicyBinding", name), "spec": {"policyName": name}}),
+        cluster.create({**ref(version, "MutatingAdmissionPolicy", name), "spec": spec}),
+        cluster.create({**ref(version, "MutatingAdmissionPolicyBinding", name), "spec": {"policyName": name}}),
     ]
     try:
         eventually(lambda: body() != untouched, "the policy to take effect")

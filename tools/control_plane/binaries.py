@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import asyncio
 import fcntl
 import os
+import re
 import subprocess
 import sys
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 KUBERNETES_VERSION = "1.34.3"
-PACKAGES = [f"kubernetes-server={KUBERNETES_VERSION}", f"kubernetes-client={KUBERNETES_VERSION}", "etcd"]
+VERSION_VARIABLE = "TEST_KUBERNETES_VERSION"  # names another release, such as 1.29.4
 PROGRAMS = ("kube-apiserver", "etcd", "kubectl")
 CONTROLLER_MANAGER = "kube-controller-manager"
 _OWN_BINARIES = f"Set KUBEBUILDER_ASSETS to a folder that holds {', '.join(PROGRAMS)} and {CONTROLLER_MANAGER}."
@@ -38,35 +40,59 @@ def find_binaries(controllers: bool = False) -> Path:
             )
         return Path(assets).resolve()
 
-    prefix = cache_folder() / f"kubernetes-{KUBERNETES_VERSION}"
+    version = os.environ.get(VERSION_VARIABLE) or KUBERNETES_VERSION
+    if not re.fullmatch(r"1\.\d+\.\d+", version):
+        raise SetupError(f"{VERSION_VARIABLE} is {version!r}. It must name a release, such as {KUBERNETES_VERSION}.")
+    return _install_kubernetes(version)
+
+
+def find_kubectl() -> Path:
+    """The tests use flags that an old kubectl lacks, such as `wait --for=create`, so it does not follow the server."""
+    folder = find_binaries() if os.environ.get("KUBEBUILDER_ASSETS") else _install_kubernetes(KUBERNETES_VERSION)
+    return folder / "kubectl"
+
+
+def _install_kubernetes(version: str) -> Path:
+    packages = [f"kubernetes-server={version}", f"kubernetes-client={version}", "etcd"]
+    try:
+        return install(f"kubernetes-{version}", packages)
+    except SetupError as error:
+        raise SetupError(f"{error}\n{_OWN_BINARIES}") from None
+
+
+@cache
+def minor_version(binaries: Path) -> int:
+    """Return 34 for a folder with kube-apiserver 1.34.3."""
+    output = subprocess.check_output([binaries / "kube-apiserver", "--version"], text=True)
+    return int(output.split(".")[1])
+
+
+def install(name: str, packages: Sequence[str]) -> Path:
+    """Install the packages into the cache, unless they are there under this name, and return their programs' folder."""
+    prefix = cache_folder() / name
     with open(cache_folder() / "install.lock", "w", encoding="utf-8") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (prefix / ".complete").exists():
-            print(f"Installing Kubernetes {KUBERNETES_VERSION} and etcd into {prefix}", file=sys.stderr)
-            # In a process of its own, so that the installer's threads and memory do not stay.
-            done = subprocess.run([sys.executable, __file__, str(prefix)], capture_output=True, text=True, check=False)
-            if done.returncode:
-                raise SetupError(f"{done.stderr.strip()}\n{_OWN_BINARIES}")
+            print(f"Installing {', '.join(packages)} into {prefix}", file=sys.stderr)
+            _conda_forge("install", str(prefix), str(cache_folder() / "packages"), *packages)
             (prefix / ".complete").touch()
     return prefix / "bin"
 
 
-async def _install(prefix: Path) -> str | None:
-    """Install the packages; return what went wrong, if anything did."""
-    import rattler
-    from rattler.exceptions import SolverError
-
-    try:
-        records = await rattler.solve(["conda-forge"], PACKAGES, virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(records, target_prefix=prefix, cache_dir=cache_folder() / "packages", show_progress=False)
-    except SolverError:
-        return f"conda-forge has no {', '.join(PACKAGES)} for this platform ({rattler.Platform.current()})."
-    except Exception as error:  # noqa: BLE001  # rattler's errors have no common base class
-        return f"The packages could not be downloaded from conda-forge: {error}"
-    return None
+def offered_versions(package: str) -> list[str]:
+    """Return the releases of a package that conda-forge has for this platform, oldest first."""
+    releases = {version for version in _conda_forge("versions", package).split() if re.fullmatch(r"[\d.]+", version)}
+    return sorted(releases, key=numbers_of)
 
 
-if __name__ == "__main__":
-    problem = asyncio.run(_install(Path(sys.argv[1])))
-    print(problem or "", file=sys.stderr, flush=True)
-    os._exit(1 if problem else 0)  # rattler's runtime can crash while the interpreter shuts down
+def numbers_of(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
+
+
+def _conda_forge(*arguments: str) -> str:
+    # In a process of its own, so that the installer's threads and memory do not stay.
+    command = [sys.executable, Path(__file__).with_name("conda_forge.py"), *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SetupError(done.stderr.strip())
+    return done.stdout

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from .admin_client import ADMIN_USER, PRODUCT_USER, AdminClient, Manifest
-from .binaries import CONTROLLER_MANAGER, SetupError, find_binaries
+from .binaries import CONTROLLER_MANAGER, SetupError, find_binaries, find_kubectl, minor_version
 from .certificates import Authority
 from .collector import wait_for_collector
 from .node import StandInNode
@@ -41,6 +41,8 @@ class ControlPlane:
     def __init__(self, folder: Path, admission_policies: bool, controllers: bool = False) -> None:
         self.folder = folder
         self.binaries = find_binaries(controllers)
+        self._kubectl = find_kubectl()
+        self.minor_version = minor_version(self.binaries)
         self.authority = Authority(folder)
         self.token = secrets.token_hex(16)
         self._tokens = {PRODUCT_USER: self.token, **{user: secrets.token_hex(16) for user in _UNAUDITED_USERS}}
@@ -63,7 +65,7 @@ class ControlPlane:
             self._tokens[user],
             self.authority.cert,
             audit_log=self.folder / "audit.log",
-            kubectl=[self.binaries / "kubectl", "--cache-dir", self.folder / "kubectl-cache", "--kubeconfig"]
+            kubectl=[self._kubectl, "--cache-dir", self.folder / "kubectl-cache", "--kubeconfig"]
             + [self.write_kubeconfig(user, {"token": self._tokens[user]})],
         )
 
@@ -101,7 +103,7 @@ class ControlPlane:
             "KUBECONFIG": str(self.kubeconfig),
             "KUBECACHEDIR": str(self.folder / "kubectl-cache"),
             "NO_PROXY": "127.0.0.1,localhost",
-            "PATH": f"{inherited['PATH']}{os.pathsep}{self.binaries}",
+            "PATH": f"{inherited['PATH']}{os.pathsep}{self._kubectl.parent}",
         }
 
     def start(self) -> None:
@@ -164,7 +166,6 @@ class ControlPlane:
         self._start_apiserver()
 
     def _start_apiserver(self) -> None:
-        policies = str(self._admission_policies).lower()
         flags = {
             "etcd-servers": f"http://127.0.0.1:{self._etcd_port}",
             "bind-address": "127.0.0.1",
@@ -188,9 +189,7 @@ class ControlPlane:
             "audit-policy-file": self.folder / "audit.json",
             "audit-log-path": self.folder / "audit.log",
             "audit-log-maxsize": 4096,
-            # This etcd cannot report progress, which streamed lists need.
-            "feature-gates": f"WatchList=false,MutatingAdmissionPolicy={policies}",
-            "runtime-config": f"admissionregistration.k8s.io/v1beta1={policies}",
+            **_feature_flags(self.minor_version, self._admission_policies),
         }
         self._run("kube-apiserver", flags)
         eventually(self._ready, "kube-apiserver to be ready", timeout=120)
@@ -209,6 +208,19 @@ class ControlPlane:
     def _ready(self) -> bool:
         self._raise_if_a_program_ended()
         return self.cluster.answers("/readyz") and self.cluster.answers("/api/v1/namespaces/default")
+
+
+def _feature_flags(minor: int, admission_policies: bool) -> dict[str, str]:
+    """kube-apiserver refuses a feature gate that it does not know, and MutatingAdmissionPolicy came with 1.32."""
+    gates = "WatchList=false"  # this etcd cannot report progress, which streamed lists need
+    if minor < 32:
+        return {"feature-gates": gates}
+    switch = str(admission_policies).lower()
+    api = {32: "v1alpha1", 33: "v1alpha1", 34: "v1beta1", 35: "v1beta1"}.get(minor, "v1/mutatingadmissionpolicies")
+    return {
+        "feature-gates": f"{gates},MutatingAdmissionPolicy={switch}",
+        "runtime-config": f"admissionregistration.k8s.io/{api}={switch}",
+    }
 
 
 def _blocked_egress_config(folder: Path) -> Manifest:

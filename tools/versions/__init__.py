@@ -1,0 +1,1 @@
+"""Runs the engine's tests on other releases of Kubernetes and ansible-core than the usual ones."""
