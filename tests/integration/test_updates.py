@@ -125,6 +125,18 @@ class TestDerivedFields:
 
         assert live(fenced)["spec"]["policyTypes"] == ["Ingress", "Egress"]
 
+    def test_a_field_that_the_server_restores_gets_the_value_of_a_new_object(self, converge, update, live):
+        converge(service(ipFamilyPolicy="PreferDualStack"))
+
+        result = update(service())
+
+        assert (live(service())["spec"]["ipFamilyPolicy"], warned(result)) == ("SingleStack", "")
+
+    def test_a_load_balancer_becomes_headless_only_as_a_new_service(self, converge):
+        converge(service(type="LoadBalancer", externalTrafficPolicy="Local", allocateLoadBalancerNodePorts=False))
+
+        assert converge(service(clusterIP="None"), fails=True)["reason"] == "Immutable"
+
     def test_a_service_stops_being_headless_only_as_a_new_one(self, converge, update, live):
         converge(service(clusterIP="None"))
 

@@ -11,15 +11,16 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Tuple
 
+from ..._cluster.client import version_guard
 from ..._cluster.errors import ApiError
 from ..._data import Manifest, some_of
 from .. import kinds
 from . import fieldsets, merging, rejections
 from .addresses import addresses_of, without_addresses
-from .compare import MISSING
+from .compare import MISSING, pointer
 from .dry_runs import DryRuns
 from .fieldsets import FieldSet
 from .managed_fields import body_of
@@ -47,7 +48,8 @@ class FreshCreate:
             raise
         if plan is UNCHANGED:
             return plan
-        return self.with_warning(self._mended(plan.after or {}, plan_for) or plan)
+        plan = self._mended(plan.after or {}, plan_for) or plan
+        return self.with_warning(self._with_fresh_values(plan) or plan)
 
     def with_warning(self, plan: Plan) -> Plan:
         """Add a warning that names the stale fields which the plan leaves."""
@@ -68,6 +70,32 @@ class FreshCreate:
             if error.is_stale:
                 raise
             return None
+
+    def _with_fresh_values(self, plan: Plan) -> Plan | None:
+        """The server restores some fields that are removed, such as ipFamilyPolicy. A patch sets those outright."""
+        update, after = self._update, plan.after or {}
+        stale = self._stale_in(after)
+        values = {keys: _value_at(self._created_after, keys, {}) for keys in stale}
+        if not stale or any(value is MISSING for value in values.values()):
+            return None
+        paths = {tuple(key[2:] for key in keys): value for keys, value in values.items()}
+        steps = [
+            version_guard(update.live),
+            *({"op": "add", "path": pointer(at), "value": value} for at, value in paths.items()),
+        ]
+        for path, value in paths.items():
+            after = merging.overlay(after, reduce(lambda inner, step: {step: inner}, reversed(path), value), None)
+        try:
+            self._server.patch(update, steps)
+            after = self._server.replace(update, after)
+        except ApiError as error:
+            if error.is_stale:
+                raise
+            return None
+        # The takeover then removes the entry that the patch leaves in managedFields.
+        return replace(
+            plan, after=after, rewrite=steps, takeover=plan.takeover or update.owners_after_takeover.entries, msg=""
+        )
 
     def _stale_in(self, after: Manifest) -> list[Keys]:
         update = self._update

@@ -19,7 +19,7 @@ from .managed_fields import Ownership
 from .marks import marks_are_current
 from .plans import UNCHANGED, Plan
 from .prerequisites import Prerequisites
-from .server_defaults import would_stay_headless
+from .server_defaults import headless_change
 from .shortcut import proves_unchanged
 from .updates import Update, prepare_update
 
@@ -95,8 +95,7 @@ class Planner:
 
 
 def _plan_update(server: DryRuns, update: Update, has_busy_writer: bool) -> Plan:
-    if would_stay_headless(update.body, update.live, update.owners_after_takeover):
-        why = "spec.clusterIP: None left the manifest, but only a new Service can get an address"
+    if why := headless_change(update.body, update.live, update.owners_after_takeover):
         return recreation.plan_recreate(server, update, why)
     fresh = FreshCreate(server, update)
     try:

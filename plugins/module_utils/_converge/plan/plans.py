@@ -20,7 +20,7 @@ class Plan:
     takeover: list[Manifest] | None = None  # managedFields to store
     verified: bool = True
     msg: str = ""
-    rewrite: Sequence[Manifest] = ()  # a JSON patch of the whole object, where an apply cannot read it
+    rewrite: Sequence[Manifest] = ()  # a JSON patch that does what no apply can
     emptying: Sequence[Manifest] = ()  # a JSON patch that empties maps and lists
     details: Mapping[str, list[str]] = field(default_factory=dict)  # further keys of the object's row
     warnings: Sequence[str] = ()  # to give once it is carried out

@@ -58,14 +58,23 @@ def _has_stale_policy_types(desired: Manifest, live: Manifest, owners: Ownership
     return bool(rules) != ("Egress" in dig(live, *_POLICY_TYPES, default=[]))
 
 
-def would_stay_headless(desired: Manifest, live: Manifest, owners: Ownership) -> bool:
-    """Whether `clusterIP: None` leaves the manifest. The server takes that for an allocated address, and keeps it."""
-    if kinds.group_kind(live) != kinds.SERVICE or dig(live, "spec", "clusterIP") != "None":
-        return False
+def headless_change(desired: Manifest, live: Manifest, owners: Ownership) -> str | None:
+    """Say why only a new Service can do, if it is to become headless or to stop being so.
+
+    The server takes None for an allocated address, and keeps it when it leaves the manifest. The other way it refuses,
+    but for some Services by crashing the request.
+    """
+    address = dig(live, "spec", "clusterIP") if kinds.group_kind(live) == kinds.SERVICE else None
+    if not address or dig(desired, "spec", "type") == "ExternalName":
+        return None
+    if address != "None":
+        is_to_be_headless = dig(desired, "spec", "clusterIP") == "None"
+        return "spec.clusterIP: the field is immutable, and may not change to None" if is_to_be_headless else None
     paths = [("spec", name) for name in _ADDRESSES]
     is_still_wanted = any(dig(desired, *path) or fieldsets.has(owners.others, path) for path in paths)
-    needs_no_address = dig(desired, "spec", "type") == "ExternalName"
-    return any(fieldsets.has(owners.ours, path) for path in paths) and not (is_still_wanted or needs_no_address)
+    if any(fieldsets.has(owners.ours, path) for path in paths) and not is_still_wanted:
+        return "spec.clusterIP: None left the manifest, but the field is immutable"
+    return None
 
 
 def without_dry_run_cluster_ips(answer: Manifest, desired: Manifest, live: Manifest) -> Manifest:
