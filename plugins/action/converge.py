@@ -1,22 +1,27 @@
-"""Finds and reads `src` on the controller, and gives a task what it must know of earlier tasks and loop items."""
+"""Finds and renders the sources on the controller, and tells a task of earlier tasks and loop items."""
 
 from __future__ import annotations
 
 import json
+import os
+import re
 from pathlib import Path
 from typing import Any
 
 from ansible import constants
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from ..module_utils._converge.load.helm_annotations import is_skipped_hook
 from ..module_utils._converge.load.manifests import normalise
-from ..module_utils._converge.load.sources import load
+from ..module_utils._converge.load.sources import find_templates, read_text
 from ..module_utils._errors import InputError
+from ..module_utils._features.converge.sources import Sources
 from ..modules.converge import MODULE
 from ..plugin_utils.action import ClusterAction
 from ..plugin_utils.loops import LOOP_REFUSAL, follows_another_item
 from ..plugin_utils.predictions import PredictionFile
 from ..plugin_utils.search_path import find_source
+from ..plugin_utils.templates import render_templates
 
 
 class ActionModule(ClusterAction):
@@ -31,6 +36,9 @@ class ActionModule(ClusterAction):
         return {**result, "failed": True, "reason": InputError.reason, "msg": msg}
 
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        if arguments.get("template") and not self._mode().settings_only:
+            files = [file for file, is_template in find_templates(arguments["template"]).items() if is_template]
+            arguments = {**arguments, "contents": render_templates(files, self._templar, self.variables)}
         if not self._task.check_mode:
             return super().work(arguments)
         predictions = PredictionFile(Path(constants.DEFAULT_LOCAL_TMP), self._cluster_identity(arguments))
@@ -43,22 +51,51 @@ class ActionModule(ClusterAction):
         if self._repeats_a_prune(arguments):
             # The item is still applied, since the loop's first item may have pruned its objects.
             self._prunes_in_a_loop, arguments["prune"] = True, False
-        if (src := arguments.get("src")) is not None:
-            arguments["src"] = [self._find(path) for path in (src if isinstance(src, list) else [src])]
+        for option in ("src", "template", "kustomize"):
+            if arguments.get(option) is not None:
+                arguments[option] = self._find_all(arguments[option], option)
+        if charts := arguments.get("helm"):
+            charts = charts if isinstance(charts, list) else [charts]
+            arguments["helm"] = [self._with_paths(chart, f"helm[{index}]") for index, chart in enumerate(charts)]
         return arguments
 
     def for_another_process(self, arguments: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
-        gaps: list[str] = []
-        paths = arguments.pop("src", None) or []
-        documents = load(
-            arguments.get("definition"), paths, warnings.append, self.read_file, gaps.append, custom_nulls=True
-        )
-        # Checked here too, where an error can still name the file.
+        sources = Sources.parse(self.module.validated(arguments))
+        if sources.charts and self._connection.transport != "local":
+            raise InputError(
+                "helm runs on the controller, and must see the cluster from there. Add delegate_to: localhost."
+            )
+        rest = {name: value for name, value in arguments.items() if name not in ("src", "template", "kustomize")}
+        if self._mode().settings_only:
+            return {**rest, "definition": []}
+        with self._as_a_local_module():
+            documents, gaps = sources.load(warnings.append, self.read_file, dict(os.environ))
+        values_files = [path for chart in sources.charts for path in chart.values_files]
         return {
-            **arguments,
-            "definition": [json.dumps(normalise(document)) for document in documents],
+            **rest,
+            # Checked here too, where an error can still name the file.
+            "definition": [
+                json.dumps(each.manifest if is_skipped_hook(each.manifest) else normalise(each)) for each in documents
+            ],
             "src_gaps": gaps,
+            "contents": {path: read_text(Path(path), self.read_file) for path in values_files},
         }
+
+    def _with_paths(self, chart: Any, option: str) -> Any:
+        """A chart that is no path is left for helm to find. The module reports an entry that is malformed."""
+        if not isinstance(chart, dict):
+            return chart
+        found = dict(chart)
+        if chart.get("values_files"):
+            found["values_files"] = self._find_all(chart["values_files"], f"{option}.values_files")
+        name = chart.get("chart")
+        if isinstance(name, str) and not chart.get("repo") and "://" not in name:
+            try:
+                [found["chart"]] = self._find_all(name, f"{option}.chart")
+            except InputError:
+                if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):  # the form repository/chart
+                    raise
+        return found
 
     def _repeats_a_prune(self, arguments: dict[str, Any]) -> bool:
         loop_var = self.variables.get("ansible_loop_var")
@@ -86,7 +123,10 @@ class ActionModule(ClusterAction):
             task = task._parent
         return [str((task or self._task)._uuid), str(self._task.get_path())]
 
-    def _find(self, path: Any) -> str:
-        if not isinstance(path, str) or not path.strip():
-            raise InputError("src must be the path of a file or folder, or a list of such paths.")
-        return find_source(path, "src", self._task.get_search_path(), self._loader.get_basedir(), self.base_folder())
+    def _find_all(self, given: Any, option: str) -> list[str]:
+        paths = given if isinstance(given, list) else [given]
+        if not all(isinstance(path, str) and path.strip() for path in paths):
+            raise InputError(f"{option} must be the path of a file or folder, or a list of such paths.")
+        places = (self._task.get_search_path(), self._loader.get_basedir(), self.base_folder())
+        subfolder = "templates" if option == "template" else "files"
+        return [find_source(path, option, *places, subfolder) for path in paths]

@@ -206,7 +206,9 @@ def _run_controller(controller: Controller[Any], task: Task) -> Mapping[str, Any
     settings = controller.parse(Arguments(task.params, task.given_as_null, task.report.warn))
     if task.mode.settings_only:
         return {"namespaces": list(settings.namespaces)}
-    context = Context(lambda: task.cluster, task.report, task.check_mode, settings.namespaces, task.read_file)
+    context = Context(
+        lambda: task.cluster, task.report, task.check_mode, settings.namespaces, task.read_file, dict(os.environ)
+    )
     result = controller.run(context, settings)
     if controller.finds_input_in_namespaces and task.params.get("state") != "absent":
         task.warn_about_missing_namespaces(settings.namespaces)

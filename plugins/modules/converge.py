@@ -26,6 +26,47 @@ options:
       - Relative paths are looked up as for M(ansible.builtin.copy). Files are never templated.
     type: list
     elements: path
+  template:
+    description:
+      - Files and folders on the controller, rendered by Ansible with the task's variables.
+      - A folder gives its C(.j2) files rendered, and its plain manifests as they are.
+    type: list
+    elements: path
+    version_added: 0.2.0
+  kustomize:
+    description: Folders on the controller, built by C(kustomize), or else by C(kubectl kustomize).
+    type: list
+    elements: path
+    version_added: 0.2.0
+  helm:
+    description:
+      - Charts, rendered on the controller by Helm 3 or 4 for O(namespace), with their CRDs. A chart's C(lookup) sees the cluster.
+      - Objects that C(helm install) made for the same release are taken over.
+    type: list
+    elements: dict
+    version_added: 0.2.0
+    suboptions:
+      chart:
+        description: A folder, an archive, an C(oci://) reference, C(repository/name), or a name in the given repository.
+        type: str
+        required: true
+      release:
+        description: The name of the release.
+        type: str
+        required: true
+      version:
+        description: The chart's version. Without it, Helm takes the newest.
+        type: str
+      repo:
+        description: The URL of a chart repository.
+        type: str
+      values:
+        description: Values, which win over those of the files.
+        type: dict
+      values_files:
+        description: Files of values, which may be encrypted with Ansible Vault. A later one wins.
+        type: list
+        elements: path
   namespace:
     description: Namespace of the objects that name none, and of the parent of O(apply_set). Objects fall back on the context's.
     type: str
@@ -126,6 +167,35 @@ options:
           labels:
             description: Labels that the manifest must have.
             type: dict
+      recreate:
+        description: In place of the task's option.
+        type: bool
+      wait:
+        description: In place of the task's option, and of the wait between phases.
+        type: bool
+      strategy:
+        description: In place of the task's option.
+        type: str
+        choices: [apply, replace]
+      ignore_fields:
+        description: Added to the task's option.
+        type: list
+        elements: str
+      keep:
+        description: Whether the object has the annotation C(steadystate.k8s/keep).
+        type: bool
+      create_only:
+        description: Whether the object has the annotation C(steadystate.k8s/create-only).
+        type: bool
+      skip:
+        description: Whether to leave the object out of the input.
+        type: bool
+      phase:
+        description: Phases are applied in rising order, and each is ready before the next begins. Without a rule an object's phase is 0.
+        type: int
+      run_once:
+        description: Whether a Job runs once for each version of its manifest, even if its TTL removes it. It needs O(apply_set).
+        type: bool
       wait_for:
         description: What makes the object ready, in place of the built-in rule. The object is waited for even without O(wait).
         type: dict
@@ -142,6 +212,19 @@ options:
           value:
             description: The value that the field must have.
             type: raw
+  validate_first:
+    description: Whether to send a dry run of every change first, and to write nothing if one is refused.
+    type: bool
+    default: false
+    version_added: 0.2.0
+  restart_on_config_change:
+    description: Whether to roll a Deployment, StatefulSet or DaemonSet when a ConfigMap or Secret of the input that it uses changes.
+    type: bool
+    default: false
+    version_added: 0.2.0
+  contents:
+    description: Internal. The action plugin gives here, by path, the files that it has rendered or decrypted.
+    type: dict
   src_gaps:
     description: Internal. The action plugin lists here what in O(src) gave no object, when the module runs in another process.
     type: list

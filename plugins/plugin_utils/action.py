@@ -28,7 +28,7 @@ from .results import RUN_KEY
 from .search_path import users_folders
 from .version import COLLECTION_ROOT
 
-_SENSITIVE = ("api_key", "password", "kubeconfig", "host", "proxy", "definition", "pushgateway")
+_SENSITIVE = ("api_key", "password", "kubeconfig", "host", "proxy", "definition", "helm", "contents", "pushgateway")
 # A worker has no standard input, so this is found out before the fork. Nobody sits at ansible-runner's terminal.
 _TERMINAL = None if "AWX_ISOLATED_DATA_DIR" in os.environ else foreground_terminal()
 

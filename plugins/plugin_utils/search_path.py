@@ -15,12 +15,14 @@ from ..module_utils._redaction import HIDDEN, could_be_content
 from .version import COLLECTION_ROOT
 
 
-def find_source(path: str, option: str, search_path: Sequence[str], playbook_folder: str, base_folder: str) -> str:
+def find_source(
+    path: str, option: str, search_path: Sequence[str], playbook_folder: str, base_folder: str, subfolder: str = "files"
+) -> str:
     """Return the absolute path, or raise InputError with the places that were tried."""
     if path.startswith(("~", os.sep)):
         places = [os.path.expanduser(os.path.expandvars(path))]
     else:
-        folders = [*users_folders([*search_path, playbook_folder]), base_folder]
+        folders = [*users_folders([*search_path, playbook_folder], subfolder), base_folder]
         places = [os.path.abspath(os.path.join(folder, path)) for folder in folders]
     if found := next(filter(os.path.exists, places), None):
         return found
@@ -36,12 +38,12 @@ def find_source(path: str, option: str, search_path: Sequence[str], playbook_fol
     )
 
 
-def users_folders(search_path: Sequence[str]) -> Iterator[str]:
+def users_folders(search_path: Sequence[str], subfolder: str = "files") -> Iterator[str]:
     """Yield the folders in which a relative path is looked for, in order."""
     ours = [(COLLECTION_ROOT / name).resolve() for name in ("roles", "playbooks")]
     for folder in map(Path, search_path):
         if any(folder.resolve().is_relative_to(own) for own in ours):
             continue
         if folder.parent.name == "tasks":  # a file of tasks in a role's subfolder
-            yield from (str(folder.parent.parent / "files"), str(folder.parent))
-        yield from (str(folder / "files"), str(folder))
+            yield from (str(folder.parent.parent / subfolder), str(folder.parent))
+        yield from (str(folder / subfolder), str(folder))

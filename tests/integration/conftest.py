@@ -11,6 +11,7 @@ from tests.support.shared import SHARED
 from tools.control_plane.admin_client import ref
 from tools.control_plane.checkout import with_collection
 from tools.control_plane.proxy import FaultProxy
+from tools.control_plane.renderers import helm_folder, kustomize_folder
 from tools.control_plane.server import control_plane
 
 _numbers = itertools.count(1)
@@ -141,3 +142,16 @@ def other_python(tmp_path):
     (tmp_path / "python").write_text(f'#!/bin/sh\nexec {sys.executable} "$@"\n')
     (tmp_path / "python").chmod(0o755)
     return {"ansible_python_interpreter": str(tmp_path / "python")}
+
+
+@pytest.fixture
+def renderers(monkeypatch):
+    """Put Helm 4 and kustomize on the PATH. The fixture is a function that puts another major version of Helm first."""
+
+    def use(helm):
+        monkeypatch.setenv(
+            "PATH", os.pathsep.join([str(helm_folder(helm)), str(kustomize_folder()), os.environ["PATH"]])
+        )
+
+    use(4)
+    return use

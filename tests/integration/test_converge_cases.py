@@ -12,7 +12,12 @@ def plane(request, scenario):
 
 
 @pytest.mark.parametrize(
-    "scenario", [case for name in ("converge", "converge-lifecycle", "converge-updates") for case in shared_cases(name)]
+    "scenario",
+    [
+        case
+        for name in ("converge", "converge-lifecycle", "converge-updates", "converge-releases")
+        for case in shared_cases(name)
+    ],
 )
-def test_a_shared_scenario_holds(request, plane, namespace, tmp_path, scenario):
+def test_a_shared_scenario_holds(request, renderers, plane, namespace, tmp_path, scenario):
     play(scenario, plane, namespace, tmp_path, through_ansible=request.config.getoption("through_ansible"))

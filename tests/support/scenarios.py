@@ -74,7 +74,7 @@ class _ScenarioRun:
         if "converge_text" in step:
             (folder / "manifests.yaml").write_text(step["converge_text"], encoding="utf-8")
             options["src"] = str(folder / "manifests.yaml")
-        if self.through_ansible or "loop" in step or "vars" in step:
+        if self.through_ansible or "loop" in step or "vars" in step or "template" in options:
             return scenario_tasks.run_through_ansible(self.plane, step, options, folder)
         return scenario_tasks.run_in_process(self.plane, step, options)
 

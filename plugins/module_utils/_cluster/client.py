@@ -51,6 +51,7 @@ class Cluster:
         self.transport = Transport(settings, warn)
         self.discovery = Discovery(self.transport)
         self.default_namespace = settings.context.namespace
+        self.run_folder = settings.surroundings.run_folder
         self.operator_resource = settings.operator_resource
 
     def resource(self, api_version: str, kind: str) -> Resource:

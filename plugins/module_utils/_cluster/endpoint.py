@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -77,6 +78,40 @@ class Endpoint:
             response.drain_conn()
             url = next_url
             redirects += 1
+
+    def as_kubeconfig(self) -> dict[str, Any]:
+        """Return this connection for another program, with the current credentials, so that no plugin runs again."""
+        given = self._settings.context
+        credentials = self.credentials.get()
+        scheme, space, secret = (credentials.authorization or "").partition(" ")
+        user = {
+            name: given.user[name] for name in ("as", "as-uid", "as-groups", "as-user-extra") if given.user.get(name)
+        }
+        if scheme == "Basic":
+            user["username"], colon, user["password"] = base64.b64decode(secret).decode().partition(":")
+        elif secret:
+            user["token"] = secret
+        if credentials.certificate:  # Each field's reader finds its own blocks in the one PEM text.
+            user["client-certificate-data"] = user["client-key-data"] = base64.b64encode(
+                credentials.certificate
+            ).decode()
+        is_insecure = bool(given.cluster.get("insecure-skip-tls-verify"))
+        authority = None if is_insecure else file_or_data(given.cluster, "certificate-authority")
+        cluster = {
+            "server": self.url,
+            "insecure-skip-tls-verify": is_insecure,
+            "certificate-authority-data": base64.b64encode(authority or b"").decode(),
+            "tls-server-name": given.cluster.get("tls-server-name"),
+            "proxy-url": self._proxy.geturl() if self._proxy else None,
+        }
+        return {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": "only",
+            "contexts": [{"name": "only", "context": {"cluster": "only", "user": "only"}}],
+            "clusters": [{"name": "only", "cluster": {name: value for name, value in cluster.items() if value}}],
+            "users": [{"name": "only", "user": user}],
+        }
 
     def close(self) -> None:
         self._pool.clear()

@@ -71,6 +71,9 @@ class Transport:
         self.counts = {"reads": 0, "writes": 0, "dry_runs": 0, "retries": 0}
         self.on_answer: Callable[[Request, float], None] | None = None
 
+    def as_kubeconfig(self) -> dict[str, Any]:
+        return self._endpoint.as_kubeconfig()
+
     def call(self, request: Request) -> Any:
         """Return the decoded answer, or raise ApiError or Unreachable."""
         data = self._with_retries(request, lambda response: response.read(), self._timeout)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -29,6 +29,7 @@ class Context:
     dry_run: bool
     namespaces: Sequence[str]
     read_file: ReadFile = Path.read_bytes
+    environ: Mapping[str, str] = field(default_factory=dict, repr=False)  # for the programs that a controller starts
 
     @property
     def cluster(self) -> Cluster:

@@ -15,14 +15,17 @@ from .._errors import SteadyStateError
 from . import kinds
 from .apply.batch import Batch
 from .apply.input_owners import InputOwners
+from .apply.links import Link
 from .apply.operator_sdk import OperatorResource
+from .apply.phases import Phases
 from .apply.writer import Run, Writer
-from .delete.blockers import Blocked, Blockers, may_be_blocked
+from .delete.blockers import Blocked, may_be_blocked
 from .delete.deletion import Deletion
 from .delete.gate import Gate
 from .delete.guards import Cause
 from .delete.remover import Remover
-from .model import UNREAD, Options, Target
+from .model import FIRST_PHASE, UNREAD, Options, Position, Target
+from .plan import rejections
 from .plan.observe import Observer, SeenMembers, grouped
 from .plan.planner import Planner
 from .plan.prerequisites import Prerequisites
@@ -43,6 +46,7 @@ class Engine:
         report: Report,
         seen_members: SeenMembers | None = None,
         owners: InputOwners | None = None,
+        links: Sequence[Link] = (),
     ) -> None:
         self._cluster = cluster
         self._options = options
@@ -54,10 +58,14 @@ class Engine:
         self.prerequisites = Prerequisites(cluster, options)
         self._planner = Planner(cluster, options, self.prerequisites)
         self.gate = Gate(cluster, options, self._waiter)
-        run = Run(cluster, options, report, self.prerequisites, self._planner, self.gate, self._waiter, owners)
+        links = [owners, *links] if owners else links
+        self._run = run = Run(
+            cluster, options, report, self.prerequisites, self._planner, self.gate, self._waiter, links
+        )
         self.batch = Batch(partial(Writer, run), report, options.concurrency)
         self._remover = Remover(options, report, self.gate, self._waiter, self.batch)
-        self.blockers: Blockers | None = None
+        self.phases = Phases(run, self.batch, self._position)
+        self._parent_deadline: float | None = None
 
     def apply(
         self,
@@ -72,20 +80,21 @@ class Engine:
         if self._operator_resource:
             targets = [self._operator_resource.marked(target) for target in targets]
         is_wanted = partial(self._is_needed_later, keep)
+        self.phases.waits_for_webhooks = len({target.stage.phase for target in targets} - {FIRST_PHASE}) > 1
         # The first wave decides which kinds are served, so the rest is not read before it.
-        is_first = grouped(targets, lambda target: self._position(target)[0] == kinds.FIRST_WAVE)
-        applied = self._apply(is_first.get(True, []), is_wanted, None)
+        is_first = grouped(targets, lambda target: self._position(target).phase == FIRST_PHASE)
+        unsettled, applied = self._sort_out(is_first.get(True, []), is_wanted)
+        applied += self.phases.apply_waves(unsettled, is_wanted)
         if not self._options.dry_run:
             self._waiter.until_served(
                 [target for target in applied if target.kind == kinds.CRD and self._is_unserved(target)]
             )
-        applied += self._apply(is_first.get(False, []), is_wanted, before_later_waves)
+        unsettled, settled = self._sort_out(is_first.get(False, []), is_wanted)
+        if before_later_waves:
+            before_later_waves(unsettled)
+        applied = self.phases.apply(unsettled, [*applied, *settled], is_wanted)
         if self._operator_resource and not self._options.dry_run:
             self._operator_resource.start_watches()
-        if not self._options.dry_run:
-            is_awaited = grouped(applied, lambda target: self._options.wait or bool(target.wait_for))
-            on_pending = self.blockers.make_room_for_pods if self.blockers else None
-            applied = is_awaited.get(False, []) + self._waiter.until_ready(is_awaited.get(True, []), on_pending)
         return applied if keep else []
 
     def delete(self, targets: Sequence[Target], pruned: Sequence[Target] = (), wait: bool = False) -> None:
@@ -121,6 +130,8 @@ class Engine:
         def is_recreated(target: Target) -> bool:
             with suppress(SteadyStateError):  # the write that follows meets the same error, and reports it
                 live = target.live
+                if not target.options(self._options).recreate:
+                    return False
                 if live is UNREAD:
                     live = self._cluster.get(target.resource, target.namespace, target.name)
                 if live and not is_terminating(live):
@@ -133,78 +144,46 @@ class Engine:
 
     def unblock(self, target: Target, error: SteadyStateError) -> bool:
         """Clear what stands in the way of one write, and return whether another try is worthwhile."""
-        return bool(may_be_blocked(error) and self._unblocked([Blocked(target, error)]))
+        if may_be_blocked(error) and self.phases.unblocked([Blocked(target, error)]):
+            return True
+        if not (self._options.wait or self.phases.waits_for_webhooks) or not rejections.is_webhook_down(error):
+            return False
+        self._parent_deadline = self._parent_deadline or time.monotonic() + self._options.wait_timeout
+        time.sleep(_RETRY_PAUSE)
+        return self._options.dry_run or time.monotonic() < self._parent_deadline
 
-    def _apply(
-        self,
-        targets: Sequence[Target],
-        is_wanted: Callable[[Target], bool],
-        before_writes: Callable[[list[Target]], None] | None,
-    ) -> list[Target]:
-        """Observe all at once, then write wave by wave. Return the targets whose objects are still needed."""
-        done: list[Target] = []
+    def _sort_out(
+        self, targets: Sequence[Target], is_wanted: Callable[[Target], bool]
+    ) -> tuple[list[Target], list[Target]]:
+        """Observe all at once. Return those that may need work, and the settled ones whose objects are still needed."""
+        settled: list[Target] = []
 
         def needs_work(target: Target) -> bool:
             live = target.live
             if live is UNREAD or live is None or not self._is_settled(target, live):
                 return True
-            if self._owners:
-                self._owners.note(target, live)
+            self._run.note(target, live)
             self._report.unchanged()
-            done.extend(filter(is_wanted, [target]))
+            settled.extend(filter(is_wanted, [target]))
             return False
 
-        unsettled = self._observe(targets, needs_work)
-        if before_writes:
-            before_writes(unsettled)
-        waves = grouped(unsettled, self._position)
-        for position in sorted(waves):
-            self.gate.forget_dependents()
-            done += self._apply_wave(waves[position], is_wanted)
-        return done
-
-    def _apply_wave(self, targets: Sequence[Target], is_wanted: Callable[[Target], bool]) -> list[Target]:
-        done: list[Target] = []
-        blocked: list[Blocked] = []
-
-        def defer(target: Target, error: SteadyStateError) -> bool:
-            is_deferred = bool(self.blockers) and may_be_blocked(error)
-            blocked.extend([Blocked(target, error)] if is_deferred else [])
-            return is_deferred
-
-        while targets:
-            done += self.batch.run(Writer.apply, targets, is_wanted, defer)
-            again = {each.target.identity: each.target for each in self._unblocked(blocked)}
-            for target, error in blocked:
-                if target.identity not in again:
-                    self.batch.fail(target, error)
-            targets = [replace(target, live=UNREAD) for target in again.values()]
-            blocked.clear()
-        return done
-
-    def _unblocked(self, blocked: Sequence[Blocked]) -> list[Blocked]:
-        again = self.blockers.clear(blocked) if self.blockers and blocked else []
-        if self._options.dry_run:
-            return [each for each in again if self.prerequisites.note_unblocked(each.target)]
-        if again:
-            time.sleep(_RETRY_PAUSE)
-        return again
+        return self._observe(targets, needs_work), settled
 
     def _is_settled(self, target: Target, live: Manifest) -> bool:
-        # Its owner may yet be made again, and get another uid.
-        awaits_owner = self._owners is not None and self._owners.has_owners_in_input(target)
-        return not awaits_owner and not target.policy.skip_reason(live) and self._planner.is_settled(target, live)
+        if any(link.must_wait_for_others(target) for link in self._run.links):
+            return False
+        return not target.policy.skip_reason(live) and self._planner.is_settled(target, live)
 
     def _is_needed_later(self, keep: bool, target: Target) -> bool:
         live = target.live or target.manifest
-        is_awaited = self._options.wait and (pending(live) is not None or reports_nothing(live))
+        is_awaited = target.options(self._options).wait and (pending(live) is not None or reports_nothing(live))
         return keep or target.kind == kinds.CRD or is_awaited or bool(target.wait_for)
 
     def _is_unserved(self, crd: Target) -> bool:
         return self.prerequisites.has_written(crd) or pending(crd.live or {}) is not None
 
-    def _position(self, target: Target) -> tuple[int, int]:
-        return self._owners.position(target) if self._owners else (kinds.wave_of(target.kind), 0)
+    def _position(self, target: Target) -> Position:
+        return self._owners.position(target) if self._owners else target.stage
 
     def _observe(self, targets: Sequence[Target], needs_work: Callable[[Target], bool]) -> list[Target]:
         def observe(group: tuple[Resource | None, list[Target]]) -> list[Target]:

@@ -29,6 +29,7 @@ NEVER_AUTO_DELETED = {CRD, NAMESPACE, PROJECT, ("", "PersistentVolume"), CLAIM}
 FIRST_WAVE = 0
 _OTHERS = 3
 _LAST_WAVE = 4
+AFTER_WEBHOOKS = 5  # for the objects that a webhook of the same input must judge
 _WAVES = {
     CRD: FIRST_WAVE,
     NAMESPACE: FIRST_WAVE,

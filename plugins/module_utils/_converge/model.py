@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Tuple
 
 from .._cluster.discovery import Resource
 from .._data import Manifest, annotations_of, group_of
-from .kinds import GroupKind, Path
+from .kinds import FIRST_WAVE, GroupKind, Path, wave_of
 from .plan.fieldsets import FieldSet
 
 Identity = Tuple[str, str, str, str]  # group, kind, namespace, name: the version is no part of it
 UNREAD: Any = object()
 CREATE_ONLY = "steadystate.k8s/create-only"
 KEEP = "steadystate.k8s/keep"
+PHASE = "steadystate.k8s/phase"
+HELM_POLICY = "helm.sh/resource-policy"
+_HELM_RELEASE = "meta.helm.sh/release-name"
 DEFAULT_FIELD_MANAGER = "steadystate"
 PATCH_FIELD_MANAGER = "steadystate-patch"
 DEFAULT_CONCURRENCY = 8
@@ -67,6 +70,10 @@ class ObjectPolicy:
         """Return fields of others, such as labels, that the write must remove."""
         return {}
 
+    def reason_to_recreate(self, live: Manifest) -> str | None:
+        """Return why only a new object will do, though the server might accept an update."""
+        return None
+
     def warnings(self, live: Manifest) -> list[str]:
         """Return what the user should hear if this object is changed."""
         return []
@@ -93,6 +100,9 @@ class PolicyWrapper(ObjectPolicy):
     def fields_to_remove(self, desired: Manifest, live: Manifest) -> FieldSet:
         return self._inner.fields_to_remove(desired, live)
 
+    def reason_to_recreate(self, live: Manifest) -> str | None:
+        return self._inner.reason_to_recreate(live)
+
     def warnings(self, live: Manifest) -> list[str]:
         return self._inner.warnings(live)
 
@@ -105,6 +115,25 @@ class WaitFor(NamedTuple):
     path: Path = ()
 
 
+class Phase(NamedTuple):
+    """A chart's hooks come before or after all the numbered phases."""
+
+    side: int = 0  # -1 or 1 for a hook
+    number: int = 0
+
+
+DEFAULT_PHASE = Phase()
+FIRST_PHASE = Phase(-2)  # of CRDs and Namespaces, which any other object may need
+
+
+class Position(NamedTuple):
+    """When an object is applied. Its turn is above that of its owners in the same wave."""
+
+    phase: Phase
+    wave: int
+    turn: int = 0
+
+
 @dataclass(frozen=True)
 class Target:
     """An object to apply or delete. A caller that has listed it passes `live` (None: it is not there)."""
@@ -114,6 +143,31 @@ class Target:
     live: Manifest | None = UNREAD
     policy: ObjectPolicy = NO_POLICY
     wait_for: WaitFor | None = None
+    overrides: Mapping[str, Any] = field(default_factory=dict)  # of the engine's options
+    ignore_fields: Sequence[Path] = ()  # besides those of the options
+    phase: Phase | None = None
+    wave: int | None = None  # if not that of its kind
+    release: str = ""  # if it comes from a chart
+    runs_once: bool = False
+    serves_webhook: bool = False
+
+    def options(self, of_task: Options, live: Manifest | None = None) -> Options:
+        """Return the options for this object. With `live`, they include taking it over from its Helm release."""
+        if not (self.overrides or self.ignore_fields or self.release):
+            return of_task
+        options = replace(of_task, ignore_fields=(*of_task.ignore_fields, *self.ignore_fields), **self.overrides)
+        if of_task.patch_only:
+            return replace(options, replace=False)
+        # Helm does not annotate hooks and CRDs. An object of another release is not ours to take.
+        if self.release and live and annotations_of(live).get(_HELM_RELEASE, self.release) == self.release:
+            return replace(options, adopt_managers=(*options.adopt_managers, "helm"))
+        return options
+
+    @property
+    def stage(self) -> Position:
+        """Its position, before its owners are taken into account."""
+        wave = wave_of(self.kind) if self.wave is None else self.wave
+        return Position(FIRST_PHASE if wave == FIRST_WAVE else self.phase or DEFAULT_PHASE, wave)
 
     @property
     def name(self) -> str:
@@ -136,6 +190,13 @@ class Target:
 def is_annotated(manifest: Manifest, switch: str) -> bool:
     """Whether CREATE_ONLY or KEEP is on."""
     return annotations_of(manifest).get(switch, "").lower() == "true"
+
+
+def keep_annotation(manifest: Manifest) -> str | None:
+    """Return the annotation that protects the object from prune and recreate, if it has one."""
+    if is_annotated(manifest, KEEP):
+        return KEEP
+    return HELM_POLICY if annotations_of(manifest).get(HELM_POLICY, "").strip().lower() == "keep" else None
 
 
 def owner_identity(reference: Manifest, namespace: str | None) -> Identity:

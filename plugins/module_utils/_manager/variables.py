@@ -11,7 +11,7 @@ from .registry import REGISTRY
 RECONCILE = "reconcile"
 COMMON_NAMESPACES = "reconcile_namespaces"
 # The action plugin or the role reconcile sets these, and a user does not.
-_NOT_VARIABLES = ("missing_crds", "src_gaps", "predictions", "switches", "start")
+_NOT_VARIABLES = ("missing_crds", "src_gaps", "predictions", "contents", "switches", "start")
 _EMPTY_VALUES: dict[str, Any] = {"str": "", "path": "", "list": [], "dict": {}}
 
 

@@ -2,6 +2,9 @@
 # Written by `make generate`. Edit the module or the registry, not this file.
 converge_definition: null
 converge_src: []
+converge_template: []
+converge_kustomize: []
+converge_helm: null
 converge_namespace: ""
 converge_namespaces: "{{ reconcile_namespaces | default([]) }}"
 converge_state: present
@@ -16,6 +19,8 @@ converge_prune: false
 converge_allow_empty: false
 converge_max_deletions: null
 converge_rules: []
+converge_validate_first: false
+converge_restart_on_config_change: false
 converge_ignore_fields: []
 converge_recreate: false
 converge_wait: false

@@ -16,6 +16,27 @@ argument_specs:
         type: list
         elements: str
         default: []
+      converge_template:
+        description:
+          - Files and folders on the controller, rendered by Ansible with the task's variables.
+          - A folder gives its C(.j2) files rendered, and its plain manifests as they are.
+        type: list
+        elements: str
+        default: []
+      converge_kustomize:
+        description:
+          - Folders on the controller, built by C(kustomize), or else by C(kubectl kustomize).
+        type: list
+        elements: str
+        default: []
+      converge_helm:
+        description:
+          - Charts, rendered on the controller by Helm 3 or 4 for C(converge_namespace), with their CRDs. A chart's C(lookup)
+            sees the cluster.
+          - Objects that C(helm install) made for the same release are taken over.
+          - M(steadystate.k8s.converge) describes its keys.
+        type: list
+        elements: dict
       converge_namespace:
         description:
           - Namespace of the objects that name none, and of the parent of C(converge_apply_set). Objects fall back on the
@@ -118,6 +139,16 @@ argument_specs:
         type: list
         elements: dict
         default: []
+      converge_validate_first:
+        description:
+          - Whether to send a dry run of every change first, and to write nothing if one is refused.
+        type: bool
+        default: false
+      converge_restart_on_config_change:
+        description:
+          - Whether to roll a Deployment, StatefulSet or DaemonSet when a ConfigMap or Secret of the input that it uses changes.
+        type: bool
+        default: false
       converge_ignore_fields:
         description:
           - Fields whose value counts on create only, as dotted paths or JSON Pointers. C(*) stands for any key or list item.

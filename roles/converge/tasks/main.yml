@@ -4,6 +4,9 @@
   steadystate.k8s.converge:
     definition: "{{ omit if converge_definition is none else converge_definition }}"
     src: "{{ converge_src or omit }}"
+    template: "{{ converge_template or omit }}"
+    kustomize: "{{ converge_kustomize or omit }}"
+    helm: "{{ omit if converge_helm is none else converge_helm }}"
     namespace: "{{ converge_namespace or omit }}"
     namespaces: "{{ converge_namespaces }}"
     state: "{{ converge_state }}"
@@ -18,6 +21,8 @@
     allow_empty: "{{ converge_allow_empty }}"
     max_deletions: "{{ omit if converge_max_deletions is none else converge_max_deletions }}"
     rules: "{{ converge_rules }}"
+    validate_first: "{{ converge_validate_first }}"
+    restart_on_config_change: "{{ converge_restart_on_config_change }}"
     ignore_fields: "{{ converge_ignore_fields }}"
     recreate: "{{ converge_recreate }}"
     wait: "{{ converge_wait }}"

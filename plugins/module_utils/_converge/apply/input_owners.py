@@ -13,14 +13,14 @@ from ..._cluster.client import Cluster
 from ..._cluster.errors import ApiError
 from ..._data import Manifest, dig, group_of, owner_references_of, uid_of, with_metadata
 from ..._errors import SteadyStateError
-from .. import kinds
-from ..model import Identity, Target, owner_identity
+from ..model import Identity, Position, Target, owner_identity
+from .links import Link
 
 # In check mode, this is the uid of an owner that has not been created yet.
 PLACEHOLDER_UID = "00000000-0000-0000-0000-000000000000"
 
 
-class InputOwners:
+class InputOwners(Link):
     def __init__(self, cluster: Cluster, targets: Sequence[Target], task_owner: Manifest | None) -> None:
         """`task_owner` is the task's `owner_reference`, which has been looked up already."""
         self._cluster = cluster
@@ -32,14 +32,14 @@ class InputOwners:
             owner.identity: None for target in dependents for owner in self._owners_of(target)
         }
 
-    def position(self, target: Target, seen: tuple[Identity, ...] = ()) -> tuple[int, int]:
-        """Return the object's wave, and its position in that wave. An object comes after its owners."""
-        own = kinds.wave_of(target.kind)
+    def position(self, target: Target, seen: tuple[Identity, ...] = ()) -> Position:
+        """An object comes after its owners."""
         owners = [each for each in self._owners_of(target) if each.identity not in (*seen, target.identity)]
         positions = [self.position(owner, (*seen, target.identity)) for owner in owners]
-        return max([(own, 0), *((wave, turn + 1) for wave, turn in positions)])
+        return max([target.stage, *(each._replace(turn=each.turn + 1) for each in positions)])
 
-    def has_owners_in_input(self, target: Target) -> bool:
+    def must_wait_for_others(self, target: Target) -> bool:
+        """Its owner may yet be made again, and get another uid."""
         return bool(self._owners_of(target))
 
     def note(self, target: Target, live: Manifest | None) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
@@ -24,7 +24,7 @@ from ..report.masking import scrubbed
 from ..report.report import Report
 from ..wait.causes import why_it_lingers
 from ..wait.waiter import Waiter
-from .input_owners import InputOwners
+from .links import Link
 from .sending import Sender
 
 T = TypeVar("T")
@@ -45,7 +45,11 @@ class Run:
     planner: Planner
     gate: Gate
     waiter: Waiter
-    owners: InputOwners | None = None
+    links: Sequence[Link] = ()
+
+    def note(self, target: Target, live: Manifest | None) -> None:
+        for link in self.links:
+            link.note(target, live)
 
 
 class Writer:
@@ -53,13 +57,14 @@ class Writer:
 
     def __init__(self, run: Run, target: Target) -> None:
         self._cluster = run.cluster
-        self._options = run.options
+        self._options = target.options(run.options)
         self._planner = run.planner
         self._prerequisites = run.prerequisites
         self._report = run.report
         self._gate = run.gate
         self._waiter = run.waiter
-        self._owners = run.owners
+        self._links = run.links
+        self._note = run.note
         self.target = target
         self._live = target.live
         # A write whose answer was lost may have happened. If the next look finds nothing to do, it did.
@@ -86,8 +91,7 @@ class Writer:
         try:
             self._until_settled(self._apply, skip_reason)
         finally:
-            if self._owners:
-                self._owners.note(self.target, self.live)
+            self._note(self.target, self.live)
 
     def delete(self, deletion: Deletion) -> None:
         def skip_reason(live: Manifest | None) -> SkipReason | None:
@@ -140,7 +144,9 @@ class Writer:
             if self._options.dry_run:
                 return Plan("created", after=self.target.manifest, verified=False)
             self._wait_until_gone(self._live)
-        target = self._owners.bound(self.target, self._live) if self._owners else self.target
+        target = self.target
+        for link in self._links:
+            target = link.bound(target, self._live)
         if self._live is None:
             plan = self._planner.creation(target, self._dry_run)
         elif self._planner.is_settled(target, self._live):
@@ -148,10 +154,12 @@ class Writer:
         else:
             has_busy_writer = self._conflicts >= _CONFLICTS_OF_A_BUSY_WRITER
             plan = self._planner.update(target, self._live, self._dry_run, has_busy_writer)
-        if plan.action == "recreated":
-            return self._recreate(plan)
         if plan is UNCHANGED and self._live:
             return self._change_by_sparing(self._live)
+        for link in self._links:
+            plan = link.amended(target, plan)
+        if plan.action == "recreated":
+            return self._recreate(plan)
         self._send(plan, partial(self._carry_out, plan))
         return plan
 

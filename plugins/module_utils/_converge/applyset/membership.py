@@ -27,7 +27,7 @@ class Membership:
     def label_as_member(self, target: Target) -> Target:
         """Add the set's labels. If the object turns out to exist, the policy works out the share label again."""
         manifest = with_labels(target.manifest, {PART_OF: self.set_id, SHARE: WHOLE})
-        return replace(target, manifest=manifest, policy=_MemberPolicy(target.policy, self))
+        return replace(target, manifest=manifest, policy=_MemberPolicy(target, self))
 
     def unless_anothers(self, target: Target) -> Target:
         """Return a target that is not deleted if it is a member of another set."""
@@ -67,9 +67,8 @@ class Membership:
         entries = [each for each in entries if each.get("manager") == manager or each.get("manager") not in ours_too]
         return looks_created_by_others(live, Ownership(entries, manager))
 
-    def share(self, manifest: Manifest, live: Manifest) -> str | None:
+    def share(self, manifest: Manifest, live: Manifest, options: Options) -> str | None:
         """Return the share to record on an object that exists, or None to record none."""
-        options = self.options
         recorded = _recorded_share(live)
         is_member = labels_of(live).get(PART_OF) == self.set_id and bool(appliers_of_label(live, PART_OF))
         # A share label that another set wrote under another field manager describes that manager's fields, not ours.
@@ -94,13 +93,14 @@ def _recorded_share(live: Manifest) -> str | None:
 
 
 class _MemberPolicy(PolicyWrapper):
-    def __init__(self, inner: ObjectPolicy, membership: Membership) -> None:
-        super().__init__(inner)
+    def __init__(self, target: Target, membership: Membership) -> None:
+        super().__init__(target.policy)
+        self._options_for = target.options
         self._membership = membership
 
     def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
         manifest = super().adjust_to_live(manifest, live)
-        share = self._membership.share(manifest, live)
+        share = self._membership.share(manifest, live, self._options_for(self._membership.options, live))
         if share == WHOLE:
             return manifest
         marks = {mark: value for mark, value in marks_of(manifest).items() if mark[1] != SHARE}

@@ -9,7 +9,8 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -83,6 +84,7 @@ class ApplySet:
         self.seen_members = SeenMembers(self.id)
         self.membership = Membership(self.id, options, self._name_of_set)
         self._is_predicted = False
+        self._lock = threading.Lock()
         self._names: dict[str, str] = {}
         self._parent = self._checked(cluster.get(CONFIG_MAPS, namespace, self._name))
         self._as_found = _Listed.recorded(self._parent)
@@ -92,6 +94,19 @@ class ApplySet:
     def managers(self) -> list[str]:
         """The field managers under which runs have written the parent."""
         return appliers_of_label(self._parent, _ID) if self._parent else []
+
+    @property
+    def data(self) -> dict[str, str]:
+        """What is recorded in the parent besides the convention's own fields."""
+        return dig(self._parent, "data") or {}
+
+    def update_data(self, changes: Mapping[str, str | None], note: str) -> None:
+        """Set or remove keys of `data`. No apply of the parent names them, so none removes them."""
+        with self._lock:
+            if self._parent:
+                write = Write(self._options.field_manager, self._options.dry_run)
+                self._parent = self._cluster.patch(CONFIG_MAPS, self._parent, {"data": dict(changes)}, write)
+                self._report.note_side_effect(f"{describe(self._parent)}: {note}.")
 
     def served_resources(self) -> list[Resource]:
         """Return the kinds that the set had when the run began, apart from those whose API is down."""
@@ -163,6 +178,7 @@ class ApplySet:
             if delete_parent and not remaining and not newcomers:
                 engine.delete_aside(self._as_target())
                 self._report.note_side_effect(f"{describe(self._parent)}: the set is empty, and its parent is deleted.")
+                self._parent = None
             else:
                 self._record(needed | _Listed.of(newcomers, self._namespace), engine)
         except ApiError as error:

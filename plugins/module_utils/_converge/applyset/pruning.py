@@ -117,6 +117,7 @@ class Pruning:
         plan = self._plan
         remaining = [*present, *plan.guarded, *plan.of_other_managers, *plan.newer]
         # Check mode has deleted nothing, so it must be told which members a real run would no longer find.
+        deleted = [each for each in deleted if each.live and not each.policy.skip_reason(each.live)]
         gone = [*deleted, *plan.to_delete, *plan.to_take_back] if self.options.dry_run else []
         self.members.narrow(remaining, {uid_of(each.live) for each in gone if each.live}, self.engine, delete_parent)
 

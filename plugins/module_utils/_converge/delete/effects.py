@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..._data import Manifest, controller_of, is_terminating, owner_references_of, uid_of
 from .. import kinds
 from ..load.manifests import PART_OF
-from ..model import KEEP, Identity, Target, is_annotated
+from ..model import Identity, Target, keep_annotation
 from ..plan.managed_fields import appliers_of_label
 from .guards import Cause
 from .owner_graph import OwnerGraph, is_claim_of
@@ -73,7 +73,7 @@ def holds_data(live: Manifest) -> bool:
 def is_kept(live: Manifest) -> bool:
     # A Deployment copies its annotations to its ReplicaSets, so the keep annotation on one of those does not count.
     is_a_copy = kinds.group_kind(live) == ("apps", "ReplicaSet") and controller_of(live) is not None
-    return is_annotated(live, KEEP) and not is_a_copy
+    return bool(keep_annotation(live)) and not is_a_copy
 
 
 class _DependentsWalk:

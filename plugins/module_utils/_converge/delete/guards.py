@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from enum import Enum
 
 from ..._data import Manifest
 from .. import kinds
-from ..model import KEEP, SkipReason, is_annotated
+from ..model import ObjectPolicy, SkipReason, Target, keep_annotation
 
 
 class Cause(Enum):
@@ -25,11 +26,11 @@ def holds_data(live: Manifest, cause: Cause) -> SkipReason | None:
 
 
 def is_kept(live: Manifest, cause: Cause) -> SkipReason | None:
-    if cause is Cause.ABSENT or not is_annotated(live, KEEP):
+    if cause is Cause.ABSENT or not (annotation := keep_annotation(live)):
         return None
     if cause is Cause.RECREATE:
-        return SkipReason("Kept", f"Restore the field: recreate never deletes an object annotated {KEEP}.")
-    return SkipReason("Kept", f"It is no longer wanted, and stays because of {KEEP}.", warn=False)
+        return SkipReason("Kept", f"Restore the field: recreate never deletes an object annotated {annotation}.")
+    return SkipReason("Kept", f"It is no longer wanted, and stays because of {annotation}.", warn=False)
 
 
 GUARDS: tuple[Callable[[Manifest, Cause], SkipReason | None], ...] = (holds_data, is_kept)
@@ -38,3 +39,17 @@ GUARDS: tuple[Callable[[Manifest, Cause], SkipReason | None], ...] = (holds_data
 def guard_skip_reason(live: Manifest, cause: Cause) -> SkipReason | None:
     """Return the first reason of the guards that hold for every feature."""
     return next(filter(None, (guard(live, cause) for guard in GUARDS)), None)
+
+
+def kept_by_its_chart(target: Target) -> Target:
+    """For state=absent. A user who names a chart does not mean the objects that `helm uninstall` would leave."""
+    return replace(target, policy=_KeptByChart()) if target.release else target
+
+
+class _KeptByChart(ObjectPolicy):
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
+        if keep_annotation(live) is None:
+            return None
+        return SkipReason(
+            "Kept", "Its chart is removed, but it is annotated to be kept. To delete it, name it.", warn=False
+        )

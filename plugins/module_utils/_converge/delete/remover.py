@@ -1,15 +1,17 @@
-"""Deletes many objects: custom objects first, while their operators still run, and then the rest in reverse order."""
+"""Deletes many objects, in reverse order. In each phase custom objects go first, while their operators still run."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..._data import describe, is_terminating, some_of
 from ..._errors import SteadyStateError
 from .. import kinds
 from ..apply.batch import Act, Batch
 from ..apply.writer import Writer
-from ..model import Options, Target
+from ..load.rules import annotated_phase
+from ..model import DEFAULT_PHASE, FIRST_PHASE, Options, Phase, Target
 from ..plan import rejections
 from ..plan.observe import grouped
 from ..report.report import Report
@@ -44,8 +46,28 @@ class Remover:
         def delete(writer: Writer) -> None:
             writer.delete(deletions[writer.target.identity])
 
-        custom_resources = [each.target for each in due if kinds.is_custom(each.target.kind)]
-        rest = [each.target for each in due if not kinds.is_custom(each.target.kind)]
+        # CRDs and Namespaces are the last wave of the last phase to go.
+        first = min((_phase_of(each.target) for each in due), default=DEFAULT_PHASE)
+        phases = grouped(
+            [each.target for each in due],
+            lambda target: first if target.stage.phase == FIRST_PHASE else _phase_of(target),
+        )
+        left = sorted(phases)
+        while True:
+            targets = phases[left.pop()] if left else []
+            earlier = [target for phase in left for target in phases[phase]]
+            if held := self._remove_phase(delete, targets, terminating, earlier, wait):
+                self._report_held_back(earlier, held)
+            if held or not left:
+                return
+            terminating = []
+
+    def _remove_phase(
+        self, delete: Act, targets: list[Target], terminating: list[Target], earlier: list[Target], wait: bool
+    ) -> list[Target]:
+        """Return the objects that have not gone, so that the `earlier` phases must stay."""
+        custom_resources = [target for target in targets if kinds.is_custom(target.kind)]
+        rest = [target for target in targets if not kinds.is_custom(target.kind)]
         deleted, rest = self._delete_custom_objects(delete, custom_resources, rest)
         to_wait_for = deleted + terminating
         if any(kinds.may_be_needed_by_operator(target.kind) for target in rest):
@@ -54,13 +76,14 @@ class Remover:
             )
             if held:
                 self._report_held_back(rest, held)
-                return
+                return held
             to_wait_for = [target for target in to_wait_for if not kinds.is_custom(target.kind)]
         waves = grouped(rest, lambda target: kinds.wave_of(target.kind))
         for number in sorted(waves, reverse=True):
             to_wait_for += self._batch.run(delete, waves[number])
-        if wait:
-            self._wait_until_gone(to_wait_for)
+        task_options = replace(self._options, wait=wait or bool(earlier))
+        staying = self._wait_until_gone([target for target in to_wait_for if target.options(task_options).wait])
+        return self._batch.failed_among(targets) + staying
 
     def _partition(self, requests: Sequence[Deletion]) -> tuple[list[Deletion], list[Target]]:
         """Report the objects that need no delete. Return the deletes to send, and the terminating objects."""
@@ -115,5 +138,10 @@ class Remover:
     def _report_held_back(self, targets: Sequence[Target], held: Sequence[Target]) -> None:
         names = some_of(sorted(describe(target.manifest) for target in held))
         for target in targets:
-            why = f"It stays until {names} is gone, since an operator may need it to clean up. Run again then."
+            why = f"It stays until {names} is gone, which may need it until then. Run again then."
             self._report.skipped(target.manifest, "HeldBack", why, warn=False)
+
+
+def _phase_of(target: Target) -> Phase:
+    """A pruned member is in no input, so only its annotation can tell."""
+    return target.phase or annotated_phase(target.live or {}) or DEFAULT_PHASE

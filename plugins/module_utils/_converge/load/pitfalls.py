@@ -15,9 +15,9 @@ _AUTOSCALERS = {("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledO
 def autoscaler_pitfalls(targets: Sequence[Target], options: Options) -> Iterator[tuple[str, Manifest]]:
     """Yield a warning for each workload whose replica count both the input and an autoscaler of the input set."""
     scalers = {_scaled_by(target): target for target in targets if target.kind in _AUTOSCALERS}
-    if not scalers or any(_covers_replicas(path) for path in options.ignore_fields):
-        return
-    for target in targets:
+    for target in targets if scalers else ():
+        if any(_covers_replicas(path) for path in target.options(options).ignore_fields):
+            continue
         is_declared = dig(target.manifest, *_REPLICAS) is not None and not is_annotated(target.manifest, CREATE_ONLY)
         if is_declared and (scaler := scalers.get(target.identity)):
             warning = (

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
@@ -31,6 +32,16 @@ class Document(NamedTuple):
 
     manifest: Manifest
     origin: str
+    release: str = ""  # if it comes from a chart
+
+
+class Text(NamedTuple):
+    """Manifests that a program or a template has rendered."""
+
+    origin: str
+    text: str
+    release: str = ""
+    is_expected_to_have_objects: bool = False
 
 
 def load(
@@ -40,13 +51,14 @@ def load(
     read: ReadFile = Path.read_bytes,
     on_gap: OnGap | None = None,
     custom_nulls: bool = False,
+    texts: Iterable[Text] = (),
 ) -> list[Document]:
     """Return every object of the definition, then of the files, with lists flattened and empty documents left out.
 
     Nulls are dropped. With `custom_nulls`, those in a custom object's body stay, for its schema to decide.
     """
     documents: list[Document] = []
-    for document in _all_documents(definition, paths, warn, read, on_gap):
+    for document in _all_documents(definition, _files(paths, read, on_gap), texts, warn, on_gap):
         if not custom_nulls and _may_keep_nulls(document.manifest):
             documents.append(document._replace(manifest=plain(document.manifest, drop_nulls=True)))
         else:
@@ -58,12 +70,12 @@ def load(
     return documents
 
 
-def find_files(paths: Sequence[str], on_gap: OnGap | None = None) -> list[Path]:
-    """Return the files named, and the YAML and JSON files at any depth of the folders named, hidden ones aside."""
+def find_files(paths: Sequence[str], on_gap: OnGap | None = None, suffixes: tuple[str, ...] = _SUFFIXES) -> list[Path]:
+    """Return the files named, and those with these suffixes at any depth of the folders named, hidden ones aside."""
     files: list[Path] = []
     total = 0
     try:
-        for file in (file for path in paths for file in _files_of_entry(Path(path), on_gap)):
+        for file in (file for path in paths for file in _files_of_entry(Path(path), on_gap, suffixes)):
             size = file.stat().st_size
             total += size
             if size > MAX_FILE_BYTES:
@@ -80,27 +92,47 @@ def find_files(paths: Sequence[str], on_gap: OnGap | None = None) -> list[Path]:
     return files
 
 
-def _files_of_entry(entry: Path, on_gap: OnGap | None) -> Iterator[Path]:
+def find_templates(paths: Sequence[str], on_gap: OnGap | None = None) -> dict[Path, bool]:
+    """Return the files of the option `template`, with whether each is to be rendered. One that is named always is."""
+    files = find_files(paths, on_gap, (*_SUFFIXES, *_TEMPLATE_SUFFIXES))
+    named = set(map(Path, paths))
+    return {file: file in named or file.suffix.lower() in _TEMPLATE_SUFFIXES for file in files}
+
+
+def read_text(file: Path, read: ReadFile) -> str:
+    try:
+        data = read(file)
+        return data.decode(json.detect_encoding(data))
+    except OSError as error:
+        raise _read_error(error) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{file}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+
+
+def _files_of_entry(entry: Path, on_gap: OnGap | None, suffixes: tuple[str, ...]) -> Iterator[Path]:
     is_empty = True
-    for file in _files_under(entry, (), on_gap):
+    for file in _files_under(entry, (), on_gap, suffixes):
         is_empty = False
         yield file
     if on_gap and is_empty and entry.is_dir():
         on_gap(f"{entry} is a folder with no manifest")
 
 
-def _files_under(path: Path, parents: tuple[Path, ...], on_gap: OnGap | None) -> Iterator[Path]:
+def _files_under(
+    path: Path, parents: tuple[Path, ...], on_gap: OnGap | None, suffixes: tuple[str, ...]
+) -> Iterator[Path]:
     if path.is_dir():
         if path.resolve() not in parents:  # Otherwise it is a symbolic link to one of its own parents.
             for name in sorted(os.listdir(path)):
                 if not name.startswith("."):
-                    yield from _files_under(path / name, (*parents, path.resolve()), on_gap)
+                    yield from _files_under(path / name, (*parents, path.resolve()), on_gap, suffixes)
     elif on_gap and path.is_symlink() and not path.exists():
         on_gap(f"{path} is a link to nothing")
-    elif not parents or path.name.lower().endswith(_SUFFIXES):
+    elif not parents or path.name.lower().endswith(suffixes):
         yield path
     elif on_gap and _is_a_manifests_template(path):
-        on_gap(f"{path} is a template, which src does not render")
+        on_gap(f"{path} is a template, which only the option template renders")
 
 
 def _is_a_manifests_template(path: Path) -> bool:
@@ -108,26 +140,24 @@ def _is_a_manifests_template(path: Path) -> bool:
     return path.suffix.lower() in _TEMPLATE_SUFFIXES and Path(path.stem).suffix.lower() in (*_SUFFIXES, "")
 
 
+def _files(paths: Sequence[str], read: ReadFile, on_gap: OnGap | None) -> Iterator[Text]:
+    for file in find_files(paths, on_gap):
+        yield Text(str(file), read_text(file, read), is_expected_to_have_objects=True)
+
+
 def _all_documents(
-    definition: Any, paths: Sequence[str], warn: Callable[[str], None], read: ReadFile, on_gap: OnGap | None
+    definition: Any, files: Iterable[Text], texts: Iterable[Text], warn: Callable[[str], None], on_gap: OnGap | None
 ) -> Iterator[Document]:
     aliases = AliasCount()
     is_list = isinstance(definition, (list, tuple))
     for index, item in enumerate(definition if is_list else [definition]):
         origin = f"definition[{index}]" if is_list else "definition"
         yield from _from_string(item, origin, warn, aliases) if isinstance(item, str) else _from_value(item, origin)
-    for file in find_files(paths, on_gap):
-        try:
-            data = read(file)
-            text = data.decode(json.detect_encoding(data))
-        except OSError as error:
-            raise _read_error(error) from None
-        except UnicodeDecodeError as error:
-            line = error.object.count(b"\n", 0, error.start) + 1
-            raise InputError(f"{file}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
-        if on_gap and not text.strip():
-            on_gap(f"{file} is empty")
-        yield from _from_string(text, str(file), warn, aliases)
+    for origin, text, release, is_expected_to_have_objects in chain(files, texts):
+        if on_gap and is_expected_to_have_objects and not text.strip():
+            on_gap(f"{origin} is empty")
+        documents = _from_string(text, origin, warn, aliases)
+        yield from (document._replace(release=release) for document in documents) if release else documents
 
 
 def _from_string(text: str, origin: str, warn: Callable[[str], None], aliases: AliasCount) -> Iterator[Document]:

@@ -12,7 +12,7 @@ from ..._cluster.errors import ApiError, KindNotServed
 from ..._data import Manifest, describe, group_of, with_metadata
 from ..._errors import InputError
 from .. import kinds
-from ..model import Identity, ObjectPolicy, Target
+from ..model import Identity, Target
 from ..plan.compare import differences, pointer
 from ..report.report import Report
 from .crds import served_by
@@ -38,7 +38,6 @@ def resolve(
     placement: Placement,
     report: Report,
     state: str,
-    policy: ObjectPolicy,
     predicted_crds: Sequence[Manifest] = (),
 ) -> list[Target]:
     """Return one target for each object. Only with the state `present` must its kind be served.
@@ -46,13 +45,13 @@ def resolve(
     `predicted_crds` are those that earlier tasks would have installed, if they had not run in check mode.
     """
     absent = state == "absent"
-    crds = [*predicted_crds, *(manifest for manifest, origin in documents if kinds.group_kind(manifest) == kinds.CRD)]
+    crds = [*predicted_crds, *(each.manifest for each in documents if kinds.group_kind(each.manifest) == kinds.CRD)]
     removed_with_crd = {(resource.group, resource.kind) for crd in crds for resource in served_by(crd)}
     installed = {resource: crd for crd in (crds if state == "present" else []) for resource in served_by(crd)}
     defined = {(resource.api_version, resource.kind): resource for resource in installed}
     schemas = Schemas(cluster, installed, report.warn)
     found: dict[Identity, tuple[Target, str]] = {}
-    for manifest, origin in documents:
+    for manifest, origin, release in documents:
         try:
             resource = defined.get((manifest["apiVersion"], manifest["kind"])) or _discover(cluster, manifest, state)
             if resource is None:
@@ -68,7 +67,7 @@ def resolve(
             placed = _with_namespace(manifest, resource, placement)
             if not absent and not kinds.is_built_in(kinds.group_kind(manifest)):
                 placed = schemas.with_meaningful_nulls(resource, placed)
-            target = Target(resource, placed, policy=policy)
+            target = Target(resource, placed, release=release)
         except ApiError as error:
             if error.code < 500:
                 raise

@@ -34,12 +34,12 @@ def split_path(text: str) -> Path:
     return () if is_malformed else path
 
 
-def parse_path(text: str) -> Path:
+def parse_path(text: str, option: str = "ignore_fields") -> Path:
     """Return the path of an entry of `ignore_fields`, or raise InputError."""
     path = split_path(text)
     if not path or path in _IDENTITY:
         raise InputError(
-            f"ignore_fields: {text!r} is not a field that can be ignored. "
+            f"{option}: {text!r} is not a field that can be ignored. "
             "Write spec.replicas, spec.ports[*].nodePort or /metadata/annotations/example.com~1key."
         )
     return path

@@ -1,4 +1,4 @@
-"""The labels and the annotation that decide whether an object may be deleted.
+"""The labels and the annotations that decide whether an object may be deleted.
 
 They are written even where nothing else is: on a create-only object, and under `ignore_fields`.
 """
@@ -9,12 +9,12 @@ from typing import Dict, Tuple
 
 from ..._data import Manifest, dig, with_metadata
 from ..load.manifests import PART_OF, SHARE
-from ..model import KEEP
+from ..model import HELM_POLICY, KEEP
 from . import fieldsets
 from .fieldsets import FieldSet
 
 Marks = Dict[Tuple[str, str], str]  # by section of the metadata, and key
-_MARKS = (("labels", PART_OF), ("labels", SHARE), ("annotations", KEEP))
+_MARKS = (("labels", PART_OF), ("labels", SHARE), ("annotations", KEEP), ("annotations", HELM_POLICY))
 
 
 def marks_of(manifest: Manifest) -> Marks:

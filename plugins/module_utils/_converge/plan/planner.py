@@ -32,7 +32,7 @@ class Planner:
 
     def is_settled(self, target: Target, live: Manifest) -> bool:
         """Whether the object is known to need nothing, without a request."""
-        if is_terminating(live):
+        if is_terminating(live) or target.policy.reason_to_recreate(live):
             return False
         desired = target.policy.adjust_to_live(target.manifest, live)
         owners = Ownership.of(live, self._options.field_manager)
@@ -42,8 +42,8 @@ class Planner:
             return False
         if target.policy.is_equivalent(desired, live):
             return True
-        update = prepare_update(target, desired, live, owners, self._options)
-        return self._managed_fields_prove_unchanged(update, desired["apiVersion"])
+        options = target.options(self._options, live)
+        return _managed_fields_prove_unchanged(prepare_update(target, desired, live, owners, options), options)
 
     def creation(self, target: Target, dry_run: Write) -> Plan:
         plan = Plan("created", after=target.manifest, body=only_if_absent(target.manifest))
@@ -60,8 +60,9 @@ class Planner:
     def update(self, target: Target, live: Manifest, dry_run: Write, has_busy_writer: bool = False) -> Plan:
         """`has_busy_writer` says that someone else keeps writing the object between our read and our write."""
         desired = target.policy.adjust_to_live(target.manifest, live)
-        update = prepare_update(target, desired, live, Ownership.of(live, self._options.field_manager), self._options)
-        server = DryRuns(self._cluster, self._options, dry_run)
+        options = target.options(self._options, live)
+        update = prepare_update(target, desired, live, Ownership.of(live, options.field_manager), options)
+        server = DryRuns(self._cluster, options, dry_run)
         try:
             plan = _plan_update(server, update, has_busy_writer)
         except ApiError as error:
@@ -79,23 +80,25 @@ class Planner:
         self._prerequisites.raise_unless_prerequisite_pending(update.target, error)
         return Plan("updated", update.live, update.estimate(), verified=False)
 
-    def _managed_fields_prove_unchanged(self, update: Update, api_version: str) -> bool:
-        owners = update.owners
-        changes_api_version = owners.our_version not in (None, api_version)
-        # The server does not track fields on an object that has no managedFields yet. So `replace` needs a dry run
-        # to find what others added.
-        may_have_untracked_additions = self._options.replace and not owners.entries
-        if update.adopted or changes_api_version or may_have_untracked_additions:
-            return False
-        if not proves_unchanged(update.body, update.live, owners.ours):
-            return False
-        if update.takes_over_fields:
-            return proves_unchanged(update.body, update.live, update.owners_after_takeover.ours)
-        return True
+
+def _managed_fields_prove_unchanged(update: Update, options: Options) -> bool:
+    owners = update.owners
+    changes_api_version = owners.our_version not in (None, update.body["apiVersion"])
+    # The server does not track fields on an object that has no managedFields yet. So `replace` needs a dry run
+    # to find what others added.
+    may_have_untracked_additions = options.replace and not owners.entries
+    if update.adopted or changes_api_version or may_have_untracked_additions:
+        return False
+    if not proves_unchanged(update.body, update.live, owners.ours):
+        return False
+    if update.takes_over_fields:
+        return proves_unchanged(update.body, update.live, update.owners_after_takeover.ours)
+    return True
 
 
 def _plan_update(server: DryRuns, update: Update, has_busy_writer: bool) -> Plan:
-    if why := headless_change(update.body, update.live, update.owners_after_takeover):
+    why = update.target.policy.reason_to_recreate(update.live)
+    if why := why or headless_change(update.body, update.live, update.owners_after_takeover):
         return recreation.plan_recreate(server, update, why)
     fresh = FreshCreate(server, update)
     try:

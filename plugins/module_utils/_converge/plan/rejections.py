@@ -47,6 +47,11 @@ def is_webhook_failure(error: SteadyStateError) -> bool:
     return "failed calling webhook" in str(error)
 
 
+def is_webhook_down(error: SteadyStateError) -> bool:
+    """Whether a webhook for admission, or for a CRD's conversion, gave no answer."""
+    return is_webhook_failure(error) or bool(re.search(r"conversion webhook for .* failed: Post", str(error)))
+
+
 def webhook_was_unreachable(error: SteadyStateError, configuration: Manifest) -> bool:
     """Whether the request failed because a webhook of this configuration did not answer."""
     if not kinds.is_admission(kinds.group_kind(configuration)):

@@ -13,6 +13,13 @@ from .fieldsets import FieldSet
 from .managed_fields import CONTROL_PLANE, Ownership, fields_in
 
 _NOT_CONTENT: FieldSet = {"f:status": {}, "f:metadata": {"f:annotations": {f"f:{LAST_APPLIED}": {}}}}
+# Helm adds these to every object of a release.
+_HELMS_MARKS: FieldSet = {
+    "f:metadata": {
+        "f:annotations": {"f:meta.helm.sh/release-name": {}, "f:meta.helm.sh/release-namespace": {}},
+        "f:labels": {"f:app.kubernetes.io/managed-by": {}},
+    }
+}
 _MOST_NAMED = 20
 
 
@@ -33,7 +40,7 @@ def adoption_warnings(adopted: Sequence[Manifest], declared: FieldSet, before: M
         f"Taking it over from {entry['manager']} removes {some_of(paths, _MOST_NAMED)}. "
         "To set only a part of an object, use state=patched."
         for entry in adopted
-        if (paths := list(_changed_paths(before, after, _content(entry), declared)))
+        if (paths := list(_changed_paths(before, after, fieldsets.subtract(_content(entry), _HELMS_MARKS), declared)))
     ]
 
 

@@ -94,6 +94,15 @@ class Report:
         with self._lock:
             self._warnings.setdefault(scrubbed(message, about), {})[describe(about) if about else ""] = None
 
+    def copy_failures(self, other: Report) -> None:
+        for entry in other._entries:
+            if entry.row["action"] == "failed":
+                self._add(entry)
+
+    def has_failed(self, manifest: Manifest) -> bool:
+        failures = [*self._late_failures.values(), *(each for each in self._entries if each.row["action"] == "failed")]
+        return any(entry.subject == describe(manifest) for entry in failures)
+
     @property
     def has_failures(self) -> bool:
         return bool(self._late_failures) or any(entry.row["action"] == "failed" for entry in self._entries)

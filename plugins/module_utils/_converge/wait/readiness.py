@@ -23,9 +23,7 @@ def pending(live: Manifest, wait_for: WaitFor | None = None) -> Pending | None:
     """Return None when the object is ready."""
     kind = kinds.group_kind(live)
     # A Job with ttlSecondsAfterFinished may be terminating as soon as it ends. Its outcome still counts.
-    has_ended = kind == kinds.JOB and (
-        _has_condition(live, "Complete", "True") or _has_condition(live, "Failed", "True")
-    )
+    has_ended = kind == kinds.JOB and (has_condition(live, "Complete", "True") or has_condition(live, "Failed", "True"))
     if is_terminating(live) and not has_ended:
         return Pending("it is being deleted")
     if not wait_for and not has_ended and _expects_no_rollout(live):
@@ -35,9 +33,9 @@ def pending(live: Manifest, wait_for: WaitFor | None = None) -> Pending | None:
         return Pending(f"its controller has seen generation {observed}, not {live['metadata']['generation']}")
     if wait_for:
         return _by_wait_for(live, wait_for)
-    if _has_condition(live, "Reconciling", "True"):
+    if has_condition(live, "Reconciling", "True"):
         return Pending(_describe_condition(live, "Reconciling"))
-    if _has_condition(live, "Stalled", "True"):
+    if has_condition(live, "Stalled", "True"):
         return _outdated_condition(live, "Stalled") or Pending(_describe_condition(live, "Stalled"), is_final=True)
     return _RULES.get(kind, _by_conditions)(live)
 
@@ -78,7 +76,7 @@ def _condition(live: Manifest, name: str) -> Manifest:
     return next((entry for entry in conditions_of(live) if entry["type"] == name), {})
 
 
-def _has_condition(live: Manifest, name: str, status: str) -> bool:
+def has_condition(live: Manifest, name: str, status: str) -> bool:
     return bool(_condition(live, name).get("status") == status)
 
 
@@ -106,7 +104,7 @@ def _not_observed(live: Manifest) -> Pending | None:
 
 def _pending_on_condition(live: Manifest, name: str, status: str = "True") -> Pending | None:
     return _outdated_condition(live, name) or (
-        None if _has_condition(live, name, status) else Pending(_describe_condition(live, name))
+        None if has_condition(live, name, status) else Pending(_describe_condition(live, name))
     )
 
 
@@ -146,7 +144,7 @@ def _deployment(live: Manifest) -> Pending | None:
     if counts:
         return (
             Pending(f"{counts.why}; {_describe_condition(live, 'ReplicaFailure')}")
-            if _has_condition(live, "ReplicaFailure", "True")
+            if has_condition(live, "ReplicaFailure", "True")
             else counts
         )
     has_deadline = dig(live, "spec", "progressDeadlineSeconds", default=2**31 - 1) != 2**31 - 1
@@ -154,7 +152,7 @@ def _deployment(live: Manifest) -> Pending | None:
         return Pending(_describe_condition(live, "Progressing"))
     return (
         Pending(_describe_condition(live, "Available"))
-        if _has_condition(live, "Available", "False")
+        if has_condition(live, "Available", "False")
         else _not_observed(live)
     )
 
@@ -179,7 +177,7 @@ def _daemon_set(live: Manifest) -> Pending | None:
 
 
 def _replica_set(live: Manifest) -> Pending | None:
-    if _has_condition(live, "ReplicaFailure", "True"):
+    if has_condition(live, "ReplicaFailure", "True"):
         return Pending(_describe_condition(live, "ReplicaFailure"))
     wanted = dig(live, "spec", "replicas", default=1)
     return _too_few(live, wanted, "availableReplicas", "readyReplicas") or _too_many(live, wanted)
@@ -187,7 +185,7 @@ def _replica_set(live: Manifest) -> Pending | None:
 
 def _pod(live: Manifest) -> Pending | None:
     phase = dig(live, "status", "phase", default="Pending")
-    if phase == "Succeeded" or (phase == "Running" and _has_condition(live, "Ready", "True")):
+    if phase == "Succeeded" or (phase == "Running" and has_condition(live, "Ready", "True")):
         return None
     for container in [
         *dig(live, "status", "initContainerStatuses", default=[]),
@@ -196,7 +194,7 @@ def _pod(live: Manifest) -> Pending | None:
         reason = dig(container, "state", "waiting", "reason")
         if reason and reason != "PodInitializing":
             return Pending(f"the container {container['name']} is in {reason}", is_final=reason == "CrashLoopBackOff")
-    if _has_condition(live, "PodScheduled", "False"):
+    if has_condition(live, "PodScheduled", "False"):
         return Pending(_describe_condition(live, "PodScheduled"))
     return Pending(
         f"its phase is {phase}" + (", but it is not ready" if phase == "Running" else ""), is_final=phase == "Failed"
@@ -204,9 +202,9 @@ def _pod(live: Manifest) -> Pending | None:
 
 
 def _job(live: Manifest) -> Pending | None:
-    if _has_condition(live, "Failed", "True"):
+    if has_condition(live, "Failed", "True"):
         return Pending(_describe_condition(live, "Failed"), is_final=True)
-    return None if _has_condition(live, "Complete", "True") else Pending("it has not completed")
+    return None if has_condition(live, "Complete", "True") else Pending("it has not completed")
 
 
 def _persistent_volume_claim(live: Manifest) -> Pending | None:
@@ -220,13 +218,13 @@ def _service(live: Manifest) -> Pending | None:
 
 
 def _crd(live: Manifest) -> Pending | None:
-    if _has_condition(live, "NamesAccepted", "False"):
+    if has_condition(live, "NamesAccepted", "False"):
         return Pending(_describe_condition(live, "NamesAccepted"), is_final=True)
-    return None if _has_condition(live, "Established", "True") else Pending(_describe_condition(live, "Established"))
+    return None if has_condition(live, "Established", "True") else Pending(_describe_condition(live, "Established"))
 
 
 def _api_service(live: Manifest) -> Pending | None:
-    return None if _has_condition(live, "Available", "True") else Pending(_describe_condition(live, "Available"))
+    return None if has_condition(live, "Available", "True") else Pending(_describe_condition(live, "Available"))
 
 
 _RULES: dict[kinds.GroupKind, Callable[[Manifest], Pending | None]] = {

@@ -12,14 +12,14 @@ from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller
 from ..._converge.load.owner_references import parse_reference
 from ..._converge.load.rules import parse_rules
-from ..._converge.load.sources import load
-from ..._converge.model import DEFAULT_FIELD_MANAGER, NO_POLICY, PATCH_FIELD_MANAGER, Options
+from ..._converge.model import DEFAULT_FIELD_MANAGER, PATCH_FIELD_MANAGER, Options
 from ..._converge.plan.ignored_fields import parse_path
 from ..._converge.plan.prerequisites import Prediction
-from ..._converge.run import ConvergeRun
+from ..._converge.run import ConvergeRun, Input
 from ..._data import check_namespace
 from ..._errors import InputError
 from ..pod_metrics.coexistence import KeepInjectedValues
+from .sources import Sources
 
 _LONGEST_MANAGER = 128
 
@@ -27,9 +27,7 @@ _LONGEST_MANAGER = 128
 @dataclass(frozen=True)
 class ConvergeSettings:
     run: ConvergeRun
-    definition: Any
-    src: Sequence[str]
-    src_gaps: Sequence[str]
+    sources: Sources
     predictions: list[Prediction] | None
 
     @property
@@ -38,8 +36,7 @@ class ConvergeSettings:
 
 
 def parse(arguments: Arguments) -> ConvergeSettings:
-    if arguments["definition"] is None and arguments["src"] is None:
-        raise InputError("One of definition and src is required.")
+    sources = Sources.parse(arguments.values)
     options = _engine_options(arguments)
     converge_run = ConvergeRun(
         options,
@@ -51,15 +48,11 @@ def parse(arguments: Arguments) -> ConvergeSettings:
         prune=arguments["prune"],
         allow_empty=arguments["allow_empty"],
         return_objects=arguments["return_objects"],
-        policy=NO_POLICY if options.replace else KeepInjectedValues(),
+        validate_first=arguments["validate_first"],
+        restart_on_config_change=arguments["restart_on_config_change"],
+        policy=KeepInjectedValues(),
     )
-    return ConvergeSettings(
-        converge_run,
-        arguments["definition"],
-        arguments["src"] or [],
-        arguments["src_gaps"],
-        _predictions(arguments["predictions"]),
-    )
+    return ConvergeSettings(converge_run, sources, _predictions(arguments["predictions"]))
 
 
 def _predictions(text: str | None) -> list[Prediction] | None:
@@ -109,16 +102,24 @@ def run(context: Context, settings: ConvergeSettings) -> dict[str, Any]:
     earlier = (settings.predictions or []) if context.dry_run else []
     options = replace(settings.run.options, dry_run=context.dry_run)
     converge_run = replace(settings.run, options=options, predictions=list(earlier))
-    gaps = list(settings.src_gaps)
-    documents = load(
-        settings.definition, settings.src, context.report.warn, context.read_file, gaps.append, custom_nulls=True
-    )
-    documents = converge_run.checked(documents, gaps, context.report.warn)
-    objects = converge_run.run(context.cluster, documents, context.report, gaps)
+    given = _read_input(context, settings.sources, converge_run)
+    objects = converge_run.run(context.cluster, given, context.report)
     result: dict[str, Any] = {"objects": objects} if converge_run.return_objects else {}
     if settings.predictions is not None and len(converge_run.predictions) > len(earlier):
         result["predictions"] = json.dumps(converge_run.predictions[len(earlier) :])
     return result
+
+
+def _read_input(context: Context, sources: Sources, converge_run: ConvergeRun) -> Input:
+    """Read and check all that needs no cluster."""
+    report = context.report
+    documents, gaps = sources.load(report.warn, context.read_file, context.environ)
+    if not sources.charts:
+        converge_run.raise_if_empty(documents, gaps)
+    for gap in gaps:
+        report.warn(f"src: {gap}.")
+    renderer = sources.chart_renderer(report.warn, context.read_file, context.environ)
+    return Input(converge_run.checked(documents, report), gaps, renderer)
 
 
 # It needs rights on whatever kinds the manifests have, so there is no example of its RBAC.

@@ -1,0 +1,80 @@
+"""Turns a task's documents into targets, with what its rules and Helm's annotations say about each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..._cluster.client import Cluster
+from ..._cluster.errors import ApiError
+from ..._data import Manifest
+from ..model import Target
+from ..report.report import Report
+from .helm_annotations import as_hook, events_of, is_skipped_hook
+from .rules import Rule, is_skipped, with_annotated_phase
+from .sources import Document
+
+
+def without_skipped_hooks(documents: Sequence[Document], report: Report) -> list[Document]:
+    """Such a hook often has a generated name, or a kind that is not served, so it goes before anything is checked."""
+    kept = []
+    for document in documents:
+        manifest = document.manifest
+        if not is_skipped_hook(manifest):
+            kept.append(document)
+            continue
+        metadata = manifest["metadata"]
+        named = {
+            "name": str(metadata.get("name") or metadata.get("generateName")),
+            "namespace": metadata.get("namespace"),
+        }
+        why = f"It is a Helm hook for {', '.join(sorted(events_of(manifest)))}, and is never applied."
+        report.skipped(
+            {"apiVersion": manifest.get("apiVersion"), "kind": manifest.get("kind"), "metadata": named},
+            "HelmHook",
+            why,
+            warn=False,
+        )
+    return kept
+
+
+def without_skipped(
+    cluster: Cluster,
+    documents: Sequence[Document],
+    rules: Sequence[Rule],
+    default_namespace: str | None,
+    report: Report,
+) -> list[Document]:
+    """Leave out what the rules skip, and warn of each rule that matches nothing. A skipped kind need not be served."""
+    if not rules:
+        return list(documents)
+    kept = []
+    unused = {rule.option: None for rule in rules}
+    for document in documents:
+        namespace = _namespace_of(cluster, document.manifest, default_namespace)
+        matching = [rule for rule in rules if rule.matches(document.manifest, namespace)]
+        for rule in matching:
+            unused.pop(rule.option, None)
+        if not is_skipped(matching):
+            kept.append(document)
+    for option in unused:
+        report.warn(f"{option} matches no object of the input.")
+    return kept
+
+
+def tuned(target: Target, rules: Sequence[Rule]) -> Target:
+    """A hook's settings come first, then the annotation, and then the rules in their order."""
+    matching = [rule for rule in rules if rule.matches(target.manifest, target.namespace)]
+    target = with_annotated_phase(as_hook(target) if target.release else target)
+    for rule in matching:
+        target = rule.applied_to(target)
+    return replace(target, overrides={"wait": True, **target.overrides}) if target.wait_for else target
+
+
+def _namespace_of(cluster: Cluster, manifest: Manifest, default: str | None) -> str | None:
+    try:
+        resource = cluster.discovery.find(manifest["apiVersion"], manifest["kind"])
+    except ApiError:
+        resource = None
+    is_namespaced = resource is None or resource.namespaced
+    return (manifest["metadata"].get("namespace") or default) if is_namespaced else None
