@@ -40,6 +40,7 @@ _ENGINE = [
     "test_platforms.py",
     "test_set_members.py",
     "test_taking_over.py",
+    "test_update_pairs.py",
     "test_waiting.py",
 ]
 _POLICY = "test_pod_metrics_admission.py"
