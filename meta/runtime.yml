@@ -3,6 +3,7 @@
 requires_ansible: ">=2.18.0"
 action_groups:
   cluster:
+    - apply_set_info
     - cluster_info
     - converge
     - kserve_metrics_info

@@ -18,6 +18,7 @@ from ..module_utils._errors import InputError
 from ..module_utils._features.converge.sources import Sources
 from ..modules.converge import MODULE
 from ..plugin_utils.action import ClusterAction
+from ..plugin_utils.change_lines import change_lines
 from ..plugin_utils.loops import LOOP_REFUSAL, follows_another_item
 from ..plugin_utils.predictions import PredictionFile
 from ..plugin_utils.search_path import find_source
@@ -30,6 +31,7 @@ class ActionModule(ClusterAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         self._prunes_in_a_loop = False
         result = super().run(tmp, task_vars)
+        self._show_changes(result)
         if not self._prunes_in_a_loop:
             return result
         msg = "\n".join(filter(None, [result.get("msg"), LOOP_REFUSAL]))
@@ -80,6 +82,12 @@ class ActionModule(ClusterAction):
             "src_gaps": gaps,
             "contents": {path: read_text(Path(path), self.read_file) for path in values_files},
         }
+
+    def _show_changes(self, result: dict[str, Any]) -> None:
+        """A callback that prints JSON has the rows already, and other lines would spoil its stream."""
+        if not self._task.no_log and "json" not in str(constants.DEFAULT_STDOUT_CALLBACK):
+            for line in change_lines(result):
+                self._display.display(f"[{self.variables.get('inventory_hostname', 'localhost')}] {line}")
 
     def _with_paths(self, chart: Any, option: str) -> Any:
         """A chart that is no path is left for helm to find. The module reports an entry that is malformed."""

@@ -30,6 +30,7 @@ CONNECTION_OPTIONS: dict[str, Any] = {
 SEALED_OPTION: dict[str, Any] = {"sealed": {"type": "str", "no_log": True}}
 OFFLINE_MODULES = ("defaults_info", "drift_report", "role_variables_info", "victoriametrics_convert_files")
 OPTIONS: dict[str, dict[str, Any]] = {
+    "apply_set_info": {"namespace": {"type": "str"}, "name": {"type": "str"}},
     "cluster_info": {},
     "converge": {
         "definition": {"type": "raw"},

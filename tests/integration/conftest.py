@@ -85,11 +85,11 @@ def proxy(plane):
 
 @pytest.fixture
 def run(plane):
-    """Run a module as an administrator, in diff mode. It must succeed, or with `fails` fail."""
+    """Run a module as an administrator, in diff mode. It must succeed, or with `fails` fail; None allows either."""
 
     def run(name, /, fails=False, **arguments):
         result = run_module(name, **{"kubeconfig": str(plane.kubeconfig), **arguments})
-        assert result.get("failed", False) == fails, result.get("msg", result)
+        assert fails in (None, result.get("failed", False)), result.get("msg", result)
         return result
 
     return run

@@ -253,8 +253,8 @@ def test_no_log_hides_what_a_plugin_says(site, playbook):
 def start_playbook(site, tmp_path):
     """Start a playbook of one task, and do not wait for it."""
 
-    def start_playbook(variables, *prefix, task=ASK_VERSION, **streams):
-        play = {"hosts": "localhost", "gather_facts": False, "vars": variables, "tasks": [task]}
+    def start_playbook(variables, *prefix, task=None, **streams):
+        play = {"hosts": "localhost", "gather_facts": False, "vars": variables, "tasks": [task or ASK_VERSION]}
         (tmp_path / "play.yml").write_text(json.dumps([play]))
         environment = {**with_collection(site.plane.environment()), "KUBECONFIG": site.save()}
         process = subprocess.Popen([*prefix, "ansible-playbook", tmp_path / "play.yml"], env=environment, **streams)

@@ -41,7 +41,7 @@ def as_plays(name, text):
 
 
 @pytest.fixture
-def play_all(playbook, tmp_path):
+def play_all(playbook, renderers, tmp_path):
     def play_all(examples):
         shutil.copytree(ROOT / "examples", tmp_path / "examples")
         shutil.copytree(ROOT / "examples" / "shop", tmp_path / "manifests")

@@ -37,10 +37,12 @@ _ENGINE = [
     "test_converge_truth.py",
     "test_garbage_collection.py",
     "test_lease.py",
+    "test_phases.py",
     "test_platforms.py",
     "test_set_members.py",
     "test_taking_over.py",
     "test_update_pairs.py",
+    "test_updates.py",
     "test_waiting.py",
 ]
 _POLICY = "test_pod_metrics_admission.py"

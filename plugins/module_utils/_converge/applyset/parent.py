@@ -21,6 +21,7 @@ from ..._cluster.retry import retry_on_conflict
 from ..._cluster.scope import scopes_of
 from ..._data import Manifest, annotations_of, describe, dig, is_terminating, labels_of, uid_of
 from ..._errors import InputError, SteadyStateError
+from ..._redaction import shown
 from .. import kinds
 from ..engine import Engine
 from ..load.manifests import PART_OF
@@ -31,7 +32,7 @@ from ..report.report import Report
 from .membership import Membership
 
 PARENT_PREFIX = "steadystate-set-"
-_ID = "applyset.kubernetes.io/id"
+ID_LABEL = "applyset.kubernetes.io/id"
 _TOOLING = "applyset.kubernetes.io/tooling"
 _KINDS = "applyset.kubernetes.io/contains-group-kinds"
 _NAMESPACES = "applyset.kubernetes.io/additional-namespaces"
@@ -67,9 +68,12 @@ class _Listed:
         return {_TOOLING: _OUR_TOOLING, _KINDS: ",".join(names), _NAMESPACES: ",".join(sorted(self.namespaces))}
 
 
-def check_name(name: str) -> None:
+def check_name(name: str, option: str = "apply_set") -> str:
     if not _NAME.fullmatch(name):
-        raise InputError(f"apply_set: {name!r} is not a name. Use at most 200 lower-case letters, digits, '-' and '.'.")
+        raise InputError(
+            f"{option}: {shown(name)} is not a name. Use at most 200 lower-case letters, digits, '-' and '.'."
+        )
+    return name
 
 
 class ApplySet:
@@ -93,7 +97,7 @@ class ApplySet:
     @property
     def managers(self) -> list[str]:
         """The field managers under which runs have written the parent."""
-        return appliers_of_label(self._parent, _ID) if self._parent else []
+        return appliers_of_label(self._parent, ID_LABEL) if self._parent else []
 
     @property
     def data(self) -> dict[str, str]:
@@ -102,11 +106,15 @@ class ApplySet:
 
     def update_data(self, changes: Mapping[str, str | None], note: str) -> None:
         """Set or remove keys of `data`. No apply of the parent names them, so none removes them."""
+        write = Write(self._options.field_manager, self._options.dry_run)
         with self._lock:
-            if self._parent:
-                write = Write(self._options.field_manager, self._options.dry_run)
-                self._parent = self._cluster.patch(CONFIG_MAPS, self._parent, {"data": dict(changes)}, write)
-                self._report.note_side_effect(f"{describe(self._parent)}: {note}.")
+            try:
+                if self._parent:
+                    self._parent = self._cluster.patch(CONFIG_MAPS, self._parent, {"data": dict(changes)}, write)
+                    self._report.note_side_effect(f"{describe(self._parent)}: {note}.")
+            except ApiError as error:
+                if error.code != 404:  # The parent may have gone with its namespace.
+                    raise
 
     def served_resources(self) -> list[Resource]:
         """Return the kinds that the set had when the run began, apart from those whose API is down."""
@@ -148,6 +156,15 @@ class ApplySet:
         if self._parent and len(written) < len(targets):
             with suppress(ApiError):  # too wide a list is no loss
                 self._record(self._as_found | _Listed.of(written, self._namespace), engine)
+
+    def members(self) -> list[Target]:
+        """Return the objects that bear the set's label."""
+        scopes = self._scopes(self._as_found)
+        return [
+            Target(resource, live, live)
+            for resource, namespace in scopes
+            for live in self._labelled(resource, namespace)
+        ]
 
     def members_outside(self, targets: Sequence[Target]) -> list[Target]:
         """Return the objects that bear the set's label and are not among the targets."""
@@ -205,7 +222,9 @@ class ApplySet:
         return f"The set's parent, ConfigMap {self._namespace}/{self._name},"
 
     def _checked(self, parent: Manifest | None) -> Manifest | None:
-        if parent and (labels_of(parent).get(_ID) != self.id or annotations_of(parent).get(_TOOLING) != _OUR_TOOLING):
+        if parent and (
+            labels_of(parent).get(ID_LABEL) != self.id or annotations_of(parent).get(_TOOLING) != _OUR_TOOLING
+        ):
             raise InputError(
                 f"{self._label} was not written by this version of steadystate.k8s. Choose another apply_set."
             )
@@ -266,7 +285,7 @@ class ApplySet:
             parents: list[Manifest] = []
             for namespace in [self._namespace, *scopes_of(self._options.namespaces)]:
                 with suppress(ApiError):
-                    selector = f"{_ID} in ({set_id})"  # the server has validated it as a label's value
+                    selector = f"{ID_LABEL} in ({set_id})"  # the server has validated it as a label's value
                     parents = parents or self._cluster.list(CONFIG_MAPS, namespace, selector, metadata_only=True).items
             names = [
                 f"{each['metadata']['name'].removeprefix(PARENT_PREFIX)} in {each['metadata']['namespace']}"
@@ -281,7 +300,7 @@ class ApplySet:
         metadata = {
             "name": self._name,
             "namespace": self._namespace,
-            "labels": {_ID: self.id},
+            "labels": {ID_LABEL: self.id},
             "annotations": extent.annotations(),
         }
         metadata["resourceVersion"] = dig(self._parent, "metadata", "resourceVersion", default="1")

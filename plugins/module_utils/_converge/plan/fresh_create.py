@@ -16,7 +16,7 @@ from typing import Any, Tuple
 
 from ..._cluster.client import version_guard
 from ..._cluster.errors import ApiError
-from ..._data import Manifest, some_of
+from ..._data import Manifest, labels_of, some_of, with_metadata
 from .. import kinds
 from . import fieldsets, merging, rejections
 from .addresses import addresses_of, without_addresses
@@ -105,7 +105,7 @@ class FreshCreate:
         spared = [*kinds.server_filled_paths(after), *update.ignored]
         unowned = {
             keys: value
-            for keys, value in _unowned(_content(after), update.fields_owned_afterwards, ())
+            for keys, value in _unowned(body_part(after), update.fields_owned_afterwards, ())
             if not any(_leads_to(path, keys) for path in spared)
         }
         if not unowned or self._trial_after == self._trial_before or self._created_after is None:
@@ -118,38 +118,39 @@ class FreshCreate:
 
     @cached_property
     def _trial_before(self) -> Manifest:
-        return self._trial(fieldsets.extract(self._update.live, self._update.owners.all_fields))
+        return body_part(fieldsets.extract(self._update.live, self._update.owners.all_fields))
 
     @cached_property
     def _trial_after(self) -> Manifest:
         update = self._update
         owned = fieldsets.extract(update.estimate(), update.fields_owned_afterwards)
-        return self._trial(merging.overlay(owned, update.body, update.owners.all_fields))
+        return body_part(merging.overlay(owned, update.body, update.owners.all_fields))
 
     @cached_property
     def _created_before(self) -> Manifest | None:
-        return self._created(self._trial_before)
+        return created_under_another_name(self._server, self._update, self._trial_before)
 
     @cached_property
     def _created_after(self) -> Manifest | None:
-        return self._created(self._trial_after)
-
-    def _trial(self, owned: Manifest) -> Manifest:
-        target = self._update.target
-        name = f"{target.name[:_LONGEST_STEM].rstrip('.-')}-{hashlib.sha256(target.name.encode()).hexdigest()[:8]}"
-        trial = {**target.resource.blank(target.namespace, name), **_content(owned)}
-        return without_addresses(trial, addresses_of(trial))
-
-    def _created(self, trial: Manifest) -> Manifest | None:
-        """Return None if the server will not say, as under a full quota or for a kind whose name is prescribed."""
-        labels = self._update.body["metadata"].get("labels", {})  # admission may select by them, or demand them
-        try:
-            return self._server.create(self._update, {**trial, "metadata": {**trial["metadata"], "labels": labels}})
-        except ApiError:
-            return None
+        return created_under_another_name(self._server, self._update, self._trial_after)
 
 
-def _content(manifest: Manifest) -> Manifest:
+def created_under_another_name(server: DryRuns, update: Update, body: Manifest) -> Manifest | None:
+    """Return what a create with this body gives, or None if the server will not say.
+
+    It will not under a full quota, or for a kind whose name is prescribed.
+    """
+    target = update.target
+    name = f"{target.name[:_LONGEST_STEM].rstrip('.-')}-{hashlib.sha256(target.name.encode()).hexdigest()[:8]}"
+    labels = labels_of(update.body)  # admission may select by them, or demand them
+    trial = with_metadata({**target.resource.blank(target.namespace, name), **body_part(body)}, labels=labels)
+    try:
+        return server.quietly.create(update, without_addresses(trial, addresses_of(trial)))
+    except ApiError:
+        return None
+
+
+def body_part(manifest: Manifest) -> Manifest:
     return {key: value for key, value in manifest.items() if key not in _NOT_COMPARED}
 
 

@@ -11,10 +11,11 @@ from .. import kinds
 from ..delete.guards import Cause, guard_skip_reason
 from ..load.exported import without_controller_fields
 from ..load.manifests import SERVER_METADATA
-from . import fieldsets, rejections
+from . import fieldsets, merging, rejections
 from .addresses import addresses_of, without_addresses
 from .creation import only_if_absent
 from .dry_runs import DryRuns
+from .fresh_create import body_part, created_under_another_name
 from .ignored_fields import with_live_values
 from .marks import marks_of, with_marks
 from .plans import Plan
@@ -44,7 +45,21 @@ def plan_recreate(server: DryRuns, update: Update, why: str) -> Plan:
     successor = with_marks(successor, marks_of(manifest))
     if refusal := _refusal_to_create(server, update, successor):
         raise SteadyStateError(f"It was not deleted, because its successor would be refused: {refusal}", refusal.reason)
-    return Plan("recreated", update.live, replace(update, body=successor).estimate(), only_if_absent(successor))
+    return Plan(
+        "recreated", update.live, _as_created(server, replace(update, body=successor)), only_if_absent(successor)
+    )
+
+
+def _as_created(server: DryRuns, update: Update) -> Manifest:
+    """Predict the successor with its defaults, so that a diff does not show those as removed."""
+    estimate = update.estimate()
+    is_built_in = kinds.is_built_in(update.target.kind)
+    if not is_built_in or not (created := created_under_another_name(server, update, update.body)):
+        return estimate
+    known = update.owners.all_fields
+    declared = fieldsets.extract(body_part(created), fieldsets.fields_of(update.body, known))
+    after: Manifest = merging.in_order_of(estimate, merging.overlay(estimate, declared, known or None), known)
+    return after
 
 
 def causes_of(error: ApiError) -> str:

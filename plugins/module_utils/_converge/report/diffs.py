@@ -8,9 +8,12 @@ from typing import Any
 
 from ..._data import Manifest, describe
 from ..._errors import MissingLibrary
+from .. import kinds
 from ..load.yaml_reader import plain_scalar
-from ..plan.compare import Location, content
+from ..plan.compare import Location, content, differences
+from .excerpts import excerpts
 from .masking import masked
+from .schemas import with_summaries
 
 try:
     import yaml
@@ -25,23 +28,34 @@ class _Elided(dict):  # type: ignore[type-arg]
 
 
 def diff_entry(before: Manifest | None, after: Manifest | None, changed: Sequence[Location]) -> dict[str, str]:
-    """Show a created or deleted object whole, and of an updated one only the branches that differ."""
+    """Show a created or deleted object whole, and of an updated one the branches that differ, within the limits."""
     header = describe(after or before or {})
     with_status = any(location[:1] == ("status",) for location in changed)
     old = content(masked(before, after, "before"), with_status) if before else None
     new = content(masked(after, before, "after"), with_status) if after else None
+    if kinds.group_kind(after or before or {}) == kinds.CRD:
+        old, new = with_summaries(old, new)
+        changed = differences(old, new, with_status) if old and new else changed
     if old and new:
-        old = _changed_parts(old, changed)
-        new = _changed_parts(new, changed)
+        old, new = _with_excerpts(_changed_parts(old, changed), _changed_parts(new, changed))
     else:
         old = old and _with_identity_first(old)
         new = new and _with_identity_first(new)
-    return {
-        "before_header": header,
-        "after_header": header,
-        "before": to_yaml(old) if old else "",
-        "after": to_yaml(new) if new else "",
-    }
+    old_text, new_text = excerpts(to_yaml(old) if old else "", to_yaml(new) if new else "")
+    return {"before_header": header, "after_header": header, "before": old_text, "after": new_text}
+
+
+def _with_excerpts(old: Any, new: Any) -> tuple[Any, Any]:
+    """Shorten each long text on its own, so that the keys which lead to it stay in the diff."""
+    if isinstance(old, str) and isinstance(new, str):
+        return excerpts(old, new)
+    if isinstance(old, dict) and isinstance(new, dict) and old and new:
+        both = {key: _with_excerpts(old[key], new[key]) for key in old.keys() & new.keys()}
+        return {**old, **{key: both[key][0] for key in both}}, {**new, **{key: both[key][1] for key in both}}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        pairs = [_with_excerpts(*pair) for pair in zip(old, new)]
+        return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    return old, new
 
 
 def to_yaml(value: Any) -> str:
