@@ -20,7 +20,7 @@ def check_textfile(path: str, option: str) -> None:
         raise InputError(f"{option}: {folder} is not a folder that this user can write in.")
 
 
-def write_textfile(path: str, content: bytes) -> None:
+def write_textfile(path: str, content: bytes, mode: int = 0o644) -> None:
     """Replace the file in one step, so that a scrape never sees half of it."""
     partial = ""
     try:
@@ -28,7 +28,7 @@ def write_textfile(path: str, content: bytes) -> None:
         handle, partial = tempfile.mkstemp(".partial", ".", os.path.dirname(os.path.abspath(path)))
         with os.fdopen(handle, "wb") as file:
             file.write(content)
-            os.fchmod(handle, 0o644)
+            os.fchmod(handle, mode)
         os.replace(partial, path)
     except OSError as error:
         with suppress(OSError):

@@ -16,10 +16,13 @@ from ..module_utils._errors import InputError, SteadyStateError
 from ..module_utils._redaction import DOCUMENT_OPTIONS, Redactor
 
 
-def as_filter(function: Callable[..., Any], takes: type = dict) -> Callable[..., Any]:
+def as_filter(
+    function: Callable[..., Any], takes: type = dict, copy: Callable[[Any], Any] = plain
+) -> Callable[..., Any]:
     """Give a rule plain data, check the type of what is piped in, and turn its errors into Ansible's.
 
-    A rule that has the keyword `warn` is given a function for its warnings.
+    A rule that has the keyword `warn` is given a function for its warnings. `copy` makes the plain data of what is
+    piped in.
     """
     signature = inspect.signature(function)
 
@@ -27,7 +30,7 @@ def as_filter(function: Callable[..., Any], takes: type = dict) -> Callable[...,
     def run(subject: Any, *arguments: Any, **options: Any) -> Any:
         redact = Redactor()
         try:
-            subject = plain(_defined(subject))
+            subject = copy(_defined(subject))
             if not isinstance(subject, takes):
                 raise InputError(f"the input must be {type_name(takes())}, not {type_name(subject)}.")
             named = {name: plain(_defined(value)) for name, value in options.items()}

@@ -29,10 +29,15 @@ class Place(NamedTuple):
 
     def expect(self, value: Any, *types: type) -> Any:
         if value.__class__ not in types:
-            wanted = " or ".join("a whole number" if each is int else type_name(each()) for each in types)
-            hint = " Put it in quotes." if str in types and isinstance(value, (int, float)) else ""
-            raise InputError(f"{self.path} must be {wanted}, not {type_name(value)}.{hint}")
+            raise InputError(f"{self.path} {wrong_type(value, *types)}")
         return value
+
+
+def wrong_type(value: Any, *types: type) -> str:
+    """Return the rest of a sentence that starts with the field's path."""
+    wanted = " or ".join("a whole number" if each is int else type_name(each()) for each in types)
+    hint = " Put it in quotes." if str in types and isinstance(value, (int, float)) else ""
+    return f"must be {wanted}, not {type_name(value)}.{hint}"
 
 
 Converter = Callable[[Any, Place], Any]  # None leaves the field, or the list's item, out
@@ -96,8 +101,13 @@ def rows(keys: str, convert: Converter = TEXT) -> Table:
 
 
 def snake(keys: str, convert: Converter = TEXT) -> Table:
-    """Return rows that are renamed to snake case. A run of capitals is one word."""
-    return {key: (re.sub("[A-Z]+", lambda word: f"_{word[0].lower()}", key), convert) for key in keys.split()}
+    """Return rows that are renamed to snake case."""
+    return {key: (snake_case(key), convert) for key in keys.split()}
+
+
+def snake_case(name: str) -> str:
+    """A run of capitals is one word, so `roleARN` gives `role_arn`."""
+    return re.sub("[A-Z]+", lambda word: f"_{word[0].lower()}", name)
 
 
 def pairs_to_map(key: str, value: str, convert: Converter, absent: Any) -> Converter:

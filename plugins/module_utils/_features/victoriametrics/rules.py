@@ -56,8 +56,8 @@ class Settings:
         return cls(
             _prefixes(options, "drop_label_prefixes"),
             _prefixes(options, "drop_annotation_prefixes"),
-            _switch(options, "argocd_ignore"),
-            _switch(options, "owner_references"),
+            parse_switch(options, "argocd_ignore"),
+            parse_switch(options, "owner_references"),
         )
 
 
@@ -125,7 +125,7 @@ def _prefixes(options: Mapping[str, Any], name: str) -> tuple[str, ...]:
     return tuple(filter(None, TEXTS(given.split(",") if isinstance(given, str) else given, Place(name, []))))
 
 
-def _switch(options: Mapping[str, Any], name: str) -> bool:
+def parse_switch(options: Mapping[str, Any], name: str) -> bool:
     value = _SWITCHES.get(str(options.get(name) or False).lower().strip())
     if value is None:
         raise InputError(f"{name} must be true or false.")
