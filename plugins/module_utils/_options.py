@@ -28,7 +28,13 @@ CONNECTION_OPTIONS: dict[str, Any] = {
     "credential_timeout": {"type": "float"},
 }
 SEALED_OPTION: dict[str, Any] = {"sealed": {"type": "str", "no_log": True}}
-OFFLINE_MODULES = ("defaults_info", "drift_report", "role_variables_info", "victoriametrics_convert_files")
+OFFLINE_MODULES = (
+    "defaults_info",
+    "drift_report",
+    "role_variables_info",
+    "victoriametrics_config_files",
+    "victoriametrics_convert_files",
+)
 OPTIONS: dict[str, dict[str, Any]] = {
     "cluster_info": {},
     "converge": {
@@ -218,6 +224,17 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "textfile": {"type": "path"},
         "pushgateway": {"type": "str"},
         "pushgateway_job": {"type": "str", "default": "spark_executor_metrics"},
+    },
+    "victoriametrics_config_files": {
+        "src": {"type": "path", "required": True},
+        "dest": {"type": "path", "required": True},
+        "installed_at": {"type": "path"},
+        "check_with_programs": {"type": "bool", "default": True},
+        "allow_skip_validation": {"type": "bool", "default": False},
+        "program_version": {"type": "raw"},
+        "allowed_env_placeholders": {"type": "list", "elements": "str", "default": []},
+        "enforce_endpoint_slices": {"type": "bool", "default": False},
+        "disable_secret_key_space_trim": {"type": "bool", "default": False},
     },
     "victoriametrics_convert": {
         "namespaces": {"type": "list", "elements": "str", "default": []},

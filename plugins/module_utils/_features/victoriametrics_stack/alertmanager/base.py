@@ -1,0 +1,79 @@
+"""The configuration that a VMAlertmanager gives, and that its children are added to."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from ...._data import Manifest
+from ..core.embedded import parsed
+from ..core.fields import ANYTHING, FILLED, TEXTS, each, map_of, object_of, rows, with_unique_names
+from ..core.marks import marked
+from ..core.references import read_text
+from ..core.scope import Scope
+from .routes import BASE_ROUTE, INTERVAL_KEYS, MATCHERS, check_names
+
+_SECRET_KEY = "alertmanager.yaml"
+_INTERVAL_LISTS = ("time_intervals", "mute_time_intervals")
+_NAMED = with_unique_names(object_of(rows("name", FILLED), "name", is_partial=True))
+# The base is kept as it is, so this only checks the parts that are read or added to.
+_SHAPE = object_of(
+    {
+        **rows("global", map_of(ANYTHING)),
+        **rows("route*", BASE_ROUTE),
+        **rows("receivers time_intervals mute_time_intervals", _NAMED),
+        **rows("inhibit_rules", each(object_of(rows("source_matchers target_matchers", MATCHERS), is_partial=True))),
+        **rows("templates", TEXTS),
+    },
+    is_partial=True,
+)
+
+
+class Base(NamedTuple):
+    field: str
+    text: str
+    data: Manifest
+    shape: Manifest
+
+    @property
+    def receivers(self) -> set[str]:
+        return {receiver["name"] for receiver in self.shape.get("receivers", ())}
+
+    @property
+    def intervals(self) -> set[str]:
+        return {interval["name"] for key in _INTERVAL_LISTS for interval in self.shape.get(key, ())}
+
+    def check_routes(self, parent: Scope, receivers: Collection[str] = (), intervals: Collection[str] = ()) -> None:
+        """The base's routes may also name these, which the children define."""
+        if (route := self.shape.get("route")) is None:
+            return
+        with parent.at(self.field, "route"):
+            if "receiver" not in route:
+                parent.refuse("is required.", "receiver")
+            for key in ("matchers", "match", "match_re", "continue", *INTERVAL_KEYS):
+                if self.data["route"].get(key):
+                    parent.refuse("cannot be set on the root route.", key)
+            check_names(route, {*self.receivers, *receivers}, {*self.intervals, *intervals}, parent)
+
+
+def read_base(parent: Scope, spec: Manifest) -> Base:
+    if not spec.get("configSecret"):
+        return base_of("configRawYaml", spec.get("configRawYaml", ""), parent)
+    with parent.at("configSecret"):
+        text = read_text("Secret", {"name": spec["configSecret"], "key": _SECRET_KEY}, parent, trims=False)
+    return base_of("configSecret", text, parent)
+
+
+def base_of(field: str, text: str, parent: Scope) -> Base:
+    with parent.at(field):
+        data = parsed(text, dict, parent)
+        return Base(field, text, data, _SHAPE(_as_go_reads(marked(data, str)), parent))
+
+
+def _as_go_reads(value: Any) -> Any:
+    """Alertmanager takes a number where it wants text, as in `group_wait: 0`."""
+    if isinstance(value, dict):
+        return {key: _as_go_reads(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_go_reads(item) for item in value]
+    return str(value) if value.__class__ in (int, float) else value

@@ -1,0 +1,71 @@
+"""What one VMAlertmanagerConfig adds to the base."""
+
+from __future__ import annotations
+
+from ...._data import Manifest
+from ..core.admission import Candidate, Claim
+from ..core.fields import FILLED, each, object_of, rows, with_unique_names
+from ..core.scope import Scope
+from .inheritance import check_inheritance
+from .intervals import TIME_INTERVAL
+from .receiver_tables import RECEIVERS
+from .routes import CHILD_ROUTE, INTERVAL_KEYS, MATCHERS, all_routes, check_names
+
+_NAME_IS_TAKEN = "gives a prefixed name that the base or an older VMAlertmanagerConfig already has."
+
+
+def _check_route(source: Manifest, spec: Manifest, scope: Scope) -> None:
+    receivers, intervals = ({item["name"] for item in spec.get(key, ())} for key in ("receivers", "time_intervals"))
+    with scope.at("route"):
+        check_names(spec.get("route", {}), receivers, intervals, scope)
+
+
+_INHIBIT_RULE = object_of({**rows("source_matchers target_matchers", MATCHERS), **rows("equal", each(FILLED))})
+SPEC = object_of(
+    {
+        **rows("route", CHILD_ROUTE),
+        **rows("receivers", with_unique_names(object_of({**rows("name", FILLED), **RECEIVERS}, "name"))),
+        **rows("inhibit_rules", each(_INHIBIT_RULE)),
+        **rows("time_intervals", with_unique_names(TIME_INTERVAL)),
+    },
+    finish=[_check_route],
+)
+
+
+def candidate_of(scope: Scope, parent_spec: Manifest, defaults: Manifest) -> Candidate:
+    """Its `items` is the converted spec, with prefixed names and the parent's matchers."""
+    candidate = Candidate(scope)
+    spec = {} if scope.faults else SPEC(scope.resource.spec, scope)
+    if not scope.faults:
+        check_inheritance(spec.get("receivers", []), defaults, scope)
+    if scope.faults:
+        return candidate
+    prefix = f"{scope.resource.namespace}-{scope.resource.name}-"
+    for key in ("receivers", "time_intervals"):
+        for index, item in enumerate(spec.get(key, ())):
+            item["name"] = prefix + item["name"]
+            candidate.claims.append(Claim((key, item["name"]), _NAME_IS_TAKEN, (key, index, "name")))
+    confinement = namespace_matchers(parent_spec, scope.resource.namespace)
+    for rule in spec.get("inhibit_rules", ()) if confinement else ():
+        rule.update({key: rule.get(key, []) + confinement for key in ("source_matchers", "target_matchers")})
+    if "route" in spec:
+        _finish_route(spec["route"], prefix, confinement, parent_spec)
+    candidate.items = spec
+    candidate.write(item for value in spec.values() for item in (value if isinstance(value, list) else [value]))
+    return candidate
+
+
+def namespace_matchers(parent_spec: Manifest, namespace: str) -> list[str]:
+    label = parent_spec.get("enforcedNamespaceLabel") or "namespace"
+    return [] if parent_spec.get("disableNamespaceMatcher") else [f'{label} = "{namespace}"']
+
+
+def _finish_route(top: Manifest, prefix: str, confinement: list[str], parent_spec: Manifest) -> None:
+    for path, route in all_routes(top):
+        if "receiver" in route:
+            route["receiver"] = prefix + route["receiver"]
+        route.update({key: [prefix + name for name in route[key]] for key in INTERVAL_KEYS if key in route})
+    if not parent_spec.get("disableRouteContinueEnforce"):
+        top["continue"] = True
+    if matchers := top.get("matchers", []) + confinement + parent_spec.get("enforcedTopRouteMatchers", []):
+        top["matchers"] = matchers

@@ -1,0 +1,98 @@
+"""A receiver's `http_config`."""
+
+from __future__ import annotations
+
+from ...._data import Manifest
+from ..core.credentials import TLS_FORMS, authorization_block, basic_block, oauth2_block, tls_block
+from ..core.fields import (
+    FLAG,
+    TEXTS,
+    at_least_one,
+    at_most_one,
+    checked,
+    each,
+    map_of,
+    object_of,
+    rows,
+    snake,
+    strictly,
+    then,
+)
+from ..core.references import FILE, FILLED_SECRET, SECRET
+from ..core.scope import Scope
+from ..languages.urls import is_header_name, scheme_of
+
+_RESERVED_HEADERS = {
+    *("authorization", "host", "content-encoding", "content-length", "content-type", "user-agent", "connection"),
+    *("keep-alive", "proxy-authenticate", "proxy-authorization", "www-authenticate", "accept-encoding"),
+    *("x-prometheus-remote-write-version", "x-prometheus-remote-read-version", "x-prometheus-scrape-timeout-seconds"),
+    *("x-amz-date", "x-amz-security-token", "x-amz-content-sha256"),
+}
+
+
+def _has_certificate_with_key(source: Manifest, block: Manifest, scope: Scope) -> None:
+    if ("cert_file" in block) != ("key_file" in block):
+        scope.refuse("needs a certificate and its key together, or neither.")
+
+
+def _is_not_basic(source: Manifest, block: Manifest, scope: Scope) -> None:
+    if block.get("type", "").strip().lower() == "basic":
+        scope.refuse("cannot be basic. Use basic_auth.", "type")
+
+
+def _has_one_client_id(source: Manifest, block: Manifest, scope: Scope) -> None:
+    with scope.at("client_id"):
+        at_most_one("secret configMap")(source["client_id"], block, scope)
+
+
+def _check_header_names(headers: Manifest, scope: Scope) -> Manifest:
+    for name in headers:
+        if not is_header_name(name) or name.lower() in _RESERVED_HEADERS:
+            scope.refuse("is not the name of a header that may be set.", name)
+    return headers
+
+
+def _proxy_url_fault(url: str) -> str | None:
+    return None if scheme_of(url) in ("http", "https", "socks5") else "must be an http, https or socks5 URL."
+
+
+def _check_proxy(source: Manifest, config: Manifest, scope: Scope) -> None:
+    if "no_proxy" in config and "proxy_url" not in config:
+        scope.refuse("needs proxyURL.", "noProxy")
+    if "proxy_connect_header" in config and "proxy_url" not in config and "proxy_from_environment" not in config:
+        scope.refuse("needs proxyURL or proxyFromEnvironment.", "proxyConnectHeader")
+
+
+def _signs_in_one_way(source: Manifest, config: Manifest, scope: Scope) -> None:
+    # Alertmanager counts an empty basic_auth too.
+    given = {**source, "basic_auth": "basic_auth" in config}
+    at_most_one("basic_auth oauth2 authorization bearer_token_secret bearer_token_file")(given, config, scope)
+
+
+TLS = tls_block(*(at_most_one(" ".join(forms)) for forms in TLS_FORMS.items()), _has_certificate_with_key)
+_HEADER = object_of(
+    {**rows("values", TEXTS), **rows("files", each(FILE)), **rows("secrets", each(SECRET))},
+    finish=[at_least_one("values files secrets")],
+)
+HTTP_CONFIG = strictly(
+    object_of(
+        {
+            **rows("tls_config", TLS),
+            **rows("basic_auth*", basic_block()),
+            **rows("authorization", authorization_block(at_least_one("credentials credentialsFile"), _is_not_basic)),
+            **rows("oauth2", oauth2_block(TLS, _has_one_client_id)),
+            **rows(
+                "bearer_token_secret>authorization", then(FILLED_SECRET, lambda token, scope: {"credentials": token})
+            ),
+            **rows(
+                "bearer_token_file>authorization", then(FILE, lambda path, scope: path and {"credentials_file": path})
+            ),
+            **rows("http_headers", then(map_of(_HEADER), _check_header_names)),
+            **snake("proxyURL", checked(_proxy_url_fault)),
+            **snake("noProxy"),
+            **snake("proxyFromEnvironment follow_redirects*", FLAG),
+            **snake("proxyConnectHeader", map_of(each(SECRET))),
+        },
+        finish=[_signs_in_one_way, at_most_one("proxyURL proxyFromEnvironment"), _check_proxy],
+    )
+)

@@ -1,0 +1,166 @@
+"""The objects of a run, and the one way to read those that they name."""
+
+from __future__ import annotations
+
+import base64
+import json
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from ...._data import Manifest, dig, group_of, is_object_name, plain
+from ...._errors import InputError, SteadyStateError
+from ...victoriametrics.interpreter import wrong_type
+from ...victoriametrics.rules import TARGET_VERSION
+
+GROUP = TARGET_VERSION.partition("/")[0]
+MAX_OBJECT_BYTES = 3 * 2**20  # the API server takes no larger request
+SKIP_VALIDATION = f"{GROUP}/skip-validation"
+_CORE_KINDS = ("Namespace", "Secret", "ConfigMap")
+_UNREADABLE = "(unreadable)"  # the key under which `as_plain` says why it left the body out
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+
+
+class Problem(NamedTuple):
+    kind: str
+    namespace: str
+    name: str
+    field: str
+    msg: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}: {self.msg}"
+
+
+class Forbidden(SteadyStateError):
+    """A Source may not read the object. That breaks whoever names it, where any other error fails the parent."""
+
+
+class Resource:
+    """An object, with metadata that is safe to read whatever the manifest holds."""
+
+    __slots__ = ("annotations", "created", "key", "kind", "labels", "manifest", "metadata", "name", "namespace")
+
+    def __init__(self, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self.metadata = _mapping(manifest.get("metadata"))
+        self.kind = str(manifest.get("kind"))
+        self.namespace = str(self.metadata.get("namespace") or "default")
+        self.name = str(self.metadata.get("name") or "")
+        self.key = f"{self.namespace}/{self.name}"
+        self.labels = _mapping(self.metadata.get("labels"))
+        self.annotations = _mapping(self.metadata.get("annotations"))
+        # An object with no timestamp is yet to be created, so it is younger than all that have one.
+        self.created = str(self.metadata.get("creationTimestamp") or "~")
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.key}"
+
+    @property
+    def spec(self) -> Any:
+        spec = self.manifest.get("spec")
+        return {} if spec is None else spec
+
+    @property
+    def asks_to_skip_validation(self) -> bool:
+        return self.annotations.get(SKIP_VALIDATION) == "true"
+
+    def first_fault(self) -> tuple[str, str] | None:
+        """Return the field and the fault that make it unsafe to go through the object at all."""
+        if _UNREADABLE in self.manifest:
+            return "spec", f"cannot be read: {self.manifest[_UNREADABLE]}."
+        if not isinstance(self.metadata.get("name"), str) or not is_object_name(self.name):
+            return "metadata.name", "must be at most 253 lower-case letters, digits, '-' and '.'."
+        if not is_namespace_name(self.metadata.get("namespace") or "default"):
+            return "metadata.namespace", "must be at most 63 lower-case letters, digits and '-'."
+        for field in ("labels", "annotations"):
+            entries = self.metadata.get(field) or {}
+            if not isinstance(entries, dict):
+                return f"metadata.{field}", wrong_type(entries, dict)
+            for key, value in entries.items():
+                if value is not None and not isinstance(value, str):
+                    return f"metadata.{field}.{key}", wrong_type(value, str)
+        return _size_fault(self.spec)
+
+
+class Source(Protocol):
+    """Where a run finds objects. A cluster's may raise Forbidden, or any other SteadyStateError."""
+
+    def of_kind(self, kind: str) -> Sequence[Resource]:
+        """Return them sorted by `key`."""
+
+    def get(self, kind: str, namespace: str, name: str) -> Resource | None:
+        """A Namespace is in the namespace "default", like every object that names none."""
+
+
+class Inventory:
+    """A Source made of manifests. Those of other API groups are left out."""
+
+    def __init__(self, manifests: Iterable[Manifest], warn: Callable[[str], None]) -> None:
+        self._objects: dict[str, dict[str, Resource]] = {}
+        for manifest in filter(is_relevant, manifests):
+            resource = Resource(manifest)
+            of_kind = self._objects.setdefault(resource.kind, {})
+            key = f"default/{resource.name}" if resource.kind == "Namespace" else resource.key
+            if key in of_kind and of_kind[key].manifest != manifest:
+                warn(f"{resource} is given twice. The last one counts.")
+            of_kind[key] = resource
+
+    def of_kind(self, kind: str) -> Sequence[Resource]:
+        objects = self._objects.get(kind, {})
+        return [objects[key] for key in sorted(objects)]
+
+    def get(self, kind: str, namespace: str, name: str) -> Resource | None:
+        return self._objects.get(kind, {}).get(f"{namespace}/{name}")
+
+
+def is_relevant(manifest: Manifest) -> bool:
+    group = group_of(manifest)
+    return group == GROUP or (not group and manifest.get("kind") in _CORE_KINDS)
+
+
+def is_namespace_name(name: Any) -> bool:
+    return isinstance(name, str) and len(name) <= 63 and "." not in name and is_object_name(name)
+
+
+def as_plain(manifest: Any) -> Any:
+    """Return plain data. An object that has none, or is nested too deeply, keeps its identity and is broken alone."""
+    try:
+        return plain(manifest)
+    except InputError as error:
+        if not isinstance(manifest, Mapping):
+            raise
+        identity = plain({key: manifest.get(key) for key in ("apiVersion", "kind", "metadata")})
+        return {**identity, _UNREADABLE: str(error)}
+
+
+def each_as_plain(manifests: Any) -> Any:
+    return [as_plain(each) for each in manifests] if isinstance(manifests, (list, tuple)) else plain(manifests)
+
+
+def stored_value(holder: Resource, key: str) -> bytes | None:
+    """Return a key of a Secret or ConfigMap. Raise ValueError if the API server would not have stored it."""
+    # The API server moves stringData into data, so only a manifest that it has not seen has both.
+    text = dig(holder.manifest, "stringData" if holder.kind == "Secret" else "data", key)
+    encoded = dig(holder.manifest, "data", key) if holder.kind == "Secret" else None
+    value = encoded if text is None else text
+    if value is None:
+        return None
+    if not isinstance(value, str):
+        raise ValueError("not text")
+    if text is not None:
+        return value.encode()
+    return base64.b64decode(value.replace("\n", "").replace("\r", ""), validate=True)
+
+
+def _mapping(value: Any) -> Manifest:
+    return value if isinstance(value, dict) else {}
+
+
+def _size_fault(spec: Any) -> tuple[str, str] | None:
+    try:
+        size = len(_to_json(spec).encode())
+    except RecursionError:
+        return "spec", "is nested too deeply."
+    except UnicodeEncodeError:
+        return "spec", "holds text that is not valid Unicode."
+    return ("spec", f"passes the limit of {MAX_OBJECT_BYTES // 2**20} MiB.") if size > MAX_OBJECT_BYTES else None

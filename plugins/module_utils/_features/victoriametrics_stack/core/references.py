@@ -1,0 +1,127 @@
+"""Converters that read what a field names, always in the namespace of the object that holds the field."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ...._data import Manifest, is_object_name
+from .fields import FLAG, TEXT, Converter, object_of, rows, then
+from .marks import ParentSecretText, ParentText, SecretText, UnreadText
+from .objects import Forbidden, Resource, stored_value
+from .scope import Scope
+
+LONGEST_FILE_NAME = 253
+UNREAD = UnreadText("(unread)")
+_KEY = re.compile(r"(?!\.$|\.\.)[-._a-zA-Z0-9]{1,253}")
+# What Go takes for white space. Python would also remove U+001C to U+001F.
+_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+
+REFERENCE = object_of({**rows("name key"), **rows("optional", FLAG)})
+_EITHER = object_of(rows("secret* configMap*", REFERENCE))
+
+
+def find(kind: str, namespace: str, name: str, scope: Scope, is_optional: bool = False) -> Resource | None:
+    """Return an object, or record why there is none. An error of the server is raised, and fails the parent."""
+    source = scope.run.source
+    try:
+        if source is None or not scope.run.settings.serves(namespace):
+            raise Forbidden(namespace)
+        found = source.get(kind, namespace, name)
+    except Forbidden:
+        scope.refuse(f"names the {kind} {namespace}/{name}, which may not be read.")
+        return None
+    if found is None and not is_optional:
+        scope.refuse(f"names the {kind} {namespace}/{name}, which does not exist.")
+    return found
+
+
+def read_bytes(kind: str, reference: Manifest, scope: Scope, trims: bool = True) -> bytes | None:
+    """Return None after a fault, and when the scope reads nothing."""
+    if scope.types_only or not _is_plain(reference, scope) or not scope.reads:
+        return None
+    holder = find(kind, scope.resource.namespace, reference["name"], scope)
+    if holder is None:
+        return None
+    try:
+        value = stored_value(holder, reference["key"])
+    except ValueError:
+        scope.refuse(f"names the key {reference['key']} of the {holder}, whose value is not validly encoded.")
+        return None
+    if value is None:
+        scope.refuse(f"names the key {reference['key']}, which the {holder} does not have.")
+    elif trims and not scope.run.settings.disable_secret_key_space_trim:
+        return value.decode(errors="surrogateescape").rstrip(_SPACE).encode(errors="surrogateescape")
+    return value
+
+
+def read_text(kind: str, reference: Manifest, scope: Scope, trims: bool = True) -> str:
+    value = read_bytes(kind, reference, scope, trims)
+    if value is None:
+        return UNREAD
+    try:
+        return (ParentSecretText if scope.is_parent else SecretText)(value.decode())
+    except UnicodeDecodeError:
+        scope.refuse(f"names the key {reference['key']} of the {kind} {reference['name']}, which is not UTF-8 text.")
+        return UNREAD
+
+
+def _is_plain(reference: Manifest, scope: Scope) -> bool:
+    """The name and the key become parts of a URL and of a file's name."""
+    if not is_object_name(reference.get("name")):
+        scope.refuse("must be the name of an object: lower-case letters, digits, '-' and '.'.", "name")
+    elif not _KEY.fullmatch(reference.get("key", "")):
+        scope.refuse("must be a key: at most 253 letters, digits, '-', '_' and '.'.", "key")
+    else:
+        return True
+    return False
+
+
+def _store_file(kind: str, reference: Manifest, scope: Scope) -> str:
+    value = read_bytes(kind, reference, scope)
+    infix = "configmap_" if kind == "ConfigMap" else ""
+    name = f"{scope.resource.namespace}_{infix}{reference.get('name')}_{reference.get('key')}"
+    if len(name) > LONGEST_FILE_NAME and not scope.types_only:
+        scope.refuse(f"would be stored under a name of more than {LONGEST_FILE_NAME} characters.")
+    elif value is not None and scope.files.setdefault(name, value) != value:
+        scope.refuse(f"would be stored as {name}, like another file of this object.")
+    return f"{scope.tls_folder}/{name}"
+
+
+def _from_either(use: Any) -> Converter:
+    def convert(either: Manifest, scope: Scope) -> Any:
+        for key, kind in (("secret", "Secret"), ("configMap", "ConfigMap")):
+            if key in either:
+                with scope.at(key):
+                    return use(kind, either[key], scope)
+        return None
+
+    return then(_EITHER, convert)
+
+
+def refuse_file_if_denied(path: str, scope: Scope) -> str:
+    if path and scope.denies_files and not isinstance(path, ParentText):
+        scope.refuse("names a file, which the parent's arbitraryFSAccessThroughSMs.deny forbids.")
+    return path
+
+
+def secret_that(fault_of: Any) -> Converter:
+    """Return a converter for a Secret whose value is checked. The message names the Secret and the key."""
+
+    def convert(reference: Manifest, scope: Scope) -> str:
+        value = read_text("Secret", reference, scope)
+        if value is not UNREAD and (fault := fault_of(value)):
+            scope.refuse(f"names the key {reference['key']} of the Secret {reference['name']}, whose value {fault}")
+        return value
+
+    return then(REFERENCE, convert)
+
+
+SECRET = secret_that(lambda value: None)
+FILLED_SECRET = secret_that(lambda value: None if value else "is empty.")
+# Many charts write a reference with an empty name and key.
+SECRET_IF_NAMED = then(REFERENCE, lambda reference, scope: SECRET(reference, scope) if "name" in reference else None)
+SECRET_OR_CONFIG_MAP = _from_either(read_text)
+SECRET_AS_FILE = then(REFERENCE, lambda reference, scope: _store_file("Secret", reference, scope))
+EITHER_AS_FILE = _from_either(_store_file)
+FILE = then(TEXT, refuse_file_if_denied)

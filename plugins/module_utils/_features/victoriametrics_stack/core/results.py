@@ -1,0 +1,61 @@
+"""What a generator returns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ...._data import Manifest
+from .objects import Problem, Resource
+from .scope import Scope
+from .yaml_text import compressed
+
+
+@dataclass
+class Document:
+    """One key of a Secret or ConfigMap in the parent's namespace."""
+
+    kind: str
+    name: str
+    key: str
+    data: Any
+    text: str
+    is_compressed: bool = False
+    labels: dict[str, str] = field(default_factory=dict)
+    child: Resource | None = None  # offline, each VMRule has a document of its own
+
+    @cached_property
+    def content(self) -> bytes:
+        return compressed(self.text) if self.is_compressed else self.text.encode()
+
+
+@dataclass
+class Configuration:
+    """A parent that has problems gets nothing else, so that what is stored for it stays."""
+
+    parent: Resource
+    problems: list[Problem] = field(default_factory=list)
+    documents: list[Document] = field(default_factory=list)
+    tls_files: dict[str, bytes] = field(default_factory=dict)
+    extra_files: dict[str, bytes] = field(default_factory=dict)
+    verdicts: list[tuple[Resource, list[Problem]]] = field(default_factory=list)  # for each selected child
+    credential_secrets: list[Manifest] = field(default_factory=list)  # to be created before the documents
+
+    @classmethod
+    def of(cls, parent: Scope, documents: list[Document], children: list[Scope]) -> Configuration:
+        if parent.faults:
+            return cls(parent.resource, parent.problems)
+        files = {
+            name: value for scope in (parent, *children) if not scope.faults for name, value in scope.files.items()
+        }
+        verdicts = [(child.resource, child.problems) for child in children]
+        return cls(parent.resource, [], documents, files, parent.extra_files, verdicts)
+
+    @property
+    def all_problems(self) -> list[Problem]:
+        return [*self.problems, *(problem for child, problems in self.verdicts for problem in problems)]
+
+
+def base_name(parent: Resource, spec: Manifest) -> str:
+    return parent.name if spec.get("useLegacyNaming") else f"{parent.kind.lower()}-{parent.name}"

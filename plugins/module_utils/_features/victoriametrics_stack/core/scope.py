@@ -1,0 +1,118 @@
+"""What is known while one object is gone through: where we are in it, and what has been found."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from .objects import Problem, Resource, Source
+from .settings import Settings
+from .versions import why_unsupported
+from .yaml_text import YamlWriter
+
+MOST_PROBLEMS = 20  # for one object
+_LONGEST_STEP = 100
+
+
+@dataclass
+class Run:
+    source: Source | None  # without one, objects are only validated
+    settings: Settings
+    warn: Callable[[str], None]
+    # Offline, this returns the folder of a parent's files. The limits of Secrets and ConfigMaps then do not apply.
+    folder_of: Callable[[Resource], str] | None = None
+    randomness: random.Random = field(default_factory=random.SystemRandom)
+    passwords: dict[str, str] = field(default_factory=dict)  # the generated ones, by the VMUser's key
+    refused: Mapping[Resource, str] = field(default_factory=dict)  # the children that a real program has refused
+
+    @cached_property
+    def writer(self) -> YamlWriter:
+        return YamlWriter(self.settings.allowed_env_placeholders)
+
+
+class Scope:
+    """A fault is recorded and the work goes on, so that one run finds several. Then the result must not be used."""
+
+    def __init__(self, resource: Resource, run: Run, program: str, is_parent: bool = True) -> None:
+        self.resource = resource
+        self.run = run
+        self.program = program
+        self.is_parent = is_parent
+        self.tls_folder = ""
+        self.denies_files = False
+        self.checks_languages = not (run.settings.allow_skip_validation and resource.asks_to_skip_validation)
+        self.reads = run.source is not None
+        self.types_only = False
+        self.refuses_unknown_fields = False
+        self.path: list[str | int] = ["spec"]
+        self.faults = 0
+        self.problems: list[Problem] = []
+        self.files: dict[str, bytes] = {}  # TLS files, by name
+        self.extra_files: dict[str, bytes] = {}  # offline, what a pod would mount, by path
+        if resource in run.refused:
+            self.refuse(run.refused[resource])
+        elif fault := resource.first_fault():
+            self._record(*fault)
+
+    def child(self, resource: Resource) -> Scope:
+        scope = Scope(resource, self.run, self.program, is_parent=False)
+        scope.tls_folder = self.tls_folder
+        scope.denies_files = self.denies_files
+        return scope
+
+    def refuse(self, fault: str, *steps: str | int) -> None:
+        """Record a fault of the current field, or of one below it. `fault` continues a sentence that names it."""
+        self._record(self._field(steps), fault)
+
+    def refuse_name(self, fault: str) -> None:
+        self._record("metadata.name", fault)
+
+    def warn(self, text: str, *steps: str | int) -> None:
+        self.run.warn(f"{self.resource}: {self._field(steps)} {text}")
+
+    def needs(self, feature: str, *steps: str | int) -> None:
+        """Record a fault if the run is for a version of the program that lacks the feature."""
+        version = self.run.settings.program_version.get(self.program)
+        if version and not self.types_only and (why := why_unsupported(feature, self.program, version)):
+            self.refuse(why, *steps)
+
+    @contextmanager
+    def at(self, *steps: str | int) -> Iterator[None]:
+        depth = len(self.path)
+        self.path += steps
+        try:
+            yield
+        finally:
+            del self.path[depth:]
+
+    @contextmanager
+    def unread(self, types_only: bool = False) -> Iterator[None]:
+        """Go through fields without reading what they name. With `types_only`, they need not make sense either."""
+        before = self.reads, self.types_only
+        self.reads = False
+        self.types_only = types_only or self.types_only
+        try:
+            yield
+        finally:
+            self.reads, self.types_only = before
+
+    def _field(self, steps: tuple[str | int, ...]) -> str:
+        return "".join(map(_step_text, (*self.path, *steps)))[1:]
+
+    def _record(self, path: str, fault: str) -> None:
+        self.faults += 1
+        if len(self.problems) < MOST_PROBLEMS:
+            resource = self.resource
+            problem = Problem(resource.kind, resource.namespace, resource.name, path, f"{path} {fault}")
+            if problem not in self.problems:
+                self.problems.append(problem)
+
+
+def _step_text(step: str | int) -> str:
+    """A key of a map is the user's text, which must not start a new line of a log."""
+    if isinstance(step, int):
+        return f"[{step}]"
+    return f".{step[:_LONGEST_STEP]}" if step.isprintable() else f".{step[:_LONGEST_STEP]!r}"

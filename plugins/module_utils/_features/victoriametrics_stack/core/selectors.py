@@ -1,0 +1,108 @@
+"""Label selectors, and the children that a parent selects with them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from ...._data import Manifest, is_object_name
+from .fields import TEXT_MAP, TEXTS, each, object_of, rows
+from .objects import Resource, Source
+from .scope import Scope
+
+_NAME = re.compile(r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
+_FORMATS = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
+_NOT_A_KEY = "is not the key of a label."
+_NOT_A_VALUE = "is not the value of a label: at most 63 letters, digits, '-', '_' and '.'."
+
+
+@lru_cache(maxsize=1024)
+def _is_key(key: str) -> bool:
+    prefix, slash, name = key.rpartition("/")
+    return bool(_NAME.fullmatch(name)) and (not slash or is_object_name(prefix))
+
+
+def check_selector(source: Manifest, selector: Manifest, scope: Scope) -> None:
+    for key, value in selector.get("matchLabels", {}).items():
+        if not _is_key(key):
+            scope.refuse(_NOT_A_KEY, "matchLabels", key)
+        elif value and not _NAME.fullmatch(value):
+            scope.refuse(_NOT_A_VALUE, "matchLabels", key)
+    for index, term in enumerate(selector.get("matchExpressions", ())):
+        at = ("matchExpressions", index)
+        if not _is_key(term["key"]):
+            scope.refuse(_NOT_A_KEY, *at, "key")
+        if term["operator"] not in _FORMATS:
+            scope.refuse(f"must be one of {', '.join(_FORMATS)}.", *at, "operator")
+        elif bool(term["values"]) != term["operator"].endswith("In"):
+            scope.refuse("must have items for In and NotIn, and none for Exists and DoesNotExist.", *at, "values")
+        for position, value in enumerate(term["values"]):
+            if value and not _NAME.fullmatch(value):
+                scope.refuse(_NOT_A_VALUE, *at, "values", position)
+
+
+_TERM = object_of({**rows("key* operator*"), **rows("values", TEXTS)}, "key operator", always={"values": ()})
+SELECTOR_FIELDS = {**rows("matchLabels", TEXT_MAP), **rows("matchExpressions", each(_TERM))}
+SELECTOR = object_of(SELECTOR_FIELDS, finish=[check_selector])
+
+
+def matches(selector: Manifest, labels: Mapping[str, str]) -> bool:
+    return all(labels.get(key) == value for key, value in selector.get("matchLabels", {}).items()) and all(
+        (labels.get(term["key"]) in term["values"] if term["values"] else term["key"] in labels)
+        == (term["operator"] in ("In", "Exists"))
+        for term in selector.get("matchExpressions", ())
+    )
+
+
+def selector_text(selector: Manifest) -> str:
+    """Return the selector as the API server's `labelSelector` takes it."""
+    terms = [(key, f"{key}={value}") for key, value in selector.get("matchLabels", {}).items()]
+    for term in selector.get("matchExpressions", ()):
+        terms.append((term["key"], _FORMATS[term["operator"]].format(term["key"], ",".join(sorted(term["values"])))))
+    return ",".join(text for key, text in sorted(terms, key=lambda pair: pair[0]))
+
+
+def selects_any(spec: Manifest, prefix: str) -> bool:
+    return f"{prefix}Selector" in spec or f"{prefix}NamespaceSelector" in spec or bool(spec.get("selectAllByDefault"))
+
+
+def select(parent: Scope, spec: Manifest, kind: str, prefix: str) -> list[Resource]:
+    """Return the children of one kind, sorted. `prefix` starts the names of the parent's two selectors."""
+    selector, namespace_selector = (
+        _selector_at(key, spec, parent) for key in (f"{prefix}Selector", f"{prefix}NamespaceSelector")
+    )
+    source = parent.run.source
+    if parent.faults or source is None or not selects_any(spec, prefix):
+        return []
+    settings = parent.run.settings
+    own = parent.resource.namespace
+    children = [child for child in source.of_kind(kind) if not child.metadata.get("deletionTimestamp")]
+    namespaces = {child.namespace for child in children}
+    if settings.namespaces:
+        namespaces &= set(settings.namespaces)
+        if selector is not None or namespace_selector is not None:
+            key = f"{prefix}Selector" if namespace_selector is None else f"{prefix}NamespaceSelector"
+            parent.warn("does not limit the namespaces, because the run serves a list of them.", key)
+    elif namespace_selector is not None:
+        namespaces = {name for name in namespaces if matches(namespace_selector, _namespace_labels(source, name))}
+    elif selector is not None:
+        namespaces &= {own}
+    if not settings.trusts(own) and namespaces - {own}:
+        namespaces &= {own}
+        parent.warn(f"selects no {kind} of other namespaces, because {own} is not among trusted_namespaces.")
+    return [
+        child
+        for child in children
+        if child.namespace in namespaces and (not selector or matches(selector, child.labels))
+    ]
+
+
+def _selector_at(key: str, spec: Manifest, parent: Scope) -> Manifest | None:
+    with parent.at(key):
+        return SELECTOR(spec[key], parent) if key in spec else None
+
+
+def _namespace_labels(source: Source, name: str) -> Manifest:
+    namespace = source.get("Namespace", "default", name)
+    return {**(namespace.labels if namespace else {}), "kubernetes.io/metadata.name": name}

@@ -1,0 +1,61 @@
+"""A child's status, in which each parent that selects it keeps one condition."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+
+from ...._data import Manifest, dig
+from .objects import Problem, Resource
+
+_SUFFIX = ".victoriametrics.com/Applied"
+
+
+def condition_type(parent: Resource) -> str:
+    return f"{parent.name}.{parent.namespace}.{parent.kind.lower()}{_SUFFIX}"
+
+
+def child_status(
+    child: Resource, verdicts: Mapping[str, Sequence[Problem]], undecided: Collection[str], now: str
+) -> Manifest | None:
+    """Return the status that the child should have, which equals the one it has if nothing changed.
+
+    `verdicts` is keyed by the condition type of each parent that selects it. The conditions of the `undecided` parents,
+    such as those that failed or are paused, stay as they are. Those of all other parents go.
+    """
+    status = child.manifest.get("status") or {}
+    before = {condition["type"]: condition for condition in dig(status, "conditions", default=[])}
+    conditions = {
+        name: condition
+        for name, condition in before.items()
+        if name in verdicts or name in undecided or not name.endswith(_SUFFIX)
+    }
+    if not verdicts and conditions == before:
+        return status or None
+    generation = child.metadata.get("generation", 0)
+    for name, problems in verdicts.items():
+        conditions[name] = _condition(name, problems, before.get(name, {}), generation, now)
+    ours = [condition for name, condition in conditions.items() if name.endswith(_SUFFIX)]
+    messages = sorted(condition.get("message", "") for condition in ours if condition["status"] != "True")
+    state = "ignored" if not ours else "failed" if len(messages) == len(ours) else "operational"
+    fields = {
+        "conditions": list(conditions.values()),
+        "observedGeneration": generation,
+        "updateStatus": state,
+        "reason": messages[0] if messages else None,
+    }
+    return {key: value for key, value in {**status, **fields}.items() if value or key not in fields}
+
+
+def _condition(name: str, problems: Sequence[Problem], before: Manifest, generation: int, now: str) -> Manifest:
+    status = "False" if problems else "True"
+    has_same_status = before.get("status") == status
+    is_current = has_same_status and before.get("observedGeneration") == generation
+    return {
+        "type": name,
+        "status": status,
+        **({"message": problems[0].msg} if problems else {}),
+        "reason": "ConfigParsedAndApplied",
+        "observedGeneration": generation,
+        "lastTransitionTime": before.get("lastTransitionTime", now) if has_same_status else now,
+        "lastUpdateTime": before.get("lastUpdateTime", now) if is_current else now,
+    }

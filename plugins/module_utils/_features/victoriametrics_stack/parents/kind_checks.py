@@ -1,0 +1,192 @@
+"""What is refused in each kind of parent."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from ...._data import Manifest, dig
+from ..alertmanager.base import base_of
+from ..core.embedded import parsed
+from ..core.fields import at_most_one, each, with_unique_names
+from ..core.results import base_name
+from ..core.scope import Scope
+from ..rules.generator import has_notifier
+from ..vmauth.routes import TARGET_REF
+from ..vmauth.unauthorized import unauthorized_user
+from .components import base_name_of
+from .volumes import has_claim
+
+_TLS_SECTIONS = (
+    ("webConfig", "tls_server_config"),
+    ("gossipConfig", "tls_server_config"),
+    ("gossipConfig", "tls_client_config"),
+    ("tracingConfig", "tls_config"),
+)
+_UNIQUE_NAMES = with_unique_names(lambda item, scope: item)
+
+
+def check_license(spec: Manifest, scope: Scope) -> None:
+    licence = spec.get("license", {})
+    with scope.at("license"):
+        at_most_one("key keyRef")(licence, {}, scope)
+        at_most_one("key reloadInterval")(licence, {}, scope)
+    if licence.get("key") or licence.get("keyRef") or scope.resource.kind not in ("VMSingle", "VMCluster"):
+        return
+    features = [("downsampling",), ("retentionFilters",), ("vmstorage", "retentionFilters")]
+    features += [
+        (*side, "discovery") for side in ((), ("vmselect",), ("vminsert",)) if dig(spec, *side, "discovery", "enabled")
+    ]
+    for path in features:
+        if dig(spec, *path):
+            scope.refuse("needs a license.", *path)
+
+
+def _check_scraping(spec: Manifest, scope: Scope) -> None:
+    with scope.at("inlineScrapeConfig"):
+        parsed(spec.get("inlineScrapeConfig", ""), list, scope)
+    classes = spec.get("scrapeClasses", [])
+    with scope.at("scrapeClasses"):
+        _UNIQUE_NAMES(classes, scope)
+        for index in [index for index, item in enumerate(classes) if item.get("default")][1:]:
+            scope.refuse("is true for an earlier class too.", index, "default")
+
+
+def _check_single(spec: Manifest, scope: Scope) -> None:
+    _check_scraping(spec, scope)
+    volumes = [volume["name"] for volume in spec.get("volumes", ())]
+    is_mounted = volumes and ("data" in volumes or spec.get("volumeMounts"))
+    if spec.get("storageDataPath") and not is_mounted and not has_claim(spec):
+        scope.refuse("needs storage, a volume named data, or a volume with a mount.", "storageDataPath")
+
+
+def _check_agent(spec: Manifest, scope: Scope) -> None:
+    _check_scraping(spec, scope)
+    if not spec["remoteWrite"]:
+        scope.refuse("must not be empty.", "remoteWrite")
+    for index, write in enumerate(spec["remoteWrite"]):
+        if not write["url"]:
+            scope.refuse("must not be empty.", "remoteWrite", index, "url")
+    for key in ("statefulMode", "hpa", "vpa", "podDisruptionBudget", "enableKubernetesAPISelectors"):
+        if spec.get("daemonSetMode") and spec.get(key, False) is not False:
+            scope.refuse(f"cannot be used together with {key}.", "daemonSetMode")
+
+
+def _check_cluster(spec: Manifest, scope: Scope) -> None:
+    storage = spec.get("vmstorage")
+    for side in ("vmselect", "vminsert"):
+        path = (side, "discovery") if "discovery" in spec.get(side, ()) else ("discovery",)
+        maintenance = f"maintenance{side[2:].title()}NodeIDs"
+        if side in spec and dig(spec, *path, "enabled"):
+            if storage is None:
+                scope.refuse("needs vmstorage.", *path)
+            elif storage.get(maintenance):
+                scope.refuse(f"cannot be used together with vmstorage.{maintenance}.", *path)
+    if dig(storage, "hpa", "behaviour", "scaleDown") is not None:
+        scope.refuse(
+            "cannot be set, since a vmstorage that goes takes its data along.",
+            "vmstorage",
+            "hpa",
+            "behaviour",
+            "scaleDown",
+        )
+    if "vmselect" in spec:
+        _check_storage_nodes(spec, scope)
+
+
+def _check_storage_nodes(spec: Manifest, scope: Scope) -> None:
+    select = spec["vmselect"]
+    flag = dig(select, "extraArgs", "storageNode")
+    given: list[tuple[str, tuple[str | int, ...]]] = []
+    if flag is not None:
+        given += [(address.strip(), ("extraArgs", "storageNode")) for address in flag.split(",")]
+    given += [
+        (node["addr"], ("extraStorageNodes", index, "addr"))
+        for index, node in enumerate(select.get("extraStorageNodes", ()))
+    ]
+    seen = set()
+    for address, path in given:
+        if not address or address in seen or _is_own_storage_node(address, spec, scope):
+            scope.refuse("has a storage address that is empty, or that vmselect already has.", "vmselect", *path)
+        seen.add(address)
+
+
+def _is_own_storage_node(address: str, spec: Manifest, scope: Scope) -> bool:
+    storage = spec.get("vmstorage")
+    if storage is None:
+        return False
+    name = base_name_of(scope.resource, spec, "vmstorage")
+    domain = spec.get("clusterDomainName") or scope.run.settings.cluster_domain_name
+    ending = (
+        f".{name}.{scope.resource.namespace}{f'.svc.{domain}' if domain else ''}:{storage.get('vmSelectPort') or 8401}"
+    )
+    found = re.fullmatch(f"{re.escape(name)}-([0-9]{{1,9}}){re.escape(ending)}", address)
+    count = storage.get("replicaCount", dig(storage, "hpa", "minReplicas", default=1))
+    return bool(found and int(found[1]) < count and int(found[1]) not in storage.get("maintenanceSelectNodeIDs", ()))
+
+
+def _check_alert(spec: Manifest, scope: Scope) -> None:
+    if not spec["datasource"]["url"]:
+        scope.refuse("must not be empty.", "datasource", "url")
+    notifiers: dict[tuple[str | int, ...], Manifest] = {("notifier",): spec["notifier"]} if "notifier" in spec else {}
+    notifiers.update({("notifiers", index): item for index, item in enumerate(spec.get("notifiers", ()))})
+    for path, notifier in notifiers.items():
+        if not notifier.get("url") and "selector" not in notifier:
+            scope.refuse("needs url or selector.", *path)
+    if notifiers and "notifierConfigRef" in spec:
+        scope.refuse("cannot be given together with notifiers.", "notifierConfigRef")
+    if (notifiers or "notifierConfigRef" in spec) and "notifier.blackhole" in spec.get("extraArgs", ()):
+        scope.refuse("cannot be given together with notifiers or notifierConfigRef.", "extraArgs", "notifier.blackhole")
+    if spec.get("rulePath") and not has_notifier(spec):
+        scope.refuse("needs a notifier, or notifier.blackhole in extraArgs.", "rulePath")
+
+
+def _check_alertmanager(spec: Manifest, scope: Scope) -> None:
+    if spec.get("configSecret") == f"{base_name(scope.resource, spec)}-config":
+        scope.refuse("is the name of the Secret that is generated.", "configSecret")
+    at_most_one("disableNamespaceMatcher enforcedNamespaceLabel")(spec, {}, scope)
+    if dig(spec, "webConfig", "http_server_config", "http2") and dig(spec, "webConfig", "tls_server_config") is None:
+        scope.refuse("needs tls_server_config.", "webConfig", "http_server_config", "http2")
+    for path in _TLS_SECTIONS:
+        if (tls := dig(spec, *path)) is None:
+            continue
+        verifies_clients = tls.get("client_auth_type") == "RequireAndVerifyClientCert"
+        for item in ("cert", "key", "client_ca") if verifies_clients else ("cert", "key"):
+            if not tls.get(f"{item}_file") and not tls.get(f"{item}_secret_ref"):
+                scope.refuse(f"needs {item}_file or {item}_secret_ref.", *path)
+    faults = scope.faults
+    base = base_of("configRawYaml", spec.get("configRawYaml", ""), scope)
+    if scope.faults == faults:
+        base.check_routes(scope)
+
+
+def _check_auth(spec: Manifest, scope: Scope) -> None:
+    ingress = spec.get("ingress", {})
+    for given, needed in (("tlsHosts", "tlsSecretName"), ("tlsSecretName", "tlsHosts")):
+        if ingress.get(given) and not ingress.get(needed):
+            scope.refuse(f"is required with {given}.", "ingress", needed)
+    external = spec.get("externalConfig", {})
+    if bool(spec.get("configSecret")) + ("secretRef" in external) + bool(external.get("localPath")) > 1:
+        scope.refuse("allows only one of secretRef, localPath and spec.configSecret.", "externalConfig")
+    if (reference := external.get("secretRef")) is not None:
+        if not reference.get("name") or not reference.get("key"):
+            scope.refuse("needs a name and a key.", "externalConfig", "secretRef")
+        elif reference["name"] == base_name(scope.resource, spec):
+            scope.refuse("cannot be the name of the workload.", "externalConfig", "secretRef", "name")
+    if spec.get("unauthorizedAccessConfig") and "unauthorizedUserAccessSpec" in spec:
+        scope.refuse("cannot be given together with unauthorizedUserAccessSpec.", "unauthorizedAccessConfig")
+    with scope.unread():
+        with scope.at("defaultTargetRefs"):
+            each(TARGET_REF)(_UNIQUE_NAMES(spec.get("defaultTargetRefs", []), scope), scope)
+        unauthorized_user(scope, spec)
+
+
+CHECKS: dict[str, Callable[[Manifest, Scope], None]] = {
+    "VMSingle": _check_single,
+    "VLSingle": lambda spec, scope: None,
+    "VMCluster": _check_cluster,
+    "VMAgent": _check_agent,
+    "VMAlert": _check_alert,
+    "VMAlertmanager": _check_alertmanager,
+    "VMAuth": _check_auth,
+}

@@ -1,0 +1,31 @@
+"""Validates a parent, before anything is made of it."""
+
+from __future__ import annotations
+
+from ...._data import Manifest, dig, plain
+from ..core.marks import ParentText, marked
+from ..core.scope import Scope
+from .common_checks import check_component
+from .components import components_of
+from .kind_checks import CHECKS, check_license
+from .tables import TYPES
+
+
+def checked_spec(parent: Scope) -> Manifest:
+    """Return the spec, without nulls and with its text marked as the parent's. It counts only if there is no fault."""
+    if parent.faults:
+        return {}
+    resource = parent.resource
+    spec: Manifest = marked(plain(resource.spec, drop_nulls=True), ParentText)
+    TYPES[resource.kind](spec, parent)
+    if parent.faults:
+        return {}
+    for path in (("vmBackup",), ("vmstorage", "vmBackup")):
+        if dig(spec, *path) is not None:
+            parent.refuse("is not supported, and leaving it out would end the backups silently.", *path)
+    if not resource.asks_to_skip_validation:
+        check_license(spec, parent)
+        CHECKS[resource.kind](spec, parent)
+        for component in components_of(resource, spec):
+            check_component(component, spec, parent)
+    return spec

@@ -1,0 +1,81 @@
+"""Checks a component's own volumes and mounts against those that its pod gets anyway."""
+
+from __future__ import annotations
+
+import re
+
+from ...._data import Manifest, dig
+from ..core.scope import Scope
+from ..scrape.generator import scrapes
+from ..vmauth.generator import has_external_config
+from .components import Component
+
+_SCRAPING = ("tls-assets", "config-out", "config", "sc-files-out")
+_PIPELINES = ("stream-aggr", "relabelings-assets")
+_ALWAYS = {
+    "vmalert": ("config", "tls-assets", "rules-out"),
+    "vmalertmanager": ("config-out", "tls-assets"),
+    "vmclusterlb": ("vmauth-lb-config",),
+}
+# A pod has these only in some cases, which may depend on its children or on the cluster. A mount may name them.
+_SOMETIMES = re.compile(
+    r"(sc-raw|rules-src|secret-tls|templates)-.+|kube-api-access|vm-config-reload-auth-secret|openshift-service-ca"
+    rf"|vmalert-notifier-config|license|{'|'.join(_SCRAPING + _PIPELINES)}"
+)
+
+
+def volume_name(text: str) -> str:
+    return re.sub("[^a-z0-9-]+", "-", text.lower())[:63].strip("-")
+
+
+def check_volumes(component: Component, spec: Manifest, scope: Scope) -> None:
+    section = component.section
+    taken = _generated_volumes(component, spec, scope)
+    for field, prefix in (("secrets", "secret-"), ("configMaps", "configmap-"), ("volumes", "")):
+        for index, item in enumerate(section.get(field, ())):
+            name = volume_name(prefix + item) if prefix else item["name"]
+            if name in taken:
+                scope.refuse("gives the pod a second volume of one name.", field, index, *(() if prefix else ("name",)))
+            taken.add(name)
+    claims = {dig(claim, "metadata", "name") for claim in section.get("claimTemplates", ())}
+    available = {*taken, *claims, _data_volume(component, scope)}
+    for index, mount in enumerate(section.get("volumeMounts", ())):
+        if mount["name"] not in available and not _SOMETIMES.fullmatch(mount["name"]):
+            scope.refuse("names no volume of the pod.", "volumeMounts", index, "name")
+
+
+def has_claim(single: Manifest) -> bool:
+    """Whether a VMSingle or VLSingle requests a size above zero."""
+    size = str(dig(single, "storage", "resources", "requests", "storage", default=""))
+    return bool(re.match(r"\+?[0.]*[1-9]", size))
+
+
+def _generated_volumes(component: Component, spec: Manifest, scope: Scope) -> set[str]:
+    """Return those that the pod is sure to have, and that a volume of the user's does not replace."""
+    section = component.section
+    names = set(_ALWAYS.get(component.program, ()))
+    if component.program in ("vmagent", "vmsingle") and scrapes(scope.resource, spec):
+        names.update(_SCRAPING)
+    if component.program == "vmauth" and not dig(spec, "externalConfig", "localPath"):
+        names.add("config" if has_external_config(spec) else "config-out")
+    if dig(spec, "license", "keyRef") and component.program != "vmalertmanager":
+        names.add("license")
+    is_single = component.program in ("vmsingle", "vlsingle")
+    if has_claim(section) if is_single else component.is_stateful and {"storage", "statefulStorage"} & set(section):
+        names.add(_data_volume(component, scope))
+    return names
+
+
+def _data_volume(component: Component, scope: Scope) -> str:
+    usual = {
+        "vmsingle": "data",
+        "vlsingle": "data",
+        "vmagent": "persistent-queue-data",
+        "vmstorage": "vmstorage-db",
+        "vmselect": "vmselect-cachedir",
+        "vmalertmanager": f"vmalertmanager-{scope.resource.name}-db",
+    }
+    own = (
+        dig(component.section, "storage", "volumeClaimTemplate", "metadata", "name") if component.is_headless else None
+    )
+    return str(own or usual.get(component.program, ""))

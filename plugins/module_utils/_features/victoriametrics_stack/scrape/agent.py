@@ -1,0 +1,129 @@
+"""What a VMAgent or VMSingle says about all of its jobs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...._data import Manifest
+from ..core.credentials import TLS
+from ..core.fields import (
+    FILLED,
+    FLAG,
+    NUMBER,
+    TEXT,
+    TEXT_MAP,
+    each,
+    needing,
+    object_of,
+    rows,
+    snake,
+    then,
+    types_of,
+    unwritten,
+)
+from ..core.marks import ParentSecretText
+from ..core.references import FILE, REFERENCE
+from ..core.scope import Scope
+from ..languages.quantities import seconds
+from .endpoint_tables import ATTACH_METADATA, AUTHORIZATION, BASIC, CREDENTIALS, DURATION, signs_in_one_way
+from .relabeling import RELABEL_RULES
+
+_API_SERVER = object_of(
+    {
+        **rows("host*>api_server"),
+        **snake("basicAuth", BASIC),
+        **rows("authorization", AUTHORIZATION),
+        **snake("tlsConfig", TLS),
+        **snake("bearerTokenFile", FILE),
+        **snake("bearerToken", then(TEXT, lambda token, scope: ParentSecretText(token))),
+    },
+    "host",
+    unless={"bearerToken": "bearerTokenFile"},
+    finish=[signs_in_one_way],
+)
+
+
+_CLASS = object_of(
+    {
+        # They are read in each child's namespace, and may be incomplete without the child's own.
+        **types_of(CREDENTIALS),
+        **rows("name", FILLED),
+        **rows("default", FLAG),
+        **rows("attachMetadata", ATTACH_METADATA),
+        **rows("relabelConfigs metricRelabelConfigs", RELABEL_RULES),
+    },
+    "name",
+)
+_TEMPLATES = (
+    "serviceScrapeRelabelTemplate podScrapeRelabelTemplate probeScrapeRelabelTemplate nodeScrapeRelabelTemplate "
+    "staticScrapeRelabelTemplate scrapeConfigRelabelTemplate"
+)
+_FIELDS = object_of(
+    {
+        **rows("scrapeInterval scrapeTimeout minScrapeInterval maxScrapeInterval", DURATION),
+        **rows("sampleLimit", needing("global.sample_limit", NUMBER)),
+        **rows("externalLabels", TEXT_MAP),
+        **rows("externalLabelName* vmAgentExternalLabelName* enforcedNamespaceLabel"),
+        **rows("overrideHonorLabels overrideHonorTimestamps enableKubernetesAPISelectors", FLAG),
+        **rows(f"globalScrapeRelabelConfigs globalScrapeMetricRelabelConfigs {_TEMPLATES}", RELABEL_RULES),
+        **rows("apiServerConfig", _API_SERVER),
+        **rows("scrapeClasses", each(_CLASS)),
+        **unwritten("ignoreNamespaceSelectors", FLAG),
+        **unwritten("inlineScrapeConfig"),
+        **unwritten("additionalScrapeConfigs", REFERENCE),
+    },
+    is_partial=True,
+)
+_GLOBAL = {
+    "scrapeTimeout": "scrape_timeout",
+    "sampleLimit": "sample_limit",
+    "globalScrapeRelabelConfigs": "relabel_configs",
+    "globalScrapeMetricRelabelConfigs": "metric_relabel_configs",
+}
+
+
+@dataclass
+class Agent:
+    fields: Manifest  # converted, under the parent's own names
+    is_daemon_set: bool = False
+    is_confined: bool = False  # its roles let it discover only in single namespaces
+    ignores_namespace_selectors: bool = False
+    has_any_class: bool = False  # when a child is validated alone, the class that it names may well exist
+
+    @classmethod
+    def of(cls, parent: Scope, spec: Manifest) -> Agent:
+        settings = parent.run.settings
+        has_cluster_role = not settings.namespaces and settings.trusts(parent.resource.namespace)
+        is_confined = not has_cluster_role and not spec.get("serviceAccountName")
+        return cls(
+            _FIELDS(spec, parent),
+            parent.resource.kind == "VMAgent" and bool(spec.get("daemonSetMode")),
+            is_confined,
+            is_confined or bool(spec.get("ignoreNamespaceSelectors")),
+        )
+
+    def global_section(self, key: str) -> Manifest:
+        fields = self.fields
+        label = fields.get("externalLabelName", fields.get("vmAgentExternalLabelName", "prometheus"))
+        return {
+            "scrape_interval": fields.get("scrapeInterval", "30s"),
+            "external_labels": {**({label: key} if label else {}), **fields.get("externalLabels", {})},
+            **{name: fields[field] for field, name in _GLOBAL.items() if field in fields},
+        }
+
+    def scrape_class(self, name: object, child: Scope) -> Manifest:
+        classes: list[Manifest] = self.fields.get("scrapeClasses", [])
+        if not name or not isinstance(name, str):
+            return next((each for each in reversed(classes) if each.get("default")), {})
+        found = next((each for each in classes if each["name"] == name), {})
+        if not found and not self.has_any_class:
+            child.refuse("names none of the parent's scrapeClasses.", "scrapeClass")
+        return found
+
+    def limited_interval(self, interval: str) -> str:
+        length = seconds(interval) or 0
+        shortest: str | None = self.fields.get("minScrapeInterval")
+        longest: str | None = self.fields.get("maxScrapeInterval")
+        if shortest and length <= (seconds(shortest) or 0):
+            return shortest
+        return longest if longest and length > (seconds(longest) or 0) else interval

@@ -1,0 +1,110 @@
+"""The scrape configuration of a VMAgent or VMSingle."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...._data import Manifest
+from ..core.admission import Candidate, Claim, admit, fits, split
+from ..core.embedded import parsed
+from ..core.objects import GROUP, Resource
+from ..core.references import SECRET
+from ..core.results import Configuration, Document, base_name
+from ..core.scope import Scope
+from ..core.selectors import select
+from .agent import Agent
+from .jobs import jobs_of
+from .kinds import KINDS
+from .pipelines import pipeline_documents
+
+_KEYS = {"VMAgent": "vmagent.yaml.gz", "VMSingle": "scrape.yaml.gz"}
+_EXTRA_LABEL = f"{GROUP}/scrape-config-extra"
+_EXTRA_FILES = "/etc/vm/sc-files/*/jobs.yaml"
+_NAME_IS_TAKEN = "gives a job whose name one of the parent's own jobs has."
+
+
+def scrapes(parent: Resource, spec: Manifest) -> bool:
+    return not spec.get("ingestOnlyMode", parent.kind == "VMSingle")
+
+
+def generate(parent: Scope, spec: Manifest) -> Configuration:
+    pipelines = pipeline_documents(parent, spec)
+    if not scrapes(parent.resource, spec):
+        return Configuration.of(parent, pipelines, [])
+    agent = Agent.of(parent, spec)
+    own = _own_jobs(parent, spec)
+    children = _children(parent, spec, agent)
+    if parent.faults:
+        return Configuration.of(parent, [], [])
+    own_names = {job["job_name"] for job in own.items}
+    candidates = [_candidate(parent.child(child), agent, own_names) for child in children]
+    admitted = admit(parent, candidates, own_names)
+    jobs = [pair for each in (*admitted, own) for pair in zip(each.items, each.texts)]
+    documents = _documents(parent, spec, {"global": agent.global_section(parent.resource.key)}, jobs)
+    return Configuration.of(parent, documents + pipelines, [each.scope for each in candidates])
+
+
+def validate_child(scope: Scope) -> None:
+    _candidate(scope, Agent({}, has_any_class=True), set())
+
+
+def _children(parent: Scope, spec: Manifest, agent: Agent) -> list[Resource]:
+    kinds = ["VMPodScrape"] if agent.is_daemon_set else list(KINDS)
+    if agent.is_confined and "VMNodeScrape" in kinds:
+        kinds.remove("VMNodeScrape")
+    return [child for kind in kinds for child in select(parent, spec, kind, KINDS[kind].prefix)]
+
+
+def _candidate(scope: Scope, agent: Agent, own_names: set[str]) -> Candidate:
+    candidate = Candidate(scope)
+    candidate.items = candidate.write(jobs_of(scope, agent))
+    candidate.claims = [
+        Claim(job["job_name"], _NAME_IS_TAKEN) for job in candidate.items if job["job_name"] in own_names
+    ]
+    _check_sizes(scope, candidate.texts)
+    return candidate
+
+
+def _check_sizes(scope: Scope, texts: Sequence[str]) -> None:
+    budget = scope.run.settings.config_data_budget_bytes
+    if not scope.faults and not scope.run.folder_of and not all(fits(text, budget) for text in texts):
+        scope.refuse(f"gives a job that alone passes the limit of {budget:,} compressed bytes.")
+
+
+def _own_jobs(parent: Scope, spec: Manifest) -> Candidate:
+    own = Candidate(parent, [])
+    names: set[str] = set()
+    for key in ("additionalScrapeConfigs", "inlineScrapeConfig"):
+        if key not in spec or parent.faults:
+            continue
+        with parent.at(key):
+            jobs = parsed(SECRET(spec[key], parent) if key == "additionalScrapeConfigs" else spec[key], list, parent)
+            for number, job in enumerate(jobs, 1):
+                name = job.get("job_name") if isinstance(job, dict) else None
+                if name in (None, "") or isinstance(name, (dict, list)):
+                    parent.refuse(f"must hold jobs, and its item {number} is no mapping with a job_name.")
+                elif str(name) in names:
+                    parent.refuse(f"has a job, number {number}, whose job_name an earlier one has.")
+                names.add(str(name))
+            written = len(own.texts)
+            own.items += own.write(jobs)
+            _check_sizes(parent, own.texts[written:])
+    return own
+
+
+def _documents(parent: Scope, spec: Manifest, head: Manifest, jobs: Sequence[tuple[Manifest, str]]) -> list[Document]:
+    run = parent.run
+    name = base_name(parent.resource, spec)
+    first, *others = [jobs] if run.folder_of else split(jobs, lambda job: job[1], run.settings.config_data_budget_bytes)
+    if others:
+        head = {**head, "scrape_config_files": [_EXTRA_FILES]}
+    data = {**head, "scrape_configs": [job for job, text in first]}
+    whole = run.writer.with_items(head, "scrape_configs", [text for job, text in first])
+    documents = [Document("Secret", name, _KEYS[parent.resource.kind], data, whole, True)]
+    for number, part in enumerate(others, 1):
+        items = [job for job, text in part]
+        whole = "".join(text for job, text in part)
+        documents.append(
+            Document("Secret", f"{name}-sc-{number}", "jobs.yaml", items, whole, True, {_EXTRA_LABEL: name})
+        )
+    return documents

@@ -1,0 +1,201 @@
+"""Where each scrape kind's job finds its targets, and the relabel rules that pick and label them.
+
+Each `_targets` function takes its own fields out of a converted endpoint, which leaves a job. It puts the job's
+discovery in, and returns the rules.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ...._data import Manifest
+from ..core.marks import ParentText
+from ..core.scope import Scope
+from ..core.selectors import check_selector, selector_text
+from .agent import Agent
+from .endpoint_tables import attached_metadata
+from .relabeling import META, REGEX, container_port, copy, fill, keep, selecting, set_label
+
+_NODE_PODS = "spec.nodeName=%{KUBE_NODE_NAME}"
+_PROBE_ANNOTATION = "operator_victoriametrics_com_probe_"
+
+
+class Child(NamedTuple):
+    scope: Scope
+    agent: Agent
+    spec: Manifest  # converted
+    scrape_class: Manifest
+
+
+def _discovery(child: Child, role: str, source: Manifest, asked: Manifest) -> Manifest:
+    """`source` has the selectors, and `asked` the metadata to attach."""
+    agent = child.agent
+    item = {"role": role, **agent.fields.get("apiServerConfig", {})}
+    role = _current_role(role)
+    if child.scope.resource.kind != "VMNodeScrape":
+        chosen = {} if agent.ignores_namespace_selectors else source.get("namespaceSelector", {})
+        if not chosen.get("any"):
+            item["namespaces"] = {"names": chosen.get("matchNames") or [child.scope.resource.namespace]}
+    if asked:
+        item.update(attached_metadata(asked, role, child.scope))
+    text = selector_text(source.get("selector", {})) if agent.fields.get("enableKubernetesAPISelectors") else ""
+    if agent.is_daemon_set:
+        item["selectors"] = [{"role": "pod", "field": ParentText(_NODE_PODS), **({"label": text} if text else {})}]
+    elif text:
+        roles = [role, "service"] if role.startswith("endpoint") else [role]
+        item["selectors"] = [{"role": each_role, "label": text} for each_role in roles]
+    return item
+
+
+def _current_role(role: str) -> str:
+    return "endpointslice" if role == "endpointslices" else role
+
+
+def _selecting(child: Child, role: str, source: Manifest) -> list[Manifest]:
+    return [] if child.agent.fields.get("enableKubernetesAPISelectors") else selecting(role, source.get("selector", {}))
+
+
+def _asked_metadata(child: Child, job: Manifest) -> Manifest:
+    own = job.pop("attach_metadata", {})
+    return {**child.spec.get("attach_metadata", {}), **child.scrape_class.get("attachMetadata", {}), **own}
+
+
+def _job_from_label(role: str, spec: Manifest) -> list[Manifest]:
+    return [fill(role, spec["jobLabel"], "job")] if "jobLabel" in spec else []
+
+
+def _endpoint_label(port: str | None, target_port: str | int | None) -> list[Manifest]:
+    value = port or ("" if target_port is None else str(target_port))
+    return [set_label("endpoint", value)] if value else []
+
+
+def _address_target(prefix: str, kind: str) -> Manifest:
+    return {
+        "source_labels": [f"{prefix}_address_target_kind", f"{prefix}_address_target_name"],
+        "separator": ";",
+        "regex": f"{kind};(.*)",
+        "replacement": "${1}",
+        "target_label": kind.lower(),
+    }
+
+
+def service_targets(child: Child, job: Manifest) -> list[Manifest]:
+    spec = child.spec
+    role = spec.get("discoveryRole") or (
+        "endpointslice" if child.scope.run.settings.enforce_endpoint_slices else "endpoints"
+    )
+    job["kubernetes_sd_configs"] = [_discovery(child, role, spec, _asked_metadata(child, job))]
+    prefix = META + ("endpoint" if role == "endpoints" else _current_role(role))
+    has_pods = role != "service"
+    port = job.pop("port", None)
+    target_port = job.pop("targetPort", None)
+    target_port = target_port if has_pods else None
+    rules = _selecting(child, "service", spec)
+    rules += [keep(f"{prefix}_port_name", port)] if port else container_port(target_port)
+    if has_pods:
+        rules += [_address_target(prefix, "Node"), _address_target(prefix, "Pod")]
+        rules += [copy(f"{META}pod_name", "pod"), copy(f"{META}pod_container_name", "container")]
+    rules += [copy(f"{META}namespace", "namespace"), copy(f"{META}service_name", "service")]
+    rules += [fill("service", key) for key in spec.get("targetLabels", ())]
+    rules += [fill("pod", key) for key in spec.get("podTargetLabels", ()) if has_pods]
+    rules.append({**copy(f"{META}service_name", "job"), "replacement": "${1}"})
+    return rules + _job_from_label("service", spec) + _endpoint_label(port, target_port)
+
+
+def pod_targets(child: Child, job: Manifest) -> list[Manifest]:
+    spec = child.spec
+    job["kubernetes_sd_configs"] = [_discovery(child, "pod", spec, _asked_metadata(child, job))]
+    port, number, target_port = (job.pop(key, None) for key in ("port", "portNumber", "targetPort"))
+    rules = [keep(f"{META}pod_phase", "(Failed|Succeeded)", "drop")] if job.pop("filterRunning", True) else []
+    rules += _selecting(child, "pod", spec)
+    rules += (
+        [keep(f"{META}pod_container_port_number", number)]
+        if number and not port
+        else container_port(port or target_port)
+    )
+    rules += [copy(f"{META}namespace", "namespace"), copy(f"{META}pod_container_name", "container")]
+    rules.append(copy(f"{META}pod_name", "pod"))
+    rules += [fill("pod", key) for key in spec.get("podTargetLabels", ())]
+    rules.append(set_label("job", child.scope.resource.key))
+    return rules + _job_from_label("pod", spec) + _endpoint_label(port, target_port)
+
+
+def node_targets(child: Child, job: Manifest) -> list[Manifest]:
+    own: Manifest = {key: job.pop(key) for key in ("jobLabel", "port", "targetLabels", "selector") if key in job}
+    # Values are written into a regular expression as they are, unless the API server gets them.
+    if child.agent.fields.get("enableKubernetesAPISelectors"):
+        with child.scope.at("selector"):
+            check_selector({}, own.get("selector", {}), child.scope)
+    if child.scope.faults:
+        return []
+    job["kubernetes_sd_configs"] = [_discovery(child, "node", own, {})]
+    rules = _selecting(child, "node", own)
+    with child.scope.at("selector"):
+        for rule in rules:
+            REGEX(rule["regex"], child.scope)
+    rules += [copy(f"{META}node_name", "node"), *(fill("node", key) for key in own.get("targetLabels", ()))]
+    rules += [set_label("job", child.scope.resource.key), *_job_from_label("node", own)]
+    if "port" in own:
+        rules.append(
+            {**copy("__address__", "__address__"), "regex": "^(.*):(.*)", "replacement": "${1}:" + own["port"]}
+        )
+    return rules
+
+
+def _static_configs(source: Manifest) -> list[Manifest]:
+    return [{key: source.pop(key) for key in ("targets", "labels") if key in source}]
+
+
+def static_targets(child: Child, job: Manifest) -> list[Manifest]:
+    job["static_configs"] = _static_configs(job)
+    if "scrapeTimeout" in child.agent.fields:
+        job.setdefault("scrape_timeout", child.agent.fields["scrapeTimeout"])
+    return [set_label("job", child.spec["jobName"])] if "jobName" in child.spec else []
+
+
+def probe_targets(child: Child, job: Manifest) -> list[Manifest]:
+    own = {key: job.pop(key) for key in ("jobName", "module", "vmProberSpec", "targets") if key in job}
+    prober = own["vmProberSpec"]
+    job["metrics_path"] = prober.get("path", "/probe")
+    if "scheme" in prober:
+        job["scheme"] = prober["scheme"]
+    if "module" in own:
+        job["params"] = {**job.get("params", {}), "module": [own["module"]]}
+    targets = own.get("targets", {})
+    discovered = targets.get("kubernetes", []) + (
+        [{**targets["ingress"], "role": "ingress"}] if "ingress" in targets else []
+    )
+    rules = []
+    if static := targets.get("static"):
+        job["static_configs"] = _static_configs(static)
+        rules += [copy("__address__", "__param_target"), *static.get("relabelingConfigs", ())]
+    for target in discovered:
+        job.setdefault("kubernetes_sd_configs", []).append(_discovery(child, target["role"], target, {}))
+        rules += _selecting(child, target["role"], target) + _probe_rules(target["role"])
+        rules += target.get("relabelingConfigs", ())
+    if len(discovered) + ("static" in targets) > 1 and any(target.get("selector") for target in discovered):
+        child.scope.warn("has several sources, and the selector of one drops the targets of the others.", "targets")
+    if "jobName" in own:
+        rules.append(set_label("job", own["jobName"]))
+    return [*rules, copy("__param_target", "instance"), set_label("__address__", prober["url"])]
+
+
+def _probe_rules(role: str) -> list[Manifest]:
+    prefix = f"{META}{role}"
+    rules = []
+    for part, default in (("path", "/"), ("scheme", "http")) if role != "ingress" else ():
+        is_absent = f'{{{prefix}_annotationpresent_{_PROBE_ANNOTATION}{part}!="true"}}'
+        rules.append(copy(f"{prefix}_annotation_{_PROBE_ANNOTATION}{part}", f"{prefix}_{part}"))
+        rules.append({**set_label(f"{prefix}_{part}", default), "if": is_absent})
+    address = {**copy("__address__", f"__tmp_{role}_address"), "regex": "(.*)", "replacement": "$1"}
+    url = {
+        "source_labels": [f"{prefix}_scheme", "__address__", f"{prefix}_path"],
+        "regex": "(.+);(.+);(.+)",
+        **set_label("__param_target", "${1}://${2}${3}"),
+    }
+    rules += [{**rule, "separator": ";"} for rule in (address, url)]
+    return [
+        *({**rule, "action": "replace"} for rule in rules),
+        copy(f"{META}namespace", "namespace"),
+        copy(f"{prefix}_name", role),
+    ]

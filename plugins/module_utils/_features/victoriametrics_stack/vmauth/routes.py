@@ -1,0 +1,196 @@
+"""The options and the routes that a VMUser and the unauthorized user both have."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ...._data import Manifest
+from ...victoriametrics.interpreter import HERE
+from ..core.credentials import TLS
+from ..core.fields import (
+    FLAG,
+    NUMBER,
+    TEXT_MAP,
+    TEXTS,
+    Table,
+    at_least_one,
+    checked,
+    each,
+    exactly_one,
+    in_language,
+    needing,
+    object_of,
+    one_of,
+    rows,
+    then,
+    unwritten,
+    with_prefix,
+)
+from ..core.marks import SecretText
+from ..core.references import SECRET
+from ..core.scope import Scope
+from ..languages.regexes import regex_fault
+from ..languages.urls import header_fault, named_header_fault, url_fault
+from .addresses import TARGETS, UNREAD_URL, object_url, suffix_fault, with_suffix
+
+ANY_PATH = "/.*"
+_API = "/prometheus/api/v1"
+_INSERT_PATHS = ["/newrelic/.*", "/opentelemetry/.*", f"{_API}/write", f"{_API}/import.*", "/influx/.*", "/datadog/.*"]
+_SELECT_PATHS = [
+    *("/vmui.*", "/vmui.*", "/graph.*", "/prometheus/graph.*", "/prometheus/vmui.*"),
+    *(
+        f"{_API}/{name}"
+        for name in ("label.*", "query.*", "rules", "alerts", "metadata", "series.*", "status.*", "export.*")
+    ),
+    *("/prometheus/federate", "/admin/tenants", "/api/v1/status/.*", "/api/v1/rules"),
+    *("/internal/resetRollupResultCache", f"{_API}/admin/.*", "/prometheus.*-debug", "/prometheus/prettify-query"),
+    *(f"{_API}/notifiers", f"{_API}/query_exemplars"),
+]
+_HEADER_LISTS = ("headers", "response_headers")
+
+
+def _query_condition_fault(text: str) -> str | None:
+    name, equals, value = text.partition("=")
+    return regex_fault(value[1:]) if value.startswith("~") else None
+
+
+def _check_label_names(labels: Manifest, scope: Scope) -> Manifest:
+    for name in labels:
+        if not re.fullmatch("[a-zA-Z_:.][a-zA-Z0-9_:.]*", name):
+            scope.refuse("is not the name of a label.", name)
+    return labels
+
+
+def _crd_urls(crd: Manifest, scope: Scope) -> Manifest:
+    is_named = "name" in crd or "namespace" in crd or "objects" not in crd
+    urls = [object_url(crd["kind"], crd, scope)] if is_named else []
+    for index, reference in enumerate(crd.get("objects", ())):
+        with scope.at("objects", index):
+            urls.append(object_url(crd["kind"], reference, scope))
+    return {"url_prefix": urls, "component": crd["kind"].partition("/")[2]}
+
+
+def _basic_header(login: Manifest, scope: Scope) -> str:
+    encoded = base64.b64encode(f"{login.get('username', '')}:{login.get('password', '')}".encode())
+    return SecretText(f"Authorization: Basic {encoded.decode()}")
+
+
+def _finish_route(source: Manifest, route: Manifest, scope: Scope) -> None:
+    suffix = route.pop("target_path_suffix", "")
+    query_args = route.pop("query_args", [])
+    if suffix or query_args:
+        route["url_prefix"] = [with_suffix(url, suffix, query_args) for url in route.get("url_prefix", ())]
+    if "targetRefBasicAuth" in route:
+        route["headers"] = [*route.get("headers", ()), route.pop("targetRefBasicAuth")]
+    if route.get("src_paths") in (["/"], ["/*"]):
+        route["src_paths"] = [ANY_PATH]
+    route["default_paths"] = _default_paths(route.pop("component", ""), bool(suffix))
+
+
+def _default_paths(component: str, has_suffix: bool) -> list[str]:
+    if component == "vmselect":
+        return _SELECT_PATHS if has_suffix else ["/select/.*", "/admin/.*"]
+    if component == "vminsert" and has_suffix:
+        return _INSERT_PATHS
+    return [f"/{component[2:]}/.*"] if component.endswith(("insert", "select")) else [ANY_PATH]
+
+
+URL = checked(url_fault, even_if_empty=True)
+PATTERNS = each(in_language(regex_fault))
+METRIC_LABELS = rows("metric_labels", then(TEXT_MAP, _check_label_names))
+_SHARED: Table = {
+    **rows(" ".join(_HEADER_LISTS), each(checked(named_header_fault, even_if_empty=True))),
+    **rows("retry_status_codes", each(NUMBER)),
+    **rows("discover_backend_ips*", FLAG),
+    **rows("drop_src_path_prefix_parts*", NUMBER),
+    **rows("load_balancing_policy*", one_of("least_loaded first_available")),
+}
+ROUTE_FIELDS: Table = {
+    **_SHARED,
+    **rows("src_headers", each(checked(header_fault, even_if_empty=True))),
+    **rows("src_query_args", each(in_language(_query_condition_fault))),
+}
+_ACCESS_LOG = object_of(rows("filters", object_of(rows("skip_status_codes", each(NUMBER)))))
+OPTIONS: Table = {
+    **_SHARED,
+    **rows("default_url", each(URL)),
+    **rows("max_concurrent_requests*", NUMBER),
+    **rows("dump_request_on_errors*", FLAG),
+    **rows("ip_filters", needing("ip_filters", object_of(rows("allow_list deny_list", TEXTS)))),
+    **rows("access_log*", needing("access_log", _ACCESS_LOG, even_if_empty=True)),
+    **rows(f"tlsConfig>{HERE}", with_prefix("tls_", TLS)),
+}
+_OBJECT: Table = {**rows("name namespace"), **rows("useExtraService", FLAG)}
+_CRD = object_of(
+    {**_OBJECT, **rows("kind", one_of(" ".join(TARGETS))), **rows("objects", each(object_of(_OBJECT)))}, "kind"
+)
+_STATIC = object_of(
+    {
+        **rows("url>url_prefix", then(checked(url_fault), lambda url, scope: url and [url])),
+        **rows("urls>url_prefix", each(URL)),
+    },
+    unless={"urls": "url"},
+    finish=[at_least_one("url urls")],
+)
+_REF: Table = {
+    **ROUTE_FIELDS,
+    **unwritten("name"),
+    **rows(f"static>{HERE}", _STATIC),
+    **rows(f"crd>{HERE}", then(_CRD, _crd_urls)),
+    **rows("paths>src_paths hosts>src_hosts", PATTERNS),
+    **rows("target_path_suffix", checked(suffix_fault)),
+    **rows("query_args", each(object_of({**rows("name*"), **rows("values*", TEXTS)}, "name values"))),
+    **rows(
+        "targetRefBasicAuth", then(object_of(rows("username password", SECRET), "username password"), _basic_header)
+    ),
+}
+TARGET_REF = object_of(_REF, finish=[*exactly_one("static crd"), _finish_route])
+
+
+def routes_of(refs: Any, defaults: Sequence[Manifest] | None, scope: Scope) -> Any:
+    """Convert a list of target refs. `defaults` is None if the parent is not known."""
+
+    def convert(ref: Any, scope: Scope) -> Any:
+        if not isinstance(ref, dict) or not isinstance(name := ref.get("name"), str) or not name:
+            return TARGET_REF(ref, scope)
+        # Without the parent, a stand-in supplies the target that its item may well have.
+        stand_in = {} if ref.get("static") or ref.get("crd") else {"static": {"url": UNREAD_URL}}
+        default = stand_in if defaults is None else next((each for each in defaults if each.get("name") == name), None)
+        if default is None:
+            return scope.refuse("names none of the parent's defaultTargetRefs.", "name")
+        return TARGET_REF(_laid_over(default, ref), scope)
+
+    return each(convert)(refs, scope)
+
+
+def _laid_over(below: Any, above: Any) -> Any:
+    if isinstance(below, dict) and isinstance(above, dict):
+        return {**below, **{key: _laid_over(below.get(key), value) for key, value in above.items()}}
+    return below if below is not None and above in (None, "", []) else above
+
+
+def add_routes(user: Manifest, routes: Sequence[Manifest], scope: Scope) -> None:
+    """vmauth applies a user's own headers only where no item of its `url_map` matches."""
+    default_paths = [route.pop("default_paths") for route in routes]
+    if len(routes) > 1 or routes[0].get("src_paths", [ANY_PATH]) != [ANY_PATH]:
+        user["url_map"] = [{"src_paths": paths, **route} for route, paths in zip(routes, default_paths)]
+        for key in _HEADER_LISTS:
+            if key in user:
+                scope.warn("are not applied to the routes of targetRefs. Set them in each ref.", key)
+        return
+    route = {key: value for key, value in routes[0].items() if key != "src_paths"}
+    route.update({key: user[key] + route.get(key, []) for key in _HEADER_LISTS if key in user})
+    if any(key.startswith("src_") for key in route):
+        user["url_map"] = [{**route, "src_paths": [ANY_PATH]}]
+    else:
+        user.update(route)
+
+
+def check_retry_codes(source: Manifest, user: Manifest, scope: Scope) -> None:
+    refs = source.get("targetRefs")
+    for index, ref in enumerate(refs if isinstance(refs, list) and "retry_status_codes" in user else ()):
+        if isinstance(ref, dict) and ref.get("retry_status_codes"):
+            scope.refuse("cannot be set both here and for the whole user.", "targetRefs", index, "retry_status_codes")

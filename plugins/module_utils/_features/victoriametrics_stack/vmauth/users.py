@@ -1,0 +1,209 @@
+"""One VMUser: its item of `users`, and its credential Secret."""
+
+from __future__ import annotations
+
+import base64
+import re
+import string
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from ...._data import Manifest, dig, is_object_name
+from ..core.admission import Candidate, Claim
+from ..core.fields import (
+    ANYTHING,
+    FILLED,
+    FLAG,
+    NUMBER,
+    TEXT,
+    TEXT_MAP,
+    TEXTS,
+    at_most_one,
+    checked,
+    each,
+    filled,
+    needing,
+    object_of,
+    rows,
+    snake,
+    then,
+    unwritten,
+)
+from ..core.marks import SecretText
+from ..core.objects import Resource, stored_value
+from ..core.references import FILLED_SECRET, find, secret_that
+from ..core.results import base_name
+from ..core.scope import Scope
+from .routes import METRIC_LABELS, OPTIONS, add_routes, check_retry_codes, routes_of
+
+_PASSWORD_LENGTH = 32
+_PEM = re.compile(r"^-----BEGIN ([A-Z0-9 ]+)-----[ \t\r]*\n[A-Za-z0-9+/=\s]+^-----END \1-----", re.MULTILINE)
+# It does not say which, since that would tell one tenant another's password.
+_CLASH = "has the credentials of an older VMUser."
+_RESERVED_PREFIXES = ("steadystate.k8s/", "applyset.kubernetes.io/")
+
+
+class User(NamedTuple):
+    item: Manifest
+    secret: Manifest | None
+
+
+def _pem_fault(text: str) -> str | None:
+    return None if _PEM.search(text) else "is not a public key in PEM form."
+
+
+def _finish_jwt(source: Manifest, jwt: Manifest, scope: Scope) -> None:
+    if keys := jwt.pop("public_keys", []) + jwt.pop("public_key_refs", []):
+        jwt["public_keys"] = keys
+    if len({"skip_verify", "public_keys", "oidc"} & set(jwt)) != 1:
+        scope.refuse("needs exactly one of skipVerify, public keys and oidc.")
+    for key in ("oidc", "match_claims", "default_vm_access_claim"):
+        if key in jwt:
+            scope.needs(f"jwt.{key}")
+
+
+_CLAIM = object_of(
+    {
+        **snake("metricsAccountID metricsProjectID logsAccountID logsProjectID", NUMBER),
+        **snake("metricsExtraFilters metricsExtraLabels logsExtraFilters logsExtraStreamFilters", TEXTS),
+    }
+)
+_JWT = object_of(
+    {
+        **snake("skipVerify", FLAG),
+        **snake("publicKeys", each(checked(_pem_fault, even_if_empty=True))),
+        **snake("publicKeyRefs", each(secret_that(_pem_fault))),
+        **snake("matchClaims", TEXT_MAP),
+        **rows("oidc", object_of(rows("issuer", FILLED), "issuer")),
+        **rows("defaultVMAccessClaim*>default_vm_access_claim", _CLAIM),
+    },
+    finish=[_finish_jwt],
+)
+_CREDENTIAL = then(TEXT, lambda text, scope: SecretText(text))
+_SPEC = object_of(
+    {
+        **OPTIONS,
+        **METRIC_LABELS,
+        **rows("name username"),
+        **snake("password bearerToken", _CREDENTIAL),
+        **rows("passwordRef tokenRef", FILLED_SECRET),
+        **rows("jwt", needing("jwt", _JWT)),
+        **unwritten("targetRefs", filled(each(ANYTHING))),
+        **unwritten("generatePassword disable_secret_creation useLegacyNaming", FLAG),
+        **unwritten("managedMetadata", object_of(rows("labels annotations", TEXT_MAP))),
+    },
+    "targetRefs",
+    unless={"tokenRef": "passwordRef"},
+    finish=[at_most_one("username bearerToken jwt"), at_most_one("password passwordRef"), check_retry_codes],
+)
+
+
+def candidate_of(scope: Scope, default_refs: Sequence[Manifest] | None) -> Candidate:
+    candidate = Candidate(scope)
+    spec = scope.resource.spec
+    item = {} if scope.faults else _SPEC(spec, scope)
+    if scope.faults:
+        return candidate
+    with scope.at("targetRefs"):
+        routes = routes_of(spec["targetRefs"], default_refs, scope)
+    secret_name = None if spec.get("disable_secret_creation") else base_name(scope.resource, spec)
+    _settle_credentials(item, _stored_credentials(secret_name, scope) if secret_name else {}, scope)
+    if scope.faults:
+        return candidate
+    add_routes(item, routes, scope)
+    candidate.write([item])
+    candidate.items = User(item, _credential_secret(secret_name, item, scope.resource) if secret_name else None)
+    candidate.claims = [Claim(_identity(item), _CLASH)]
+    if secret_name:
+        fault = f"would have the Secret {secret_name}, which is another object's."
+        candidate.claims.append(Claim(("Secret", scope.resource.namespace, secret_name), fault))
+    return candidate
+
+
+def _identity(item: Manifest) -> tuple[str, object]:
+    """vmauth also takes a token as a user name with no password, and joins the two with a colon."""
+    if "jwt" in item:
+        return "jwt", frozenset(item["jwt"].get("match_claims", {}).items())
+    return "basic", f"{item.get('bearer_token') or item['username']}:{item.get('password', '')}"
+
+
+def _settle_credentials(item: Manifest, stored: dict[str, str], scope: Scope) -> None:
+    """Leave the item with one way to sign in."""
+    resource = scope.resource
+    token = item.pop("tokenRef", item.pop("bearer_token", None))
+    username = item.pop("username", None) or stored.get("username") or resource.name
+    password = item.pop("passwordRef", None) or item.pop("password", None)
+    if token:
+        item.pop("jwt", None)
+        item["bearer_token"] = token
+    if token or "jwt" in item:
+        return
+    if not password and resource.spec.get("generatePassword"):
+        if resource.spec.get("disable_secret_creation"):
+            scope.refuse("needs a Secret for the password, which disable_secret_creation forbids.", "generatePassword")
+        password = stored.get("password") or _generated_password(scope)
+    item.update({"username": username, **({"password": password} if password else {})})
+
+
+def _generated_password(scope: Scope) -> str:
+    """Several VMAuths may select one user, who has one Secret."""
+    run = scope.run
+    if scope.resource.key not in run.passwords:
+        letters = string.ascii_letters + string.digits
+        run.passwords[scope.resource.key] = "".join(run.randomness.choice(letters) for count in range(_PASSWORD_LENGTH))
+    return SecretText(run.passwords[scope.resource.key])
+
+
+def _stored_credentials(name: str, scope: Scope) -> dict[str, str]:
+    user = scope.resource
+    if not is_object_name(name):
+        scope.refuse("would have a Secret with a name of more than 253 characters.")
+        return {}
+    secret = find("Secret", user.namespace, name, scope, is_optional=True) if scope.reads else None
+    if secret is None:
+        return {}
+    owners = secret.metadata.get("ownerReferences")
+    if not any(_is_reference_to(user, owner) for owner in (owners if isinstance(owners, list) else ())):
+        scope.refuse(f"would have the {secret}, which exists and which this VMUser does not own.")
+        return {}
+    with suppress(ValueError):
+        return {key: SecretText((stored_value(secret, key) or b"").decode()) for key in ("username", "password")}
+    scope.refuse(f"has the {secret}, whose user name or password is not UTF-8 text.")
+    return {}
+
+
+def _is_reference_to(user: Resource, owner: object) -> bool:
+    """A manifest that the API server has not seen has no uid."""
+    uids = {uid for uid in (str(dig(owner, "uid") or ""), str(user.metadata.get("uid") or "")) if uid}
+    return (dig(owner, "kind"), dig(owner, "name")) == (user.kind, user.name) and len(uids) < 2
+
+
+def _credential_secret(name: str, item: Manifest, user: Resource) -> Manifest:
+    def managed(field: str) -> Manifest:
+        entries = dig(user.spec, "managedMetadata", field, default={})
+        return {
+            key: value for key, value in entries.items() if value is not None and not key.startswith(_RESERVED_PREFIXES)
+        }
+
+    labels = {
+        **managed("labels"),
+        "app.kubernetes.io/name": "vmuser",
+        "app.kubernetes.io/instance": user.name,
+        "app.kubernetes.io/component": "monitoring",
+        "managed-by": "vm-operator",
+    }
+    owner = {"apiVersion": user.manifest["apiVersion"], "kind": user.kind, "name": user.name}
+    owner.update(
+        {"uid": user.metadata["uid"]} if user.metadata.get("uid") else {}, controller=True, blockOwnerDeletion=True
+    )
+    metadata = {"name": name, "namespace": user.namespace, "labels": labels, "ownerReferences": [owner]}
+    keys = {"name": "name", "username": "username", "password": "password", "bearer_token": "bearerToken"}
+    if managed("annotations"):
+        metadata["annotations"] = managed("annotations")
+    return {
+        "apiVersion": "v1",
+        "kind": "Secret",
+        "metadata": metadata,
+        "data": {stored: base64.b64encode(item[key].encode()).decode() for key, stored in keys.items() if key in item},
+    }

@@ -1,0 +1,84 @@
+"""Objects for the tests of the VictoriaMetrics configuration, and the ways to run them."""
+
+import base64
+
+from ansible_collections.steadystate.k8s.plugins.filter import victoriametrics_problems, victoriametrics_stack
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core.objects import (
+    Inventory,
+)
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core.scope import Run
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core.settings import (
+    Settings,
+)
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.stack import (
+    configurations,
+)
+
+stack_filter = victoriametrics_stack.FilterModule().filters()["victoriametrics_stack"]
+problems_filter = victoriametrics_problems.FilterModule().filters()["victoriametrics_problems"]
+
+PARENT_OF = {"VMRule": "VMAlert", "VMAlertmanagerConfig": "VMAlertmanager", "VMUser": "VMAuth"}
+_NEEDED = {
+    "VMAgent": {"remoteWrite": [{"url": "http://store.example/api/v1/write"}]},
+    "VMAlert": {"datasource": {"url": "http://store.example"}, "notifier": {"url": "http://alerts.example"}},
+}
+
+
+def custom(kind, spec, key="shop/web", **metadata):
+    namespace, name = key.split("/")
+    return {
+        "apiVersion": "operator.victoriametrics.com/v1beta1",
+        "kind": kind,
+        "metadata": {"namespace": namespace, "name": name, **metadata},
+        "spec": spec,
+    }
+
+
+def parent(kind, spec=None, key="mon/main", **metadata):
+    """Return a valid parent that selects everything. A null in `spec` takes a field away."""
+    return custom(kind, {**_NEEDED.get(kind, {}), "selectAllByDefault": True, **(spec or {})}, key, **metadata)
+
+
+def parent_for(child_kind, spec=None, **metadata):
+    return parent(PARENT_OF.get(child_kind, "VMAgent"), spec, **metadata)
+
+
+def secret(key, values, kind="Secret", **metadata):
+    namespace, name = key.split("/")
+    if kind == "Secret":
+        values = {k: base64.b64encode(v if isinstance(v, bytes) else v.encode()).decode() for k, v in values.items()}
+    metadata = {"namespace": namespace, "name": name, **metadata}
+    return {"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": values}
+
+
+def static_scrape(key="shop/web", metadata=None, **endpoint):
+    return custom("VMStaticScrape", {"targetEndpoints": [{"targets": ["web:80"], **endpoint}]}, key, **(metadata or {}))
+
+
+def vmrule(key="shop/web", group="g", metadata=None, **rule):
+    groups = [{"name": group, "rules": [{"alert": "Down", "expr": "up == 0", **rule}]}]
+    return custom("VMRule", {"groups": groups}, key, **(metadata or {}))
+
+
+def vmuser(key="shop/web", metadata=None, **spec):
+    refs = [{"static": {"url": "http://store.example"}}]
+    return custom("VMUser", {"targetRefs": refs, **spec}, key, **(metadata or {}))
+
+
+def stack(objects, **options):
+    return stack_filter(objects, **{"trusted_namespaces": ["*"], **options})
+
+
+def faults(result):
+    """Return {namespace/name: the first field at fault}."""
+    return {f"{row['namespace']}/{row['name']}": row["field"] for row in reversed(result["problems"])}
+
+
+def generated(objects, source=None, **options):
+    """Return the first parent's Configuration, which also has the text, the TLS files and the credential Secrets."""
+    settings = Settings.parse({"trusted_namespaces": ["*"], **options})
+    return configurations(Run(source or Inventory(objects, print), settings, lambda warning: None))[0]
+
+
+def broken(configuration):
+    return {child.key: problems[0].field for child, problems in configuration.verdicts if problems}
