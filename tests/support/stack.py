@@ -1,6 +1,10 @@
 """Objects for the tests of the VictoriaMetrics configuration, and the ways to run them."""
 
 import base64
+import json
+from pathlib import Path
+
+import yaml
 
 from ansible_collections.steadystate.k8s.plugins.filter import victoriametrics_problems, victoriametrics_stack
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core.objects import (
@@ -82,3 +86,29 @@ def generated(objects, source=None, **options):
 
 def broken(configuration):
     return {child.key: problems[0].field for child, problems in configuration.verdicts if problems}
+
+
+def _login(namespace):
+    values = {key: f"{namespace}-{key}\n" for key in ("user", "token", "ca", "cert", "key")}
+    values["password"] = f" {namespace}-password\u2003\r\n"
+    values["url"] = f"https://hook.example/{namespace}-path"
+    values["slack"] = "https://slack.com/api/chat.postMessage"
+    values["jobs"] = f"- job_name: {namespace}-job"
+    values["pem"] = "-----BEGIN PUBLIC KEY-----\nAAAA\n-----END PUBLIC KEY-----\n"
+    return secret(f"{namespace}/login", {**values, "empty": "\n", "binary": b"\xff\xfe", "odd": '%{NOPE} "\\ \x7f\x00'})
+
+
+SECRETS = [_login("shop"), _login("mon"), secret("shop/trust", {"ca": "shop-trust"}, "ConfigMap")]
+# The round trip through JSON gives each use of a YAML anchor a copy of its own.
+RESULTS = {
+    f"{file.stem}-{name}": json.loads(json.dumps(case))
+    for file in sorted(Path(__file__).with_name("stack_results").glob("*.yaml"))
+    for name, case in yaml.safe_load(file.read_text(encoding="utf-8")).items()
+}
+
+
+def objects_of(case):
+    children = case.get("children", [])
+    kind = case.get("kind") or PARENT_OF.get(children[0][0] if children else None, "VMAgent")
+    others = [custom(kind, spec, key) for kind, key, spec in [*children, *case.get("others", [])]]
+    return [parent(kind, case.get("parent"), annotations=case.get("annotations", {})), *others, *SECRETS]

@@ -16,7 +16,7 @@ _TLS: Table = {
     **rows("ca>ca_file cert>cert_file", EITHER_AS_FILE),
     **rows("keySecret>key_file", SECRET_AS_FILE),
 }
-PROXY_URL = checked(proxy_url_fault)
+PROXY_URL = checked(proxy_url_fault, even_if_empty=True)
 
 
 def tls_block(*finish: Finish) -> Converter:
@@ -39,7 +39,7 @@ def oauth2_block(tls: Converter, *finish: Finish) -> Converter:
         **rows("client_secret", SECRET),
         **rows("client_secret_file", FILE),
         **rows("token_url", FILLED),
-        **rows("proxy_url", PROXY_URL),
+        **rows("proxy_url", checked(proxy_url_fault)),
         **rows("scopes", TEXTS),
         **rows("endpoint_params", TEXT_MAP),
         **rows("tls_config", tls),

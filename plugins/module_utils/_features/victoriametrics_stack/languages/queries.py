@@ -20,14 +20,15 @@ _STRING = f"{_DOUBLE}|{_SINGLE}|`[^`]*`"
 _NAME = r"(?:[^\W\d]|:|\\.)(?:[\w:.]|\\.)*"
 _SERIES_START = re.compile(rf"\s*(?P<name>{_NAME})?\s*(?P<brace>\{{\s*)?", re.DOTALL)
 _SERIES_TERM = re.compile(
-    rf"(?:(?:{_NAME}|{_STRING})\s*(?P<operator>=~|!~|!=|=)\s*(?P<value>{_STRING})|{_STRING})"
-    r"\s*(?:,\s*|or\b\s*(?!\s|\})|(?=\}))",
+    rf"(?:(?P<label>{_NAME}|{_STRING})\s*(?P<operator>=~|!~|!=|=)\s*(?P<value>{_STRING})|(?P<metric>{_STRING}))"
+    r"\s*(?:,\s*|(?P<or>or)\b\s*(?!\s|\})|(?=\}))",
     re.DOTALL | re.IGNORECASE,
 )
 _WORD = rf"""{_DOUBLE}|[^\s"'`\\{{}}!=~,]+"""
 _MATCHER = re.compile(rf"\s*(?P<name>{_WORD})\s*(?P<operator>=~|!~|!=|=)\s*(?P<value>{_WORD})\s*(?:,\s*|\Z)", re.DOTALL)
 _GO_ESCAPE = re.compile(
-    r"""\\(?:(?P<sign>[\\"'])|[abfnrtv]|[0-3][0-7]{2}|x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8})|(?P<bad>\\|\n)"""
+    r"""\\(?:(?P<sign>[\\"'])|[abfnrtv]|[0-3][0-7]{2}|x[0-9A-Fa-f]{2}"""
+    r"|(?P<point>u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}))|(?P<bad>\\|\n)"
 )
 
 
@@ -56,22 +57,35 @@ def _balance_fault(tokens: list[str], has_open_ranges: bool) -> str | None:
 def series_selector_fault(text: str) -> str | None:
     fault = 'must be a series selector, such as up{job="web"}.'
     start = _SERIES_START.match(text)
-    if start is None or not start["brace"]:
-        return None if start and start["name"] and start.end() == len(text) else fault
+    if start is None or (start["name"] or "").lower() in ("inf", "nan", "with"):
+        return fault
+    if not start["brace"]:
+        return None if start["name"] and start.end() == len(text) else fault
     position = start.end()
+    names = {start["name"]} - {None}
     while term := _SERIES_TERM.match(text, position):
         position = term.end()
-        value = term["value"]
-        if "~" in (term["operator"] or ""):
-            # MetricsQL takes text that is not validly escaped as it is.
-            pattern = _unquoted(value) if value[0] != "`" else None
-            if bad := regex_fault(value[1:-1] if pattern is None else pattern):
-                return f"has a value that {bad}"
+        if term["metric"] or (term["label"].strip("\"'`"), term["operator"]) == ("__name__", "="):
+            names.add((term["metric"] or term["value"])[1:-1])
+        if len(names) > 1:
+            return "names two metrics."
+        if "~" in (term["operator"] or "") and (bad := _pattern_fault(term["value"])):
+            return f"has a value that {bad}"
+        if term["or"]:
+            names = {start["name"]} - {None}
     return None if text[position:].rstrip() == "}" else fault
 
 
+def _pattern_fault(quoted: str) -> str | None:
+    # MetricsQL takes text that is not validly escaped as it is.
+    value = None if quoted[0] == "`" else _unquoted(quoted)
+    try:
+        return regex_fault(quoted[1:-1] if value is None else value.decode())
+    except UnicodeDecodeError:
+        return "is not UTF-8 text."
+
+
 def matchers_fault(text: str) -> str | None:
-    fault = 'must be matchers, such as severity="page" or team=~"shop|billing".'
     body = text.strip()
     if body.startswith("{") and body.endswith("}"):
         body = body[1:-1].strip()
@@ -79,8 +93,8 @@ def matchers_fault(text: str) -> str | None:
     while position < len(body):
         matcher = _MATCHER.match(body, position)
         if matcher is None:
-            return fault
-        name, value = (_unquoted(word) if word[0] == '"' else word for word in (matcher["name"], matcher["value"]))
+            return 'must be matchers, such as severity="page" or team=~"shop|billing".'
+        name, value = (_word_of(matcher[part]) for part in ("name", "value"))
         if name is None or value is None:
             return "has a backslash or a line break that Go does not take inside quotes. Write a backslash twice."
         if "~" in matcher["operator"] and (bad := regex_fault(value)):
@@ -89,12 +103,25 @@ def matchers_fault(text: str) -> str | None:
     return None
 
 
-def _unquoted(quoted: str) -> str | None:
-    """Return what a quoted string means to Go, or None if it is not valid."""
-    body = quoted[1:-1]
-    if any(found["bad"] or found["sign"] not in (None, "\\", quoted[0]) for found in _GO_ESCAPE.finditer(body)):
-        return None
+def _word_of(text: str) -> str | None:
+    value = _unquoted(text) if text[0] == '"' else text.encode()
     try:
-        return _GO_ESCAPE.sub(lambda found: found[0].encode().decode("unicode_escape").encode().decode(), body)
-    except UnicodeError:
+        return None if value is None else value.decode()
+    except UnicodeDecodeError:
         return None
+
+
+def _unquoted(quoted: str) -> bytes | None:
+    """Return what a quoted string means to Go, or None if it is not valid."""
+    parts = []
+    position = 1
+    for found in _GO_ESCAPE.finditer(quoted, 1, len(quoted) - 1):
+        if found["bad"] or found["sign"] not in (None, "\\", quoted[0]):
+            return None
+        try:
+            character = found[0].encode().decode("unicode_escape").encode("utf-8" if found["point"] else "latin-1")
+        except UnicodeError:
+            return None
+        parts += [quoted[position : found.start()].encode(), character]
+        position = found.end()
+    return b"".join([*parts, quoted[position:-1].encode()])

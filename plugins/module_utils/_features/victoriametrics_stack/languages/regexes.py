@@ -1,6 +1,6 @@
 """Checks the syntax of Go's regular expressions. A pattern is never compiled or run.
 
-Python's `re` is no judge of them: it takes look-around and back-references, and refuses `\\pL`, `^*` and `a(?i)b`.
+Python's `re` is no judge of them: it takes look-around and back-references, and refuses `\\pL`, `\\Q.\\E` and `a(?i)b`.
 """
 
 from __future__ import annotations
@@ -14,12 +14,13 @@ _CHARACTER_ESCAPE = (
     r"\\(?:0[0-7]{0,2}|[1-7][0-7]{1,2}|x[0-9A-Fa-f]{2}|x\{[0-9A-Fa-f]{1,8}\}|[afnrtv]|[^0-9A-Za-z\x80-\U0010ffff])"
 )
 _CLASS_ESCAPE = r"\\(?:[dDsSwW]|[pP](?:[CLMNPSZ]|\{\^?[A-Za-z_]+\}))"
+# The programs put a pattern in parentheses, so a \Q must have its \E.
 _TOKEN = re.compile(
     r"(?P<repeat>(?:[*+?]|\{(?P<least>0|[1-9][0-9]*)(?:,(?P<most>0|[1-9][0-9]*)?)?\})\??)"
     r"|(?P<flags>\(\?[imsU]*(?:-[imsU]+)?\)|\\Q\\E)"
     r"|(?P<open>\((?!\?)|\(\?[imsU]*(?:-[imsU]+)?:|\(\?P?<[A-Za-z0-9_]+>)"
     r"|(?P<close>\))|(?P<bar>\|)|(?P<set>\[\^?)"
-    rf"|(?P<atom>[^\\()\[|*+?{{]+|\{{|\\Q.*?(?:\\E|\Z)|\\[AbBz]|{_CLASS_ESCAPE}|{_CHARACTER_ESCAPE})",
+    rf"|(?P<atom>[^\\()\[|*+?{{]+|\{{|\\Q.*?\\E|\\[AbBz]|{_CLASS_ESCAPE}|{_CHARACTER_ESCAPE})",
     re.DOTALL,
 )
 _CHARACTER = rf"[^\\]|{_CHARACTER_ESCAPE}"
@@ -47,7 +48,7 @@ def _check(pattern: str) -> None:
     groups = [1]  # for each open group, the most copies that counted repeats make of anything in it
     operand = 0  # the same for what a repeat would apply to, or 0 if there is nothing
     previous = None
-    position = 0
+    position = len(pattern) - len(pattern.lstrip("^"))  # vmagent removes these, and then refuses a repeat of one
     while position < len(pattern):
         token = _TOKEN.match(pattern, position)
         if token is None:
