@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import inspect
 from collections.abc import Callable
 from functools import wraps
@@ -29,6 +30,8 @@ def as_filter(
     @wraps(function)
     def run(subject: Any, *arguments: Any, **options: Any) -> Any:
         redact = Redactor()
+        was_collecting = gc.isenabled()
+        gc.disable()  # as in a module: the collector would walk a large input again and again
         try:
             subject = copy(_defined(subject))
             if not isinstance(subject, takes):
@@ -42,6 +45,9 @@ def as_filter(
             return function(subject, *positional, **named)
         except SteadyStateError as error:
             problem = f"{function.__name__}: {redact(str(error))}"
+        finally:
+            if was_collecting:
+                gc.enable()
         raise AnsibleFilterError(problem)  # outside the handler, or Ansible would print both errors
 
     return run

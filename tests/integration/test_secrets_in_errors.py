@@ -59,6 +59,7 @@ def valid_arguments(name, namespace):
         "reconcile_plan": {"leader_election": True, "lease_namespace": namespace},
         "reconcile_report": {"started": 1},
         "spark_executor_metrics": {"ledger": {"namespace": namespace}},
+        "victoriametrics_config_files": {"src": str(ROOT / "examples" / "victoriametrics"), "dest": "out"},
         "victoriametrics_convert_files": {"src": ".", "dest": "out"},
         "vmoperator_assignment": {"pool": "a", "user": "b"},
     }

@@ -13,9 +13,11 @@ from tests.support.stack import (
     parent,
     parent_for,
     problems_filter,
+    secret,
     stack,
     static_scrape,
     vmrule,
+    vmuser,
 )
 
 pytestmark = pytest.mark.usefixtures("warned")
@@ -208,6 +210,9 @@ def nested_route(depth):
         (static_scrape("shop/Web_1"), "metadata.name"),
         (static_scrape("../web"), "metadata.namespace"),
         (static_scrape(metadata={"labels": ["a"]}), "metadata.labels"),
+        (custom("VMScrapeConfig", {"ec2SDConfigs": [{"secretKey": {"name": "large", "key": "a"}}] * 20_000}), "16 MiB"),
+        (vmuser(targetRefs=[{"static": {"urls": ["http://a"] * 20_000}, "target_path_suffix": "a" * 2**20}]), "16 MiB"),
+        (with_template("{{/*}}" * 100_000), "comment that is not closed"),
         (custom("VMRule", "text"), "must be a mapping"),
         (
             custom("VMPodScrape", {"podTargetLabels": ["a"] * 20_000, "podMetricsEndpoints": [{}] * 20_000}),
@@ -217,7 +222,7 @@ def nested_route(depth):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_input_past_a_limit_breaks_only_that_child(manifest, words):
-    result = stack([parent_for(manifest["kind"]), manifest])
+    result = stack([parent_for(manifest["kind"]), manifest, secret("shop/large", {"a": "a" * 2**20})])
 
     assert [words in row["msg"] for row in result["problems"]] == [True]
     assert len(result["configs"]) == 1

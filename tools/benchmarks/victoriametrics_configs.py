@@ -77,11 +77,11 @@ def generation(count: int) -> Callable[[], float]:
 
 
 def main() -> int:
-    # They take turns, so that a busy moment of the machine costs each alike.
+    # They take turns, and the least time counts, because a busy machine only ever adds to it.
     work = [empty_playbook_seconds, generation(SMALL), generation(LARGE)]
     rounds = [[measure() for measure in work] for turn in range(REPEATS)]
-    empty, small, large = (sorted(seconds)[REPEATS // 2] for seconds in zip(*rounds))
-    print(f"A vmagent's configuration, in seconds of CPU, the median of {REPEATS}:")
+    empty, small, large = (min(seconds) for seconds in zip(*rounds))
+    print(f"A vmagent's configuration, in seconds of CPU, the least of {REPEATS}:")
     print(f"  an empty playbook    {empty:6.2f}")
     print(
         f"  {SMALL:6,} scrape objects{small:6.2f}  {small / empty:.2f} empty playbooks (at most {MOST_EMPTY_PLAYBOOKS})"

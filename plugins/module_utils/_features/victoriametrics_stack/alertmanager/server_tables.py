@@ -33,8 +33,12 @@ def _tls(items: str, table: Table) -> Converter:
 
 
 def _fraction_fault(text: str) -> str | None:
-    is_number = re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text)
+    is_number = re.fullmatch(r"([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?", text)
     return None if is_number and float(text) <= 1 else "must be a number from 0 to 1, in quotes."
+
+
+def _as_number(text: str, scope: object) -> float | None:
+    return None if _fraction_fault(text) else float(text)
 
 
 def _as_header(value: str, scope: object) -> Manifest:
@@ -62,7 +66,7 @@ _TRACING: Table = {
     **rows("insecure", FLAG),
     **rows("timeout", checked(alertmanager_duration_fault)),
     **rows("compression"),
-    **rows("sampling_fraction*", then(checked(_fraction_fault), lambda text, scope: float(text) if text else None)),
+    **rows("sampling_fraction*", then(checked(_fraction_fault), _as_number)),
     **rows("headers", map_of(then(TEXT, _as_header))),
     **rows("tls_config", _CLIENT_TLS),
 }

@@ -14,8 +14,6 @@ from .yaml_text import compressed
 T = TypeVar("T")
 
 MAX_SECRET_BYTES = 2**20
-# One Secret or selector may be written once for each item of a list, so a small object can give a huge text.
-MAX_CHILD_TEXT = 16 * 2**20
 _TOO_LARGE = (
     f"does not fit beside the older objects in the parent's Secret, which holds {MAX_SECRET_BYTES // 2**20} MiB."
 )
@@ -39,11 +37,9 @@ class Candidate:
     def write(self, items: Iterable[Any]) -> list[Any]:
         """Write the items one by one, and stop at the limit. Return those that were written."""
         written = []
-        size = 0
         for item in items:
-            size += len(text := self.scope.run.writer.text([item]))
-            if size > MAX_CHILD_TEXT:
-                self.scope.refuse(f"gives more than the limit of {MAX_CHILD_TEXT // 2**20} MiB of configuration.")
+            text = self.scope.run.writer.text([item])
+            if not self.scope.has_room_for(len(text)):
                 break
             written.append(item)
             self.texts.append(text)

@@ -7,7 +7,9 @@ from typing import Any
 
 HIDDEN = "(hidden)"
 _CREDENTIAL_KEY = re.compile(r"(password|secret|token|credentials|_key|^key|authKey|webhook_url|_users)$")
-_CREDENTIAL_TEXT = re.compile(r"://[^/\s]*@|^[\w-]*(authorization|token|key|secret|cookie)[\w-]*\s*:", re.IGNORECASE)
+_CREDENTIAL_TEXT = re.compile(
+    r"://[^/\s]*@|^[\w-]{0,64}(authorization|token|key|secret|cookie)[\w-]{0,64} ?:", re.IGNORECASE
+)
 
 
 class ParentText(str):

@@ -129,8 +129,15 @@ def as_plain(manifest: Any) -> Any:
     except InputError as error:
         if not isinstance(manifest, Mapping):
             raise
-        identity = plain({key: manifest.get(key) for key in ("apiVersion", "kind", "metadata")})
-        return {**identity, _UNREADABLE: str(error)}
+        metadata = manifest.get("metadata")
+        identity = _strings_of(metadata)
+        identity["labels"] = _strings_of(metadata.get("labels")) if identity else {}  # type: ignore[union-attr]
+        return {**_strings_of(manifest), "metadata": identity, _UNREADABLE: str(error)}
+
+
+def _strings_of(value: Any) -> Manifest:
+    entries = value.items() if isinstance(value, Mapping) else ()
+    return {plain(key): plain(item) for key, item in entries if isinstance(key, str) and isinstance(item, str)}
 
 
 def each_as_plain(manifests: Any) -> Any:

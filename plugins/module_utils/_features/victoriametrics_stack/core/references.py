@@ -40,6 +40,19 @@ def read_bytes(kind: str, reference: Manifest, scope: Scope, trims: bool = True)
     """Return None after a fault, and when the scope reads nothing."""
     if scope.types_only or not _is_plain(reference, scope) or not scope.reads:
         return None
+    values = scope.run.values
+    identity = (kind, scope.resource.namespace, reference["name"], reference["key"])
+    if trims and identity in values:
+        return values[identity]
+    value = _stored(kind, reference, scope)
+    if value is None or not trims:
+        return value
+    if not scope.run.settings.disable_secret_key_space_trim:
+        value = value.decode(errors="surrogateescape").rstrip(_SPACE).encode(errors="surrogateescape")
+    return values.setdefault(identity, value)
+
+
+def _stored(kind: str, reference: Manifest, scope: Scope) -> bytes | None:
     holder = find(kind, scope.resource.namespace, reference["name"], scope)
     if holder is None:
         return None
@@ -50,14 +63,12 @@ def read_bytes(kind: str, reference: Manifest, scope: Scope, trims: bool = True)
         return None
     if value is None:
         scope.refuse(f"names the key {reference['key']}, which the {holder} does not have.")
-    elif trims and not scope.run.settings.disable_secret_key_space_trim:
-        return value.decode(errors="surrogateescape").rstrip(_SPACE).encode(errors="surrogateescape")
     return value
 
 
 def read_text(kind: str, reference: Manifest, scope: Scope, trims: bool = True) -> str:
     value = read_bytes(kind, reference, scope, trims)
-    if value is None:
+    if value is None or not scope.has_room_for(len(value)):
         return UNREAD
     try:
         return (ParentSecretText if scope.is_parent else SecretText)(value.decode())

@@ -13,7 +13,9 @@ from .settings import Settings
 from .versions import why_unsupported
 from .yaml_text import YamlWriter
 
-MOST_PROBLEMS = 20  # for one object
+MOST_PROBLEMS = 20  # for one object, and as many warnings
+# One Secret or selector may be written once for each item of a list, so a small object can give a huge text.
+MAX_TEXT_BYTES = 16 * 2**20
 _LONGEST_STEP = 100
 
 
@@ -27,6 +29,9 @@ class Run:
     randomness: random.Random = field(default_factory=random.SystemRandom)
     passwords: dict[str, str] = field(default_factory=dict)  # the generated ones, by the VMUser's key
     refused: Mapping[Resource, str] = field(default_factory=dict)  # the children that a real program has refused
+    values: dict[tuple[str, ...], bytes] = field(
+        default_factory=dict
+    )  # of Secrets and ConfigMaps, once read and trimmed
 
     @cached_property
     def writer(self) -> YamlWriter:
@@ -49,6 +54,8 @@ class Scope:
         self.refuses_unknown_fields = False
         self.path: list[str | int] = ["spec"]
         self.faults = 0
+        self._warnings = 0
+        self._text_bytes = 0
         self.problems: list[Problem] = []
         self.files: dict[str, bytes] = {}  # TLS files, by name
         self.extra_files: dict[str, bytes] = {}  # offline, what a pod would mount, by path
@@ -71,7 +78,16 @@ class Scope:
         self._record("metadata.name", fault)
 
     def warn(self, text: str, *steps: str | int) -> None:
-        self.run.warn(f"{self.resource}: {self._field(steps)} {text}")
+        self._warnings += 1
+        if self._warnings <= MOST_PROBLEMS:
+            self.run.warn(f"{self.resource}: {self._field(steps)} {text}")
+
+    def has_room_for(self, size: int) -> bool:
+        """Count text that is about to be made. Past the limit, record a fault of the whole object."""
+        self._text_bytes += size
+        if self._text_bytes > MAX_TEXT_BYTES:
+            self._record("spec", f"gives more than the limit of {MAX_TEXT_BYTES // 2**20} MiB of text.")
+        return self._text_bytes <= MAX_TEXT_BYTES
 
     def needs(self, feature: str, *steps: str | int) -> None:
         """Record a fault if the run is for a version of the program that lacks the feature."""

@@ -88,14 +88,11 @@ def select(parent: Scope, spec: Manifest, kind: str, prefix: str) -> list[Resour
         namespaces = {name for name in namespaces if matches(namespace_selector, _namespace_labels(source, name))}
     elif selector is not None:
         namespaces &= {own}
-    if not settings.trusts(own) and namespaces - {own}:
-        namespaces &= {own}
-        parent.warn(f"selects no {kind} of other namespaces, because {own} is not among trusted_namespaces.")
-    return [
-        child
-        for child in children
-        if child.namespace in namespaces and (not selector or matches(selector, child.labels))
-    ]
+    chosen = [each for each in children if each.namespace in namespaces and matches(selector or {}, each.labels)]
+    if settings.trusts(own) or all(each.namespace == own for each in chosen):
+        return chosen
+    parent.warn(f"selects no {kind} of other namespaces, because {own} is not among trusted_namespaces.")
+    return [each for each in chosen if each.namespace == own]
 
 
 def _selector_at(key: str, spec: Manifest, parent: Scope) -> Manifest | None:

@@ -69,36 +69,41 @@ class YamlWriter:
         return self._placeholder.sub(r"\\x25{", quoted) if "%{" in quoted else quoted
 
     def _mapping(self, mapping: dict[str, Any], lead: str, indent: str, parts: list[str]) -> None:
-        scalar = self.scalar
+        # Most of a run is spent here, and most keys and values are plain strings that have been quoted before.
+        known = self._quoted.get
         for key in sorted(mapping):
             value = mapping[key]
-            name = scalar(key)
+            name = (key.__class__ is str and known(key)) or self.scalar(key)
             if len(name) > _LONGEST_SIMPLE_KEY:
                 name = f"? {name}\n{indent}"
-            if value and isinstance(value, list):
+            if value.__class__ is str:
+                parts.append(f"{lead}{name}: {known(value) or self.scalar(value)}\n")
+            elif value and isinstance(value, list):
                 parts.append(f"{lead}{name}:\n")
                 self._list(value, indent, parts)
             elif value and isinstance(value, dict):
                 parts.append(f"{lead}{name}:\n")
                 self._mapping(value, f"{indent}  ", f"{indent}  ", parts)
             else:
-                parts.append(f"{lead}{name}: {scalar(value)}\n")
+                parts.append(f"{lead}{name}: {self.scalar(value)}\n")
             lead = indent
 
     def _list(self, items: list[Any], indent: str, parts: list[str]) -> None:
-        lead = f"{indent}- "
-        inner = f"{indent}  "
         for item in items:
-            if item and isinstance(item, dict):
-                self._mapping(item, lead, inner, parts)
+            if item.__class__ is str:
+                parts.append(f"{indent}- {self._quoted.get(item) or self.scalar(item)}\n")
+            elif item and isinstance(item, dict):
+                self._mapping(item, f"{indent}- ", f"{indent}  ", parts)
             elif item and isinstance(item, list):
                 parts.append(f"{indent}-\n")
-                self._list(item, inner, parts)
+                self._list(item, f"{indent}  ", parts)
             else:
-                parts.append(f"{lead}{self.scalar(item)}\n")
+                parts.append(f"{indent}- {self.scalar(item)}\n")
 
 
 def _quoted(text: str) -> str:
+    if text.isprintable():
+        return encode_basestring(text)
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", encode_basestring(text))
 
 

@@ -10,7 +10,7 @@ _VARIABLES = {
     *("$for", "$type", "$interval", "$isPartial"),
 }
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`"""
-_COMMENT = re.compile(r"(?:-\s)?/\*.*?\*/(?:\s-)?\}\}", re.DOTALL)
+_COMMENT = re.compile(r"(?:-\s)?/\*(?P<rest>.*?\*/(?:\s-)?\}\})?", re.DOTALL)
 _ACTION = re.compile(rf"""(?:-\s)?(?P<body>(?:{_QUOTED}|[^"'`{{}}])*)\}}\}}""")
 _STRING = re.compile(_QUOTED)
 _WORD = re.compile(r"\$\w*|(?<![\w.$])[^\W\d]\w*")
@@ -30,6 +30,8 @@ def read_template(text: str) -> Template:
     position = 0
     while (start := text.find("{{", position)) >= 0:
         if comment := _COMMENT.match(text, start + 2):
+            if not comment["rest"]:
+                return Template("has a comment that is not closed.")
             position = comment.end()
             continue
         action = _ACTION.match(text, start + 2)

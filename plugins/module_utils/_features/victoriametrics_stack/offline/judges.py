@@ -53,8 +53,8 @@ class Judges:
         return Configuration(parent, [Problem(parent.kind, parent.namespace, parent.name, "spec", fault)]), program
 
     def _refusal(self, program: str, documents: Sequence[Document], run: Run) -> str | None:
-        # The host that runs the program has these variables, and this one may not.
-        environment = {**dict.fromkeys(run.settings.allowed_env_placeholders, "1"), **self.environment}
+        # This host may lack these variables, and if it has them, a refusal must not quote their values.
+        environment = {**self.environment, **dict.fromkeys(run.settings.allowed_env_placeholders, "1")}
         with tempfile.TemporaryDirectory() as folder:
             for number, document in enumerate(documents):
                 Path(folder, f"{number}.yaml").write_bytes(document.text.encode())

@@ -51,8 +51,7 @@ def _has_second_service(component: Component) -> bool:
 def _check_service(component: Component, scope: Scope) -> None:
     service = component.section.get("serviceSpec", {})
     name = dig(service, "metadata", "name", default="")
-    # With useAsDefault there is no second Service, and the name is ignored.
-    if _has_second_service(component) and name == component.name:
+    if name == component.name:
         scope.refuse("is the name of the main Service.", "serviceSpec", "metadata", "name")
     if _has_second_service(component) and len(name) > _LONGEST_SERVICE_NAME:
         scope.refuse(f"passes {_LONGEST_SERVICE_NAME} characters.", "serviceSpec", "metadata", "name")

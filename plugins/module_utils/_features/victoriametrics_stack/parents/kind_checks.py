@@ -42,9 +42,7 @@ def check_license(spec: Manifest, scope: Scope) -> None:
             scope.refuse("needs a license.", *path)
 
 
-def _check_scraping(spec: Manifest, scope: Scope) -> None:
-    with scope.at("inlineScrapeConfig"):
-        parsed(spec.get("inlineScrapeConfig", ""), list, scope)
+def _check_classes(spec: Manifest, scope: Scope) -> None:
     classes = spec.get("scrapeClasses", [])
     with scope.at("scrapeClasses"):
         _UNIQUE_NAMES(classes, scope)
@@ -53,7 +51,7 @@ def _check_scraping(spec: Manifest, scope: Scope) -> None:
 
 
 def _check_single(spec: Manifest, scope: Scope) -> None:
-    _check_scraping(spec, scope)
+    _check_classes(spec, scope)
     volumes = [volume["name"] for volume in spec.get("volumes", ())]
     is_mounted = volumes and ("data" in volumes or spec.get("volumeMounts"))
     if spec.get("storageDataPath") and not is_mounted and not has_claim(spec):
@@ -61,7 +59,9 @@ def _check_single(spec: Manifest, scope: Scope) -> None:
 
 
 def _check_agent(spec: Manifest, scope: Scope) -> None:
-    _check_scraping(spec, scope)
+    _check_classes(spec, scope)
+    with scope.at("inlineScrapeConfig"):
+        parsed(spec.get("inlineScrapeConfig", ""), list, scope)
     if not spec["remoteWrite"]:
         scope.refuse("must not be empty.", "remoteWrite")
     for index, write in enumerate(spec["remoteWrite"]):

@@ -11,17 +11,22 @@ from ..vmauth.generator import has_external_config
 from .components import Component
 
 _SCRAPING = ("tls-assets", "config-out", "config", "sc-files-out")
-_PIPELINES = ("stream-aggr", "relabelings-assets")
 _ALWAYS = {
     "vmalert": ("config", "tls-assets", "rules-out"),
     "vmalertmanager": ("config-out", "tls-assets"),
     "vmclusterlb": ("vmauth-lb-config",),
 }
 # A pod has these only in some cases, which may depend on its children or on the cluster. A mount may name them.
-_SOMETIMES = re.compile(
-    r"(sc-raw|rules-src|secret-tls|templates)-.+|kube-api-access|vm-config-reload-auth-secret|openshift-service-ca"
-    rf"|vmalert-notifier-config|license|{'|'.join(_SCRAPING + _PIPELINES)}"
-)
+_RELOADER = "kube-api-access|vm-config-reload-auth-secret"
+_PIPELINES = f"{_RELOADER}|stream-aggr|relabelings-assets|openshift-service-ca|sc-raw-[0-9]+"
+_SOMETIMES = {
+    "vmagent": f"{_PIPELINES}|tls-assets|config-out|config",
+    "vmsingle": _PIPELINES,
+    "vlsingle": "secret-tls-.+",
+    "vmalert": f"{_RELOADER}|vmalert-notifier-config|rules-src-[0-9]+",
+    "vmalertmanager": f"{_RELOADER}|templates-.+",
+    "vmauth": f"{_RELOADER}|tls-assets",
+}
 
 
 def volume_name(text: str) -> str:
@@ -40,7 +45,7 @@ def check_volumes(component: Component, spec: Manifest, scope: Scope) -> None:
     claims = {dig(claim, "metadata", "name") for claim in section.get("claimTemplates", ())}
     available = {*taken, *claims, _data_volume(component, scope)}
     for index, mount in enumerate(section.get("volumeMounts", ())):
-        if mount["name"] not in available and not _SOMETIMES.fullmatch(mount["name"]):
+        if mount["name"] not in available and not re.fullmatch(_SOMETIMES.get(component.program, ""), mount["name"]):
             scope.refuse("names no volume of the pod.", "volumeMounts", index, "name")
 
 

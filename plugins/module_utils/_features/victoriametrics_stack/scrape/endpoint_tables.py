@@ -20,7 +20,7 @@ from ..core.fields import (
     snake,
     with_prefix,
 )
-from ..core.references import FILE, SECRET_IF_NAMED
+from ..core.references import FILE, SECRET, SECRET_IF_NAMED
 from ..core.scope import Scope
 from ..languages.quantities import duration_fault, size_fault
 from ..languages.urls import header_fault
@@ -56,7 +56,7 @@ PROXY = with_prefix(
         {
             **rows("basic_auth", BASIC),
             **rows("tls_config", TLS),
-            **rows("bearer_token", SECRET_IF_NAMED),
+            **rows("bearer_token", SECRET),
             **rows("bearer_token_file", FILE),
             **rows("authorization", AUTHORIZATION),
             **rows("oauth2", OAUTH2),

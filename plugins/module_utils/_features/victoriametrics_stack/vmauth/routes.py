@@ -81,7 +81,8 @@ def _basic_header(login: Manifest, scope: Scope) -> str:
 def _finish_route(source: Manifest, route: Manifest, scope: Scope) -> None:
     suffix = route.pop("target_path_suffix", "")
     query_args = route.pop("query_args", [])
-    if suffix or query_args:
+    added = len(suffix) + sum(len(each["name"]) + len(value) for each in query_args for value in each["values"])
+    if (suffix or query_args) and scope.has_room_for((added + len(query_args)) * len(route.get("url_prefix", ()))):
         route["url_prefix"] = [with_suffix(url, suffix, query_args) for url in route.get("url_prefix", ())]
     if "targetRefBasicAuth" in route:
         route["headers"] = [*route.get("headers", ()), route.pop("targetRefBasicAuth")]
