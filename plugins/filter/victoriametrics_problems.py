@@ -52,8 +52,7 @@ _value:
 from collections.abc import Callable
 from typing import Any
 
-from ..module_utils._data import Manifest, describe, plain
-from ..module_utils._errors import InputError
+from ..module_utils._data import Manifest, plain
 from ..module_utils._features.victoriametrics_stack.core.objects import as_plain
 from ..module_utils._features.victoriametrics_stack.core.scope import Run
 from ..module_utils._features.victoriametrics_stack.core.settings import Settings
@@ -62,11 +61,7 @@ from ..plugin_utils.filters import as_filter
 
 
 def victoriametrics_problems(definition: Manifest, *, warn: Callable[[str], None], **options: Any) -> Any:
-    run = Run(None, Settings.parse(options), warn)
-    try:
-        return plain([problem._asdict() for problem in problems_of(definition, run)])
-    except InputError as error:
-        raise InputError(f"{describe(definition)}: {error}") from None
+    return plain([problem._asdict() for problem in problems_of(definition, Run(None, Settings.parse(options), warn))])
 
 
 class FilterModule:

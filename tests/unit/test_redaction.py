@@ -13,6 +13,7 @@ from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.__main__ im
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.flags import FLAGS
 from tests.support.content import CONTENT, TEXTS, leaked, with_each_leaf_replaced
 from tests.support.objects import secret, service_monitor, with_meta
+from tests.support.stack import parent, static_scrape
 from tools.generate.plugin_docs import plugins
 
 
@@ -96,6 +97,8 @@ FILTER_ARGUMENTS = {
     "otel_collector": [{"name": "a", "namespace": "b", "annotations": {"a": "b"}}, ["waiting"], _CONFIG],
     "spark_executor_samples": [[_EVENT], "prefix", ["team"]],
     "to_victoriametrics": [{**service_monitor("web", "shop"), "typo": 1}, ["a"], ["b"], False, False],
+    "victoriametrics_problems": [static_scrape(typo=1)],
+    "victoriametrics_stack": [[parent("VMAgent"), static_scrape(), static_scrape(typo=1)], ["mon"]],
 }
 
 
@@ -104,7 +107,7 @@ def test_no_filter_quotes_content_from_any_argument(name, warned):
     module = importlib.import_module(f"ansible_collections.steadystate.k8s.plugins.filter.{name}")
     function = module.FilterModule().filters()[name]
     valid = FILTER_ARGUMENTS[name]
-    assert len(valid) == len(inspect.signature(function).parameters.keys() - {"warn"})
+    assert len(valid) == len(inspect.signature(function).parameters.keys() - {"warn", "options"})
 
     errors = []
     for content in CONTENT.values():

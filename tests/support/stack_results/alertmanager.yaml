@@ -219,7 +219,8 @@ paging-receivers:
       - receivers:
           - name: a
             pagerduty_configs:
-              - <<: &pagerduty {url: *hook, description: d, client: c, client_url: u, class: k, component: o, group: g, severity: s, links: [{href: h, text: t}]}
+              - <<: &pagerduty {url: *hook, description: d, client: c, client_url: u, class: k, component: o, group: g, severity: s}
+                links: [{href: h, text: t}]
                 routing_key: *token
                 details: {a: b, empty: ""}
                 images: [{source: s, href: h, alt: a}]
@@ -257,7 +258,9 @@ paging-receivers:
     receivers:
       - name: blackhole
       - name: shop-web-a
-        pagerduty_configs: [{<<: *pagerduty, routing_key: shop-token, details: {a: b}, images: [{src: s, href: h, alt: a}]}, {service_key: shop-token}]
+        pagerduty_configs:
+          - {<<: *pagerduty, routing_key: shop-token, details: {a: b}, images: [{src: s, href: h, alt: a}], links: [{href: h, text: t}]}
+          - {service_key: shop-token}
         opsgenie_configs: [{<<: *opsgenie, api_key: shop-token, api_url: *hook}]
         pushover_configs: [{<<: *pushover, user_key: shop-user, token: shop-token}]
         victorops_configs: [{<<: *victorops, api_key: shop-token, custom_fields: {a: b}}]

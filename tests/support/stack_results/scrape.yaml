@@ -564,14 +564,21 @@ every-kind-of-discovery:
         openstack_sd_configs:
           - {role: instance, region: r, identity_endpoint: e, username: u, userid: i, password: shop-token, domain_name: d, domain_id: di}
           - {role: hypervisor, region: r, project_name: p, project_id: pi, application_credential_name: a, application_credential_id: ai}
-          - {role: instance, region: r, application_credential_secret: shop-token, all_tenants: false, port: 1, availability: public, tls_config: {server_name: sd}}
+          - role: instance
+            region: r
+            application_credential_secret: shop-token
+            all_tenants: false
+            port: 1
+            availability: public
+            tls_config: {server_name: sd}
         digitalocean_sd_configs: [{<<: *client, port: 1, server: s}]
         hetzner_sd_configs: [{<<: *client, role: hcloud, port: 1}, {role: robot}]
         eureka_sd_configs: [{<<: *client, server: s}]
         puppetdb_sd_configs: [{<<: *client, url: u, query: q, include_parameters: true, port: 1}]
         vultr_configs: [{<<: *client, label: l, main_ip: i, region: r, firewall_group_id: f, hostname: h, port: 1}]
         kuma_sd_configs: [{<<: *client, server: s, client_id: c}]
-        ovhcloud_sd_configs: [{<<: *client, application_key: k, application_secret: shop-token, consumer_key: shop-user, endpoint: e, service: dedicated_server}]
+        ovhcloud_sd_configs:
+          - {<<: *client, application_key: k, application_secret: shop-token, consumer_key: shop-user, endpoint: e, service: dedicated_server}
         nomad_sd_configs: [{<<: *client, server: s, namespace: "", region: r, tag_separator: ;, allow_stale: true}]
         docker_sd_configs: [{<<: *client, host: "tcp://docker.example", port: 1, filters: *filters, host_networking_host: h, match_first_network: false}]
         dockerswarm_sd_configs: [{<<: *client, host: "tcp://docker.example", role: tasks, port: 1, filters: *filters}]

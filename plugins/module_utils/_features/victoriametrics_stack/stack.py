@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ..._data import Manifest, dig, group_of
 from ..._errors import InputError, SteadyStateError
+from ..._redaction import shown
 from .alertmanager import generator as alertmanager
 from .core.objects import GROUP, Problem, Resource
 from .core.results import Configuration
@@ -76,7 +77,8 @@ def problems_of(manifest: Manifest, run: Run) -> list[Problem]:
     """Validate one object alone. The run has no source."""
     resource = Resource(manifest)
     if group_of(manifest) != GROUP or resource.kind not in (*PARENTS, *CHILDREN, "VLogs"):
-        raise InputError(f"only these kinds of {GROUP} can be validated: {', '.join([*PARENTS, *CHILDREN])}.")
+        kinds = ", ".join([*PARENTS, *CHILDREN])
+        raise InputError(f"{shown(resource.kind)} {resource.key}: only these kinds of {GROUP} are validated: {kinds}.")
     if resource.kind in PARENTS:
         return configuration(resource, run).problems
     if resource.kind == "VLogs":

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from ...._data import Manifest, dig, group_of, is_object_name, plain
 from ...._errors import InputError, SteadyStateError
+from ...._redaction import HIDDEN, could_be_content
 from ...victoriametrics.interpreter import wrong_type
 from ...victoriametrics.rules import TARGET_VERSION
 
@@ -44,8 +45,8 @@ class Resource:
         self.manifest = manifest
         self.metadata = _mapping(manifest.get("metadata"))
         self.kind = str(manifest.get("kind"))
-        self.namespace = str(self.metadata.get("namespace") or "default")
-        self.name = str(self.metadata.get("name") or "")
+        self.namespace = _name_to_show(self.metadata.get("namespace") or "default")
+        self.name = _name_to_show(self.metadata.get("name") or "")
         self.key = f"{self.namespace}/{self.name}"
         self.labels = _mapping(self.metadata.get("labels"))
         self.annotations = _mapping(self.metadata.get("annotations"))
@@ -102,7 +103,7 @@ class Inventory:
             of_kind = self._objects.setdefault(resource.kind, {})
             key = f"default/{resource.name}" if resource.kind == "Namespace" else resource.key
             if key in of_kind and of_kind[key].manifest != manifest:
-                warn(f"{resource} is given twice. The last one counts.")
+                warn(f"{_name_to_show(resource.kind)} {resource.key} is given twice. The last one counts.")
             of_kind[key] = resource
 
     def of_kind(self, kind: str) -> Sequence[Resource]:
@@ -157,6 +158,12 @@ def stored_value(holder: Resource, key: str) -> bytes | None:
     if text is not None:
         return value.encode()
     return base64.b64decode(value.replace("\n", "").replace("\r", ""), validate=True)
+
+
+def _name_to_show(value: Any) -> str:
+    """Every message starts with it, so a key or a document that was put there by mistake is hidden."""
+    name = str(value)
+    return name if is_object_name(name) or (name.isprintable() and not could_be_content(name)) else HIDDEN
 
 
 def _mapping(value: Any) -> Manifest:
