@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import inspect
 from collections.abc import Callable
 from functools import wraps
@@ -16,18 +17,23 @@ from ..module_utils._errors import InputError, SteadyStateError
 from ..module_utils._redaction import DOCUMENT_OPTIONS, Redactor
 
 
-def as_filter(function: Callable[..., Any], takes: type = dict) -> Callable[..., Any]:
+def as_filter(
+    function: Callable[..., Any], takes: type = dict, copy: Callable[[Any], Any] = plain
+) -> Callable[..., Any]:
     """Give a rule plain data, check the type of what is piped in, and turn its errors into Ansible's.
 
-    A rule that has the keyword `warn` is given a function for its warnings.
+    A rule that has the keyword `warn` is given a function for its warnings. `copy` makes the plain data of what is
+    piped in.
     """
     signature = inspect.signature(function)
 
     @wraps(function)
     def run(subject: Any, *arguments: Any, **options: Any) -> Any:
         redact = Redactor()
+        was_collecting = gc.isenabled()
+        gc.disable()  # as in a module: the collector would walk a large input again and again
         try:
-            subject = plain(_defined(subject))
+            subject = copy(_defined(subject))
             if not isinstance(subject, takes):
                 raise InputError(f"the input must be {type_name(takes())}, not {type_name(subject)}.")
             named = {name: plain(_defined(value)) for name, value in options.items()}
@@ -39,6 +45,9 @@ def as_filter(function: Callable[..., Any], takes: type = dict) -> Callable[...,
             return function(subject, *positional, **named)
         except SteadyStateError as error:
             problem = f"{function.__name__}: {redact(str(error))}"
+        finally:
+            if was_collecting:
+                gc.enable()
         raise AnsibleFilterError(problem)  # outside the handler, or Ansible would print both errors
 
     return run
