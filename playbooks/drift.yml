@@ -1,13 +1,43 @@
 ---
 # Takes the variables of reconcile, and drift_report_file. It writes nothing to the cluster.
+# The first two plays are for a fleet (docs/fleets.md), and the last is for one cluster. Only one kind has hosts.
+- name: Preview each cluster of reconcile_hosts
+  hosts: "{{ '!all' if reconcile_hosts | default('localhost') == 'localhost' else reconcile_hosts }}"
+  serial: "{{ reconcile_serial | default(0) }}"
+  gather_facts: false
+  check_mode: true
+  diff: true
+  vars: &on_the_controller
+    ansible_connection: local
+    ansible_become: false
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  tasks:
+    - name: Run on each cluster
+      ansible.builtin.import_tasks: tasks/fleet_cluster.yml
+
+# Ansible would let a mistyped pattern succeed, so localhost stands in to report it.
+- name: Sum up the clusters of reconcile_hosts
+  hosts: >-
+    {{ '!all' if reconcile_hosts | default('localhost') == 'localhost'
+       else reconcile_hosts if query('ansible.builtin.inventory_hostnames', reconcile_hosts) else 'localhost' }}
+  strategy: linear
+  gather_facts: false
+  vars: *on_the_controller
+  tasks:
+    - name: Sum up
+      ansible.builtin.import_tasks: tasks/fleet_summary.yml
+      vars:
+        __reconcile_drift: true
+
 - name: Report drift
-  hosts: localhost
+  hosts: "{{ 'localhost' if reconcile_hosts | default('localhost') == 'localhost' else '!all' }}"
   connection: local
   gather_facts: false
   check_mode: true
   diff: true
   vars:
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
+    __reconcile_one_cluster: true
   tasks:
     - name: Preview a run, and report even if a controller fails
       block:

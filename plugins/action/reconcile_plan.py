@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import importlib
+import os
+import secrets
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,12 +12,15 @@ from ansible.errors import AnsibleError
 
 from ..module_utils._data import plain
 from ..module_utils._errors import InputError
+from ..module_utils._manager import fleet_checks
 from ..module_utils._manager.registry import CONTROLLERS, REGISTRY
 from ..module_utils._manager.scope import unused_settings_warning, wider_scope_warning
 from ..module_utils._manager.variables import arguments_for, switch_of, variables_of
 from ..module_utils._task import Mode
 from ..modules.reconcile_plan import MODULE
 from ..plugin_utils.action import ClusterAction
+from ..plugin_utils.chosen_cluster import chosen_cluster
+from ..plugin_utils.loops import digest
 from ..plugin_utils.role_variables import raise_unless_valid, values_of
 
 
@@ -27,6 +32,8 @@ def _action_of(controller: str) -> type[ClusterAction]:
 # Ansible imports this file once, before it forks a worker for the task. The controllers that nearly every run has are
 # imported with it, or they would be compiled in that worker and then again for their own tasks.
 _PRELOADED = [_action_of(entry.name) for entry in REGISTRY if entry.is_on_by_default]
+# Made before the fork too, so it is the same for every host. A plain hash could betray a kubeconfig's password.
+_SALT = secrets.token_hex(16)
 
 
 class ActionModule(ClusterAction):
@@ -40,7 +47,9 @@ class ActionModule(ClusterAction):
         plan = super().work({**arguments, "start": False})
         if plan.get("failed"):
             return plan
+        chosen = chosen_cluster(self.variables, self._templar)
         try:
+            self._check_cluster(chosen, arguments, plan["controllers"])
             scopes = {controller: self._checked_namespaces(controller) for controller in plan["controllers"]}
         except InputError as error:
             return {**plan, "lease": {}, "failed": True, "reason": error.reason, "msg": str(error)}
@@ -55,8 +64,25 @@ class ActionModule(ClusterAction):
             "namespaces": list(dict.fromkeys(name for own in scopes.values() for name in own)),
             "everywhere": not all(scopes.values()),
             "notes": notes,
+            **({"connection": digest([_SALT, chosen])} if "__reconcile_fleet" in self.variables else {}),
             **({"warnings": warnings} if warnings else {}),
         }
+
+    def _check_cluster(self, chosen: dict[str, Any], arguments: dict[str, Any], controllers: list[str]) -> None:
+        if chosen:
+            with self._as_a_local_module():
+                server = arguments.get("host") or os.environ.get("K8S_AUTH_HOST")
+            fleet_checks.raise_if_server_is_overridden(chosen, server)
+        if "__reconcile_one_cluster" in self.variables:
+            fleet_checks.raise_if_pattern_was_ignored(self._value("reconcile_hosts"))
+        if "__reconcile_fleet" not in self.variables:
+            return
+        host = str(self.variables["inventory_hostname"])
+        fleet_checks.raise_unless_cluster_is_chosen(host, chosen)
+        if "spark_executor_metrics" in controllers:
+            options = ("textfile", "pushgateway", "pushgateway_job")
+            places = [self._value(f"spark_executor_metrics_{option}") for option in options]
+            fleet_checks.raise_if_spark_output_is_shared(host, *places)
 
     def _checked_namespaces(self, controller: str) -> list[str]:
         """Have the controller's own module check what its role is going to give it, and return where it works."""

@@ -16,7 +16,10 @@ class ActionModule(ClusterAction):
 
     def arguments(self) -> dict[str, Any]:
         arguments = with_results(super().arguments(), self.variables, (*OUTCOME, SEEN_NAMESPACES))
-        return {"version": collection_version(), **arguments}
+        cluster = (
+            {"cluster": str(self.variables["inventory_hostname"])} if "__reconcile_fleet" in self.variables else {}
+        )
+        return {"version": collection_version(), **cluster, **arguments}
 
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         result = super().work(arguments)

@@ -28,7 +28,13 @@ CONNECTION_OPTIONS: dict[str, Any] = {
     "credential_timeout": {"type": "float"},
 }
 SEALED_OPTION: dict[str, Any] = {"sealed": {"type": "str", "no_log": True}}
-OFFLINE_MODULES = ("defaults_info", "drift_report", "role_variables_info", "victoriametrics_convert_files")
+OFFLINE_MODULES = (
+    "defaults_info",
+    "drift_report",
+    "fleet_report",
+    "role_variables_info",
+    "victoriametrics_convert_files",
+)
 OPTIONS: dict[str, dict[str, Any]] = {
     "cluster_info": {},
     "converge": {
@@ -122,6 +128,12 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "missing_namespaces": {"type": "list", "elements": "str", "default": []},
         "notes": {"type": "list", "elements": "str", "default": []},
         "dest": {"type": "path"},
+    },
+    "fleet_report": {
+        "hosts": {"type": "list", "elements": "str", "default": []},
+        "drift": {"type": "bool", "default": False},
+        "dest": {"type": "path"},
+        "contents": {"type": "list", "elements": "dict", "default": []},
     },
     "kserve_metrics_info": {
         "namespaces": {"type": "list", "elements": "str", "default": []},
@@ -230,6 +242,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "server_version": {"type": "str", "default": ""},
         "version": {"type": "str", "default": ""},
         "metrics_textfile": {"type": "path"},
+        "cluster": {"type": "str", "default": ""},
     },
     "role_variables_info": {"roles": {"type": "list", "elements": "str", "required": True}},
     "spark_executor_metrics": {

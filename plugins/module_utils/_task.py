@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import hashlib
 import json
 import os
 import time
@@ -29,7 +30,7 @@ from ._errors import InputError, SteadyStateError
 from ._options import CONNECTION_OPTIONS, OFFLINE_MODULES, OPTIONS, SEALED_OPTION
 from ._redaction import DOCUMENT_OPTIONS, Redactor
 
-_RATE_FILE = "steadystate-rate"  # in the run's folder, where its tasks hand on the rate limiter's state
+_RATE_FILE = "steadystate-rate"  # in the run's folder, where its tasks hand on each server's rate limiter
 SEEN_NAMESPACES = "seen_namespaces"  # a key of a controller's result under reconcile
 SEALED_MODE = "_mode"  # the key under which `sealed` carries the Mode to a module in another process
 SEALED_SURROUNDINGS = "_surroundings"  # and the fields of the Surroundings, apart from `show`
@@ -59,7 +60,7 @@ class Task:
         self.report = Report(with_diff=diff)
         self.read_file = read_file
         self._surroundings = surroundings
-        self._rate_file = Path(surroundings.run_folder, _RATE_FILE) if surroundings.run_folder else None
+        self._rate_file: Path | None = None
         self._cluster: NamespaceTrackingCluster | None = None
 
     @property
@@ -68,7 +69,9 @@ class Task:
         if self._cluster is None:
             settings = resolve(self.params, os.environ, self._surroundings)
             self._cluster = NamespaceTrackingCluster(settings, self.report.warn)
-            if (limiter := self._cluster.transport.limiter) and self._rate_file:
+            if (limiter := self._cluster.transport.limiter) and (folder := self._surroundings.run_folder):
+                server = hashlib.sha256(str(settings.context.cluster["server"]).encode()).hexdigest()
+                self._rate_file = Path(folder, f"{_RATE_FILE}-{server}")
                 with suppress(OSError, ValueError):
                     limiter.full_at = float(self._rate_file.read_text(encoding="utf-8"))
         return self._cluster

@@ -87,6 +87,10 @@ notes:
   returned: with O(start)
   type: list
   elements: str
+connection:
+  description: A value that is equal for the hosts of one run whose C(reconcile_kubeconfig) and C(reconcile_context) are equal.
+  returned: with O(start), in a fleet
+  type: str
 variables:
   description: The environment that gives every task the rate limit.
   returned: success

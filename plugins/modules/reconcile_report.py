@@ -64,6 +64,13 @@ options:
   metrics_textfile:
     description: A file for node-exporter's textfile collector, replaced atomically.
     type: path
+  cluster:
+    description:
+      - The cluster's name in a fleet. The action plugin fills it in.
+      - Each metric gets it as the label C(cluster), and the name of O(metrics_textfile) gets it before its extension.
+    type: str
+    default: ""
+    version_added: 0.2.0
 """
 
 EXAMPLES = r"""
@@ -152,7 +159,7 @@ def _write_metrics(task: Task, run: Run) -> None:
             raise
         task.report.warn(f"No metrics were written. {error}")
         return
-    write_metrics(run, task.params["metrics_textfile"])
+    write_metrics(run, task.params["metrics_textfile"], task.params["cluster"])
 
 
 MODULE = Module("reconcile_report", reconcile_report, read_only=True)

@@ -23,6 +23,7 @@ from ..module_utils._data import plain
 from ..module_utils._errors import InputError, SteadyStateError
 from ..module_utils._redaction import HIDDEN, holds_content
 from ..module_utils._task import ON_ITS_OWN, SEALED_MODE, SEALED_SURROUNDINGS, Mode, Module, redacted_result
+from .chosen_cluster import chosen_cluster
 from .events import fit_for_runner
 from .results import RUN_KEY
 from .search_path import users_folders
@@ -81,7 +82,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
                 arguments[str(name)] = plain(value)
             except InputError as error:
                 raise InputError(f"{name}: {error}.") from None
-        return arguments
+        return arguments if self.module.offline else {**arguments, **chosen_cluster(self.variables, self._templar)}
 
     def for_another_process(self, arguments: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
         """Return the arguments with whatever only the controller can read filled in."""

@@ -25,6 +25,10 @@ _RECONCILE_ABOUT = {
         "The outcome is left in C(reconcile_result), and published to the calling job as C(reconcile).",
     ],
 }
+_CLUSTER_VARIABLES = {
+    "reconcile_kubeconfig": "The cluster's kubeconfig, as a path or a mapping. Unset, it is found as for any module.",
+    "reconcile_context": "The kubeconfig's context, if not its current one.",
+}
 _README = """\
 # {name}
 
@@ -110,9 +114,10 @@ def _controller_spec(name: str) -> dict[str, Any]:
 
 def _reconcile_spec() -> dict[str, Any]:
     switches = {switch_of(entry.name): f"Whether to run the controller C({entry.name})." for entry in REGISTRY}
+    described = {**switches, **_CLUSTER_VARIABLES}
     options = {
-        variable.name: {"description": switches[variable.name], **variable.role_spec}
-        if variable.name in switches
+        variable.name: {"description": described[variable.name], **variable.role_spec}
+        if variable.name in described
         else _documented(variable, RECONCILE, "reconcile_plan")
         for variable in variables_of(RECONCILE)
     }

@@ -12,6 +12,7 @@ from .._cluster.namespaces import missing_namespace_warning
 from .._converge.report.report import WRITES
 from .outcomes import was_skipped
 
+MAX_RETURNED = 100_000  # characters of a report in a task's result
 _VERBS = {"created": "missing", "updated": "differs", "recreated": "differs (immutable)", "deleted": "surplus"}
 
 
@@ -41,24 +42,29 @@ def why_nothing_was_checked(results: Mapping[str, Mapping[str, Any]], scope: Sco
 
 
 def markdown(results: Mapping[str, Mapping[str, Any]], scope: Scope) -> str:
+    return "\n".join(["# Drift report", "", *findings(results, scope, "##")]) + "\n"
+
+
+def findings(results: Mapping[str, Mapping[str, Any]], scope: Scope, heading: str) -> list[str]:
+    """Return the lines about one cluster. `heading` is the mark that starts each controller's section."""
     drifted = [name for name, result in results.items() if result.get("changed")]
     failed = [name for name, result in results.items() if result.get("failed") or not result]
     verdict = [f"Drift in: {', '.join(drifted)}."] if drifted else []
     verdict += [f"Could not be checked in full: {', '.join(failed)}."] if failed else []
     if reason := why_nothing_was_checked(results, scope):
         verdict.append(f"Nothing was checked. {reason}")
-    lines = ["# Drift report", "", " ".join(verdict) or "Nothing has drifted.", "", *_coverage(results, scope)]
+    lines = [" ".join(verdict) or "Nothing has drifted.", "", *_coverage(results, scope)]
     for name, result in results.items():
-        lines += ["", f"## {name}", "", *_section(result)]
-    return "\n".join(lines) + "\n"
+        lines += ["", f"{heading} {name}", "", *_section(result)]
+    return lines
 
 
 def _coverage(results: Mapping[str, Mapping[str, Any]], scope: Scope) -> Iterator[str]:
     yield f"- Checked: {', '.join(checked(results)) or 'nothing'}."
     if scope.namespaces:
-        yield f"- Namespaces: {_text(', '.join(scope.namespaces))}."
+        yield f"- Namespaces: {escaped(', '.join(scope.namespaces))}."
     for note in [*map(missing_namespace_warning, scope.missing_namespaces), *scope.notes]:
-        yield f"- Warning: {_text(note)}"
+        yield f"- Warning: {escaped(note)}"
 
 
 def _section(result: Mapping[str, Any]) -> Iterator[str]:
@@ -66,7 +72,7 @@ def _section(result: Mapping[str, Any]) -> Iterator[str]:
         yield "The run did not come this far."
         return
     if was_skipped(result):
-        yield f"Skipped. {_text(result.get('msg', ''))}"
+        yield f"Skipped. {escaped(result.get('msg', ''))}"
         return
     summary = result.get("summary", {})
     yield f"{sum(summary.get(action, 0) for action in WRITES)} drifted, {summary.get('unchanged', 0)} in step."
@@ -76,13 +82,14 @@ def _section(result: Mapping[str, Any]) -> Iterator[str]:
         name = f"{row['kind']} {'/'.join(filter(None, [row['namespace'], row['name']]))}"
         detail = ", ".join(row["fields"]) or row.get("msg", "")
         managers = ", ".join(row.get("managers", []))
-        yield f"| {_text(name)} | {_VERBS.get(row['action'], row['action'])} | {_text(detail)} | {_text(managers)} |"
+        state = _VERBS.get(row["action"], row["action"])
+        yield f"| {escaped(name)} | {state} | {escaped(detail)} | {escaped(managers)} |"
     if omitted := result.get("omitted", {}).get("changes"):
         yield from ("", f"{omitted} more objects are not listed.")
     if result.get("failed"):
-        yield from ("", "It failed:", "", *_fenced("text", str(result.get("msg", ""))))
+        yield from ("", "It failed:", "", *fenced("text", str(result.get("msg", ""))))
     if diffs := result.get("diff"):
-        yield from ("", *_fenced("diff", "\n".join(map(_unified, diffs))))
+        yield from ("", *fenced("diff", "\n".join(map(_unified, diffs))))
 
 
 def _unified(entry: Mapping[str, str]) -> str:
@@ -92,11 +99,11 @@ def _unified(entry: Mapping[str, str]) -> str:
     return "\n".join(difflib.unified_diff(before, after, f"live: {entry['before_header']}", "desired", lineterm=""))
 
 
-def _fenced(language: str, text: str) -> list[str]:
+def fenced(language: str, text: str) -> list[str]:
     """The fence is longer than any run of backticks inside, so that users' text cannot close it."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return [fence + language, text, fence]
 
 
-def _text(text: str) -> str:
+def escaped(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", " ".join(text.split()))

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
+from urllib.parse import quote
 
 from .._converge.report.report import ACTIONS
 from .._errors import MissingLibrary
@@ -11,6 +14,7 @@ from .._textfile import write_textfile
 from .outcomes import Run
 
 _PREFIX = "steadystate_reconcile_"
+_LONGEST_NAME = 120  # of a cluster inside a file name, which may have 255 bytes
 
 
 class Gauge(NamedTuple):
@@ -19,7 +23,8 @@ class Gauge(NamedTuple):
     samples: list[tuple[dict[str, str], float]]
 
 
-def write_metrics(run: Run, path: str) -> None:
+def write_metrics(run: Run, path: str, cluster: str = "") -> None:
+    """In a fleet each cluster has a file of its own, so that a run on some clusters leaves the others' metrics."""
     try:
         # Not at the top: it costs every run a tenth of a second.
         from prometheus_client import CollectorRegistry, generate_latest
@@ -27,12 +32,22 @@ def write_metrics(run: Run, path: str) -> None:
     except ImportError:
         raise MissingLibrary("prometheus-client") from None
     registry = CollectorRegistry()
+    common = {"cluster": cluster} if cluster else {}
     for gauge in gauges(run):
-        if gauge.samples:
-            family = Family(gauge.name, gauge.help, list(gauge.samples[0][0]), registry=registry)
-            for labels, value in gauge.samples:
+        if samples := [({**common, **labels}, value) for labels, value in gauge.samples]:
+            family = Family(gauge.name, gauge.help, list(samples[0][0]), registry=registry)
+            for labels, value in samples:
                 (family.labels(**labels) if labels else family).set(value)
-    write_textfile(path, generate_latest(registry))
+    write_textfile(path_for_cluster(path, cluster) if cluster else path, generate_latest(registry))
+
+
+def path_for_cluster(path: str, cluster: str) -> str:
+    """A host's name may hold slashes, as an EKS cluster's does, so it is percent-encoded."""
+    name = quote(cluster, safe="")
+    if len(name) > _LONGEST_NAME:
+        name = f"{name[:_LONGEST_NAME]}-{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+    stem, extension = os.path.splitext(path)
+    return f"{stem}.{name}{extension}"
 
 
 def gauges(run: Run) -> Iterator[Gauge]:

@@ -12,6 +12,7 @@ from .._errors import InputError
 from .._table import table
 
 _COLUMNS = ("created", "updated", "deleted", "unchanged", "skipped", "failed")
+HEADINGS = ("controller", "status", *_COLUMNS, "seconds")
 
 
 @dataclass(frozen=True)
@@ -48,26 +49,24 @@ class Run:
         }
 
     def lines(self) -> list[str]:
-        """The closing table. A recreated object counts as updated."""
+        """The closing table."""
         if self.standby_for:
             return [f"Skipped: another run, {self.standby_for}, holds the lease."]
         controllers = self.summary()["controllers"]
-        rows = [
-            (
-                name,
-                entry["status"],
-                *(entry[column] + (entry["recreated"] if column == "updated" else 0) for column in _COLUMNS),
-                f"{entry['seconds']:.2f}",
-            )
-            for name, entry in controllers.items()
-        ]
+        rows = [row_of(name, entry) for name, entry in controllers.items()]
         notes = [
             f"{name} was skipped. {entry['msg']}" for name, entry in controllers.items() if entry["status"] == "skipped"
         ]
         footer = (
             f"Kubernetes {self.server_version or 'not reached'}, steadystate.k8s {self.version}, {self.seconds:.1f} s"
         )
-        return [*table([("controller", "status", *_COLUMNS, "seconds"), *rows]), *notes, footer]
+        return [*table([HEADINGS, *rows]), *notes, footer]
+
+
+def row_of(controller: str, entry: Mapping[str, Any]) -> tuple[object, ...]:
+    """Return the cells under HEADINGS. A recreated object counts as updated."""
+    counts = (entry[column] + (entry["recreated"] if column == "updated" else 0) for column in _COLUMNS)
+    return (controller, entry["status"], *counts, f"{entry['seconds']:.2f}")
 
 
 def check_results(results: Mapping[str, Any]) -> None:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .._options import OPTIONS
+from .._options import CONNECTION_OPTIONS, OPTIONS
 from .registry import REGISTRY
 
 RECONCILE = "reconcile"
 COMMON_NAMESPACES = "reconcile_namespaces"
+CLUSTER_OPTIONS = ("kubeconfig", "context")  # the connection options that are variables of reconcile
 # The action plugin or the role reconcile sets these, and a user does not.
 _NOT_VARIABLES = ("missing_crds", "src_gaps", "predictions", "contents", "switches", "start")
 _EMPTY_VALUES: dict[str, Any] = {"str": "", "path": "", "list": [], "dict": {}}
@@ -48,7 +49,7 @@ class Variable(NamedTuple):
 
 def variables_of(role: str) -> list[Variable]:
     """Return the variables of a controller's role, or those of reconcile with its switches."""
-    options = OPTIONS["reconcile_plan" if role == RECONCILE else role]
+    options = _options_of(role)
     own = [Variable(f"{role}_{name}", name, spec) for name, spec in options.items() if name not in _NOT_VARIABLES]
     return own + _switches() if role == RECONCILE else own
 
@@ -61,6 +62,12 @@ def arguments_for(role: str, values: Mapping[str, Any]) -> dict[str, Any]:
     """Return what the role's task gives its module, when its variables have these values."""
     given = [(variable, values[variable.name]) for variable in variables_of(role)]
     return {variable.option: value for variable, value in given if not variable.is_left_out(value)}
+
+
+def _options_of(role: str) -> Mapping[str, Any]:
+    if role == RECONCILE:
+        return {**{name: CONNECTION_OPTIONS[name] for name in CLUSTER_OPTIONS}, **OPTIONS["reconcile_plan"]}
+    return OPTIONS[role]
 
 
 def _switches() -> list[Variable]:

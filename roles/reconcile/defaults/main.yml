@@ -1,5 +1,7 @@
 ---
 # Written by `make generate`. Edit the module or the registry, not this file.
+reconcile_kubeconfig: null
+reconcile_context: ""
 reconcile_namespaces: []
 reconcile_disabled_controllers: []
 reconcile_leader_election: false

@@ -8,6 +8,13 @@ argument_specs:
         at its end.
       - The outcome is left in C(reconcile_result), and published to the calling job as C(reconcile).
     options:
+      reconcile_kubeconfig:
+        description: The cluster's kubeconfig, as a path or a mapping. Unset, it is found as for any module.
+        type: raw
+      reconcile_context:
+        description: The kubeconfig's context, if not its current one.
+        type: str
+        default: ""
       reconcile_namespaces:
         description:
           - The namespaces to work in, for which Roles are enough. Empty means everywhere.

@@ -1,5 +1,7 @@
 ---
 - name: Reconcile, and report whatever happens
+  vars:
+    __reconcile_task: true  # the action plugins then follow reconcile_kubeconfig and reconcile_context
   block:
     - name: Check every setting, and start the run
       steadystate.k8s.reconcile_plan:
@@ -25,6 +27,9 @@
       loop: "{{ [] if __reconcile_plan.standby_for else __reconcile_plan.controllers }}"
       loop_control:
         loop_var: __reconcile_controller
+        # Ansible merges equal includes of several hosts, in the order in which it first sees them. With the whole
+        # list in each item, hosts with different controllers are not merged, and each keeps its order.
+        extended: true
       vars:
         __reconcile_controller_tasks: "{{ role_path | dirname }}/{{ __reconcile_controller }}/tasks/main.yml"
         __reconcile_missing_crds: skip

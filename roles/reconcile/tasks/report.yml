@@ -9,7 +9,7 @@
     lease: "{{ __reconcile_plan.lease | default({}) }}"
     namespaces: "{{ __reconcile_plan.namespaces | default([]) }}"
     metrics_textfile: "{{ reconcile_metrics_textfile or omit }}"
-    publish: true
+    publish: "{{ __reconcile_fleet is undefined }}"
   environment: "{{ __reconcile_plan.variables | default({}) }}"
   register: __reconcile_report
 
@@ -19,6 +19,7 @@
 
 # A task with a `when` would be shown as skipped in every good run, and one in `rescue` is not shown at all.
 - name: Show the outcome, and fail if a controller failed
+  when: __reconcile_fleet is undefined  # a fleet has one summary, after its last cluster
   block:
     - name: Show the outcome
       ansible.builtin.debug:

@@ -1,0 +1,226 @@
+"""The playbooks reconcile and drift over an inventory of clusters."""
+
+import json
+import re
+import socket
+
+import pytest
+import yaml
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.objects import at, config_map, inference_service
+from tools.control_plane.admin_client import ref
+
+STATS = {"ANSIBLE_SHOW_CUSTOM_STATS": "true"}
+ODD_NAME = 'eks/<b>"west"*'
+TEMPLATE = """\
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: site}
+data: {region: "{{ region }}"}
+"""
+
+
+@pytest.fixture
+def other(bare_plane, namespace):
+    """A second API server, which has the test's namespace too."""
+    bare_plane.cluster.create(ref("v1", "Namespace", namespace))
+    return bare_plane
+
+
+@pytest.fixture
+def down(plane):
+    """A host whose server refuses connections. The port stays bound, so that nothing else can take it."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        server = f"https://127.0.0.1:{closed.getsockname()[1]}"
+        yield {"reconcile_kubeconfig": str(plane.write_kubeconfig("down", {"token": "unused"}, server))}
+
+
+@pytest.fixture
+def fleet(playbook, namespace, tmp_path):
+    (tmp_path / "site.yaml.j2").write_text(TEMPLATE)
+    common = {
+        "converge_enabled": True,
+        "converge_template": ["site.yaml.j2"],
+        "converge_namespace": namespace,
+        "otel_collector_enabled": False,
+        "victoriametrics_convert_enabled": False,
+        "region": "nowhere",
+    }
+
+    def fleet(hosts, *arguments, name="reconcile", env=None, expect=0, **variables):
+        inventory = {"clusters": {"hosts": hosts, "vars": common}}
+        (tmp_path / "clusters.yml").write_text(yaml.safe_dump(inventory, sort_keys=False))
+        variables = {"reconcile_hosts": "clusters", **variables}
+        arguments = ("-i", "clusters.yml", *arguments)
+        return playbook(
+            f"steadystate.k8s.{name}", *arguments, env={**STATS, **(env or {})}, expect=expect, variables=variables
+        )
+
+    return fleet
+
+
+def on(plane, **variables):
+    return {"reconcile_kubeconfig": str(plane.kubeconfig), **variables}
+
+
+def site(namespace):
+    return ref("v1", "ConfigMap", "site", namespace)
+
+
+def statuses(run):
+    """The one closing table, as [cluster, controller, status] for each row."""
+    [after] = run.output.split("TASK [Show the outcome]")[1:]
+    lines = json.JSONDecoder().raw_decode(after, after.index("{"))[0]["msg"]
+    return [row[:3] for row in map(str.split, lines[1:]) if len(row) == 10 and not row[0].endswith(":")]
+
+
+def failed_hosts(run):
+    return set(re.findall(r"^(\S+) +: ok=.* failed=[1-9]", run.output, re.MULTILINE))
+
+
+def published(run):
+    return json.loads(run.output.partition("\tRUN: ")[2].splitlines()[0], strict=False)
+
+
+def successes(folder):
+    """Return {file: {cluster: value}} of the gauge `success`. Every sample of a file must name the same cluster."""
+    found = {}
+    for path in folder.glob("*.prom"):
+        samples = [each for family in text_string_to_metric_families(path.read_text()) for each in family.samples]
+        [cluster] = {each.labels["cluster"] for each in samples}
+        [value] = [each.value for each in samples if each.name == "steadystate_reconcile_success"]
+        found[path.name] = {cluster: value}
+    return found
+
+
+@pytest.mark.oldest
+def test_two_servers_are_reconciled_and_the_drift_report_names_the_edited_one(fleet, plane, other, namespace, tmp_path):
+    hosts = {
+        "east": on(plane, region="eu", ansible_connection="ssh", ansible_host="127.0.0.1", ansible_port=1),
+        ODD_NAME: {"reconcile_kubeconfig": json.loads(other.kubeconfig.read_text()), "region": "us"},
+    }
+
+    first = fleet(hosts, "-vvv", reconcile_metrics_textfile="run.prom")
+    regions = [each.cluster.get(site(namespace))["data"]["region"] for each in (plane, other)]
+    other.cluster.patch(site(namespace), {"data": {"region": "edited"}}, manager="kubectl-edit")
+    with plane.cluster.expect_no_writes(), other.cluster.expect_no_writes():
+        drift = fleet(hosts, name="drift", reconcile_serial=1, expect=2)
+
+    assert regions == ["eu", "us"]
+    assert ("AnsiballZ" in first.output, other.token in first.output) == (False, False)
+    assert successes(tmp_path) == {
+        "run.east.prom": {"east": 1},
+        "run.eks%2F%3Cb%3E%22west%22%2A.prom": {ODD_NAME: 1},
+    }
+    assert statuses(drift) == [["east", "converge", "ok"], [ODD_NAME, "converge", "changed"]]
+    assert failed_hosts(drift) == {ODD_NAME}
+    report = (tmp_path / "drift-report.md").read_text()
+    assert report.startswith('# Drift report\n\n- Drift in: eks/\\<b\\>"west"\\*.\n- Nothing has drifted in: east.\n')
+    edited, untouched = report.split("\n## ")[1:]
+    assert f"| ConfigMap {namespace}/site | differs | /data/region | kubectl-edit |" in edited
+    assert untouched.startswith("east\n\nNothing has drifted.")
+    assert '"drift_report": "# Drift report' in drift.output
+
+
+@pytest.mark.oldest
+def test_a_cluster_that_is_down_stops_no_later_batch_and_fails_the_run(fleet, plane, down, namespace, tmp_path):
+    hosts = {"down": down, "mistyped": on(plane, reconcile_lease_duration="long"), "east": on(plane)}
+
+    run = fleet(hosts, reconcile_serial=1, reconcile_metrics_textfile="run.prom", expect=2)
+
+    assert plane.cluster.get(site(namespace))["data"] == {"region": "nowhere"}
+    assert run.output.count("PLAY [Reconcile each cluster") == 3
+    assert statuses(run) == [["down", "-", "failed"], ["mistyped", "-", "failed"], ["east", "converge", "changed"]]
+    assert failed_hosts(run) == {"down", "mistyped"}
+    outcome = published(run)["reconcile"]
+    assert (outcome["success"], outcome["totals"]["created"]) == (False, 1)
+    assert "reconcile_lease_duration" in outcome["clusters"]["mistyped"]["msg"]
+    assert successes(tmp_path) == {
+        f"run.{name}.prom": {name: value} for name, value in {"down": 0, "mistyped": 0, "east": 1}.items()
+    }
+
+
+def test_the_drift_report_names_the_hosts_that_could_not_be_checked(fleet, plane, tmp_path):
+    spark = on(plane, spark_executor_metrics_enabled=True, spark_executor_metrics_textfile="all.prom")
+    hosts = {"unset": {}, "undefined": {"reconcile_kubeconfig": "{{ nothing }}"}, "spark": spark}
+
+    with plane.cluster.audit() as requests:
+        run = fleet(hosts, name="drift", expect=2)
+
+    report = (tmp_path / "drift-report.md").read_text()
+    assert "- Could not be checked in full: unset, undefined, spark.\n" in report
+    unset, undefined, shared = report.split("\n## ")[1:]
+    assert "neither reconcile_kubeconfig nor reconcile_context" in unset
+    assert "'nothing' is undefined" in undefined
+    assert "spark_executor_metrics_textfile lacks this host's name" in shared
+    assert (failed_hosts(run), requests) == (set(hosts), [])
+
+
+def test_a_limit_leaves_the_other_clusters_and_their_metrics_alone(fleet, plane, other, namespace, tmp_path):
+    configs = [json.loads(each.kubeconfig.read_text()) for each in (plane, other)]
+    merged = {"apiVersion": "v1", "kind": "Config", "current-context": "east", "clusters": [], "users": []}
+    for name, config in zip(("east", "west"), configs):
+        for key in ("clusters", "users"):
+            merged[key].append({**config[key][0], "name": name})
+        merged.setdefault("contexts", []).append({"name": name, "context": {"cluster": name, "user": name}})
+    (tmp_path / "both.kubeconfig").write_text(json.dumps(merged))
+    (tmp_path / "run.east.prom").write_text("# earlier\n")
+    own = {"reconcile_context": "{{ inventory_hostname }}"}
+    elected = {"reconcile_leader_election": True, "reconcile_lease_namespace": namespace}
+    settings = {"env": {"KUBECONFIG": "both.kubeconfig"}, "reconcile_metrics_textfile": "run.prom", **elected}
+
+    with plane.cluster.audit() as requests:
+        run = fleet({"east": own, "west": own}, "--limit", "west", **settings)
+
+    assert (statuses(run), requests) == ([["west", "converge", "changed"]], [])
+    lease = other.cluster.get(ref("coordination.k8s.io/v1", "Lease", "steadystate-reconcile", namespace))
+    assert lease["spec"]["holderIdentity"] == ""
+    assert (tmp_path / "run.east.prom").read_text() == "# earlier\n"
+
+
+def test_hosts_with_different_controllers_keep_their_order_and_are_told_of_a_shared_cluster(fleet, plane, namespace):
+    common = on(plane, otel_collector_enabled=True, reconcile_namespaces=[namespace])
+    model = {"converge_template": [], "converge_definition": [inference_service("chat", namespace)]}
+    hosts = {"first": {**common, "converge_enabled": False, "reconcile_namespaces": ["kube-public"]}}
+    hosts["second"] = {**common, **model}
+
+    run = fleet(hosts, "--forks", "1")
+
+    assert statuses(run)[1:] == [["second", "converge", "changed"], ["second", "otel_collector", "changed"]]
+    assert "so are one cluster: first, second." in " ".join(run.output.split())
+
+
+def test_a_pattern_that_matches_nothing_fails(fleet, plane):
+    run = fleet({"east": on(plane)}, name="drift", reconcile_hosts="mistyped", expect=2)
+
+    assert "reconcile_hosts matches no host" in run.output
+
+
+def test_a_pattern_in_the_inventory_is_refused(playbook, cluster, tmp_path):
+    (tmp_path / "clusters.yml").write_text(yaml.safe_dump({"all": {"vars": {"reconcile_hosts": "clusters"}}}))
+
+    with cluster.audit() as requests:
+        run = playbook("steadystate.k8s.reconcile", "-i", "clusters.yml", expect=2)
+
+    assert ("reconcile_hosts is set in the inventory" in run.output, requests) == (True, [])
+
+
+def test_a_server_from_the_environment_cannot_replace_the_chosen_one(fleet, plane, other):
+    with plane.cluster.audit() as requests:
+        run = fleet({"west": on(other)}, env={"K8S_AUTH_HOST": plane.url, "K8S_AUTH_API_KEY": plane.token}, expect=2)
+
+    assert ("K8S_AUTH_HOST or the option host is set" in run.output, requests) == (True, [])
+
+
+def test_the_variables_choose_the_cluster_of_localhost_too(playbook, plane, other, namespace, tmp_path):
+    settings = {"converge_enabled": True, "converge_definition": at(config_map("site"), namespace)}
+    settings.update(on(other), reconcile_metrics_textfile="run.prom")
+
+    with plane.cluster.audit() as requests:
+        run = playbook("steadystate.k8s.reconcile", variables=settings, env=STATS)
+
+    assert (other.cluster.get(site(namespace))["kind"], requests) == ("ConfigMap", [])
+    assert published(run)["reconcile"]["controllers"]["converge"]["created"] == 1
+    assert "\nsteadystate_reconcile_success 1.0\n" in (tmp_path / "run.prom").read_text()
