@@ -5,6 +5,7 @@ action_groups:
   cluster:
     - cluster_info
     - converge
+    - converge_sets
     - kserve_metrics_info
     - lease
     - operator_status

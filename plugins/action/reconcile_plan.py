@@ -15,7 +15,7 @@ from ..module_utils._errors import InputError
 from ..module_utils._manager import fleet_checks
 from ..module_utils._manager.registry import CONTROLLERS, REGISTRY
 from ..module_utils._manager.scope import unused_settings_warning, wider_scope_warning
-from ..module_utils._manager.variables import arguments_for, switch_of, variables_of
+from ..module_utils._manager.variables import switch_of, task_for, variables_of
 from ..module_utils._task import Mode
 from ..modules.reconcile_plan import MODULE
 from ..plugin_utils.action import ClusterAction
@@ -89,9 +89,9 @@ class ActionModule(ClusterAction):
         values = values_of(variables_of(controller), self.variables, self._templar.template)
         raise_unless_valid(variables_of(controller), values)
         task = self._task.copy()
-        task.action = f"steadystate.k8s.{controller}"
-        task.args = arguments_for(controller, values)
-        action = _action_of(controller)(
+        module, task.args = task_for(controller, values)
+        task.action = f"steadystate.k8s.{module}"
+        action = _action_of(module)(
             task, self._connection, self._play_context, self._loader, self._templar, self._shared_loader_obj
         )
         action.mode = Mode(settings_only=True)

@@ -115,6 +115,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "concurrency": {"type": "int", "default": 8},
         "return_objects": {"type": "bool", "default": False},
     },
+    "converge_sets": {
+        "sets": {"type": "list", "elements": "dict", "default": []},
+        "common": {"type": "dict", "default": {}},
+    },
     "defaults_info": {
         "format": {"type": "str", "choices": ["table", "list", "json", "yaml"], "default": "table"},
         "show": {"type": "bool", "default": False},

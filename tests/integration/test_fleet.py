@@ -2,16 +2,22 @@
 
 import json
 import re
+import shlex
+import shutil
 import socket
 
 import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.surroundings import Surroundings
+from ansible_collections.steadystate.k8s.plugins.modules.cluster_info import MODULE as CLUSTER_INFO
 from tests.support.objects import at, config_map, inference_service
 from tools.control_plane.admin_client import ref
+from tools.control_plane.checkout import ROOT
 
 STATS = {"ANSIBLE_SHOW_CUSTOM_STATS": "true"}
+ONLY_CONVERGE = "otel_collector_enabled=False\nvictoriametrics_convert_enabled=False"
 ODD_NAME = 'eks/<b>"west"*'
 TEMPLATE = """\
 apiVersion: v1
@@ -224,3 +230,45 @@ def test_the_variables_choose_the_cluster_of_localhost_too(playbook, plane, othe
     assert (other.cluster.get(site(namespace))["kind"], requests) == ("ConfigMap", [])
     assert published(run)["reconcile"]["controllers"]["converge"]["created"] == 1
     assert "\nsteadystate_reconcile_success 1.0\n" in (tmp_path / "run.prom").read_text()
+
+
+def test_each_server_has_a_rate_limit_of_its_own(plane, other, tmp_path):
+    for server in (plane, other, plane):
+        arguments = {"kubeconfig": str(server.kubeconfig), "qps": 1000}
+        assert not CLUSTER_INFO.run(arguments, surroundings=Surroundings(run_folder=str(tmp_path))).get("failed")
+
+    assert len(list(tmp_path.glob("steadystate-rate-*"))) == 2
+
+
+def test_the_manuals_example_runs(playbook, plane, other, namespace, tmp_path):
+    page = (ROOT / "docs/fleets.md").read_text(encoding="utf-8").replace("=default", f"={namespace}")
+    inventory, template, commands = (
+        re.search(rf"```{kind}\n(.*?)```", page, re.DOTALL)[1] for kind in ("ini", "jinja", "sh")
+    )
+    (tmp_path / "clusters.ini").write_text(inventory.replace("[clusters:vars]", f"[clusters:vars]\n{ONLY_CONVERGE}"))
+    (tmp_path / "site.yaml.j2").write_text(template)
+    for name, server in (("east", plane), ("west", other)):
+        shutil.copy(server.kubeconfig, tmp_path / f"{name}.kubeconfig")
+
+    runs = [playbook(*shlex.split(command)[1:]) for command in commands.splitlines()]
+
+    assert [{row[2] for row in statuses(run)} for run in runs] == [{"changed"}, {"ok"}]
+    assert [each.cluster.get(site(namespace))["data"]["region"] for each in (plane, other)] == ["eu", "us"]
+
+
+@pytest.mark.oldest
+def test_an_import_can_name_the_fleet_and_each_host_has_its_own_sets(playbook, plane, other, namespace, tmp_path):
+    new = f"{namespace}-new"
+    sets = [{"definition": ref("v1", "Namespace", new)}, {"definition": at(config_map(), new)}]
+    hosts = {"east": on(plane, converge_sets=sets), "west": on(other, converge_sets=sets[1:])}
+    (tmp_path / "clusters.yml").write_text(yaml.safe_dump({"clusters": {"hosts": hosts}}))
+    settings = {"reconcile_hosts": "clusters", "reconcile_serial": "50%", "converge_enabled": True}
+    settings["reconcile_disabled_controllers"] = ["otel_collector", "victoriametrics_convert"]
+    play = {"ansible.builtin.import_playbook": "steadystate.k8s.reconcile", "vars": settings}
+    (tmp_path / "site.yml").write_text(yaml.safe_dump([play]))
+
+    run = playbook(tmp_path / "site.yml", "-i", "clusters.yml", "--check", expect=2)
+
+    # The namespace that east would create must not count as a prediction for west.
+    assert statuses(run) == [["east", "converge", "changed"], ["west", "converge", "failed"]]
+    assert failed_hosts(run) == {"west"}

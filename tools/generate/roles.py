@@ -8,8 +8,10 @@ from typing import Any
 from ansible_collections.steadystate.k8s.plugins.module_utils._manager.registry import REGISTRY, Entry
 from ansible_collections.steadystate.k8s.plugins.module_utils._manager.variables import (
     RECONCILE,
+    SETS,
     Variable,
     switch_of,
+    task_with_options,
     variables_of,
 )
 from tools.generate import NOTICE
@@ -58,7 +60,8 @@ def _role(entry: Entry) -> dict[str, str]:
     arguments = {variable.option: _argument(variable) for variable in variables_of(name)}
     if "missing_crds" in options_of(name):
         arguments["missing_crds"] = "{{ __reconcile_missing_crds | default('fail') }}"
-    task = {"name": about, f"steadystate.k8s.{name}": arguments, "register": f"{name}_result"}
+    module, arguments = task_with_options(name, arguments)
+    task = {"name": about, f"steadystate.k8s.{module}": arguments, "register": f"{name}_result"}
     galaxy_info = {
         "author": "The steadystate.k8s contributors",
         "description": f"{about}.",
@@ -125,7 +128,7 @@ def _reconcile_spec() -> dict[str, Any]:
 
 
 def _documented(variable: Variable, role: str, module: str) -> dict[str, Any]:
-    option = options_of(module)[variable.option]
+    option = options_of(SETS if variable.name == SETS else module)[variable.option]
     given = option["description"]
     sentences = [given] if isinstance(given, str) else list(given)
     if variable.follows:

@@ -62,15 +62,17 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations:
-          summary: Reconcile runs have been failing for 30 minutes.
+          summary: "Reconcile runs{{ with $labels.cluster }} on {{ . }}{{ end }} have been failing for 30 minutes."
       - alert: SteadyStateReconcileStale
         expr: time() - steadystate_reconcile_start_time_seconds > 3600
         labels: {severity: warning}
         annotations:
-          summary: No reconcile run has started for an hour.
+          summary: "No reconcile run has started{{ with $labels.cluster }} on {{ . }}{{ end }} for an hour."
       - alert: SteadyStateReconcileNeverSettles
-        expr: sum by (controller) (steadystate_reconcile_objects{action=~"updated|recreated", controller!="spark_executor_metrics"}) > 0
+        expr: >-
+          sum by (cluster, controller)
+          (steadystate_reconcile_objects{action=~"updated|recreated", controller!="spark_executor_metrics"}) > 0
         for: 2h
         labels: {severity: info}
         annotations:
-          summary: "Every run of {{ $labels.controller }} changes something. Something else may be undoing its work."
+          summary: "Every run of {{ $labels.controller }}{{ with $labels.cluster }} on {{ . }}{{ end }} changes something. Something else may be undoing its work."

@@ -22,7 +22,8 @@ def raise_if_server_is_overridden(chosen: Mapping[str, Any], server: Any) -> Non
     if chosen and server:
         raise InputError(
             "K8S_AUTH_HOST or the option host is set, and would replace the server that "
-            f"reconcile_{next(iter(chosen))} chooses. Unset it. In AWX, take the Kubernetes credential off the job template."
+            f"reconcile_{next(iter(chosen))} chooses. Unset it. "
+            "In AWX, take the Kubernetes credential off the job template."
         )
 
 

@@ -84,7 +84,7 @@ def was_skipped(result: Mapping[str, Any]) -> bool:
     return lacks_crd or bool(result.get("skipped"))
 
 
-def _status(result: Mapping[str, Any]) -> str:
+def status_of(result: Mapping[str, Any]) -> str:
     if not result:
         return "not_run"
     if result.get("failed"):
@@ -95,7 +95,7 @@ def _status(result: Mapping[str, Any]) -> str:
 
 
 def _controller(result: Mapping[str, Any]) -> dict[str, Any]:
-    status = _status(result)
+    status = status_of(result)
     counts = {action: result.get("summary", {}).get(action, 0) for action in ACTIONS}
     message = {"msg": str(result.get("msg", ""))[:1000]} if status in ("failed", "skipped") else {}
     return {"status": status, **counts, "seconds": result.get("seconds", 0), "api": result.get("api", {}), **message}

@@ -11,6 +11,7 @@ from .registry import REGISTRY
 RECONCILE = "reconcile"
 COMMON_NAMESPACES = "reconcile_namespaces"
 CLUSTER_OPTIONS = ("kubeconfig", "context")  # the connection options that are variables of reconcile
+SETS = "converge_sets"  # a variable of the role converge, and the module that the role runs
 # The action plugin or the role reconcile sets these, and a user does not.
 _NOT_VARIABLES = ("missing_crds", "src_gaps", "predictions", "contents", "switches", "start")
 _EMPTY_VALUES: dict[str, Any] = {"str": "", "path": "", "list": [], "dict": {}}
@@ -58,15 +59,26 @@ def switch_of(controller: str) -> str:
     return f"{controller}_enabled"
 
 
-def arguments_for(role: str, values: Mapping[str, Any]) -> dict[str, Any]:
-    """Return what the role's task gives its module, when its variables have these values."""
+def task_for(role: str, values: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Return the module and the arguments of the role's task, when its variables have these values."""
     given = [(variable, values[variable.name]) for variable in variables_of(role)]
-    return {variable.option: value for variable, value in given if not variable.is_left_out(value)}
+    return task_with_options(
+        role, {variable.option: value for variable, value in given if not variable.is_left_out(value)}
+    )
+
+
+def task_with_options(role: str, options: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Return the module that the role's task runs, and its arguments."""
+    if role != "converge":
+        return role, dict(options)
+    return SETS, {"sets": options["sets"], "common": {name: options[name] for name in options if name != "sets"}}
 
 
 def _options_of(role: str) -> Mapping[str, Any]:
     if role == RECONCILE:
         return {**{name: CONNECTION_OPTIONS[name] for name in CLUSTER_OPTIONS}, **OPTIONS["reconcile_plan"]}
+    if role == "converge":
+        return {**OPTIONS[role], "sets": OPTIONS[SETS]["sets"]}
     return OPTIONS[role]
 
 

@@ -27,3 +27,4 @@ converge_wait: false
 converge_wait_timeout: 120
 converge_concurrency: 8
 converge_return_objects: false
+converge_sets: []

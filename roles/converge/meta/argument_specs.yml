@@ -180,3 +180,11 @@ argument_specs:
           - Whether to return the objects in RV(objects).
         type: bool
         default: false
+      converge_sets:
+        description:
+          - Mappings of the options of M(steadystate.k8s.converge), which are run in order.
+          - Each names its own manifests and its own C(apply_set), and takes the common value of any other option that it
+            leaves out.
+        type: list
+        elements: dict
+        default: []

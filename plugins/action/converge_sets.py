@@ -1,0 +1,104 @@
+"""The whole of converge_sets, which runs the action converge for each set."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._data import plain
+from ..module_utils._errors import InputError
+from ..module_utils._features.converge.controller import CONTROLLER
+from ..module_utils._manager.sets import label, merged, options_of_sets
+from ..module_utils._task import ON_ITS_OWN, Mode, Module, redacted_result
+from ..plugin_utils.chosen_cluster import chosen_cluster
+from ..plugin_utils.events import fit_for_runner
+from ..plugin_utils.offline_check import check_offline
+from .converge import ActionModule as Converge
+
+_CONVERGE = "steadystate.k8s.converge"
+_MODULE = Module("converge_sets", lambda task: None)  # only its options are used
+
+
+class _OfflineCheck(Converge):
+    module = Module("converge", partial(check_offline, CONTROLLER))
+
+    def _is_local(self, task_vars: Mapping[str, Any]) -> bool:
+        """The sources are on the controller, and another process would run the real module."""
+        return True
+
+
+class ActionModule(ActionBase):  # type: ignore[misc]
+    mode: Mode | None = None  # set by an action that runs this one
+    _supports_check_mode = True
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        self._variables = task_vars or {}
+        given = self._task.args.items()
+        own = {name: value for name, value in given if name in _MODULE.options and value is not None}
+        connection = {name: value for name, value in given if name not in _MODULE.options}
+        try:
+            params = _MODULE.validated(own)
+            common = {**connection, **self._defaults_of_converge(), **params["common"]}
+            if not params["sets"]:
+                return self._run_action(Converge, common, self.mode)
+            is_cluster_chosen = bool(chosen_cluster(self._variables, self._templar))
+            return self._run_sets(options_of_sets(plain(params["sets"]), plain(common), is_cluster_chosen))
+        except InputError as error:
+            return redacted_result({"changed": False, "failed": True, "reason": error.reason, "msg": str(error)}, own)
+
+    def _run_sets(self, sets: list[dict[str, Any]]) -> dict[str, Any]:
+        if self.mode and self.mode.settings_only:
+            return self._check(sets)
+        # Under reconcile the plan has made this check, and a single set makes it as it runs.
+        if "__reconcile_controller" not in self._variables and len(sets) > 1:
+            checked = self._check(sets)
+            if checked.get("failed"):
+                return checked
+        results = []
+        for options in sets:
+            results.append(self._run_action(Converge, options, self.mode))
+            if results[-1].get("failed"):
+                break
+        return _fit_again(merged(sets, results))
+
+    def _check(self, sets: list[dict[str, Any]]) -> dict[str, Any]:
+        """Return the first failure, or else the namespaces that the sets are limited to."""
+        scopes = []
+        for index, options in enumerate(sets):
+            checked = self._run_action(_OfflineCheck, options, ON_ITS_OWN)
+            if checked.get("failed"):
+                return {**checked, "msg": f"{label(index)}: {checked.get('msg')}"}
+            scopes.append(checked["namespaces"])
+        return {"namespaces": [name for scope in scopes for name in scope] if all(scopes) else []}
+
+    def _run_action(self, action_class: type[Converge], options: dict[str, Any], mode: Mode | None) -> dict[str, Any]:
+        task = self._task.copy()
+        task.action = _CONVERGE
+        task.args = options
+        action = action_class(
+            task, self._connection, self._play_context, self._loader, self._templar, self._shared_loader_obj
+        )
+        action.mode = mode
+        return action.run(task_vars=self._variables)
+
+    def _defaults_of_converge(self) -> dict[str, Any]:
+        """Ansible gives this task the defaults of the action group, but not those that name converge."""
+        defaults: dict[str, Any] = {}
+        for entry in self._task.module_defaults or []:
+            defaults = entry.get(_CONVERGE, defaults)
+        # ansible-core 2.18 leaves a placeholder for `omit`.
+        omit = self._variables.get("omit", object())
+        return {name: value for name, value in self._templar.template(defaults).items() if value != omit}
+
+
+def _fit_again(result: dict[str, Any]) -> dict[str, Any]:
+    """Each set's result fits into one event of ansible-runner, but their sum may not."""
+    earlier = result.pop("omitted", {})
+    fitted = fit_for_runner(result, os.environ)
+    omitted = {**earlier, **{key: count + earlier.get(key, 0) for key, count in fitted.get("omitted", {}).items()}}
+    return {**fitted, "omitted": omitted} if omitted else fitted

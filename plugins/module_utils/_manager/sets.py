@@ -1,0 +1,76 @@
+"""Several sets for converge: the options that each one gets, and their results as one."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from .._errors import InputError
+from .outcomes import status_of
+
+# If two sets had the same manifests or the same name, they would take each other's objects.
+_NEVER_COMMON = ("definition", "src", "template", "kustomize", "helm", "apply_set")
+_CLUSTER_CHOICE = ("kubeconfig", "context", "host")
+
+
+def label(index: int) -> str:
+    return f"converge_sets[{index}]"
+
+
+def options_of_sets(
+    sets: Sequence[Mapping[str, Any]], common: Mapping[str, Any], is_cluster_chosen: bool
+) -> list[dict[str, Any]]:
+    if shared := [name for name in _NEVER_COMMON if common.get(name)]:
+        raise InputError(f"converge_{shared[0]} cannot be combined with converge_sets. Move it into one of the sets.")
+    for index, own in enumerate(sets):
+        if is_cluster_chosen and (given := [name for name in _CLUSTER_CHOICE if own.get(name)]):
+            raise InputError(
+                f"{label(index)}: {given[0]} cannot be combined with reconcile_kubeconfig or reconcile_context."
+            )
+    inherited = {name: value for name, value in common.items() if name not in _NEVER_COMMON}
+    options = [{**inherited, **own} for own in sets]
+    _raise_if_one_prunes_another(options)
+    return options
+
+
+def merged(options: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """`results` has one entry for each set that ran. Only the last can have failed."""
+    result: dict[str, Any] = reduce(_combined, results, {})
+    result["seconds"] = round(result.get("seconds", 0), 3)
+    if "warnings" in result:
+        result["warnings"] = list(dict.fromkeys(result["warnings"]))
+    left_out = len(options) - len(results)
+    if result.get("failed"):
+        rest = f"\nLater sets that were not run: {left_out}." if left_out else ""
+        result["msg"] = f"{label(len(results) - 1)}: {result.get('msg', '')}{rest}"
+    result["sets"] = [
+        {"apply_set": own.get("apply_set"), "status": status_of(outcome), "summary": outcome.get("summary", {})}
+        for own, outcome in zip(options, [*results, *[{}] * left_out])
+    ]
+    return result
+
+
+def _raise_if_one_prunes_another(options: Sequence[Mapping[str, Any]]) -> None:
+    for index, later in enumerate(options):
+        for earlier_index, earlier in enumerate(options[:index]):
+            is_same = all(later.get(key) == earlier.get(key) for key in ("apply_set", "namespace", *_CLUSTER_CHOICE))
+            prunes = any(boolean(each.get("prune"), strict=False) for each in (earlier, later))
+            if later.get("apply_set") and is_same and prunes:
+                raise InputError(
+                    f"{label(index)} has the apply_set of {label(earlier_index)}, so one would prune the other's "
+                    "objects. Give each an apply_set of its own."
+                )
+
+
+def _combined(earlier: Any, later: Any) -> Any:
+    """Counts are added, lists joined, and a flag is set if either has it. Of two texts the later one is kept."""
+    if isinstance(earlier, Mapping) and isinstance(later, Mapping):
+        return {**earlier, **{key: _combined(earlier.get(key), value) for key, value in later.items()}}
+    if isinstance(earlier, bool):
+        return earlier or later
+    if isinstance(earlier, (int, float, list)):
+        return earlier + later
+    return later
