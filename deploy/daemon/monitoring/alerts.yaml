@@ -75,4 +75,6 @@ groups:
         for: 2h
         labels: {severity: info}
         annotations:
-          summary: "Every run of {{ $labels.controller }}{{ with $labels.cluster }} on {{ . }}{{ end }} changes something. Something else may be undoing its work."
+          summary: >-
+            Every run of {{ $labels.controller }}{{ with $labels.cluster }} on {{ . }}{{ end }} changes something.
+            Something else may be undoing its work.
