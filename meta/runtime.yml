@@ -6,6 +6,7 @@ action_groups:
     - apply_set_info
     - cluster_info
     - converge
+    - converge_sets
     - kserve_metrics_info
     - lease
     - operator_status

@@ -31,6 +31,7 @@ SEALED_OPTION: dict[str, Any] = {"sealed": {"type": "str", "no_log": True}}
 OFFLINE_MODULES = (
     "defaults_info",
     "drift_report",
+    "fleet_report",
     "role_variables_info",
     "victoriametrics_config_files",
     "victoriametrics_convert_files",
@@ -116,6 +117,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "concurrency": {"type": "int", "default": 8},
         "return_objects": {"type": "bool", "default": False},
     },
+    "converge_sets": {
+        "sets": {"type": "list", "elements": "dict", "default": []},
+        "common": {"type": "dict", "default": {}},
+    },
     "defaults_info": {
         "format": {"type": "str", "choices": ["table", "list", "json", "yaml"], "default": "table"},
         "show": {"type": "bool", "default": False},
@@ -129,6 +134,12 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "missing_namespaces": {"type": "list", "elements": "str", "default": []},
         "notes": {"type": "list", "elements": "str", "default": []},
         "dest": {"type": "path"},
+    },
+    "fleet_report": {
+        "hosts": {"type": "list", "elements": "str", "default": []},
+        "drift": {"type": "bool", "default": False},
+        "dest": {"type": "path"},
+        "contents": {"type": "list", "elements": "dict", "default": []},
     },
     "kserve_metrics_info": {
         "namespaces": {"type": "list", "elements": "str", "default": []},
@@ -237,6 +248,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "server_version": {"type": "str", "default": ""},
         "version": {"type": "str", "default": ""},
         "metrics_textfile": {"type": "path"},
+        "cluster": {"type": "str", "default": ""},
     },
     "role_variables_info": {"roles": {"type": "list", "elements": "str", "required": True}},
     "spark_executor_metrics": {

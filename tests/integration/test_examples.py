@@ -41,10 +41,12 @@ def as_plays(name, text):
 
 
 @pytest.fixture
-def play_all(playbook, renderers, tmp_path):
+def play_all(playbook, plane, renderers, tmp_path):
     def play_all(examples):
         shutil.copytree(ROOT / "examples", tmp_path / "examples")
         shutil.copytree(ROOT / "examples" / "shop", tmp_path / "manifests")
+        (tmp_path / "files").mkdir()
+        shutil.copy(plane.kubeconfig, tmp_path / "files" / "production.kubeconfig")
         plays = [play for name, text in examples for play in as_plays(name, text)]
         (tmp_path / "all.yml").write_text(yaml.safe_dump(plays, sort_keys=False), encoding="utf-8")
         assert playbook(tmp_path / "all.yml").output.count("\nPLAY [") >= len(plays) > 10

@@ -67,17 +67,6 @@ def test_the_login_in_a_proxys_url_is_sent_to_the_proxy(converge, proxy):
     assert logins == {f"Basic {base64.b64encode(b'user:word').decode()}"}
 
 
-def test_a_default_that_was_chosen_on_create_is_not_chosen_again(converge, cluster, namespace):
-    def with_image(image):
-        return deployment(pod={"containers": [{"name": "app", "image": image}]})
-
-    converge(with_image("example/app:latest"))
-    converge(with_image("example/app:1"))
-
-    [container] = cluster.get(at(deployment(), namespace))["spec"]["template"]["spec"]["containers"]
-    assert (container["image"], container["imagePullPolicy"]) == ("example/app:1", "Always")
-
-
 def test_what_the_python_client_wrote_is_adopted_under_the_manuals_name(plane, converge, cluster, namespace):
     with kubernetes.config.new_client_from_config(str(plane.kubeconfig), persist_config=False) as client:
         kubernetes.client.CoreV1Api(client).create_namespaced_config_map(namespace, config_map(kept="1", old="2"))

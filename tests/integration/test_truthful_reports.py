@@ -44,7 +44,7 @@ def test_the_dumped_defaults_keep_the_scope_and_a_wider_list_counts_with_a_warni
 
 
 def test_an_empty_list_of_a_controller_is_wider_too(playbook, namespace):
-    plan = {"steadystate.k8s.reconcile_plan": {"namespaces": [namespace]}}
+    plan = {"steadystate.k8s.reconcile_plan": {"namespaces": [namespace], "start": True}}
 
     assert "otel_collector_namespaces is empty" in said(playbook([plan], variables={"otel_collector_namespaces": []}))
 

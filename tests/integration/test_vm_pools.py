@@ -3,10 +3,9 @@ import time
 
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import settings
+from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import retry, settings
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.client import connect
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report.report import Report
-from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator import fleet
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.assignment import Assigner, Request
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.fleet import Fleet
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.times import SECOND, parse_instant
@@ -196,7 +195,7 @@ def test_a_job_that_dies_between_our_two_reads_has_its_vm_started(cluster, names
 
 @pytest.fixture
 def _no_pauses(monkeypatch):
-    monkeypatch.setattr(fleet.random, "uniform", lambda low, high: 0)
+    monkeypatch.setattr(retry.random, "uniform", lambda low, high: 0)
 
 
 @pytest.mark.usefixtures("_no_pauses")

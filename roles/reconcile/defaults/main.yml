@@ -1,5 +1,7 @@
 ---
 # Written by `make generate`. Edit the module or the registry, not this file.
+reconcile_kubeconfig: null
+reconcile_context: ""
 reconcile_namespaces: []
 reconcile_disabled_controllers: []
 reconcile_leader_election: false
@@ -41,6 +43,7 @@ converge_wait: false  # noqa: var-naming[no-role-prefix]
 converge_wait_timeout: 120  # noqa: var-naming[no-role-prefix]
 converge_concurrency: 8  # noqa: var-naming[no-role-prefix]
 converge_return_objects: false  # noqa: var-naming[no-role-prefix]
+converge_sets: []  # noqa: var-naming[no-role-prefix]
 otel_collector_workloads: null  # noqa: var-naming[no-role-prefix]
 otel_collector_namespaces: "{{ reconcile_namespaces | default([]) }}"  # noqa: var-naming[no-role-prefix]
 otel_collector_prune: true  # noqa: var-naming[no-role-prefix]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
+from ..._errors import InputError
+from ..._redaction import shown
 from .programs import find_program, run_program
 from .sources import Text
 
@@ -12,7 +14,10 @@ _ADVICE = "Install kustomize or kubectl there, as https://kubernetes.io/docs/tas
 
 
 def build(folders: Sequence[str], environ: Mapping[str, str]) -> Iterator[Text]:
-    for folder in map(os.path.abspath, folders):
+    for given in folders:
+        if not os.path.isdir(given):
+            raise InputError(f"kustomize: {shown(given)} is not a folder. Give the one that holds kustomization.yaml.")
+        folder = os.path.abspath(given)
         program = find_program(["kustomize", "kubectl"], environ, _ADVICE)
         verb = "build" if os.path.basename(program) == "kustomize" else "kustomize"
         origin = f"the kustomization {folder}"

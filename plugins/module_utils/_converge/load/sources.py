@@ -132,7 +132,7 @@ def _files_under(
     elif not parents or path.name.lower().endswith(suffixes):
         yield path
     elif on_gap and _is_a_manifests_template(path):
-        on_gap(f"{path} is a template, which only the option template renders")
+        on_gap(f"{path} is a template, which src does not render")
 
 
 def _is_a_manifests_template(path: Path) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..._cluster.client import Cluster, Write
-from ..._cluster.discovery import PODS
+from ..._cluster.discovery import PODS, Resource
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import is_conflict_or_gone, retry_on_conflict
 from ..._data import Manifest, labels_of
@@ -25,6 +25,14 @@ class VmsKeepChanging(SteadyStateError):
     reason = "Conflict"
 
 
+class _ListFailed(ApiError):
+    """Its 404 means that a kind is not served, and not that someone has deleted a VM."""
+
+
+def _lost_a_race(error: SteadyStateError) -> bool:
+    return is_conflict_or_gone(error) and not isinstance(error, _ListFailed)
+
+
 class Fleet:
     def __init__(self, cluster: Cluster, namespace: str, dry_run: bool = False) -> None:
         self.cluster = cluster
@@ -34,17 +42,23 @@ class Fleet:
         self._holders: list[tuple[str, str] | None] = []
 
     def vms(self) -> list[Vm]:
-        vms = [Vm(manifest) for manifest in self.cluster.list(self._vms, self.namespace).items]
+        vms = [Vm(manifest) for manifest in self._list(self._vms)]
         self._holders = [vm.holder for vm in vms]
         return vms
 
     def pools(self) -> dict[str, Manifest]:
-        pools = self.cluster.list(self.cluster.resource(API_VERSION, "VmPool"), self.namespace).items
+        pools = self._list(self.cluster.resource(API_VERSION, "VmPool"))
         return {pool["metadata"]["name"]: pool for pool in pools}
 
     def names_with_pod(self) -> set[str]:
-        pods = self.cluster.list(PODS, self.namespace, _RUNNER_SELECTOR).items
+        pods = self._list(PODS, _RUNNER_SELECTOR)
         return {labels_of(pod).get("app.kubernetes.io/instance", "") for pod in pods}
+
+    def _list(self, resource: Resource, selector: str = "") -> list[Manifest]:
+        try:
+            return self.cluster.list(resource, self.namespace, selector).items
+        except ApiError as error:
+            raise _ListFailed(error.code, {"reason": error.reason, "message": str(error)}) from None
 
     def patch_status(self, vm: Vm, status: Manifest) -> Vm:
         """Write only if the VM still has the version that the decision was based on."""
@@ -70,9 +84,9 @@ class Fleet:
             return holders_before != self._holders
 
         try:
-            return retry_on_conflict(note_and_attempt, _ATTEMPTS, is_conflict_or_gone, someone_got_a_vm)
+            return retry_on_conflict(note_and_attempt, _ATTEMPTS, _lost_a_race, someone_got_a_vm)
         except ApiError as error:
-            if not is_conflict_or_gone(error):
+            if not _lost_a_race(error):
                 raise
             raise VmsKeepChanging(
                 f"The VMs of namespace {self.namespace} changed under each attempt. Run again."
