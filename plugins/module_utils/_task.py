@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -128,7 +129,8 @@ class Module:
 
     @property
     def argument_spec(self) -> dict[str, Any]:
-        return {**({} if self.offline else CONNECTION_OPTIONS), **SEALED_OPTION, **self.options}
+        """Ansible writes the defaults of suboptions into the default of their parent, so it gets a copy."""
+        return {**({} if self.offline else CONNECTION_OPTIONS), **SEALED_OPTION, **deepcopy(self.options)}
 
     def validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         outcome = ArgumentSpecValidator(self.argument_spec).validate(dict(arguments))

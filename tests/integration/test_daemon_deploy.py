@@ -65,9 +65,8 @@ def test_the_manifests_install_and_the_daemon_works_with_their_flags_and_rbac(pl
         eventually(lambda: daemon.metric("spark_executor_success_count", namespace=namespace) == 1, "the count")
         text = daemon.scrape()
         assert daemon.terminate() == 0
-    [warning] = [
-        line for line in daemon.logs() if line["level"] != "info"
-    ]  # KServe's CRDs are here, but not its settings
+    # KServe's CRDs are here, but not its settings.
+    [warning] = [line for line in daemon.logs() if line["level"] != "info"]
     assert (warning["level"], "inferenceservice-config" in warning["msg"]) == ("warning", True)
 
     reconcile = {gauge.name for gauge in gauges(Run({}, True, 0, 0, "", ""))}

@@ -44,9 +44,11 @@ def test_the_dumped_defaults_keep_the_scope_and_a_wider_list_counts_with_a_warni
 
 
 def test_an_empty_list_of_a_controller_is_wider_too(playbook, namespace):
-    plan = {"steadystate.k8s.reconcile_plan": {"namespaces": [namespace], "start": True}}
+    settings = {"reconcile_namespaces": [namespace], "otel_collector_namespaces": []}
 
-    assert "otel_collector_namespaces is empty" in said(playbook([plan], variables={"otel_collector_namespaces": []}))
+    run = playbook("steadystate.k8s.reconcile", "--check", variables=settings, expect=None)
+
+    assert "otel_collector_namespaces is empty" in said(run)
 
 
 def test_the_defaults_playbook_writes_nothing_in_check_mode(playbook, tmp_path):
