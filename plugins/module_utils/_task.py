@@ -9,7 +9,6 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -130,7 +129,10 @@ class Module:
     @property
     def argument_spec(self) -> dict[str, Any]:
         """Ansible writes the defaults of suboptions into the default of their parent, so it gets a copy."""
-        return {**({} if self.offline else CONNECTION_OPTIONS), **SEALED_OPTION, **deepcopy(self.options)}
+        own = {
+            name: {**spec, "default": {}} if spec.get("default") == {} else spec for name, spec in self.options.items()
+        }
+        return {**({} if self.offline else CONNECTION_OPTIONS), **SEALED_OPTION, **own}
 
     def validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         outcome = ArgumentSpecValidator(self.argument_spec).validate(dict(arguments))
@@ -212,7 +214,7 @@ def _run_controller(controller: Controller[Any], task: Task) -> Mapping[str, Any
     if task.mode.settings_only:
         return {"namespaces": list(settings.namespaces)}
     context = Context(
-        lambda: task.cluster, task.report, task.check_mode, settings.namespaces, task.read_file, dict(os.environ)
+        lambda: task.cluster, task.report, task.check_mode, settings.namespaces, task.read_file, os.environ
     )
     result = controller.run(context, settings)
     if controller.finds_input_in_namespaces and task.params.get("state") != "absent":

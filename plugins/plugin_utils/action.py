@@ -28,10 +28,12 @@ from .events import fit_for_runner
 from .results import RUN_KEY
 from .search_path import users_folders
 from .version import COLLECTION_ROOT
+from .warm_up import warm_up
 
 _SENSITIVE = ("api_key", "password", "kubeconfig", "host", "proxy", "definition", "helm", "contents", "pushgateway")
 # A worker has no standard input, so this is found out before the fork. Nobody sits at ansible-runner's terminal.
 _TERMINAL = None if "AWX_ISOLATED_DATA_DIR" in os.environ else foreground_terminal()
+warm_up()
 
 
 class ClusterAction(ActionBase):  # type: ignore[misc]
@@ -162,15 +164,19 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         """Take on the task's `environment` and working folder. This is a forked worker, so no other task sees it."""
         variables: dict[str, Any] = {}
         self._compute_environment_string(variables)
-        environment, folder = dict(os.environ), os.getcwd()
+        replaced = {str(name): os.environ.get(str(name)) for name in variables}
+        folder = os.getcwd()
         os.environ.update({str(name): str(value) for name, value in variables.items()})
         os.chdir(self.base_folder())
         try:
             yield
         finally:
             os.chdir(folder)
-            os.environ.clear()
-            os.environ.update(environment)
+            for name, value in replaced.items():
+                if value is None:
+                    del os.environ[name]
+                else:
+                    os.environ[name] = value
 
     def _run_in_another_process(self, arguments: dict[str, Any]) -> dict[str, Any]:
         self.module.validated(arguments)

@@ -8,7 +8,7 @@ import sys
 import pytest
 import yaml
 
-from tests.support.objects import at, config_map, secret
+from tests.support.objects import at, config_map, secret, widget
 from tools.control_plane.checkout import with_collection
 
 pytestmark = pytest.mark.oldest
@@ -166,3 +166,21 @@ def test_an_empty_file_stops_the_prune_wherever_the_module_runs(playbook, run, n
     failed = playbook([converge(src=["base.yaml", "extra.yaml"], **options)], variables=interpreter, expect=2)
 
     assert f"Nothing was pruned, because {tmp_path / 'extra.yaml'} is empty" in failed.output
+
+
+def test_the_tasks_of_a_run_share_only_the_discovery_that_cannot_change(playbook, cluster, namespace):
+    task = {"steadystate.k8s.converge": {"namespace": namespace, "definition": [config_map(), widget(size=1)]}}
+
+    with cluster.audit() as requests:
+        playbook([task, task])
+
+    assert [each.uri for each in requests if not each.resource] == ["/api/v1", *["/apis/example.test/v1"] * 2]
+
+
+@pytest.mark.oldest
+def test_python_keeps_the_engines_bytecode(playbook, tmp_path):
+    environment = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(tmp_path / "bytecode")}
+
+    playbook([{"steadystate.k8s.cluster_info": {}}], env=environment)
+
+    assert len(list(tmp_path.glob("bytecode/**/module_utils/_cluster/transport.*.pyc"))) == 1

@@ -16,7 +16,9 @@ OUR_NAME = re.compile(
     r"(steadystate\.k8s|applyset\.kubernetes\.io|operator-sdk|argocd\.argoproj\.io)/[\w-]+|steadystate(-[\w-]*)?"
 )
 # These name the dry-run pods, and working files in Ansible's temporary folder.
-NEVER_STORED = {f"steadystate-{name}" for name in ("probe-", "loop-", "predictions-", "helm-", "rate", "credential-")}
+NEVER_STORED = {
+    f"steadystate-{name}" for name in ("probe-", "loop-", "predictions-", "helm-", "kinds-", "rate", "credential-")
+}
 
 
 def page(name):

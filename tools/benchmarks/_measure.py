@@ -28,6 +28,7 @@ class Measurement:
 def measure(plane: ControlPlane, *command: object) -> Measurement:
     log = plane.folder / "benchmark.log"
     environment = {**with_collection(plane.environment()), "TMPDIR": str(plane.folder)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Every tool runs as Python does by default.
     # Linux counts the memory that a child had before it became the command, so a small process starts it.
     peak = plane.folder / "peak"
     with open(log, "wb") as output, plane.cluster.audit() as requests:

@@ -49,7 +49,7 @@ class Cluster:
         for warning in settings.context.warnings:
             warn(warning)
         self.transport = Transport(settings, warn)
-        self.discovery = Discovery(self.transport)
+        self.discovery = Discovery(self.transport, settings.surroundings.run_folder)
         self.default_namespace = settings.context.namespace
         self.run_folder = settings.surroundings.run_folder
         self.operator_resource = settings.operator_resource

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -52,20 +56,26 @@ CRDS = Resource(
     has_status=True,
 )
 LEASES = Resource("coordination.k8s.io/v1", "Lease", "leases", namespaced=True)
+# A server's kinds in these groups cannot change during a run, so its tasks may share them.
+_NEVER_CHANGING = ("v1", "apps/v1", "batch/v1", "rbac.authorization.k8s.io/v1")
 
 
 class Discovery:
     """Discovers one group version at a time, so that a broken aggregated API affects only the tasks that use it."""
 
-    def __init__(self, transport: Transport) -> None:
+    def __init__(self, transport: Transport, run_folder: str | None = None) -> None:
         self._transport = transport
+        self._run_folder = run_folder
         self._responses: dict[str, dict[str, Any] | SteadyStateError] = {}
         self._resources: dict[str, dict[str, Resource]] = {}
+        self._earlier: dict[str, dict[str, list[Any]]] = {}
         self._lock = threading.RLock()
 
     def find(self, api_version: str, kind: str) -> Resource | None:
         """Return None only when the server says that it has no such kind; a failure to ask is raised."""
         with self._lock:
+            if api_version not in self._resources and (known := self._from_earlier_task(api_version, kind)):
+                return known
             if api_version not in self._resources:
                 entries = self._document(_root(api_version)).get("resources") or []
                 names = {entry["name"] for entry in entries}
@@ -80,6 +90,7 @@ class Discovery:
                     for entry in entries
                     if "/" not in entry["name"]
                 }
+                self._keep_for_later_tasks(api_version)
             return self._resources[api_version].get(kind)
 
     def preferred(self, group: str, kind: str) -> Resource | None:
@@ -109,6 +120,31 @@ class Discovery:
         with self._lock:
             self._responses.clear()
             self._resources.clear()
+
+    def _file_for(self, api_version: str) -> Path | None:
+        if not self._run_folder or api_version not in _NEVER_CHANGING:
+            return None
+        key = hashlib.sha256(f"{self._transport.url} {api_version}".encode()).hexdigest()
+        return Path(self._run_folder, f"steadystate-kinds-{key}")
+
+    def _from_earlier_task(self, api_version: str, kind: str) -> Resource | None:
+        """A kind that the file lacks is asked for. So is any, while another task is still writing the file."""
+        if api_version not in self._earlier:
+            self._earlier[api_version] = {}
+            with suppress(OSError, ValueError):
+                if file := self._file_for(api_version):
+                    self._earlier[api_version] = json.loads(file.read_bytes())
+        found = self._earlier[api_version].get(kind)
+        return Resource(api_version, kind, *found) if found else None
+
+    def _keep_for_later_tasks(self, api_version: str) -> None:
+        if file := self._file_for(api_version):
+            kinds = {
+                kind: [each.plural, each.namespaced, each.has_status]
+                for kind, each in self._resources[api_version].items()
+            }
+            with suppress(OSError):
+                file.write_text(json.dumps(kinds), encoding="utf-8")
 
     def _document(self, path: str) -> dict[str, Any]:
         with self._lock:

@@ -62,6 +62,7 @@ class Transport:
 
     def __init__(self, settings: Settings, warn: Callable[[str], None]) -> None:
         self._endpoint = Endpoint(settings, warn)
+        self.url = self._endpoint.url
         self._timeout = settings.timeout
         self._warn = warn
         self._lock = threading.Lock()

@@ -90,6 +90,9 @@ class Batch:
         return [target for target in targets if target.identity in self._failed]
 
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        items = list(items)
+        if len(items) <= 1:
+            return [work(item) for item in items]
         pool = ThreadPoolExecutor(self._concurrency)
         try:
             return list(pool.map(work, items))

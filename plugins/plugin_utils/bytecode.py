@@ -1,0 +1,26 @@
+"""Has Python's own loader import the collection's private code.
+
+Ansible's loader compiles every file on every run, which is most of what the collection adds to a playbook's start.
+Python's loader keeps the bytecode in __pycache__, where it may write, and checks it against the source.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from importlib.machinery import SOURCE_SUFFIXES, FileFinder, ModuleSpec, SourceFileLoader
+
+_PLUGINS = __name__.rsplit(".", 2)[0]
+_PRIVATE = (f"{_PLUGINS}.module_utils.", f"{_PLUGINS}.plugin_utils.")
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if not path or not name.startswith(_PRIVATE):
+            return None
+        spec = FileFinder(path[0], (SourceFileLoader, SOURCE_SUFFIXES)).find_spec(name)
+        return spec if spec and spec.loader else None
+
+
+def cache_bytecode() -> None:
+    sys.meta_path.insert(0, _Finder())
