@@ -27,7 +27,9 @@ def plain(value: Any, drop_nulls: bool = False, depth: int = 0) -> Any:
         raise InputError(f"the data is nested deeper than the limit of {MAX_DEPTH} levels")
     if isinstance(value, (dict, Mapping)):
         return {
-            key if key.__class__ is str else key_text(plain(key)): plain(item, drop_nulls, depth + 1)
+            key if key.__class__ is str else key_text(plain(key)): (
+                item if item.__class__ is str else plain(item, drop_nulls, depth + 1)
+            )
             for key, item in value.items()
             if item is not None or not drop_nulls
         }
@@ -72,12 +74,18 @@ def dig(value: Any, *path: str, default: Any = None) -> Any:
     return default if value is None else value
 
 
+def _metadata_field(manifest: Manifest, name: str) -> Any:
+    """Like `dig`, but several times as fast, which counts since each object is asked a dozen times."""
+    metadata = manifest.get("metadata") if isinstance(manifest, dict) else None
+    return metadata.get(name) if isinstance(metadata, dict) else None
+
+
 def labels_of(manifest: Manifest) -> dict[str, str]:
-    return dig(manifest, "metadata", "labels") or {}
+    return _metadata_field(manifest, "labels") or {}
 
 
 def annotations_of(manifest: Manifest) -> dict[str, str]:
-    return dig(manifest, "metadata", "annotations") or {}
+    return _metadata_field(manifest, "annotations") or {}
 
 
 def with_metadata(manifest: Manifest, **fields: Any) -> Manifest:
@@ -107,7 +115,7 @@ def uid_of(live: Manifest) -> str:
 
 
 def owner_references_of(manifest: Manifest) -> list[Manifest]:
-    return dig(manifest, "metadata", "ownerReferences") or []
+    return _metadata_field(manifest, "ownerReferences") or []
 
 
 def controller_of(manifest: Manifest) -> Manifest | None:

@@ -24,7 +24,7 @@ from .delete.deletion import Deletion
 from .delete.gate import Gate
 from .delete.guards import Cause
 from .delete.remover import Remover
-from .model import FIRST_PHASE, UNREAD, Options, Position, Target
+from .model import DEFAULT_PHASE, FIRST_PHASE, UNREAD, Options, Position, Target
 from .plan import rejections
 from .plan.observe import Observer, SeenMembers, grouped
 from .plan.planner import Planner
@@ -80,7 +80,7 @@ class Engine:
         if self._operator_resource:
             targets = [self._operator_resource.marked(target) for target in targets]
         is_wanted = partial(self._is_needed_later, keep)
-        self.phases.waits_for_webhooks = len({target.stage.phase for target in targets} - {FIRST_PHASE}) > 1
+        self.phases.waits_for_webhooks = len({target.phase or DEFAULT_PHASE for target in targets}) > 1
         # The first wave decides which kinds are served, so the rest is not read before it.
         is_first = grouped(targets, lambda target: self._position(target).phase == FIRST_PHASE)
         unsettled, applied = self._sort_out(is_first.get(True, []), is_wanted)

@@ -172,7 +172,10 @@ class ConvergeRun:
         documents = without_skipped(cluster, documents, self.rules, placement.default, report)
         self.raise_if_empty(documents, gaps)
         crds = [each.manifest for each in self.predictions if kinds.group_kind(each.manifest) == kinds.CRD]
-        targets = [tuned(each, self.rules) for each in resolve(cluster, documents, placement, report, self.state, crds)]
+        targets = [
+            tuned(each, self.rules)
+            for each in resolve(cluster, documents, placement, report, self.state, self.policy, crds)
+        ]
         if self.state == "absent":
             return [kept_by_its_chart(target) for target in targets]
         check_no_address_is_shared(targets)
@@ -184,8 +187,8 @@ class ConvergeRun:
         return [self._with_policies(target) for target in targets]
 
     def _with_policies(self, target: Target) -> Target:
-        if not target.options(self.options).replace:
-            target = replace(target, policy=self.policy)
+        if target.options(self.options).replace:
+            target = replace(target, policy=NO_POLICY)
         return replace(target, runs_once=False) if target.runs_once and self.options.patch_only else as_run_once(target)
 
     def _apply(self, cluster: Cluster, targets: list[Target], report: Report, gaps: Sequence[str]) -> list[Target]:

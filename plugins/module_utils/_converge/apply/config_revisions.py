@@ -41,10 +41,10 @@ class ConfigRevisions(Link):
         self._revisions: dict[tuple[str | None, str], str] = {}
 
     def must_wait_for_others(self, target: Target) -> bool:
-        return bool(self._used.get(target.identity))
+        return bool(self._used and self._used.get(target.identity))
 
     def note(self, target: Target, live: Manifest | None) -> None:
-        if live and _key(target) in self._counted:
+        if live and self._counted and _key(target) in self._counted:
             self._revisions[_key(target)] = f"{uid_of(live)[:8]}.{_counter(live)}"
 
     def bound(self, target: Target, live: Manifest | None) -> Target:

@@ -34,17 +34,19 @@ class InputOwners(Link):
 
     def position(self, target: Target, seen: tuple[Identity, ...] = ()) -> Position:
         """An object comes after its owners."""
+        if not self._input:
+            return target.stage
         owners = [each for each in self._owners_of(target) if each.identity not in (*seen, target.identity)]
         positions = [self.position(owner, (*seen, target.identity)) for owner in owners]
         return max([target.stage, *(each._replace(turn=each.turn + 1) for each in positions)])
 
     def must_wait_for_others(self, target: Target) -> bool:
         """Its owner may yet be made again, and get another uid."""
-        return bool(self._owners_of(target))
+        return bool(self._input and self._owners_of(target))
 
     def note(self, target: Target, live: Manifest | None) -> None:
         """Remember the uid of an object that was just read or written."""
-        if target.identity in self._uids:
+        if self._uids and target.identity in self._uids:
             self._uids[target.identity] = (uid_of(live) or PLACEHOLDER_UID) if live else None
 
     def bound(self, target: Target, live: Manifest | None) -> Target:

@@ -46,7 +46,9 @@ def owned_controller_paths(live: Manifest, ours: FieldSet) -> list[kinds.Path]:
 
 def _controller_paths(manifest: Manifest) -> list[kinds.Path]:
     kind = kinds.group_kind(manifest)
-    paths: list[kinds.Path] = [("metadata", "annotations", name) for name in _ANNOTATIONS.get(kind, ())]
+    if kind not in _ANNOTATIONS:
+        return []
+    paths: list[kinds.Path] = [("metadata", "annotations", name) for name in _ANNOTATIONS[kind]]
     if kind == kinds.JOB and not dig(manifest, "spec", "manualSelector"):
         # The server ties a Job to its pods by its uid, and refuses a new Job that carries an old one.
         paths += [(*at, "metadata", "labels", name) for at in ((), ("spec", "template")) for name in _JOB_UID_LABELS]

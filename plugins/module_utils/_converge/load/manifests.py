@@ -31,6 +31,7 @@ SERVER_METADATA = (
     "selfLink",
     "uid",
 )
+_AS_SENT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 _API_VERSION = re.compile(r"([a-z0-9][-a-z0-9.]*/)?[a-z0-9][-a-z0-9]*")
 _KIND = re.compile(r"[A-Za-z][-A-Za-z0-9]{0,62}")
 _NAME = re.compile(r"(?!\.\.?$)[^/%\x00-\x1f]+")
@@ -119,8 +120,7 @@ def _check_values(manifest: Manifest) -> None:
     owners = manifest["metadata"].get("ownerReferences", [])
     if not isinstance(owners, list) or not all(isinstance(owner, dict) for owner in owners):
         raise InputError("metadata.ownerReferences must be a list of mappings.")
-    text = json.dumps(manifest, ensure_ascii=False, separators=(",", ":"))
-    if len(text.encode(errors="replace")) > MAX_OBJECT_BYTES:
+    if len(_AS_SENT.encode(manifest).encode(errors="replace")) > MAX_OBJECT_BYTES:
         raise InputError(f"the object passes the limit of {MAX_OBJECT_BYTES // 2**20} MiB that an API server accepts.")
 
 

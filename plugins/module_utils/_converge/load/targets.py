@@ -12,7 +12,7 @@ from ..._cluster.errors import ApiError, KindNotServed
 from ..._data import Manifest, describe, group_of, with_metadata
 from ..._errors import InputError
 from .. import kinds
-from ..model import Identity, Target
+from ..model import Identity, ObjectPolicy, Target
 from ..plan.compare import differences, pointer
 from ..report.report import Report
 from .crds import served_by
@@ -38,6 +38,7 @@ def resolve(
     placement: Placement,
     report: Report,
     state: str,
+    policy: ObjectPolicy,
     predicted_crds: Sequence[Manifest] = (),
 ) -> list[Target]:
     """Return one target for each object. Only with the state `present` must its kind be served.
@@ -67,7 +68,7 @@ def resolve(
             placed = _with_namespace(manifest, resource, placement)
             if not absent and not kinds.is_built_in(kinds.group_kind(manifest)):
                 placed = schemas.with_meaningful_nulls(resource, placed)
-            target = Target(resource, placed, release=release)
+            target = Target(resource, placed, policy=policy, release=release)
         except ApiError as error:
             if error.code < 500:
                 raise

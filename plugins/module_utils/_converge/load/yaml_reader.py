@@ -136,6 +136,10 @@ class _Reader:
 
     def _value(self, event: Any, depth: int) -> Any:
         kind = event.__class__
+        # Most of a file is plain scalars that have been seen before.
+        if kind is yaml.ScalarEvent and not (event.tag or event.style or event.anchor) and event.value in self._scalars:
+            self._bytes += _NODE_BYTES + len(event.value)
+            return self._scalars[event.value]
         bytes_before = self._bytes
         if kind is yaml.ScalarEvent:
             self._bytes += _NODE_BYTES + len(event.value)
@@ -191,11 +195,12 @@ class _Reader:
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         merged: set[str] = set()
-        while (event := self._next()).__class__ is not yaml.MappingEndEvent:
-            key = self._value(event, depth)
+        next_event, value_of, end = self._next, self._value, yaml.MappingEndEvent
+        while (event := next_event()).__class__ is not end:
+            key = value_of(event, depth)
             if key.__class__ is not str:
                 key = self._key(event, key)
-            value = self._value(self._next(), depth)
+            value = value_of(next_event(), depth)
             if key == "<<" and not getattr(event, "style", None):
                 inherited = self._merged_keys(event, value)
                 mapping.update(inherited)  # as in kubectl, this also overrides the keys above it

@@ -41,11 +41,11 @@ def _stale_account_fields(
     """The server fills serviceAccountName and the deprecated serviceAccount from each other, and the first wins."""
     both = [(*pod, "serviceAccountName"), (*pod, "serviceAccount")]
     name, deprecated = (dig(desired, *path) for path in both)
+    if name or (deprecated or None) == dig(live, *both[0]):
+        return []
     is_declared = (name, deprecated) != (None, None)
     was_declared = any(fieldsets.has(owners.ours, path) for path in both)
     is_anothers = any(fieldsets.has(owners.others, path) for path in both)
-    if name or (deprecated or None) == dig(live, *both[0]):
-        return []
     return both if (is_declared and force) or ((is_declared or was_declared) and not is_anothers) else []
 
 

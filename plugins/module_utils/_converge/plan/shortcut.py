@@ -37,7 +37,9 @@ class _Matcher:
             fields = owned.get(f"f:{name}")
             if fields is not None:
                 unmatched -= 1
-                if not self._matches(value, live.get(name, MISSING), fields, (*location, name)):
+                found = live.get(name, MISSING)
+                is_same_text = not fields and value.__class__ is str and value == found  # by far the commonest case
+                if not is_same_text and not self._matches(value, found, fields, (*location, name)):
                     return False
             elif not (value == [] and name in _KEYED_POD_LISTS and self._kind in kinds.POD_SPECS):
                 return False
