@@ -1,7 +1,10 @@
-"""Ansible imports this package before any action, and so before the code that the actions use."""
+"""Ansible imports this package before any action. It imports the code that they all use."""
 
 from __future__ import annotations
 
-from ..plugin_utils.bytecode import cache_bytecode
+from importlib import import_module
 
-cache_bytecode()
+from ..plugin_utils.bytecode import cached_bytecode
+
+with cached_bytecode():
+    import_module("..plugin_utils.action", __name__)

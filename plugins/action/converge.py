@@ -11,18 +11,21 @@ from typing import Any
 from ansible import constants
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from ..module_utils._converge.load.helm_annotations import is_skipped_hook
-from ..module_utils._converge.load.manifests import normalise
-from ..module_utils._converge.load.sources import find_templates, read_text
-from ..module_utils._errors import InputError
-from ..module_utils._features.converge.sources import Sources
-from ..modules.converge import MODULE
-from ..plugin_utils.action import ClusterAction
-from ..plugin_utils.change_lines import change_lines
-from ..plugin_utils.loops import LOOP_REFUSAL, follows_another_item
-from ..plugin_utils.predictions import PredictionFile
-from ..plugin_utils.search_path import find_source
-from ..plugin_utils.templates import render_templates
+from ..plugin_utils.bytecode import cached_bytecode
+
+with cached_bytecode():
+    from ..module_utils._converge.load.helm_annotations import is_skipped_hook
+    from ..module_utils._converge.load.manifests import normalise
+    from ..module_utils._converge.load.sources import find_templates, read_text
+    from ..module_utils._errors import InputError
+    from ..module_utils._features.converge.sources import Sources
+    from ..modules.converge import MODULE
+    from ..plugin_utils.action import ClusterAction
+    from ..plugin_utils.change_lines import change_lines
+    from ..plugin_utils.loops import LOOP_REFUSAL, follows_another_item
+    from ..plugin_utils.predictions import PredictionFile
+    from ..plugin_utils.search_path import find_source
+    from ..plugin_utils.templates import render_templates
 
 
 class ActionModule(ClusterAction):

@@ -7,7 +7,8 @@ Python's loader keeps the bytecode in __pycache__, where it may write, and check
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.machinery import SOURCE_SUFFIXES, FileFinder, ModuleSpec, SourceFileLoader
 
 _PLUGINS = __name__.rsplit(".", 2)[0]
@@ -22,5 +23,12 @@ class _Finder:
         return spec if spec and spec.loader else None
 
 
-def cache_bytecode() -> None:
-    sys.meta_path.insert(0, _Finder())
+@contextmanager
+def cached_bytecode() -> Iterator[None]:
+    """Use it around imports. A plugin must leave the import system as it found it, so it ends with the block."""
+    finder = _Finder()
+    sys.meta_path.insert(0, finder)
+    try:
+        yield
+    finally:
+        sys.meta_path.remove(finder)
