@@ -384,3 +384,16 @@ def test_a_reference_that_a_recreate_removes_first_is_still_reported(cluster, co
     result = predicted(converge, {**secret("owner"), "type": "example.test/other"}, widget(size=1), recreate=True)
 
     assert actions(result) == {"owner": "recreated", "dial": "updated"}
+
+
+def test_a_create_only_object_that_loses_its_recreated_owner_is_predicted(cluster, converge, predicted, namespace):
+    converge(secret("owner"))
+    dependent = owned_by(widget(size=1), cluster.get(ref("v1", "Secret", "owner", namespace)))
+    rules = [{"match": {"kind": "Widget"}, "create_only": True}]
+    converge(dependent, rules=rules)
+
+    result = predicted(
+        converge, {**secret("owner"), "type": "example.test/other"}, dependent, recreate=True, rules=rules
+    )
+
+    assert actions(result) == {"owner": "recreated", "dial": "updated"}

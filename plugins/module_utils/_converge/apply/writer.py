@@ -11,7 +11,7 @@ from typing import TypeVar
 from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import retry_on_conflict
-from ..._data import Manifest, describe, is_terminating, owner_references_of, uid_of, with_metadata
+from ..._data import Manifest, describe, is_terminating, owner_references_of, uid_of
 from ..._errors import SteadyStateError
 from ..delete.deletion import Deletion
 from ..delete.gate import Gate
@@ -165,10 +165,8 @@ class Writer:
 
     def _change_by_sparing(self, live: Manifest) -> Plan:
         """The recreate of a former owner may have removed the reference that this update was going to remove."""
-        before = self._gate.references_before_sparing(live)
-        if before is None or before == owner_references_of(live):
-            return UNCHANGED
-        return Plan("updated", with_metadata(live, ownerReferences=before), live)
+        change = self._gate.change_by_sparing(live)
+        return Plan("updated", *change) if change else UNCHANGED
 
     def _carry_out(self, plan: Plan) -> None:
         if self._options.dry_run:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
-from ..._data import Manifest, describe, dig, owner_references_of, some_of, uid_of
+from ..._data import Manifest, describe, dig, owner_references_of, some_of, uid_of, with_metadata
 from ..._errors import SteadyStateError
 from .. import kinds
 from ..model import Identity, Options, SkipReason, Target, owner_identity
@@ -38,6 +38,7 @@ class Gate:
         self._search: OwnerSearch | None = None
         self._counted: dict[Identity, str] = {}
         self._references_before: dict[str, list[Manifest]] = {}
+        self._removed_links: set[tuple[str, str]] = set()  # the uids of a dependent and of its owner
 
     def search_among(self, resources: Callable[[], Iterable[Resource]]) -> None:
         """Look for dependents among these kinds too. They are asked for only when something is to be deleted."""
@@ -57,9 +58,12 @@ class Gate:
         if is_recreated:
             self._predicted.replaced.add(uid_of(before))
 
-    def references_before_sparing(self, live: Manifest) -> list[Manifest] | None:
-        """Return the object's former owner references, if sparing it removed one that our field manager had applied."""
-        return self._references_before.get(uid_of(live))
+    def change_by_sparing(self, live: Manifest) -> tuple[Manifest, Manifest] | None:
+        """Return the object before and after, if sparing it removes an owner reference that our manager applied."""
+        if (before := self._references_before.get(uid_of(live))) is None:
+            return None
+        after = [each for each in owner_references_of(live) if (uid_of(live), each["uid"]) not in self._removed_links]
+        return with_metadata(live, ownerReferences=before), with_metadata(live, ownerReferences=after)
 
     def forget_dependents(self) -> None:
         """Drop the cached owner graph. Call this after writes or a wait, so that the next delete searches again."""
@@ -111,6 +115,7 @@ class Gate:
         for dependent, owner_uid in deletion.effects.references_to_remove:
             ours = Ownership.of(dependent.manifest, write.manager).ours
             if any(owner_uid in key for key in dig(ours, "f:metadata", "f:ownerReferences", default={})):
+                self._removed_links.add((uid_of(dependent.manifest), owner_uid))
                 self._references_before.setdefault(uid_of(dependent.manifest), owner_references_of(dependent.manifest))
         deletion = self._spare_dependents(deletion, write)
         self._raise_if_guarded(deletion)  # Sparing may have waited, and then read the object again.
