@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._converge.report.report import WRITES, shortened
+from ..module_utils._converge.report.report import WRITES, one_line
 from ..module_utils._data import some_of
 
 MOST_LINES = 50
@@ -31,5 +31,4 @@ def _line(row: Mapping[str, Any]) -> str:
     line = f"{row['action']} {row['kind']} {name}" + (
         f": {some_of(row['fields'], _MOST_FIELDS)}" if row["fields"] else ""
     )
-    # A key of a map is the user's text, and may hold line breaks or a terminal's escapes.
-    return shortened("".join(each if each.isprintable() else " " for each in line), _LONGEST_LINE)
+    return one_line(line, _LONGEST_LINE)

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from ..._data import Manifest
-from ..kinds import Path
 from ..model import Options, Target
-from ..plan.fieldsets import members
-from ..plan.ignored_fields import join_dotted_keys
+from ..plan.ignored_fields import values_at
 from .links import Link
 
 
@@ -20,7 +17,7 @@ class IgnoredPaths(Link):
 
     def note(self, target: Target, live: Manifest | None) -> None:
         for path in (*self._of_task, *target.ignore_fields):
-            if path in self._unseen and (_has(target.manifest, path) or _has(live or {}, path)):
+            if path in self._unseen and (values_at(target.manifest, path) or values_at(live or {}, path)):
                 self._unseen.discard(path)
 
     def warnings(self) -> list[str]:
@@ -28,10 +25,3 @@ class IgnoredPaths(Link):
             f"ignore_fields: no object has {'.'.join(path)}, in its manifest or in the cluster. Check the spelling."
             for path in sorted(self._unseen)
         ]
-
-
-def _has(manifest: Manifest, path: Path) -> bool:
-    values: list[Any] = [manifest]
-    for step in join_dotted_keys(path, manifest):
-        values = [item for value in values for name, key, item in members(value, {}) if step in ("*", str(name))]
-    return bool(values)

@@ -55,10 +55,20 @@ def join_dotted_keys(path: Path, *objects: Manifest) -> Path:
         step = ".".join(path[:length])
         path = path[length:]
         steps.append(step)
-        values = [
-            item for value in values for name, key, item in fieldsets.members(value, {}) if step in ("*", str(name))
-        ]
+        values = _one_step_down(values, step)
     return tuple(steps)
+
+
+def values_at(manifest: Manifest, path: Path) -> list[Any]:
+    """Return what the object has at a path that a user wrote. With `*` in it, there may be several values."""
+    values: list[Any] = [manifest]
+    for step in join_dotted_keys(path, manifest):
+        values = _one_step_down(values, step)
+    return values
+
+
+def _one_step_down(values: list[Any], step: str) -> list[Any]:
+    return [item for value in values for name, key, item in fieldsets.members(value, {}) if step in ("*", str(name))]
 
 
 def keeping_live(desired: Manifest, live: Manifest, paths: Sequence[Path], ours: FieldSet, known: FieldSet) -> Manifest:

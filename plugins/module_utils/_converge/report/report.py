@@ -178,3 +178,8 @@ def shortened(message: str, limit: int) -> str:
     """Cut the middle out of a message that quotes a whole object; the reason is at its ends."""
     half = limit // 2
     return message if len(message) <= limit else f"{message[:half]} [...] {message[-half:]}"
+
+
+def one_line(text: str, limit: int) -> str:
+    """Make text fit for a terminal. Someone else's text may hold line breaks or a terminal's escapes."""
+    return shortened("".join(each if each.isprintable() else " " for each in text), limit)

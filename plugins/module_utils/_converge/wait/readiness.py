@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..._data import Manifest, dig, is_terminating, key_text
 from .. import kinds
 from ..model import WaitFor
-from ..plan.fieldsets import members
-from ..plan.ignored_fields import join_dotted_keys
+from ..plan.ignored_fields import values_at
 
 
 class Pending(NamedTuple):
@@ -121,9 +120,7 @@ def _by_conditions(live: Manifest) -> Pending | None:
 def _by_wait_for(live: Manifest, wait_for: WaitFor) -> Pending | None:
     if wait_for.condition:
         return _pending_on_condition(live, wait_for.condition, wait_for.value)
-    values: list[Any] = [live]
-    for step in join_dotted_keys(wait_for.path, live):
-        values = [item for value in values for name, key, item in members(value, {}) if step in ("*", str(name))]
+    values = values_at(live, wait_for.path)
     if values and all(key_text(value) == wait_for.value for value in values):
         return None
     # Neither value is quoted, since the object may be a Secret.

@@ -14,7 +14,7 @@ from .. import kinds
 from ..load.crds import served_by
 from ..model import Identity, Options, Target
 from ..report.masking import scrubbed
-from ..report.report import Report, shortened
+from ..report.report import Report, one_line
 from ..report.wording import count_of_objects
 from .causes import Causes, why_it_lingers
 from .follower import Follower, read_again
@@ -147,8 +147,7 @@ class Waiter:
         why = scrubbed(state.why if state else "", target.manifest, target.live)
         objects = count_of_objects(left)
         line = f"Waiting for {objects} to be {goal} ({seconds:.0f} s). {describe(target.manifest)}: {why}."
-        # A condition's message is someone else's text, and may hold line breaks or a terminal's escapes.
-        self._report.progress(shortened("".join(c if c.isprintable() else " " for c in line), _MAX_PROGRESS_LINE))
+        self._report.progress(one_line(line, _MAX_PROGRESS_LINE))
 
     def _report_unready(self, failures: Sequence[tuple[Target, Pending]]) -> None:
         for count, (target, state) in enumerate(failures):
