@@ -37,3 +37,104 @@ options:
     type: bool
     default: false
 """
+
+    WORKLOADS = r"""
+options:
+  trusted_namespaces:
+    description: The namespaces whose parents may select children and discover targets in others, and may set C(externalIPs). V(*) means all.
+    type: list
+    elements: str
+    default: []
+  namespaces:
+    description: The namespaces that are served. Empty means all. With a list, the parents' namespace selectors are ignored.
+    type: list
+    elements: str
+    default: []
+  cluster_domain_name:
+    description: The default of C(clusterDomainName) in a VMCluster and a VMAlertmanager.
+    type: str
+  config_data_budget_bytes:
+    description: The compressed size above which a list of jobs or of rule groups is split.
+    type: int
+    default: 524288
+  max_rule_config_maps:
+    description: How many ConfigMaps the rules of one VMAlert may fill.
+    type: int
+    default: 32
+  metrics_version:
+    description: The default tag of the VictoriaMetrics images. vmstorage, vmselect and vminsert add V(-cluster).
+    type: str
+    default: v1.150.0
+  logs_version:
+    description: The default tag of the VictoriaLogs image.
+    type: str
+    default: v1.52.0
+  alertmanager_version:
+    description: The default tag of the Alertmanager image.
+    type: str
+    default: v0.31.0
+  config_reloader_image:
+    description: The default image of the containers that write and reload a configuration.
+    type: str
+    default: victoriametrics/operator:config-reloader-v0.74.1
+  component_defaults:
+    description:
+      - Other defaults for single components. The keys are C(vmsingle), C(vlsingle), C(vmstorage), C(vmselect), C(vminsert),
+        C(vmclusterlb), C(vmagent), C(vmalert), C(vmalertmanager), C(vmauth) and C(config_reloader).
+      - Each value may have C(image), C(version), C(port), C(cpu_request), C(cpu_limit), C(memory_request) and C(memory_limit).
+        The reloader has only the last four, for which V(unlimited) means no default.
+    type: dict
+    default: {}
+  container_registry:
+    description: A registry to put before the name of each generated container's image, if that has fewer than two slashes.
+    type: str
+  enable_strict_security:
+    description: The default of C(useStrictSecurity).
+    type: bool
+    default: false
+  disable_self_service_scrape_creation:
+    description: The default of C(disableSelfServiceScrape).
+    type: bool
+    default: false
+  enable_default_prestop_hook:
+    description: Whether C(preStopSleepSeconds) has a default of 15.
+    type: bool
+    default: true
+  enable_tcp6:
+    description: Whether the programs and the reloader also use IPv6.
+    type: bool
+    default: false
+  loopback:
+    description: The host by which the reloader reaches its program. The default is V(127.0.0.1), or V(localhost) with O(enable_tcp6).
+    type: str
+  common_labels:
+    description: Labels for all generated objects and pods. Any other label of the same key wins.
+    type: dict
+    default: {}
+  common_annotations:
+    description: Annotations for all generated objects and pods. Any other annotation of the same key wins.
+    type: dict
+    default: {}
+  openshift_compatibility:
+    description:
+      - Whether default security contexts leave user and group IDs to OpenShift, and vmagent and vmsingle mount its service CA.
+      - V(auto) does so if the cluster serves C(security.openshift.io/v1).
+    type: str
+    choices: [auto, enabled, disabled]
+    default: auto
+  allowed_service_accounts:
+    description:
+      - The ServiceAccounts that a parent may name, or whose token Secret it may give to a pod. Empty means all but the run's own.
+      - Write V(NAMESPACE/NAME), or V(NAME) for any namespace.
+    type: list
+    elements: str
+    default: []
+  max_shard_count:
+    description: The highest C(shardCount) that a VMAgent may have.
+    type: int
+    default: 100
+  max_replica_count:
+    description: The highest C(replicaCount) that a component may have.
+    type: int
+    default: 1000
+"""

@@ -1,14 +1,14 @@
-"""The VictoriaMetrics programs' configuration, as a filter."""
+"""The objects and the configuration of a VictoriaMetrics stack, as a filter."""
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 name: victoriametrics_stack
-short_description: Make the configuration of vmagent, vmalert, Alertmanager and vmauth, with no cluster
+short_description: Make the objects and the configuration of a VictoriaMetrics stack, with no cluster
 version_added: 0.2.0
 description:
-  - Gives the documents that each parent among the objects would run on. A broken child is left out, and the others go on.
-  - The documents hold the values of Secrets, so use C(no_log) where the result could be printed.
+  - Gives the workloads, Services, Secrets and other objects of each parent in the input, and the documents that it would run on. A broken child is left out, and the others go on.
+  - The objects and the documents hold the values of Secrets, so use C(no_log) where the result could be printed.
   - A generated password is new at each call, unless the VMUser's Secret is among the objects.
   - Read rules with the C(file) lookup or from a module's result. In playbook variables Ansible would evaluate their templates.
 author:
@@ -16,34 +16,14 @@ author:
 extends_documentation_fragment:
   - steadystate.k8s.victoriametrics_stack
   - steadystate.k8s.victoriametrics_stack.generation
+  - steadystate.k8s.victoriametrics_stack.workloads
 positional: trusted_namespaces
 options:
   _input:
-    description: The parents, their children, and the Namespaces, Secrets and ConfigMaps that they need. Other kinds are ignored.
+    description: The parents, their children, and the Namespaces, Secrets, ConfigMaps and StatefulSets that they need. Other kinds are ignored.
     type: list
     elements: dict
     required: true
-  trusted_namespaces:
-    description: The namespaces whose parents may select children, and discover targets, in others. V(*) means all.
-    type: list
-    elements: str
-    default: []
-  namespaces:
-    description: The namespaces that are served. Empty means all. With a list, the parents' namespace selectors are ignored.
-    type: list
-    elements: str
-    default: []
-  cluster_domain_name:
-    description: The default of a VMCluster's C(clusterDomainName).
-    type: str
-  config_data_budget_bytes:
-    description: The compressed size above which a list of jobs or of rule groups is split.
-    type: int
-    default: 524288
-  max_rule_config_maps:
-    description: How many ConfigMaps the rules of one VMAlert may fill.
-    type: int
-    default: 32
 """
 
 EXAMPLES = r"""
@@ -68,9 +48,13 @@ EXAMPLES = r"""
 
 RETURN = r"""
 _value:
-  description: The documents and the faults.
+  description: The objects, the documents and the faults.
   type: dict
   contains:
+    objects:
+      description: The objects of each parent that has no fault. Their owner references have a C(uid) only if the parent has one.
+      type: list
+      elements: dict
     configs:
       description: Each parsed document, under the C(KIND/NAMESPACE/NAME/KEY) of the Secret or ConfigMap that holds it.
       type: dict
@@ -86,9 +70,11 @@ from typing import Any
 from ..module_utils._data import Manifest, plain, type_name
 from ..module_utils._errors import InputError
 from ..module_utils._features.victoriametrics_stack.core.objects import Inventory, each_as_plain
+from ..module_utils._features.victoriametrics_stack.core.platform import Platform
 from ..module_utils._features.victoriametrics_stack.core.scope import Run
 from ..module_utils._features.victoriametrics_stack.core.settings import Settings
-from ..module_utils._features.victoriametrics_stack.stack import all_problems, configurations
+from ..module_utils._features.victoriametrics_stack.stack import all_problems, children, warn_of_retired
+from ..module_utils._features.victoriametrics_stack.workloads.render import identity_of
 from ..plugin_utils.filters import as_filter
 
 
@@ -99,13 +85,21 @@ def victoriametrics_stack(
     for index, manifest in enumerate(definition):
         if manifest is not None and not isinstance(manifest, dict):
             raise InputError(f"item {index + 1} must be a manifest, not {type_name(manifest)}.")
-    results = configurations(Run(Inventory(filter(None, definition), warn), settings, warn))
+    inventory = Inventory(filter(None, definition), warn)
+    run = Run(inventory, settings, warn, platform=Platform(token_account=inventory.token_account))
+    for retired in inventory.of_kind("VLogs"):
+        warn_of_retired(retired, run)
+    rendered = children(run)
+    results = [each.configuration for each in rendered]
+    # Several VMAuths may select one VMUser, who has one Secret.
+    objects = {identity_of(manifest): manifest for each in rendered for manifest in each.objects}
     configs = {
         f"{document.kind}/{result.parent.namespace}/{document.name}/{document.key}": plain(document.data)
         for result in results
         for document in result.documents
     }
-    return {"configs": configs, "problems": plain([problem._asdict() for problem in all_problems(results)])}
+    problems = plain([problem._asdict() for problem in all_problems(results)])
+    return {"objects": list(objects.values()), "configs": configs, "problems": problems}
 
 
 class FilterModule:

@@ -1,6 +1,7 @@
 """Objects for the tests of the VictoriaMetrics configuration, and the ways to run them."""
 
 import base64
+import gzip
 import json
 from pathlib import Path
 
@@ -69,13 +70,48 @@ def vmuser(key="shop/web", metadata=None, **spec):
     return custom("VMUser", {"targetRefs": refs, **spec}, key, **(metadata or {}))
 
 
-def stack(objects, **options):
+def whole_stack(objects, **options):
     return stack_filter(objects, **{"trusted_namespaces": ["*"], **options})
+
+
+def stack(objects, **options):
+    """Without self-scrapes, a scrape configuration holds only the jobs of the given objects."""
+    return whole_stack(objects, disable_self_service_scrape_creation=True, **options)
 
 
 def faults(result):
     """Return {namespace/name: the first field at fault}."""
     return {f"{row['namespace']}/{row['name']}": row["field"] for row in reversed(result["problems"])}
+
+
+def by_identity(objects):
+    return {
+        f"{each['kind']}/{each['metadata'].get('namespace', '')}/{each['metadata']['name']}": each for each in objects
+    }
+
+
+def pod_of(workload):
+    return workload["spec"]["template"]["spec"]
+
+
+def files_of(holder):
+    """Return the keys of a Secret or ConfigMap as bytes."""
+    plain = holder.get("data", {}) if holder["kind"] == "ConfigMap" else {}
+    encoded = holder.get("data" if holder["kind"] == "Secret" else "binaryData", {})
+    return {**{k: v.encode() for k, v in plain.items()}, **{k: base64.b64decode(v) for k, v in encoded.items()}}
+
+
+def take_documents(objects):
+    """Remove the documents from the Secrets and ConfigMaps, and return them parsed."""
+    documents = {}
+    for identity, holder in objects.items():
+        for key, content in files_of(holder).items() if holder["kind"] in ("Secret", "ConfigMap") else ():
+            if key.endswith((".yaml", ".yaml.gz", "-CONF")):
+                is_compressed = key.endswith(".gz") or key in ("rules.yaml", "jobs.yaml")
+                text = gzip.decompress(content) if is_compressed else content
+                documents[f"{identity}/{key}"] = yaml.load(text, yaml.CSafeLoader)
+                del holder["binaryData" if "binaryData" in holder else "data"][key]
+    return documents
 
 
 def generated(objects, source=None, **options):

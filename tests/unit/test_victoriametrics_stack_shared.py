@@ -1,14 +1,27 @@
 """The operator's own results, with the differences that we make on purpose."""
 
+import base64
 import copy
 import re
 
 import pytest
 
 from tests.support.shared import shared_cases
-from tests.support.stack import problems_filter, stack
+from tests.support.stack import by_identity, pod_of, problems_filter, take_documents, whole_stack
 
 pytestmark = pytest.mark.usefixtures("warned")
+
+SERVER_DEFAULTS = [
+    ("progressDeadlineSeconds", 600),
+    ("revisionHistoryLimit", 10),
+    ("rollingUpdate", {"maxUnavailable": "25%", "maxSurge": "25%"}),
+    ("restartPolicy", "Always"),
+    ("terminationMessagePath", "/dev/termination-log"),
+    ("sessionAffinity", "None"),
+    ("internalTrafficPolicy", "Cluster"),
+    ("externalTrafficPolicy", "Cluster"),
+    ("allocateLoadBalancerNodePorts", True),
+]
 
 
 def with_our_corrections(case):
@@ -29,14 +42,70 @@ def with_our_corrections(case):
     return configs
 
 
+def with_our_objects(case):
+    objects = by_identity(copy.deepcopy(case["expected"]))
+    for key, each in list(objects.items()):
+        kind, namespace, name = key.split("/")
+        if kind == "Role" and name.startswith("vmalertmanager-"):
+            each["rules"][0]["resourceNames"] = [f"{name}-config"]
+        if kind == "Role" and name.startswith("vmauth-"):
+            each["rules"][0]["resourceNames"] = [name.replace("vmauth-", "vmauth-config-")]
+        if kind == "Secret" and re.match("(tls-assets-)?(vmagent|vmsingle|vmauth-config)-", name):
+            each["metadata"]["annotations"] = {"generated": "true"}
+        if kind in ("Role", "RoleBinding") and case["name"] == "vmauth-external-config":
+            del objects[key]
+    if case["name"] == "vlsingle-full":
+        del objects["PersistentVolumeClaim/logs/vlsingle-audit"]["metadata"]["ownerReferences"]
+    if case["name"] == "vmagent-remote-write-full":
+        agent = pod_of(objects["Deployment/mon/vmagent-main"])["containers"][0]
+        agent["args"] = [each.replace("scopes=,,write,read", "scopes=,,write;read") for each in agent["args"]]
+    if case["name"] == "users-static-targets":
+        pod = pod_of(objects["Deployment/mon/vmauth-main"])
+        pod["volumes"].append({"name": "tls-assets", "secret": {"secretName": "vmauth-config-main"}})
+        mount = {"name": "tls-assets", "mountPath": "/opt/vmauth/config", "readOnly": True}
+        pod["containers"][0]["volumeMounts"].append(mount)
+        generated = next(each for key, each in objects.items() if key.endswith("/vmuser-generated"))
+        generated["data"]["username"] = base64.b64encode(b"generated").decode()
+    return objects
+
+
+def comparable(value):
+    """Return it without the API server's defaults, empty maps and lists, and the twins in a relabel rule."""
+    if isinstance(value, list):
+        return [comparable(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    items = ((key, comparable(item)) for key, item in value.items() if key not in ("source_labels", "target_label"))
+    return {
+        key: item
+        for key, item in items
+        if (item not in ({}, []) or key == "emptyDir") and (key, item) not in SERVER_DEFAULTS
+    }
+
+
 @pytest.mark.parametrize("case", shared_cases("victoriametrics-stack"))
-def test_the_filter_gives_the_shared_case(case):
-    # The scrape objects for the programs themselves come with their workloads, so the case's own are passed in.
-    self_scrapes = [each for each in case["expected"] if each["kind"] in ("VMServiceScrape", "VMPodScrape")]
-    objects = case["objects"] + self_scrapes
+def test_the_filter_gives_the_objects_of_the_shared_case(case):
+    result = whole_stack(case["objects"])
+
+    objects = by_identity(result["objects"])
+    assert len(objects) == len(result["objects"])
+    assert take_documents(objects) == result["configs"]
+    expected = with_our_objects(case)
+    for key, each in expected.items():
+        if each.get("data", {}).get("password") == "<random>":
+            each["data"]["password"] = objects[key]["data"]["password"]
+            password = base64.b64decode(each["data"]["password"]).decode()
+            assert re.fullmatch("[A-Za-z0-9]{32}", password)
+            assert password in str(result["configs"])
+    assert comparable(objects) == comparable(expected)
+
+
+@pytest.mark.parametrize("case", shared_cases("victoriametrics-stack"))
+def test_the_filter_gives_the_documents_of_the_shared_case(case):
+    objects = case["objects"]
     before = copy.deepcopy(objects)
 
-    result = stack(objects)
+    result = whole_stack(objects)
 
     for user in result["configs"].get("Secret/mon/vmauth-config-main/config.yaml.gz", {}).get("users", []):
         if re.fullmatch("[A-Za-z0-9]{32}", user.get("password", "")):

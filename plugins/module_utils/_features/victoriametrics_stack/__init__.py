@@ -3,10 +3,11 @@
 A parent (such as a VMAgent) describes a program, and its children (such as VMServiceScrapes) are what teams write.
 Read it in this order:
 
-    stack.py        the entry points: every parent's configuration, and one object's problems
+    stack.py        the entry points: every parent's children or configuration, and one object's problems
     core/           objects, field tables, references, selection, admission, YAML, status
     languages/      checks of durations, URLs, regular expressions, queries, templates and matchers
     parents/        the validation of parents
     scrape/  rules/  alertmanager/  vmauth/     one program each: its tables, and its `generate`
+    workloads/      the objects that run the programs
     offline/        the same documents as files, which is the only part that touches a disk or starts a program
 """

@@ -1,8 +1,10 @@
-"""Every parent's configuration, and one object's problems."""
+"""Every parent's children or configuration, and one object's problems."""
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..._data import Manifest, dig, group_of
@@ -18,6 +20,9 @@ from .scrape import generator as scrape
 from .scrape.kinds import KINDS as SCRAPE_KINDS
 from .vmauth import balancer
 from .vmauth import generator as vmauth
+from .workloads.model import Children
+from .workloads.overlay import Overlay
+from .workloads.render import Outline, children_of, outline_of
 
 
 class ParentKind(NamedTuple):
@@ -33,7 +38,7 @@ PARENTS = {
         "vmagent", scrape.generate, "/etc/vmagent-tls/certs", tuple(SCRAPE_KINDS), scrape.validate_child
     ),
     "VMSingle": ParentKind("vmagent", scrape.generate, "/etc/vm-tls/certs", tuple(SCRAPE_KINDS), scrape.validate_child),
-    "VMAlert": ParentKind("vmalert", rules.generate, "", ("VMRule",), rules.validate_child),
+    "VMAlert": ParentKind("vmalert", rules.generate, "/etc/vmalert-tls/certs", ("VMRule",), rules.validate_child),
     "VMAlertmanager": ParentKind(
         "alertmanager",
         alertmanager.generate,
@@ -52,25 +57,109 @@ def is_active(parent: Resource) -> bool:
     return dig(parent.spec, "paused") is not True and not parent.metadata.get("deletionTimestamp")
 
 
+def children(run: Run, leave_alone: Callable[[Resource], bool] = lambda parent: False) -> list[Children]:
+    """Return one for each parent that is served, and is neither paused, being deleted nor to be left alone."""
+    if run.source is None:
+        return []
+    parents = [parent for parent in _active_parents(run) if not leave_alone(parent)]
+    overlay = Overlay(run.source)
+    run = replace(run, source=overlay)
+    results: dict[Resource, Children] = {}
+    scrapers: dict[Resource, Outline] = {}
+    for parent in parents:
+        outline = _outline(parent, run)
+        if isinstance(outline, Outline) and any(draft.scrapes for draft in outline.drafts):
+            scrapers[parent] = outline
+        else:
+            results[parent] = _children(outline)
+        if isinstance(outline, Outline) and (parent in scrapers or not results[parent].configuration.problems):
+            overlay.add(parent, outline.self_scrapes)
+    results.update(_children_of_scrapers(scrapers, overlay, run))
+    return [results[parent] for parent in parents]
+
+
+def _children_of_scrapers(outlines: dict[Resource, Outline], overlay: Overlay, run: Run) -> dict[Resource, Children]:
+    """A parent that scrapes may fail after others have selected its new self-scrape. Those are then rendered again.
+
+    The parents with new self-scrapes go first, so that one which keeps failing does not cost each run twice the work.
+    """
+    try:
+        changing = {parent for parent in outlines if overlay.is_changed_by(parent)}
+    except SteadyStateError as error:
+        return {parent: Children(_unreadable(parent, error)) for parent in outlines}
+    queue = deque(sorted(outlines, key=lambda parent: parent not in changing))
+    results: dict[Resource, Children] = {}
+    outdated: dict[Resource, None] = {}
+    while queue:
+        parent = queue.popleft()
+        results[parent] = _children(_outline(parent, run) if parent in results else outlines[parent])
+        outdated.pop(parent, None)
+        if results[parent].configuration.problems:
+            overlay.withdraw(parent)
+            if parent in changing:
+                again = [each for each in results if each not in outdated and not results[each].configuration.problems]
+                outdated.update(dict.fromkeys(again))
+                queue += again
+    return results
+
+
+def _outline(parent: Resource, run: Run) -> Outline | Configuration:
+    """Return a Configuration only for a parent that has problems."""
+    scope, spec = _checked(parent, run)
+    try:
+        outline = None if scope.faults else outline_of(scope, spec)
+    except SteadyStateError as error:
+        return _unreadable(parent, error)
+    return Configuration.of(scope, [], []) if outline is None or scope.faults else outline
+
+
+def _children(outline: Outline | Configuration) -> Children:
+    if isinstance(outline, Configuration):
+        return Children(outline)
+    scope = outline.parent.scope
+    try:
+        result = PARENTS[scope.resource.kind].generate(scope, outline.parent.spec)
+        return Children(result) if result.problems else children_of(outline, result)
+    except SteadyStateError as error:
+        return Children(_unreadable(scope.resource, error))
+
+
 def configurations(run: Run) -> list[Configuration]:
     """Return one for each parent that is served, and is neither paused nor being deleted."""
-    parents = (parent for kind in PARENTS for parent in (run.source.of_kind(kind) if run.source else ()))
-    return [configuration(each, run) for each in parents if run.settings.serves(each.namespace) and is_active(each)]
+    return [configuration(parent, run) for parent in _active_parents(run)]
 
 
 def configuration(parent: Resource, run: Run) -> Configuration:
+    scope, spec = _checked(parent, run)
+    if scope.faults or (run.source is None and parent.asks_to_skip_validation):
+        return Configuration.of(scope, [], [])
+    try:
+        return PARENTS[parent.kind].generate(scope, spec)
+    except SteadyStateError as error:
+        return _unreadable(parent, error)
+
+
+def _active_parents(run: Run) -> list[Resource]:
+    parents = (parent for kind in PARENTS for parent in (run.source.of_kind(kind) if run.source else ()))
+    return [parent for parent in parents if run.settings.serves(parent.namespace) and is_active(parent)]
+
+
+def _checked(parent: Resource, run: Run) -> tuple[Scope, Manifest]:
     kind = PARENTS[parent.kind]
     scope = Scope(parent, run, kind.program)
     spec = checked_spec(scope)
-    if scope.faults or (run.source is None and parent.asks_to_skip_validation):
-        return Configuration.of(scope, [], [])
     scope.tls_folder = f"{run.folder_of(parent)}/tls" if run.folder_of else kind.tls_folder
     scope.denies_files = bool(dig(spec, "arbitraryFSAccessThroughSMs", "deny"))
-    try:
-        return kind.generate(scope, spec)
-    except SteadyStateError as error:
-        # Going on without what could not be read would drop a child that is not at fault.
-        return Configuration(parent, [Problem(parent.kind, parent.namespace, parent.name, "", str(error))])
+    return scope, spec
+
+
+def _unreadable(parent: Resource, error: SteadyStateError) -> Configuration:
+    """Going on without what could not be read would drop a child that is not at fault."""
+    return Configuration(parent, [Problem(parent.kind, parent.namespace, parent.name, "", str(error))])
+
+
+def warn_of_retired(resource: Resource, run: Run) -> None:
+    run.warn(f"{resource}: this kind is retired, and is left alone. Use a VLSingle.")
 
 
 def problems_of(manifest: Manifest, run: Run) -> list[Problem]:
@@ -82,7 +171,7 @@ def problems_of(manifest: Manifest, run: Run) -> list[Problem]:
     if resource.kind in PARENTS:
         return configuration(resource, run).problems
     if resource.kind == "VLogs":
-        run.warn(f"{resource}: this kind is retired, and is left alone. Use a VLSingle.")
+        warn_of_retired(resource, run)
         return []
     kind = CHILDREN[resource.kind]
     scope = Scope(resource, run, kind.program, is_parent=False)

@@ -16,7 +16,8 @@ from ...victoriametrics.rules import TARGET_VERSION
 GROUP = TARGET_VERSION.partition("/")[0]
 MAX_OBJECT_BYTES = 3 * 2**20  # the API server takes no larger request
 SKIP_VALIDATION = f"{GROUP}/skip-validation"
-_CORE_KINDS = ("Namespace", "Secret", "ConfigMap")
+RESERVED_PREFIXES = ("steadystate.k8s/", "applyset.kubernetes.io/")  # of labels and annotations
+_OTHER_KINDS = (("", "Namespace"), ("", "Secret"), ("", "ConfigMap"), ("apps", "StatefulSet"))
 _UNREADABLE = "(unreadable)"  # the key under which `as_plain` says why it left the body out
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
@@ -65,6 +66,22 @@ class Resource:
     def asks_to_skip_validation(self) -> bool:
         return self.annotations.get(SKIP_VALIDATION) == "true"
 
+    @property
+    def owner_reference(self) -> Manifest:
+        """The reference by which it controls another object. A manifest that the API server has not seen has no uid."""
+        uid = {"uid": self.metadata["uid"]} if self.metadata.get("uid") else {}
+        identity = {"apiVersion": self.manifest["apiVersion"], "kind": self.kind, "name": self.name, **uid}
+        return {**identity, "controller": True, "blockOwnerDeletion": True}
+
+    def is_owner_of(self, other: Resource, as_controller: bool = False) -> bool:
+        owners = other.metadata.get("ownerReferences")
+        for owner in owners if isinstance(owners, list) else ():
+            uids = {str(uid) for uid in (dig(owner, "uid"), self.metadata.get("uid")) if uid}
+            is_named = (dig(owner, "kind"), dig(owner, "name")) == (self.kind, self.name) and len(uids) < 2
+            if is_named and (owner.get("controller") or not as_controller):
+                return True
+        return False
+
     def first_fault(self) -> tuple[str, str] | None:
         """Return the field and the fault that make it unsafe to go through the object at all."""
         if _UNREADABLE in self.manifest:
@@ -94,7 +111,7 @@ class Source(Protocol):
 
 
 class Inventory:
-    """A Source made of manifests. Those of other API groups are left out."""
+    """A Source made of manifests. Those of kinds that no rule reads are left out."""
 
     def __init__(self, manifests: Iterable[Manifest], warn: Callable[[str], None]) -> None:
         self._objects: dict[str, dict[str, Resource]] = {}
@@ -113,10 +130,20 @@ class Inventory:
     def get(self, kind: str, namespace: str, name: str) -> Resource | None:
         return self._objects.get(kind, {}).get(f"{namespace}/{name}")
 
+    def token_account(self, namespace: str, name: str) -> str | None:
+        secret = self.get("Secret", namespace, name)
+        return None if secret is None else account_of_token(secret.manifest)
+
+
+def account_of_token(secret: Manifest) -> str | None:
+    """Return the name of the ServiceAccount whose token a Secret holds, if it is such a Secret."""
+    account = dig(secret, "metadata", "annotations", "kubernetes.io/service-account.name")
+    return str(account) if account and secret.get("type") == "kubernetes.io/service-account-token" else None
+
 
 def is_relevant(manifest: Manifest) -> bool:
     group = group_of(manifest)
-    return group == GROUP or (not group and manifest.get("kind") in _CORE_KINDS)
+    return group == GROUP or (group, manifest.get("kind")) in _OTHER_KINDS
 
 
 def is_namespace_name(name: Any) -> bool:

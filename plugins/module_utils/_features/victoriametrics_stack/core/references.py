@@ -38,7 +38,7 @@ def find(kind: str, namespace: str, name: str, scope: Scope, is_optional: bool =
 
 def read_bytes(kind: str, reference: Manifest, scope: Scope, trims: bool = True) -> bytes | None:
     """Return None after a fault, and when the scope reads nothing."""
-    if scope.types_only or not _is_plain(reference, scope) or not scope.reads:
+    if scope.types_only or not is_plain_reference(reference, scope) or not scope.reads:
         return None
     values = scope.run.values
     identity = (kind, scope.resource.namespace, reference["name"], reference["key"])
@@ -77,7 +77,7 @@ def read_text(kind: str, reference: Manifest, scope: Scope, trims: bool = True) 
         return UNREAD
 
 
-def _is_plain(reference: Manifest, scope: Scope) -> bool:
+def is_plain_reference(reference: Manifest, scope: Scope) -> bool:
     """The name and the key become parts of a URL and of a file's name."""
     if not is_object_name(reference.get("name")):
         scope.refuse("must be the name of an object: lower-case letters, digits, '-' and '.'.", "name")

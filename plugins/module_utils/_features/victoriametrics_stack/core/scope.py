@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from .objects import Problem, Resource, Source
+from .platform import Platform
 from .settings import Settings
 from .versions import why_unsupported
 from .yaml_text import YamlWriter
@@ -32,6 +33,7 @@ class Run:
     values: dict[tuple[str, ...], bytes] = field(
         default_factory=dict
     )  # of Secrets and ConfigMaps, once read and trimmed
+    platform: Platform = field(default_factory=Platform)
 
     @cached_property
     def writer(self) -> YamlWriter:

@@ -6,6 +6,7 @@ import re
 
 from ...._data import Manifest, dig
 from ..core.scope import Scope
+from ..core.settings import is_port
 from .components import Component, internal_service_name
 from .volumes import check_volumes
 
@@ -19,7 +20,7 @@ def check_component(component: Component, spec: Manifest, scope: Scope) -> None:
     _check_name_lengths(component, spec, scope)
     with scope.at(*component.path):
         _check_service(component, scope)
-        _check_ports(component.section, scope)
+        check_ports(component.section, scope)
         _check_scaling(component.section, scope)
         check_volumes(component, spec, scope)
 
@@ -29,7 +30,7 @@ def _check_name_lengths(component: Component, spec: Manifest, scope: Scope) -> N
     shards = 0 if section.get("daemonSetMode") else section.get("shardCount", 0)
     workload = f"{component.name}-{shards - 1}" if shards > 0 else component.name
     services = [component.name]
-    if _has_second_service(component) and not dig(section, "serviceSpec", "metadata", "name"):
+    if has_second_service(component) and not dig(section, "serviceSpec", "metadata", "name"):
         services.append(f"{component.name}-additional-service")
     side = component.program[2:].title()
     balancer = spec.get("requestsLoadBalancer", {})
@@ -43,7 +44,7 @@ def _check_name_lengths(component: Component, spec: Manifest, scope: Scope) -> N
         scope.refuse_name(f"gives the Service {longest}, whose name passes {_LONGEST_SERVICE_NAME} characters.")
 
 
-def _has_second_service(component: Component) -> bool:
+def has_second_service(component: Component) -> bool:
     service = component.section.get("serviceSpec")
     return service is not None and not service.get("useAsDefault") and component.program != "vmclusterlb"
 
@@ -53,7 +54,7 @@ def _check_service(component: Component, scope: Scope) -> None:
     name = dig(service, "metadata", "name", default="")
     if name == component.name:
         scope.refuse("is the name of the main Service.", "serviceSpec", "metadata", "name")
-    if _has_second_service(component) and len(name) > _LONGEST_SERVICE_NAME:
+    if has_second_service(component) and len(name) > _LONGEST_SERVICE_NAME:
         scope.refuse(f"passes {_LONGEST_SERVICE_NAME} characters.", "serviceSpec", "metadata", "name")
     kind = dig(service, "spec", "type")
     stays_headless = kind == "ClusterIP" and service["spec"].get("clusterIP") == "None"
@@ -62,14 +63,14 @@ def _check_service(component: Component, scope: Scope) -> None:
         scope.refuse(fault, "serviceSpec", "spec", "type")
 
 
-def _check_ports(section: Manifest, scope: Scope) -> None:
+def check_ports(section: Manifest, scope: Scope) -> None:
     paths = [
         *((key,) for key in _PORTS),
         *(("insertPorts", key) for key in section.get("insertPorts", ()) if key.endswith("Port")),
     ]
     for path in paths:
         port = str(dig(section, *path, default=""))
-        if port and not (re.fullmatch("[0-9]{1,5}", port) and 0 < int(port) < 65536):
+        if port and not is_port(port):
             scope.refuse("must be a number from 1 to 65535, in quotes.", *path)
 
 
@@ -85,6 +86,9 @@ def _check_scaling(section: Manifest, scope: Scope) -> None:
         if "vpa" in section and not dig(section, "vpa", *path):
             scope.refuse("is required.", "vpa", *path)
     for key in _ROLLING:
-        value = dig(section, key, "maxUnavailable", default=1)
-        if not (value > 0 if isinstance(value, int) else re.fullmatch("0*([1-9][0-9]?|100)%", value)):
+        if not is_allowance(dig(section, key, "maxUnavailable", default=1)):
             scope.refuse("must be 1 or more, or from 1% to 100%.", key, "maxUnavailable")
+
+
+def is_allowance(value: int | str) -> bool:
+    return value > 0 if isinstance(value, int) else bool(re.fullmatch("0*([1-9][0-9]?|100)%", value))

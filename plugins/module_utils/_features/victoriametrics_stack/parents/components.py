@@ -49,4 +49,9 @@ def internal_service_name(cluster: Resource, spec: Manifest, program: str) -> st
 
 
 def uses_tls(section: Manifest) -> bool:
-    return str(dig(section, "extraArgs", "tls", default="")).partition(",")[0].lower() == "true"
+    return is_switched_on(section, "tls")
+
+
+def is_switched_on(section: Manifest, flag: str) -> bool:
+    """Whether `extraArgs` sets a flag for the first listen address."""
+    return str(dig(section, "extraArgs", flag, default="")).partition(",")[0].lower() == "true"

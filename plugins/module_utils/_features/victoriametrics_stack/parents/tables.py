@@ -1,186 +1,241 @@
-"""The types of the parents' fields, so that other code can read a spec that has passed without checking them again.
+"""The parents' fields, in the notation of `shapes.py`. Other code reads a spec that has passed without checking again.
 
-The fields that only shape a configuration are checked by the generator that converts them.
+The fields of the type `any` only shape a configuration, and are checked by the generator that converts them.
 """
 
 from __future__ import annotations
 
+from ...._data import Manifest
 from ..alertmanager.server_tables import SERVER_SECTIONS
-from ..core.fields import (
-    ANYTHING,
-    FLAG,
-    NUMBER,
-    NUMBER_OR_TEXT,
-    TEXT_MAP,
-    TEXTS,
-    Converter,
-    Table,
-    each,
-    map_of,
-    object_of,
-    one_of,
-    rows,
-    types_of,
-)
-from ..core.references import REFERENCE
+from ..core.fields import TEXT_MAP, Converter, object_of, one_of, rows, then, types_of
+from ..core.objects import RESERVED_PREFIXES
+from ..core.scope import Scope
 from ..core.selectors import SELECTOR
+from ..vmauth.routes import OPTIONS
+from .kubernetes_shapes import KUBERNETES_SHAPES
+from .shapes import Shapes
 
 
-def _part(table: Table, required: str = "") -> Converter:
-    return object_of(table, required, is_partial=True)
+def _without_reserved_keys(entries: Manifest, scope: Scope) -> Manifest:
+    reserved = [key for key in entries if key.startswith(RESERVED_PREFIXES)]
+    for key in reserved:
+        scope.warn("is reserved for the collection's own marks, and was dropped.", key)
+    return {key: value for key, value in entries.items() if key not in reserved}
 
 
-_MAPPING = map_of(ANYTHING)
-_MAPPINGS = each(_MAPPING)
-_NAMED = _part(rows("name"), "name")
-_METADATA = _part({**rows("name"), **rows("labels annotations", TEXT_MAP)})
-_MOUNTS = each(_part(rows("name mountPath"), "name mountPath"))
-_ROLLING = _part(rows("maxUnavailable maxSurge", NUMBER_OR_TEXT))
-_CLAIM = _part({**rows("metadata", _METADATA), **rows("spec", _MAPPING)})
-_STORAGE = _part({**rows("emptyDir", _MAPPING), **rows("volumeClaimTemplate", _CLAIM)})
-_LICENSE = rows(
-    "license", _part({**rows("key reloadInterval"), **rows("keyRef", REFERENCE), **rows("forceOffline", FLAG)})
+def _unchecked(words: str) -> str:
+    return " ".join(f"{word}:any" for word in words.split())
+
+
+def _selectors(prefixes: str) -> str:
+    return " ".join(f"{prefix}Selector:any {prefix}NamespaceSelector:any" for prefix in prefixes.split())
+
+
+_CONVERTERS: dict[str, Converter] = {
+    "UserMetadata": then(TEXT_MAP, _without_reserved_keys),
+    "Selector": SELECTOR,
+    "LogLevel": one_of("INFO WARN ERROR FATAL PANIC"),
+    "LogFormat": one_of("default json"),
+    "AlertmanagerLogLevel": one_of("debug info warn error DEBUG INFO WARN ERROR"),
+    "AlertmanagerLogFormat": one_of("logfmt json"),
+    "DeploymentStrategy": one_of("Recreate RollingUpdate"),
+    **{key: row.convert for key, row in types_of(SERVER_SECTIONS).items()},
+    "TargetRef": types_of(rows("ref", object_of(rows("name"), is_partial=True)))["ref"].convert,
+}
+_METADATA = "name labels:UserMetadata annotations:UserMetadata"
+_SIGN_IN = "basicAuth:BasicAuth bearerTokenSecret:KeyRef oauth2:OAuth2 tlsConfig:TLS"
+_SHARED_PARTS = {
+    "Metadata": _METADATA,
+    "KeyRef": "name key optional:bool",
+    "EitherRef": "secret:KeyRef configMap:KeyRef",
+    "TLS": "ca:EitherRef cert:EitherRef keySecret:KeyRef caFile certFile keyFile serverName insecureSkipVerify:bool",
+    "BasicAuth": "username:KeyRef password:KeyRef password_file",
+    "OAuth2": (
+        "client_id:EitherRef client_secret:KeyRef client_secret_file token_url scopes:[str] endpoint_params:{str} "
+        "proxy_url tls_config:TLS"
+    ),
+    "License": "key keyRef:KeyRef reloadInterval forceOffline:bool",
+    "Image": "repository tag pullPolicy",
+    "Security": f"{KUBERNETES_SHAPES['PodSecurityContext']} privileged:bool capabilities:Capabilities procMount "
+    "readOnlyRootFilesystem:bool allowPrivilegeEscalation:bool",
+    "Rolling": "maxUnavailable:int|str maxSurge:int|str",
+    "StatefulRolling": "maxUnavailable:int|str",
+    "Claim": "apiVersion kind metadata:Metadata spec:PersistentVolumeClaimSpec status:any",
+    "Storage": "emptyDir:EmptyDirVolumeSource volumeClaimTemplate:Claim",
+    "Retention": "whenDeleted whenScaled",
+    "Service": "metadata:Metadata spec!:ServiceSpec useAsDefault:bool",
+    "InsertPorts": "graphitePort influxPort openTSDBPort openTSDBHTTPPort",
+    "Budget": "minAvailable:int|str maxUnavailable:int|str unhealthyPodEvictionPolicy selectorLabels:{str}",
+    "NetworkPolicy": "ingress:[NetworkPolicyIngressRule] egress:[NetworkPolicyEgressRule]",
+    "HPA": "minReplicas:int maxReplicas:int metrics:[MetricSpec] behaviour:HorizontalPodAutoscalerBehavior",
+    "VPA": "updatePolicy:VPAUpdate resourcePolicy:VPAResources recommenders:[Named]",
+    "VPAUpdate": "updateMode minReplicas:int evictAfterOOMSeconds:int evictionRequirements:[VPAEviction]",
+    "VPAEviction": "changeRequirement resources:[str]",
+    "VPAResources": "containerPolicies:[VPAContainer]",
+    "VPAContainer": (
+        "containerName mode controlledResources:[str] controlledValues minAllowed:{quantity} maxAllowed:{quantity} "
+        "memoryAggregationIntervalCount:int memoryAggregationIntervalSeconds:int oomBumpUpRatio:quantity "
+        "oomMinBumpUp:quantity startupBoost:{any}"
+    ),
+    "Named": "name!",
+    "NamespaceSelector": "any:bool matchNames:[str]",
+    "FileAccess": "deny:bool",
+    "Downsampling": "dedupInterval rules:[DownsamplingRule]",
+    "DownsamplingRule": "filter periods!:[DownsamplingPeriod]",
+    "DownsamplingPeriod": "offset! interval!",
+    "RetentionFilter": "filter! retention!",
+}
+_SELF_SCRAPE_PARTS = {
+    "SelfScrape": (
+        "endpoints:[Endpoint] selector:LabelSelector namespaceSelector:NamespaceSelector discoveryRole jobLabel "
+        "targetLabels:[str] podTargetLabels:[str] sampleLimit:int seriesLimit:int attach_metadata:Attach scrapeClass"
+    ),
+    "Endpoint": (
+        f"{_SIGN_IN} bearerTokenFile authorization:Authorization port targetPort:int|str path scheme params:{{[str]}} "
+        "interval scrape_interval scrapeTimeout sampleLimit:int seriesLimit:int honorLabels:bool honorTimestamps:bool "
+        "follow_redirects:bool max_scrape_size proxyURL attach_metadata:Attach vm_scrape_params:ScrapeParams "
+        "relabelConfigs:[Relabel] metricRelabelConfigs:[Relabel]"
+    ),
+    "Authorization": "type credentials:KeyRef credentialsFile",
+    "Attach": "node:bool namespace:bool",
+    "ScrapeParams": (
+        "disable_compression:bool disable_keep_alive:bool no_stale_markers:bool stream_parse:bool headers:[str] "
+        "scrape_align_interval scrape_offset proxy_client_config:Proxy"
+    ),
+    "Proxy": (
+        "authorization:Authorization basic_auth:BasicAuth bearer_token:KeyRef bearer_token_file oauth2:OAuth2 "
+        "tls_config:TLS"
+    ),
+    "Relabel": (
+        "action sourceLabels:[str] source_labels:[str] targetLabel target_label separator replacement match "
+        "modulus:int labels:{str} regex:any if:any"
+    ),
+}
+_CONNECTION = f"{_SIGN_IN} bearerTokenFile headers:[str]"
+_LISTENER = "listenPort!:int tenantID compressMethod streamFields ignoreFields decolorizeFields"
+_PARTS_OF_ONE_KIND = {
+    "ScrapeClass": "name! default:bool "
+    + _unchecked("attachMetadata relabelConfigs metricRelabelConfigs authorization basicAuth oauth2 tlsConfig")
+    + " bearerTokenFile:any bearerTokenSecret:any",
+    "Aggregation": (
+        "rules:any configmap:KeyRef keepInput:bool dropInput:bool ignoreOldSamples:bool enableWindows:bool "
+        "ignoreFirstIntervals:int ignoreFirstSampleInterval dedupInterval dropInputLabels:[str]"
+    ),
+    "RemoteWrite": (
+        f"url! {_SIGN_IN} headers:[str] sendTimeout proxyURL forceVMProto:bool aws:AWS queues:int maxDiskUsage:int|str "
+        "urlRelabelConfig:KeyRef inlineUrlRelabelConfig:any streamAggrConfig:Aggregation"
+    ),
+    "AWS": "ec2Endpoint region roleARN service stsEndpoint useSigv4:bool",
+    "RemoteWriteSettings": (
+        "flushInterval maxBlockSize:int showURL:bool label:{str} useMultiTenantMode:bool tmpDataPath queues:int "
+        "maxDiskUsagePerURL:int|str"
+    ),
+    "Syslog": "tcpListeners:[TCPListener] udpListeners:[UDPListener]",
+    "UDPListener": _LISTENER,
+    "TCPListener": f"{_LISTENER} tlsConfig:ListenerTLS",
+    "ListenerTLS": "certFile keyFile certSecret:KeyRef keySecret:KeyRef",
+    "Discovery": "enabled!:bool filter interval",
+    "StorageNode": "addr!",
+    "Balancer": "enabled:bool disableInsertBalancing:bool disableSelectBalancing:bool spec:vmclusterlb",
+    "Datasource": f"url! {_CONNECTION}",
+    "AlertWrite": f"url! {_CONNECTION} concurrency:int flushInterval maxBatchSize:int maxQueueSize:int",
+    "AlertRead": f"url! {_CONNECTION} lookback",
+    "Notifier": f"url {_CONNECTION} selector:NotifierSelector",
+    "NotifierSelector": "labelSelector:Selector namespaceSelector:NamespaceSelector",
+    "ExternalConfig": "localPath secretRef:KeyRef",
+    "Ingress": f"{_METADATA} class_name host paths:[str] tlsSecretName tlsHosts:[str] extraRules:[IngressRule] "
+    "extraTls:[IngressTLS]",
+    "HTTPRoute": f"{_METADATA} hostnames:[str] parentRefs:[ParentRef] extraRules:[RouteRule]",
+    "ParentRef": "name! group kind namespace port:int sectionName",
+    "RouteRule": (
+        "name matches:[{any}] filters:[{any}] backendRefs:any timeouts:{str} retry:{any} sessionPersistence:{any}"
+    ),
+}
+
+_TOP = "paused:bool useLegacyNaming:bool useStrictSecurity:bool serviceAccountName managedMetadata:Metadata"
+_POD = (
+    "affinity:Affinity tolerations:[Toleration] nodeSelector:{str} priorityClassName runtimeClassName schedulerName "
+    "hostNetwork:bool hostAliases:[HostAlias] host_aliases:[HostAlias] dnsConfig:PodDNSConfig dnsPolicy "
+    "enableServiceLinks:bool readinessGates:[PodReadinessGate] imagePullSecrets:[LocalObjectReference] "
+    "topologySpreadConstraints:[TopologySpreadConstraint] terminationGracePeriodSeconds:int preStopSleepSeconds:int "
+    "replicaCount:int minReadySeconds:int revisionHistoryLimitCount:int image:Image componentVersion port "
+    "resources:ResourceRequirements useDefaultResources:bool logLevel:LogLevel logFormat:LogFormat "
+    "extraEnvs:[EnvVar] extraEnvsFrom:[EnvFromSource] extraArgs:{str} secrets:[str] configMaps:[str] "
+    "volumes:[Volume] volumeMounts:[VolumeMount] containers:[Container] initContainers:[Container] "
+    "livenessProbe:Probe readinessProbe:Probe startupProbe:Probe securityContext:Security useStrictSecurity:bool "
+    "disableAutomountServiceAccountToken:bool podMetadata:Metadata paused:bool serviceSpec:Service "
+    "serviceScrapeSpec:SelfScrape disableSelfServiceScrape:bool networkPolicy:NetworkPolicy vpa:VPA"
 )
-_DISCOVERY = rows("discovery", _part({**rows("enabled", FLAG), **rows("filter interval")}, "enabled"))
-_HPA = rows(
-    "hpa",
-    _part({**rows("minReplicas maxReplicas", NUMBER), **rows("behaviour", _MAPPING), **rows("metrics", _MAPPINGS)}),
+_SCALED = "hpa:HPA podDisruptionBudget:Budget"
+_DEPLOYMENT = "updateStrategy:DeploymentStrategy rollingUpdate:Rolling"
+_CLAIMS = "claimTemplates:[Claim] persistentVolumeClaimRetentionPolicy:Retention"
+_STATEFUL = f"{_CLAIMS} storage:Storage rollingUpdateStrategy"
+_SELECTING = (
+    f"{_TOP} {_POD} selectAllByDefault:bool configReloaderImage configReloaderImageTag configReloaderExtraArgs:{{str}} "
+    "configReloaderResources:ResourceRequirements configReloadAuthKeySecret:KeyRef useVMConfigReloader:bool"
 )
-_SERVICE = _part({**rows("type clusterIP"), **rows("ports", _MAPPINGS), **rows("externalIPs", TEXTS)})
-_INSERT_PORTS = rows("insertPorts", _part(rows("graphitePort influxPort openTSDBPort openTSDBHTTPPort")))
-_TOP: Table = {
-    **_LICENSE,
-    **rows("paused useLegacyNaming useStrictSecurity", FLAG),
-    **rows("serviceAccountName clusterDomainName retentionPeriod"),
-    **rows("managedMetadata", _METADATA),
+_SCRAPING = (
+    f"{_SELECTING} license:License enforcedNamespaceLabel arbitraryFSAccessThroughSMs:FileAccess ingestOnlyMode:bool "
+    "insertPorts:InsertPorts streamAggrConfig:Aggregation relabelConfig:KeyRef enableKubernetesAPISelectors:bool "
+    "inlineScrapeConfig scrapeClasses:[ScrapeClass] "
+    + _selectors("serviceScrape podScrape probe nodeScrape staticScrape scrapeConfig")
+    + " "
+    + _unchecked(
+        "inlineRelabelConfig scrapeInterval scrapeTimeout minScrapeInterval maxScrapeInterval sampleLimit "
+        "externalLabels externalLabelName vmAgentExternalLabelName additionalScrapeConfigs apiServerConfig "
+        "ignoreNamespaceSelectors overrideHonorLabels overrideHonorTimestamps globalScrapeRelabelConfigs "
+        "globalScrapeMetricRelabelConfigs serviceScrapeRelabelTemplate podScrapeRelabelTemplate "
+        "probeScrapeRelabelTemplate nodeScrapeRelabelTemplate staticScrapeRelabelTemplate scrapeConfigRelabelTemplate"
+    )
+)
+_SINGLE = "retentionPeriod storageDataPath storage:PersistentVolumeClaimSpec storageMetadata:Metadata"
+_DATABASE = "retentionFilters:[RetentionFilter] vmBackup:{any}"
+_CLUSTER_MEMBER = f"{_POD} {_SCALED} {_STATEFUL} rollingUpdateStrategyBehavior:StatefulRolling"
+_CLUSTER_SECTIONS = {
+    "vmstorage": f"{_CLUSTER_MEMBER} {_DATABASE} vmInsertPort vmSelectPort storageDataPath "
+    "maintenanceInsertNodeIDs:[int] maintenanceSelectNodeIDs:[int]",
+    "vmselect": f"{_CLUSTER_MEMBER} discovery:Discovery clusterNativeListenPort cacheMountPath "
+    "extraStorageNodes:[StorageNode]",
+    "vminsert": f"{_POD} {_SCALED} {_DEPLOYMENT} discovery:Discovery clusterNativeListenPort insertPorts:InsertPorts",
+    "vmclusterlb": f"{_POD} {_SCALED} {_DEPLOYMENT} license:any",
 }
-_POD: Table = {
-    **_HPA,
-    **rows("port componentVersion priorityClassName runtimeClassName schedulerName dnsPolicy"),
-    **rows("replicaCount minReadySeconds revisionHistoryLimitCount", NUMBER),
-    **rows("preStopSleepSeconds terminationGracePeriodSeconds", NUMBER),
-    **rows("hostNetwork enableServiceLinks useDefaultResources useStrictSecurity", FLAG),
-    **rows("disableSelfServiceScrape disableAutomountServiceAccountToken", FLAG),
-    **rows("logLevel", one_of("INFO WARN ERROR FATAL PANIC")),
-    **rows("logFormat", one_of("default json")),
-    **rows("updateStrategy", one_of("Recreate RollingUpdate")),
-    **rows("extraArgs nodeSelector configReloaderExtraArgs", TEXT_MAP),
-    **rows("secrets configMaps", TEXTS),
-    **rows("image", _part(rows("repository tag pullPolicy"))),
-    **rows("podMetadata", _METADATA),
-    **rows(
-        "affinity securityContext resources dnsConfig serviceScrapeSpec podDisruptionBudget networkPolicy", _MAPPING
+_PARENTS = {
+    "VMSingle": f"{_SCRAPING} {_SINGLE} {_DATABASE} downsampling:Downsampling removePvcAfterDelete:bool",
+    "VLSingle": (
+        f"{_TOP} {_POD} {_SINGLE} license:License retentionMaxDiskSpaceUsageBytes:int|str futureRetention "
+        "logNewStreams:bool logIngestedRows:bool syslogSpec:Syslog"
     ),
-    **rows("livenessProbe readinessProbe startupProbe", _MAPPING),
-    **rows("tolerations topologySpreadConstraints extraEnvsFrom hostAliases host_aliases imagePullSecrets", _MAPPINGS),
-    **rows("volumes containers initContainers extraEnvs", each(_NAMED)),
-    **rows("volumeMounts", _MOUNTS),
-    **rows("claimTemplates", each(_CLAIM)),
-    **rows("rollingUpdate rollingUpdateStrategyBehavior", _ROLLING),
-    **rows(
-        "serviceSpec",
-        _part({**rows("metadata", _METADATA), **rows("spec", _SERVICE), **rows("useAsDefault", FLAG)}, "spec"),
+    "VMCluster": (
+        f"{_TOP} license:License clusterDomainName clusterVersion retentionPeriod replicationFactor:int "
+        "imagePullSecrets:[LocalObjectReference] discovery:Discovery downsampling:Downsampling "
+        "vmstorage:vmstorage vmselect:vmselect vminsert:vminsert requestsLoadBalancer:Balancer"
     ),
-    **rows(
-        "vpa",
-        _part(
-            {
-                **rows("updatePolicy", _part(rows("updateMode"))),
-                **rows("resourcePolicy", _part(rows("containerPolicies", _MAPPINGS))),
-            }
-        ),
+    "VMAgent": (
+        f"{_SCRAPING} {_SCALED} {_DEPLOYMENT} {_CLAIMS} remoteWrite!:[RemoteWrite] "
+        "remoteWriteSettings:RemoteWriteSettings shardCount:int daemonSetMode:bool daemonSetUpdateStrategy "
+        "daemonSetRollingUpdateStrategyBehavior:Rolling statefulMode:bool statefulStorage:Storage "
+        "statefulRollingUpdateStrategy statefulRollingUpdateStrategyBehavior:StatefulRolling"
     ),
-}
-_SELECTING: Table = {
-    **_TOP,
-    **_POD,
-    **rows("selectAllByDefault", FLAG),
-    **rows("enforcedNamespaceLabel"),
-    **rows("arbitraryFSAccessThroughSMs", _part(rows("deny", FLAG))),
-}
-_AGGREGATION = rows("streamAggrConfig", _MAPPING)
-_SCRAPING: Table = {
-    **_SELECTING,
-    **_INSERT_PORTS,
-    **_AGGREGATION,
-    **rows("ingestOnlyMode enableKubernetesAPISelectors", FLAG),
-    **rows("inlineScrapeConfig"),
-    **rows("scrapeClasses", each(_part({**rows("name"), **rows("default", FLAG)}, "name"))),
-}
-_SINGLE: Table = {
-    **rows("storageDataPath"),
-    **rows("storage", _part(rows("resources", _part(rows("requests", _MAPPING))))),
-}
-_ENTERPRISE: Table = {**rows("downsampling vmBackup", _MAPPING), **rows("retentionFilters", _MAPPINGS)}
-_LISTENERS = each(_part(rows("listenPort", NUMBER), "listenPort"))
-_VMAGENT: Table = {
-    **_SCRAPING,
-    **rows("remoteWrite", each(_part({**rows("url"), **_AGGREGATION}, "url"))),
-    **rows("daemonSetMode statefulMode", FLAG),
-    **rows("shardCount", NUMBER),
-    **rows("statefulStorage", _STORAGE),
-    **rows("statefulRollingUpdateStrategyBehavior daemonSetRollingUpdateStrategyBehavior", _ROLLING),
-}
-_NOTIFIER = _part({**rows("url"), **rows("selector", _part(rows("labelSelector", SELECTOR)))})
-_VMALERT: Table = {
-    **_SELECTING,
-    **rows("datasource remoteWrite remoteRead", _part(rows("url"), "url")),
-    **rows("notifier", _NOTIFIER),
-    **rows("notifiers", each(_NOTIFIER)),
-    **rows("notifierConfigRef", REFERENCE),
-    **rows("rulePath", TEXTS),
-}
-_VMALERTMANAGER: Table = {
-    **_SELECTING,
-    **types_of(SERVER_SECTIONS),
-    **rows("logLevel", one_of("debug info warn error DEBUG INFO WARN ERROR")),
-    **rows("logFormat", one_of("logfmt json")),
-    **rows("configSecret configRawYaml portName"),
-    **rows("disableNamespaceMatcher disableRouteContinueEnforce", FLAG),
-    **rows("storage", _STORAGE),
-    **rows("templates", each(REFERENCE)),
-}
-_VMAUTH: Table = {
-    **_SELECTING,
-    **rows("configSecret internalListenPort"),
-    **rows("externalConfig", _part({**rows("localPath"), **rows("secretRef", REFERENCE)})),
-    **rows("ingress", _part({**rows("tlsSecretName host"), **rows("tlsHosts paths", TEXTS)})),
-    **rows("defaultTargetRefs", each(_part(rows("name")))),
-    **rows("unauthorizedUserAccessSpec", _MAPPING),
-}
-_VMSTORAGE: Table = {
-    **_POD,
-    **_ENTERPRISE,
-    **rows("vmInsertPort vmSelectPort storageDataPath"),
-    **rows("maintenanceInsertNodeIDs maintenanceSelectNodeIDs", each(NUMBER)),
-    **rows("storage", _STORAGE),
-}
-_VMINSERT: Table = {**_POD, **_DISCOVERY, **_INSERT_PORTS, **rows("clusterNativeListenPort")}
-_VMSELECT: Table = {
-    **_VMINSERT,
-    **rows("storage", _STORAGE),
-    **rows("extraStorageNodes", each(_part(rows("addr"), "addr"))),
-}
-_BALANCER: Table = {**rows("enabled disableInsertBalancing disableSelectBalancing", FLAG), **rows("spec", _part(_POD))}
-_VMCLUSTER: Table = {
-    **_TOP,
-    **_DISCOVERY,
-    **rows("downsampling", _MAPPING),
-    **rows("replicationFactor", NUMBER),
-    **rows("vmstorage", _part(_VMSTORAGE)),
-    **rows("vmselect", _part(_VMSELECT)),
-    **rows("vminsert", _part(_VMINSERT)),
-    **rows("requestsLoadBalancer", _part(_BALANCER)),
+    "VMAlert": (
+        f"{_SELECTING} {_DEPLOYMENT} {_selectors('rule')} license:License podDisruptionBudget:Budget "
+        "enforcedNamespaceLabel datasource!:Datasource remoteWrite:AlertWrite remoteRead:AlertRead notifier:Notifier "
+        "notifiers:[Notifier] notifierConfigRef:KeyRef rulePath:[str] evaluationInterval externalLabels:{str}"
+    ),
+    "VMAlertmanager": (
+        f"{_SELECTING} {_STATEFUL} {_selectors('config')} podDisruptionBudget:Budget enforcedNamespaceLabel "
+        "arbitraryFSAccessThroughSMs:FileAccess logLevel:AlertmanagerLogLevel logFormat:AlertmanagerLogFormat "
+        "configSecret configRawYaml disableNamespaceMatcher:bool disableRouteContinueEnforce:bool templates:[KeyRef] "
+        "enforcedTopRouteMatchers:any webConfig:webConfig gossipConfig:gossipConfig tracingConfig:tracingConfig "
+        "portName retention routePrefix externalURL listenLocal:bool clusterAdvertiseAddress clusterDomainName "
+        "additionalPeers:[str]"
+    ),
+    "VMAuth": (
+        f"{_SELECTING} {_SCALED} {_DEPLOYMENT} {_selectors('user')} {_unchecked(' '.join(OPTIONS))} license:License "
+        "arbitraryFSAccessThroughSMs:FileAccess configSecret externalConfig:ExternalConfig internalListenPort "
+        "useProxyProtocol:bool ingress:Ingress httpRoute:HTTPRoute waitForConfigReload:bool "
+        "defaultTargetRefs:[TargetRef] unauthorizedUserAccessSpec:{any} unauthorizedAccessConfig:any"
+    ),
 }
 
-TYPES = {
-    "VMSingle": _part({**_SCRAPING, **_SINGLE, **_ENTERPRISE}),
-    "VLSingle": _part(
-        {**_TOP, **_POD, **_SINGLE, **rows("syslogSpec", _part(rows("tcpListeners udpListeners", _LISTENERS)))}
-    ),
-    "VMCluster": _part(_VMCLUSTER),
-    "VMAgent": _part(_VMAGENT, "remoteWrite"),
-    "VMAlert": _part(_VMALERT, "datasource"),
-    "VMAlertmanager": _part(_VMALERTMANAGER),
-    "VMAuth": _part(_VMAUTH),
-}
+OWN_SHAPES = {**_SHARED_PARTS, **_SELF_SCRAPE_PARTS, **_PARTS_OF_ONE_KIND, **_CLUSTER_SECTIONS, **_PARENTS}
+SHAPES = Shapes(OWN_SHAPES, KUBERNETES_SHAPES, _CONVERTERS)

@@ -8,16 +8,15 @@ from ..core.scope import Scope
 from .common_checks import check_component
 from .components import components_of
 from .kind_checks import CHECKS, check_license
-from .tables import TYPES
+from .tables import SHAPES
 
 
 def checked_spec(parent: Scope) -> Manifest:
-    """Return the spec, without nulls and with its text marked as the parent's. It counts only if there is no fault."""
+    """Return the spec, without nulls and unknown fields, and with its text marked. It counts only without a fault."""
     if parent.faults:
         return {}
     resource = parent.resource
-    spec: Manifest = marked(plain(resource.spec, drop_nulls=True), ParentText)
-    TYPES[resource.kind](spec, parent)
+    spec: Manifest = SHAPES.converter(resource.kind)(marked(plain(resource.spec, drop_nulls=True), ParentText), parent)
     if parent.faults:
         return {}
     for path in (("vmBackup",), ("vmstorage", "vmBackup")):

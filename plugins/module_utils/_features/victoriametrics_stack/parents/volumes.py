@@ -43,7 +43,7 @@ def check_volumes(component: Component, spec: Manifest, scope: Scope) -> None:
                 scope.refuse("gives the pod a second volume of one name.", field, index, *(() if prefix else ("name",)))
             taken.add(name)
     claims = {dig(claim, "metadata", "name") for claim in section.get("claimTemplates", ())}
-    available = {*taken, *claims, _data_volume(component, scope)}
+    available = {*taken, *claims, data_volume_name(component, scope)}
     for index, mount in enumerate(section.get("volumeMounts", ())):
         if mount["name"] not in available and not re.fullmatch(_SOMETIMES.get(component.program, ""), mount["name"]):
             scope.refuse("names no volume of the pod.", "volumeMounts", index, "name")
@@ -67,11 +67,11 @@ def _generated_volumes(component: Component, spec: Manifest, scope: Scope) -> se
         names.add("license")
     is_single = component.program in ("vmsingle", "vlsingle")
     if has_claim(section) if is_single else component.is_stateful and {"storage", "statefulStorage"} & set(section):
-        names.add(_data_volume(component, scope))
+        names.add(data_volume_name(component, scope))
     return names
 
 
-def _data_volume(component: Component, scope: Scope) -> str:
+def data_volume_name(component: Component, scope: Scope) -> str:
     usual = {
         "vmsingle": "data",
         "vlsingle": "data",

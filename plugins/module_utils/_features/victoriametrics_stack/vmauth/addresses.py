@@ -55,20 +55,22 @@ def object_url(target: str, reference: Manifest, scope: Scope) -> str:
         spec = dig(found.spec, section) if section else found.spec
         if not isinstance(spec, dict):
             scope.refuse(f"names the {found}, which has no {section or 'spec'}.")
-        elif url_fault(url := _service_url(found, target, spec, bool(reference.get("useExtraService")))):
+        elif url_fault(url := _service_url(found, target, spec, bool(reference.get("useExtraService")), scope)):
             scope.refuse(f"names the {found}, whose Service name and port make no URL.")
         else:
             return url
     return UNREAD_URL
 
 
-def _service_url(found: Resource, target: str, spec: Manifest, uses_extra_service: bool) -> str:
+def _service_url(found: Resource, target: str, spec: Manifest, uses_extra_service: bool, scope: Scope) -> str:
     component = target.partition("/")[2]
     if dig(found.spec, "useLegacyNaming"):
         service = f"{found.name}-{component}" if component else found.name
     else:
         service = f"{component or found.kind.lower()}-{found.name}"
-    port = (dig(spec, "server", "port") if found.kind == "VMAnomaly" else spec.get("port")) or TARGETS[target].port
+    usual_port = dig(scope.run.settings.component_defaults, component or found.kind.lower(), "port")
+    port = dig(spec, "server", "port") if found.kind == "VMAnomaly" else spec.get("port")
+    port = port or usual_port or TARGETS[target].port
     has_tls = dig(spec, "extraArgs", "tls") == "true"
     port_name = "http"
     if found.kind == "VMAlertmanager":

@@ -6,7 +6,6 @@ from ...._data import Manifest, dig
 from ..core.results import Configuration, Document
 from ..core.scope import Scope
 from ..parents.components import base_name_of, internal_service_name, uses_tls
-from .addresses import TARGETS
 
 
 def generate(parent: Scope, spec: Manifest) -> Configuration:
@@ -27,5 +26,5 @@ def _url(parent: Scope, spec: Manifest, component: str) -> str:
     service = internal_service_name(cluster, spec, component)
     domain = spec.get("clusterDomainName") or parent.run.settings.cluster_domain_name
     host = f"{service}.{cluster.namespace}.svc" + (f".{domain}" if domain else "")
-    port = section.get("port") or TARGETS[f"VMCluster/{component}"].port
+    port = section.get("port") or parent.run.settings.defaults_of(component).port
     return f"{'https' if uses_tls(section) else 'http'}://srv+{host}:{port}"

@@ -31,7 +31,7 @@ from ..core.fields import (
     unwritten,
 )
 from ..core.marks import SecretText
-from ..core.objects import Resource, stored_value
+from ..core.objects import RESERVED_PREFIXES, Resource, stored_value
 from ..core.references import FILLED_SECRET, find, secret_that
 from ..core.results import base_name
 from ..core.scope import Scope
@@ -41,7 +41,6 @@ _PASSWORD_LENGTH = 32
 _PEM = re.compile(r"^-----BEGIN ([A-Z0-9 ]+)-----[ \t\r]*\n[A-Za-z0-9+/=\s]+^-----END \1-----", re.MULTILINE)
 # It does not say which, since that would tell one tenant another's password.
 _CLASH = "has the credentials of an older VMUser."
-_RESERVED_PREFIXES = ("steadystate.k8s/", "applyset.kubernetes.io/")
 
 
 class User(NamedTuple):
@@ -163,8 +162,7 @@ def _stored_credentials(name: str, scope: Scope) -> dict[str, str]:
     secret = find("Secret", user.namespace, name, scope, is_optional=True) if scope.reads else None
     if secret is None:
         return {}
-    owners = secret.metadata.get("ownerReferences")
-    if not any(_is_reference_to(user, owner) for owner in (owners if isinstance(owners, list) else ())):
+    if not user.is_owner_of(secret):
         scope.refuse(f"would have the {secret}, which exists and which this VMUser does not own.")
         return {}
     with suppress(ValueError):
@@ -173,17 +171,11 @@ def _stored_credentials(name: str, scope: Scope) -> dict[str, str]:
     return {}
 
 
-def _is_reference_to(user: Resource, owner: object) -> bool:
-    """A manifest that the API server has not seen has no uid."""
-    uids = {uid for uid in (str(dig(owner, "uid") or ""), str(user.metadata.get("uid") or "")) if uid}
-    return (dig(owner, "kind"), dig(owner, "name")) == (user.kind, user.name) and len(uids) < 2
-
-
 def _credential_secret(name: str, item: Manifest, user: Resource) -> Manifest:
     def managed(field: str) -> Manifest:
         entries = dig(user.spec, "managedMetadata", field, default={})
         return {
-            key: value for key, value in entries.items() if value is not None and not key.startswith(_RESERVED_PREFIXES)
+            key: value for key, value in entries.items() if value is not None and not key.startswith(RESERVED_PREFIXES)
         }
 
     labels = {
@@ -193,11 +185,7 @@ def _credential_secret(name: str, item: Manifest, user: Resource) -> Manifest:
         "app.kubernetes.io/component": "monitoring",
         "managed-by": "vm-operator",
     }
-    owner = {"apiVersion": user.manifest["apiVersion"], "kind": user.kind, "name": user.name}
-    owner.update(
-        {"uid": user.metadata["uid"]} if user.metadata.get("uid") else {}, controller=True, blockOwnerDeletion=True
-    )
-    metadata = {"name": name, "namespace": user.namespace, "labels": labels, "ownerReferences": [owner]}
+    metadata = {"name": name, "namespace": user.namespace, "labels": labels, "ownerReferences": [user.owner_reference]}
     keys = {"name": "name", "username": "username", "password": "password", "bearer_token": "bearerToken"}
     if managed("annotations"):
         metadata["annotations"] = managed("annotations")

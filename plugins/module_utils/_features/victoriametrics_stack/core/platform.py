@@ -1,0 +1,22 @@
+"""What the rules need to know about the cluster. The defaults suit a run that has none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+OPENSHIFT_KIND = ("security.openshift.io/v1", "SecurityContextConstraints")
+
+
+@dataclass(frozen=True)
+class Platform:
+    """Each answer may cost a request, so it is asked for only when a parent depends on it."""
+
+    # Given an API version and a kind.
+    serves: Callable[[str, str], bool] = lambda api_version, kind: (api_version, kind) != OPENSHIFT_KIND
+    # Whether a container's preStop hook can sleep, as it can from Kubernetes 1.30.
+    has_sleep_action: Callable[[], bool] = lambda: True
+    # The namespace and the name of the ServiceAccount that the run itself uses.
+    own_account: Callable[[], tuple[str, str] | None] = lambda: None
+    # Given a Secret's namespace and name, the ServiceAccount whose token it holds.
+    token_account: Callable[[str, str], str | None] = lambda namespace, name: None

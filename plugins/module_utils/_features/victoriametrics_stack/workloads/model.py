@@ -1,0 +1,29 @@
+"""What one parent gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ...._data import Manifest
+from ..core.results import Configuration
+
+
+@dataclass
+class Workload:
+    manifest: Manifest
+    program: str
+    stage: int = 0  # a workload is touched only when those of earlier stages are ready
+    is_autoscaled: bool = False  # a HorizontalPodAutoscaler owns its replicas
+    max_unavailable: int | str = 1  # while a StatefulSet's pods are replaced
+    data_volume: str | None = None  # the name of a database's volume or claim template
+
+
+@dataclass
+class Children:
+    """A parent whose configuration has problems gets nothing else, so that what is stored for it stays."""
+
+    configuration: Configuration
+    objects: list[Manifest] = field(default_factory=list)
+    workloads: list[Workload] = field(default_factory=list)  # their manifests are among the objects
+    status: Manifest = field(default_factory=dict)
+    secret_texts: set[str] = field(default_factory=set)  # the values of Secrets that stand in flags

@@ -1,0 +1,124 @@
+"""A VMAlert's servers, notifiers and rule files."""
+
+from __future__ import annotations
+
+from urllib.parse import quote
+
+from ....._data import Manifest, dig
+from ...core.objects import Resource
+from ...core.results import Configuration, base_name
+from ...core.selectors import matches, selects_any
+from ...core.settings import Settings, is_port
+from ..connections import connection_values, positional_flags
+from ..draft import Draft, Reloader, Unpacked, empty_dir, from_config_map, from_secret, mount
+from ..flags import flag, flags_of, list_item, quoted
+from ..parent import Parent
+from ..volumes import is_mountable
+from .scraping import add_tls_assets
+
+_PASSWORDS = "/etc/vmalert/remote_secrets"
+_RULES = "/etc/vmalert/rules-out"
+_SERVERS = {
+    "datasource": "",
+    "remoteWrite": "concurrency flushInterval maxBatchSize maxQueueSize",
+    "remoteRead": "lookback",
+}
+
+
+def describe(draft: Draft) -> None:
+    spec = draft.section
+    for name, fields in _SERVERS.items():
+        if name in spec:
+            draft.flags += _server_flags(draft.parent, name) + flags_of(spec[name], fields, f"-{name}.")
+    draft.flags += flags_of(spec, "evaluationInterval")
+    labels = spec.get("externalLabels", {})
+    draft.flags += [f"-external.label={list_item(f'{key}={value}')}" for key, value in labels.items()]
+    draft.flags += [f"-rule={quoted(path)}" for path in spec.get("rulePath", ())]
+    _add_notifiers(draft)
+    draft.add_volume("config", from_secret(draft.name), _PASSWORDS)
+    add_tls_assets(draft)
+    draft.add_volume("rules-out", empty_dir(), _RULES)
+    if selects_any(spec, "rule"):
+        draft.reloader = Reloader(watched=("configMaps",), output=mount("rules-out", _RULES, read_only=False))
+
+
+def complete(draft: Draft, configuration: Configuration) -> None:
+    if draft.reloader is None:
+        return
+    for number, config_map in enumerate(sorted(document.name for document in configuration.documents)):
+        name = f"rules-src-{number}"
+        draft.add_volume(name, from_config_map(config_map), group="rules-src")
+        draft.flags.append(f'-rule="{_RULES}/{name}/*.yaml"')
+        draft.reloader.unpacked.append(Unpacked(mount(name, f"/etc/vmalert/{name}"), f"{_RULES}/{name}"))
+
+
+def _server_flags(parent: Parent, server: str) -> list[str]:
+    with parent.scope.at(server):
+        values = connection_values(parent, parent.spec[server], _PASSWORDS)
+    flags = flag(f"--{server}.headers", values.pop("headers"))
+    flags += [f"-{server}.{name}={values.pop(name)}" for name in ("oauth2.tokenUrl", "oauth2.scopes") if name in values]
+    return flags + flags_of(values, " ".join(values), f"-{server}.")
+
+
+def _add_notifiers(draft: Draft) -> None:
+    spec = draft.section
+    connections = [] if "notifier.blackhole" in draft.extra_args else _notifier_values(draft.parent)
+    draft.flags += positional_flags("-notifier.", connections, in_quotes=("basicAuth.username",))
+    if "notifierConfigRef" in spec and is_mountable(draft, spec["notifierConfigRef"], "notifierConfigRef"):
+        reference = spec["notifierConfigRef"]
+        folder = "/etc/vm/notifier_config"
+        draft.add_volume("vmalert-notifier-config", from_secret(reference["name"]), folder, read_only=False)
+        if not connections:
+            draft.flags.append(f"-notifier.config={folder}/{reference['key']}")
+
+
+def _notifier_values(parent: Parent) -> list[Manifest]:
+    notifiers: list[tuple[tuple[str | int, ...], Manifest]] = [
+        (("notifiers", index), item) for index, item in enumerate(parent.spec.get("notifiers", ()))
+    ]
+    if "notifier" in parent.spec:
+        notifiers.append((("notifier",), parent.spec["notifier"]))
+    static = []
+    urls = []
+    for path, notifier in notifiers:
+        with parent.scope.at(*path):
+            if "selector" in notifier:
+                found = _alertmanagers(parent, notifier["selector"])
+                urls += [url for each in found for url in _replica_urls(each, parent.settings)]
+            else:
+                static.append(connection_values(parent, notifier, _PASSWORDS))
+    return static + [{"url": url} for url in sorted(urls, reverse=True)]
+
+
+def _alertmanagers(parent: Parent, selector: Manifest) -> list[Resource]:
+    source = parent.scope.run.source
+    namespaces = selector.get("namespaceSelector", {"any": True})
+    found = [
+        each
+        for each in (source.of_kind("VMAlertmanager") if source else ())
+        if parent.settings.serves(each.namespace)
+        and (namespaces.get("any") or each.namespace in namespaces.get("matchNames", ()))
+        and matches(selector.get("labelSelector", {}), each.labels)
+        and not each.metadata.get("deletionTimestamp")
+        and isinstance(each.spec, dict)
+    ]
+    if not parent.settings.trusts(parent.namespace) and any(each.namespace != parent.namespace for each in found):
+        why = f"because {parent.namespace} is not among trusted_namespaces."
+        parent.scope.warn(f"selects no VMAlertmanager of other namespaces, {why}", "selector")
+        found = [each for each in found if each.namespace == parent.namespace]
+    elif not found:
+        parent.scope.warn("selects no VMAlertmanager.", "selector")
+    return found
+
+
+def _replica_urls(alertmanager: Resource, settings: Settings) -> list[str]:
+    """Its spec has not been validated. A field that would fail it counts as absent here."""
+    spec = alertmanager.spec
+    name = base_name(alertmanager, spec)
+    scheme = "http" if dig(spec, "webConfig", "tls_server_config") is None else "https"
+    port = spec["port"] if is_port(str(spec.get("port"))) else settings.defaults_of("vmalertmanager").port
+    count = spec.get("replicaCount")
+    count = count if isinstance(count, int) and 0 <= count <= settings.max_replica_count else 1
+    prefix = spec["routePrefix"].strip("/") if isinstance(spec.get("routePrefix"), str) else ""
+    address = f"{name}.{alertmanager.namespace}.svc:{port}{prefix and '/'}{quote(prefix)}"
+    return [f"{scheme}://{name}-{number}.{address}" for number in range(count)]

@@ -1,0 +1,72 @@
+"""A parent's ServiceAccount, and the roles that its pods need."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...._data import Manifest
+from .draft import Draft
+from .parent import Parent, filled, manifest, without
+
+_GROUP = "rbac.authorization.k8s.io"
+_READ = ("get", "list", "watch")
+
+
+def _rule(groups: Sequence[str], resources: str, verbs: Sequence[str] = _READ) -> Manifest:
+    return {"verbs": list(verbs), "apiGroups": list(groups), "resources": resources.split()}
+
+
+def _discovery(core_resources: str) -> list[Manifest]:
+    return [
+        _rule(["discovery.k8s.io"], "endpointslices"),
+        _rule([""], core_resources),
+        _rule(["networking.k8s.io", "extensions"], "ingresses"),
+    ]
+
+
+NAMESPACE_DISCOVERY = _discovery("services endpoints pods")
+CLUSTER_DISCOVERY = [
+    *_discovery("nodes nodes/metrics services endpoints pods namespaces"),
+    {"verbs": ["get"], "nonResourceURLs": ["/metrics", "/metrics/resources", "/metrics/slis"]},
+    _rule(["route.openshift.io", "image.openshift.io"], "routers/metrics registry/metrics", ["get"]),
+]
+
+
+def account_and_roles(parent: Parent, drafts: Sequence[Draft]) -> list[Manifest]:
+    if parent.spec.get("serviceAccountName"):
+        return []
+    metadata = parent.metadata(parent.account, parent.labels(parent.resource.kind.lower()))
+    return [manifest("v1", "ServiceAccount", metadata), *(role for draft in drafts for role in _roles(draft))]
+
+
+def _roles(draft: Draft) -> list[Manifest]:
+    parent = draft.parent
+    secret = draft.reloader and draft.reloader.secret
+    if not secret:
+        return []
+    is_collector = draft.program in ("vmagent", "vmsingle")
+    name = f"monitoring:{parent.namespace}:{draft.name}" if is_collector else draft.name
+    verbs = ("get", "watch", "list") if is_collector else _READ
+    rules = [{**_rule([""], "secrets", verbs), "resourceNames": [secret.name]}]
+    roles = _bound_role(draft, name, parent.namespace, rules + NAMESPACE_DISCOVERY if draft.scrapes else rules)
+    if not draft.scrapes or not parent.settings.trusts(parent.namespace):
+        return roles
+    if not parent.settings.namespaces:
+        return roles + _bound_role(draft, name, None, CLUSTER_DISCOVERY)
+    others = (namespace for namespace in parent.settings.namespaces if namespace != parent.namespace)
+    return roles + [each for namespace in others for each in _bound_role(draft, name, namespace, NAMESPACE_DISCOVERY)]
+
+
+def _bound_role(draft: Draft, name: str, namespace: str | None, rules: list[Manifest]) -> list[Manifest]:
+    """An owner must be in the namespace of what it owns, so a role elsewhere has none."""
+    parent = draft.parent
+    metadata = parent.metadata(name, draft.labels)
+    if namespace != parent.namespace:
+        metadata = {**without(metadata, "namespace ownerReferences"), **filled(namespace=namespace)}
+    kind = "Role" if namespace else "ClusterRole"
+    subjects = [{"kind": "ServiceAccount", "name": parent.account, "namespace": parent.namespace}]
+    reference = {"apiGroup": _GROUP, "kind": kind, "name": name}
+    return [
+        manifest(f"{_GROUP}/v1", kind, metadata, rules=rules),
+        manifest(f"{_GROUP}/v1", f"{kind}Binding", metadata, subjects=subjects, roleRef=reference),
+    ]

@@ -1,0 +1,122 @@
+"""The volumes that every program can have, and the order of all in each program's pod."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ...._data import Manifest
+from ..core.references import is_plain_reference
+from ..parents.volumes import volume_name
+from .draft import Draft, from_config_map, from_secret, mount
+
+TOKEN_MOUNT = mount("kube-api-access", "/var/run/secrets/kubernetes.io/serviceaccount")
+_RELOAD_KEY_FOLDER = "/etc/vm/config-reload-auth"
+_TOKEN_SOURCES = [
+    {"serviceAccountToken": {"path": "token"}},
+    {"configMap": {"name": "kube-root-ca.crt"}},
+    {
+        "downwardAPI": {
+            "items": [{"path": "namespace", "fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.namespace"}}]
+        }
+    },
+]
+_PIPELINES = "stream-aggr relabelings-assets"
+_ALERT = "own secrets configMaps license config tls-assets rules-out rules-src vmalert-notifier-config"
+# The groups of the pod's volumes, and those of the main container's mounts.
+_ORDERS = {
+    "vmsingle": (
+        f"data own tls-assets config-out config sc-files-out secrets configMaps {_PIPELINES} license openshift sc-raw "
+        "reload-key token",
+        f"data own config-out tls-assets config sc-files-out secrets configMaps {_PIPELINES} license openshift "
+        "token reload-key",
+    ),
+    "vlsingle": ("data own secrets configMaps syslog license",) * 2,
+    "vmstorage": ("own secrets configMaps license data", "data own secrets configMaps license"),
+    "vmselect": ("own secrets configMaps license data", "data own secrets configMaps license"),
+    "vminsert": ("own secrets configMaps license",) * 2,
+    "vmclusterlb": ("vmauth-lb-config own secrets configMaps license",) * 2,
+    "vmagent": (
+        f"data own tls-assets config-out config sc-files-out {_PIPELINES} secrets configMaps license openshift sc-raw "
+        "reload-key token stateful-queue",
+        f"data own config-out tls-assets config sc-files-out {_PIPELINES} secrets configMaps license openshift "
+        "token reload-key",
+    ),
+    "vmalert": (_ALERT, _ALERT),
+    "vmalertmanager": (
+        "config-out tls-assets secrets configMaps templates token data own",
+        "config-out data tls-assets secrets configMaps templates own",
+    ),
+    "vmauth": (
+        "own secrets configMaps license config-out config token reload-key tls-assets",
+        "own secrets configMaps license config-out config reload-key tls-assets",
+    ),
+}
+
+
+def pod_volumes(draft: Draft) -> list[Manifest]:
+    return _in_order(draft, draft.volumes, _ORDERS[draft.program][0])
+
+
+def main_mounts(draft: Draft) -> list[Manifest]:
+    return _in_order(draft, draft.mounts, _ORDERS[draft.program][1])
+
+
+def _in_order(draft: Draft, groups: Mapping[str, list[Manifest]], order: str) -> list[Manifest]:
+    items = [item for group in order.split() for item in groups.get(group, ())]
+    if draft.program == "vmalert":
+        return sorted(items, key=lambda item: item["name"]) + groups.get("reload-key", [])
+    return items
+
+
+def add_common_volumes(draft: Draft) -> None:
+    section = draft.section
+    draft.volumes["own"] += section.get("volumes", ())
+    draft.mounts["own"] += section.get("volumeMounts", ())
+    for field, prefix, source, folder in (
+        ("secrets", "secret", from_secret, "secrets"),
+        ("configMaps", "configmap", from_config_map, "configs"),
+    ):
+        for name in section.get(field, ()):
+            draft.add_volume(volume_name(f"{prefix}-{name}"), source(name), f"/etc/vm/{folder}/{name}", group=field)
+    if section.get("disableAutomountServiceAccountToken"):
+        _add_token(draft)
+    if "configReloadAuthKeySecret" in section:
+        _add_reload_key(draft)
+
+
+def add_openshift_ca(draft: Draft) -> None:
+    if draft.parent.is_on_openshift:
+        source = {"configMap": {"name": "openshift-service-ca.crt", "optional": True}}
+        draft.add_volume("openshift-service-ca", source, "/etc/ssl/certs/openshift-service-ca", group="openshift")
+
+
+def reload_key_url(draft: Draft) -> str | None:
+    if not draft.mounts["reload-key"]:
+        return None
+    return f"file://{_RELOAD_KEY_FOLDER}/{draft.section['configReloadAuthKeySecret']['key']}"
+
+
+def is_mountable(draft: Draft, reference: Manifest, *path: str | int) -> bool:
+    """Check a reference to a key that the pod mounts. `path` starts below `spec`."""
+    with draft.parent.scope.at(*path):
+        return is_plain_reference(reference, draft.parent.scope)
+
+
+def _add_token(draft: Draft) -> None:
+    is_discovering = draft.program == "vmagent" or draft.scrapes
+    if not is_discovering and draft.program not in ("vmalertmanager", "vmauth"):
+        return
+    if not any(volume["name"] == TOKEN_MOUNT["name"] for volume in draft.volumes["own"]):
+        source = {"projected": {"defaultMode": 420, "sources": _TOKEN_SOURCES}}
+        draft.add_volume(TOKEN_MOUNT["name"], source, group="token")
+    if is_discovering and not any(own["mountPath"] == TOKEN_MOUNT["mountPath"] for own in draft.mounts["own"]):
+        draft.mounts["token"].append(TOKEN_MOUNT)
+
+
+def _add_reload_key(draft: Draft) -> None:
+    reference = draft.section["configReloadAuthKeySecret"]
+    if draft.program == "vmalertmanager":
+        draft.warn("is ignored, since Alertmanager has no such flag.", "configReloadAuthKeySecret")
+    elif is_mountable(draft, reference, "configReloadAuthKeySecret"):
+        source = from_secret(reference["name"])
+        draft.add_volume("vm-config-reload-auth-secret", source, _RELOAD_KEY_FOLDER, False, "reload-key")
