@@ -16,6 +16,7 @@ action_groups:
     - reconcile_report
     - spark_executor_metrics
     - victoriametrics_convert
+    - victoriametrics_stack
     - vmoperator_assignment
     - vmoperator_cleanup
     - vmoperator_vm_info

@@ -21,8 +21,8 @@ UTILS = "plugins/module_utils"
 def ways_to_delete(source):
     """Yield each use of the client's delete, and each text that could be the HTTP method."""
     for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Attribute) and node.attr == "send_delete":
-            yield "send_delete"
+        if isinstance(node, ast.Attribute) and node.attr in ("send_delete", "send_eviction"):
+            yield node.attr
         elif isinstance(node, ast.Constant) and node.value in ("send_delete", "DELETE", b"DELETE"):
             yield node.value
         elif isinstance(node, ast.Attribute) and node.attr.startswith(("delete_namespaced_", "delete_collection_")):
@@ -36,7 +36,10 @@ def test_only_the_gate_sends_a_delete():
         if (ways := list(ways_to_delete(path.read_text(encoding="utf-8"))))
     }
 
-    assert found == {f"{UTILS}/_cluster/client.py": ["DELETE"], f"{UTILS}/_converge/delete/gate.py": ["send_delete"]}
+    assert found.pop(f"{UTILS}/_cluster/client.py") == ["DELETE"]
+    assert {path: set(ways) for path, ways in found.items()} == {
+        f"{UTILS}/_converge/delete/gate.py": {"send_delete", "send_eviction"}
+    }
 
 
 @pytest.mark.parametrize(

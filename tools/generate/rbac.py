@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import json
+import textwrap
 from collections.abc import Sequence
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._controller.controller import Permission, Where
@@ -18,6 +19,13 @@ _LEASE = Permission(
 )
 
 
+_HAS_ITS_OWN_WATCH = "spark_executor_metrics"
+
+
+def _is_virtual(permission: Permission) -> bool:
+    return all("/" in resource for resource in permission.resources)
+
+
 def permissions_of(controller: str) -> Sequence[Permission]:
     module = importlib.import_module(f"ansible_collections.steadystate.k8s.plugins.modules.{controller}").MODULE
     return module.controller.permissions
@@ -26,6 +34,11 @@ def permissions_of(controller: str) -> Sequence[Permission]:
 def files() -> dict[str, str]:
     by_default = [each for entry in REGISTRY if entry.is_on_by_default for each in permissions_of(entry.name)]
     return {
+        **{
+            f"deploy/daemon/rbac/{entry.name}.yaml": _daemon_roles(entry.name, permissions)
+            for entry in REGISTRY
+            if (permissions := permissions_of(entry.name))
+        },
         "examples/reconcile/roles.yaml": _roles("reconcile", [*by_default, _LEASE]),
         **{
             f"examples/rbac/{entry.name}.yaml": _roles(entry.name, permissions)
@@ -53,8 +66,37 @@ def _roles(name: str, permissions: Sequence[Permission]) -> str:
     return "\n".join([*lines, ""])
 
 
+def _daemon_roles(name: str, permissions: Sequence[Permission]) -> str:
+    """The daemon also watches whatever the controller reads."""
+    role = f"steadystate-daemon-{name.replace('_', '-')}"
+    watching = [
+        each._replace(verbs=list(dict.fromkeys([*each.verbs, "list", "watch"])))
+        if {"get", "list"} & set(each.verbs) and name != _HAS_ITS_OWN_WATCH and not _is_virtual(each)
+        else each
+        for each in permissions
+    ]
+    lines = [HEADER.rstrip(), f"# The least that the daemon needs to run {name}."]
+    for where, suffix, advice in (
+        (Where.NAMESPACES, "", "With a list of namespaces, a RoleBinding in each is enough."),
+        (Where.KSERVE, "-kserve", "A RoleBinding in KServe's namespace is enough."),
+        (Where.CLUSTER, "-cluster-wide", "Leave these two out where the notes say that they are not needed."),
+    ):
+        if rules := [line for each in watching if each.where is where for line in _rule(each)]:
+            head = ["apiVersion: rbac.authorization.k8s.io/v1", "kind: {}", "metadata:", f"  name: {role}{suffix}"]
+            lines += ["---", f"# {advice}", *(line.format("ClusterRole") for line in head), "rules:", *rules]
+            lines += ["---", *(line.format("ClusterRoleBinding") for line in head), "roleRef:"]
+            lines += ["  apiGroup: rbac.authorization.k8s.io", "  kind: ClusterRole", f"  name: {role}{suffix}"]
+            lines += [
+                "subjects:",
+                "  - {kind: ServiceAccount, name: steadystate-daemon, namespace: steadystate-system}",
+            ]
+    return "\n".join([*lines, ""])
+
+
 def _rule(permission: Permission) -> list[str]:
     lines = [f"  # {permission.note}"] if permission.note else []
+    if permission.urls:
+        return [*lines, f"  - nonResourceURLs: [{', '.join(permission.urls)}]", "    verbs: [get]"]
     lines.append(f"  - apiGroups: [{permission.group or json.dumps('')}]")
     for key, names in (
         ("resources", permission.resources),
@@ -62,5 +104,7 @@ def _rule(permission: Permission) -> list[str]:
         ("verbs", permission.verbs),
     ):
         if names:
-            lines.append(f"    {key}: [{', '.join(names)}]")
+            lines += textwrap.wrap(
+                f"{key}: [{', '.join(names)}]", 160, initial_indent=" " * 4, subsequent_indent=" " * 6
+            )
     return lines

@@ -40,6 +40,9 @@ spec:
             - --probe-address=:8081
             - --spark-ledger=steadystate-system/spark-executor-metrics
             - --spark-labels=app_type,namespace
+            # To run controllers, name them here, and apply their files of deploy/daemon/rbac.
+            # - --controllers=victoriametrics_convert,victoriametrics_stack
+            # - --settings=/etc/steadystate/settings/settings.yml
             - --leader-elect
             - --leader-lease=steadystate-system/steadystate-daemon
           ports:
@@ -63,7 +66,7 @@ spec:
                 command: [python3, -c, "import time; time.sleep(5)"]
           resources:
             requests: {cpu: 100m, memory: 128Mi}
-            limits: {memory: 256Mi}
+            limits: {memory: 512Mi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -73,7 +76,17 @@ spec:
             - name: tls
               mountPath: /etc/steadystate/tls
               readOnly: true
+            - name: settings
+              mountPath: /etc/steadystate/settings
+              readOnly: true
+            - name: tmp
+              mountPath: /tmp
       volumes:
         - name: tls
           secret:
             secretName: steadystate-daemon-tls
+        - name: settings
+          configMap:
+            name: steadystate-daemon-settings
+        - name: tmp
+          emptyDir: {}

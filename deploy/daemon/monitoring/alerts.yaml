@@ -14,13 +14,29 @@ groups:
         for: 1m
         labels: {severity: warning}
         annotations:
-          summary: No replica holds the lease, so executors go uncounted.
+          summary: No replica holds the lease, so no controller runs, and executors go uncounted.
       - alert: SteadyStateDaemonErrors
         expr: sum by (controller, reason) (increase(steadystate_daemon_errors_total{reason!="Conflict"}[5m])) > 0
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.controller }} keeps failing with {{ $labels.reason }}. The daemon's log says more."
+      - alert: SteadyStateControllerFailing
+        expr: >-
+          sum by (controller) (increase(steadystate_controller_runs_total{result="failure"}[10m])) > 0
+          and time() - max by (controller) (steadystate_controller_last_success_time_seconds) > 900
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Every run of {{ $labels.controller }} has failed for a quarter of an hour. The daemon's log names the objects."
+      - alert: SteadyStateControllerSlow
+        expr: >-
+          sum by (controller) (increase(steadystate_controller_run_duration_seconds_sum[30m]))
+          / sum by (controller) (increase(steadystate_controller_run_duration_seconds_count[30m])) > 30
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "A run of {{ $labels.controller }} takes more than 30 seconds, so changes reach the cluster late."
       - alert: SteadyStateKServeConfigMalformed
         expr: max(steadystate_daemon_kserve_config_malformed) == 1
         for: 5m

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._data import Manifest
-from .discovery import Discovery, Resource
+from .discovery import PODS, Discovery, Resource
 from .errors import ApiError, KindNotServed
 from .settings import Settings, resolve
 from .surroundings import Surroundings
@@ -119,6 +119,13 @@ class Cluster:
             if not token:
                 return
 
+    def pages_for_lookup(self, resource: Resource, namespace: str | None, field_selector: str = "") -> Iterator[Page]:
+        """List in place of many gets. The caller names each object that it uses to `note_interest`."""
+        return Cluster.pages(self, resource, namespace, field_selector=field_selector)
+
+    def note_interest(self, resource: Resource, namespace: str | None, name: str) -> None:
+        """Say that the run depends on an object, which the daemon then watches. A get or a list says so by itself."""
+
     def list(
         self,
         resource: Resource,
@@ -144,6 +151,7 @@ class Cluster:
         seconds: int,
         label_selector: str = "",
         field_selector: str = "",
+        metadata_only: bool = False,
     ) -> Iterator[Manifest]:
         """Yield events, bookmarks included, until the server ends the watch. An expired version raises ApiError 410."""
         query = {
@@ -153,9 +161,9 @@ class Cluster:
             "timeoutSeconds": seconds,
         }
         query.update(labelSelector=label_selector, fieldSelector=field_selector)
-        for event in self.transport.stream(
-            Request("GET", resource.path(namespace), query, resource=resource.plural), seconds
-        ):
+        accept = _METADATA_ONLY.replace("MetadataList", "Metadata") if metadata_only else _WHOLE
+        request = Request("GET", resource.path(namespace), query, accept=accept, resource=resource.plural)
+        for event in self.transport.stream(request, seconds):
             if event["type"] == "ERROR":
                 raise ApiError(event["object"].get("code", 500), event["object"])
             yield event
@@ -192,6 +200,17 @@ class Cluster:
         }
         query = {"dryRun": write.query["dryRun"]}
         self._call("DELETE", resource, _path_of(resource, live), query=query, body=body, warn=write.warn)
+
+    def send_eviction(self, pod: Manifest, write: Write) -> None:
+        """Evict with a uid precondition. Only the engine's gate may call this."""
+        metadata = pod["metadata"]
+        body = {
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"name": metadata["name"], "namespace": metadata["namespace"]},
+            "deleteOptions": {"preconditions": {"uid": metadata["uid"]}},
+        }
+        self._write("POST", PODS, f"{_path_of(PODS, pod)}/eviction", write, body)
 
     def close(self) -> None:
         self.transport.close()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import threading
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -121,6 +122,18 @@ class Discovery:
             self._responses.clear()
             self._resources.clear()
 
+    def answers(self) -> dict[str, list[str]]:
+        """Return the kinds or versions that each path had, of those asked for that a CRD could change."""
+        with self._lock:
+            return {
+                path: _names_in(document)
+                for path, document in self._responses.items()
+                if path.startswith("/apis/") and isinstance(document, dict) and not _is_built_in(path.split("/")[2])
+            }
+
+    def differs_from(self, answers: Mapping[str, Sequence[str]]) -> bool:
+        return any(_names_in(self._document(path)) != names for path, names in answers.items())
+
     def _file_for(self, api_version: str) -> Path | None:
         if not self._run_folder or api_version not in _NEVER_CHANGING:
             return None
@@ -159,6 +172,16 @@ class Discovery:
         if isinstance(answer, SteadyStateError):
             raise answer
         return answer
+
+
+def _is_built_in(group: str) -> bool:
+    """A CRD's group has a dot."""
+    return "." not in group or group in ("rbac.authorization.k8s.io", "networking.k8s.io")
+
+
+def _names_in(document: Manifest) -> list[str]:
+    entries = document.get("resources") or document.get("versions") or []
+    return sorted(entry.get("name") or entry["groupVersion"] for entry in entries)
 
 
 def _root(api_version: str) -> str:

@@ -65,6 +65,11 @@ class ApiError(SteadyStateError):
         return [cause for cause in self.causes if cause.get("reason") == "FieldManagerConflict"]
 
     @property
+    def is_refused_by_budget(self) -> bool:
+        """Whether a PodDisruptionBudget forbids an eviction for now. It has the same code as throttling."""
+        return self.code == 429 and any(cause.get("reason") == "DisruptionBudget" for cause in self.causes)
+
+    @property
     def is_schema_mismatch(self) -> bool:
         """Server-side apply answers an unknown or mistyped field with a 500."""
         return self.code == 500 and str(self).startswith(("failed to create typed patch", "failed to create manager"))

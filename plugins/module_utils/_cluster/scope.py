@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from .._data import Manifest
@@ -29,12 +29,25 @@ def scope_holding(namespace: str, namespaces: Sequence[str]) -> str | None:
     return namespace if namespaces else None
 
 
-def list_in(cluster: Cluster, resource: Resource, scopes: Sequence[str | None], label_selector: str = "") -> Listing:
-    """List each scope. One that is refused stops no other, but refused credentials are raised."""
+def list_in(
+    cluster: Cluster,
+    resource: Resource,
+    scopes: Sequence[str | None],
+    label_selector: str = "",
+    trim: Callable[[Manifest], Manifest] = lambda live: live,
+) -> Listing:
+    """List each scope. One that is refused stops no other, but refused credentials are raised.
+
+    `trim` drops what the caller does not need, page by page.
+    """
     listing = Listing()
     for scope in scopes:
         try:
-            listing.items += cluster.list(resource, scope, label_selector).items
+            items: list[Manifest] = []
+            for page in cluster.pages(resource, scope, label_selector):
+                items = [] if page.is_first else items
+                items += map(trim, page.items)
+            listing.items += items
         except ApiError as error:
             if error.code == 401:
                 raise

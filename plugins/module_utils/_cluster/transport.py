@@ -212,7 +212,7 @@ def _api_error(response: Any) -> ApiError:
 
 def _tries_for_status(error: ApiError) -> int:
     if error.code == 429:
-        return _TRIES_THROTTLED
+        return 1 if error.is_refused_by_budget else _TRIES_THROTTLED
     # Most 500s are permanent, such as an unknown field or a webhook that is down. Those from etcd are transient.
     from_storage = error.code == 500 and (error.reason in ("ServerTimeout", "Timeout") or "etcdserver:" in str(error))
     return _TRIES_TRANSIENT if error.code in (502, 503, 504) or from_storage else 1

@@ -29,14 +29,21 @@ class ListWatch:
     namespace: str | None
     label_selector: str = ""
     field_selector: str = ""
+    metadata_only: bool = False  # of its events
+
+    def present_version(self) -> str:
+        """Return a resourceVersion to watch from, without reading the objects."""
+        selectors = (self.label_selector, self.field_selector)
+        pages = self.cluster.pages(self.resource, self.namespace, *selectors, first_limit=1, metadata_only=True)
+        return next(pages).resource_version
 
     def pages(self) -> Iterator[Page]:
         return self.cluster.pages(self.resource, self.namespace, self.label_selector, self.field_selector)
 
     def watch(self, resource_version: str, seconds: int) -> Iterator[WatchEvent]:
         """Yield the events of one request."""
-        selectors = (self.label_selector, self.field_selector)
-        for event in self.cluster.watch(self.resource, self.namespace, resource_version, seconds, *selectors):
+        options = (self.label_selector, self.field_selector, self.metadata_only)
+        for event in self.cluster.watch(self.resource, self.namespace, resource_version, seconds, *options):
             found = None if event["type"] == "BOOKMARK" else event["object"]
             yield WatchEvent(event["object"]["metadata"]["resourceVersion"], found, event["type"] == "DELETED")
 

@@ -30,6 +30,8 @@ class Context:
     namespaces: Sequence[str]
     read_file: ReadFile = Path.read_bytes
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)  # for the programs that a controller starts
+    # The daemon gives this. A controller then waits for nothing, and calls it if work is left for a later run.
+    run_again: Callable[[], None] | None = None
 
     @property
     def cluster(self) -> Cluster:
@@ -58,15 +60,17 @@ class Context:
         patch_for: Callable[[Manifest], Sequence[Manifest] | SkipReason],
         field_manager: str,
         selector: str = "",
-    ) -> None:
+    ) -> Manifest | None:
         """Send the JSON patch that `patch_for` gives for the live object, and report the outcome, a failure too.
+
+        Return the object as it then is, or None if it is gone or the patch failed.
 
         After a conflict the object is read again through `selector`, since the other write may have been to its labels.
         """
         write = Write(field_manager, self.dry_run, partial(self.report.warn, about=listed))
         before_lost_answer: Manifest | None = None
 
-        def attempt(is_retry: bool) -> None:
+        def attempt(is_retry: bool) -> Manifest | None:
             nonlocal before_lost_answer
             live = self._read_again(resource, listed, selector) if is_retry else listed
             steps = patch_for(live) if live and not is_terminating(live) else []
@@ -74,19 +78,23 @@ class Context:
                 self.report.skipped(live or listed, *steps)
             elif live and steps:
                 try:
-                    self.report.changed("updated", live, self.cluster.patch(resource, live, steps, write))
+                    patched = self.cluster.patch(resource, live, steps, write)
                 except ApiError as error:
                     before_lost_answer = live if error.after_lost_answer else before_lost_answer
                     raise
+                self.report.changed("updated", live, patched)
+                return patched
             elif live and before_lost_answer:  # there is nothing left to do, so that write did happen
                 self.report.changed("updated", before_lost_answer, live)
             else:
                 self.report.unchanged()
+            return live
 
         try:
-            retry_on_conflict(attempt, should_retry=is_conflict_or_gone)
+            return retry_on_conflict(attempt, should_retry=is_conflict_or_gone)
         except SteadyStateError as error:
             self.report.failed(listed, error)
+            return None
 
     def _read_again(self, resource: Resource, listed: Manifest, selector: str) -> Manifest | None:
         metadata = listed["metadata"]

@@ -52,6 +52,7 @@ class Permission(NamedTuple):
     names: Sequence[str] = ()
     where: Where = Where.NAMESPACES
     note: str = ""
+    urls: Sequence[str] = ()  # in place of a group and resources
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,7 @@ class Options:
     patch_only: bool = False  # set fields on what exists; create nothing and remove nothing
     ignore_fields: Sequence[Path] = ()
     recreate: bool = False
+    successor_inherits: bool = False  # recreate orphans what the object owns, for the new one to adopt
     max_deletions: int | None = None
     find_dependents: bool = False  # a feature whose objects own nothing of the user's needs no such search
     wait: bool = False

@@ -12,16 +12,18 @@ class Entry(NamedTuple):
     name: str  # of the module, and of its role
     page: str  # in docs/
     is_on_by_default: bool = False
+    package: str = ""  # the Python module below _features that has its CONTROLLER, if not NAME.controller
 
 
 # In the order in which they run. The user's own manifests come first, since they may hold what the others read.
 REGISTRY = (
     Entry("converge", "converge.md"),
-    Entry("otel_collector", "otel-collector.md", is_on_by_default=True),
+    Entry("otel_collector", "otel-collector.md", is_on_by_default=True, package="otel.controller"),
     Entry("pod_metrics", "pod-metrics.md"),
-    Entry("victoriametrics_convert", "victoriametrics.md", is_on_by_default=True),
-    Entry("spark_executor_metrics", "spark-metrics.md"),
-    Entry("vmoperator_cleanup", "vm-pools.md"),
+    Entry("victoriametrics_convert", "victoriametrics.md", is_on_by_default=True, package="victoriametrics.controller"),
+    Entry("victoriametrics_stack", "victoriametrics-stack.md", package="victoriametrics_stack.controller.run"),
+    Entry("spark_executor_metrics", "spark-metrics.md", package="spark.controller"),
+    Entry("vmoperator_cleanup", "vm-pools.md", package="vmoperator.controller"),
 )
 CONTROLLERS = tuple(entry.name for entry in REGISTRY)
 

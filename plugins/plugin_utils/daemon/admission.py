@@ -19,16 +19,36 @@ with suppress(ImportError):  # ansible-test imports each file without dependenci
 _ENVELOPE = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}
 _NESTED = ("metadata", "annotations", "spec", "containers", "env", "ports")
 _ABSENT = object()
+_NOT_JSON = "The body is not JSON, or is nested too deeply."
 
 
 def answer(body: bytes, config: MetricsConfig | None) -> Manifest:
     """Allow the request, with a patch if it creates a pod and there is a config. A malformed one raises InputError."""
+    request = request_in(body)
+    if _creates_pod(request) and not isinstance(request.get("object"), dict):
+        raise InputError("request.object is not a pod.")
     try:
-        request = _request_of(json.loads(body))
-        changes = _changes(request["object"], config) if config and _creates_pod(request) else {}
+        return response_to(request, **(_changes(request["object"], config) if config and _creates_pod(request) else {}))
     except (ValueError, RecursionError):
-        raise InputError("The body is not JSON, or is nested too deeply.") from None
-    return {**_ENVELOPE, "response": {"uid": request["uid"], "allowed": True, **changes}}
+        raise InputError(_NOT_JSON) from None
+
+
+def request_in(body: bytes) -> Manifest:
+    try:
+        review = json.loads(body)
+    except (ValueError, RecursionError):
+        raise InputError(_NOT_JSON) from None
+    if any(dig(review, key) != value for key, value in _ENVELOPE.items()):
+        raise InputError("The body is not an AdmissionReview of admission.k8s.io/v1.")
+    uid = dig(review, "request", "uid")
+    if not uid or not isinstance(uid, str):
+        raise InputError("request.uid is missing.")
+    request: Manifest = review["request"]
+    return request
+
+
+def response_to(request: Manifest, **fields: Any) -> Manifest:
+    return {**_ENVELOPE, "response": {"uid": request["uid"], "allowed": True, **fields}}
 
 
 def _changes(pod: Manifest, config: MetricsConfig) -> Manifest:
@@ -38,18 +58,6 @@ def _changes(pod: Manifest, config: MetricsConfig) -> Manifest:
     changes: Manifest = {"patchType": "JSONPatch", "patch": base64.b64encode(json.dumps(patch).encode()).decode()}
     warnings = list(pod_pitfalls(pod, config))
     return {**changes, "warnings": warnings} if warnings else changes
-
-
-def _request_of(review: Any) -> Manifest:
-    if any(dig(review, key) != value for key, value in _ENVELOPE.items()):
-        raise InputError("The body is not an AdmissionReview of admission.k8s.io/v1.")
-    uid = dig(review, "request", "uid")
-    if not uid or not isinstance(uid, str):
-        raise InputError("request.uid is missing.")
-    request: Manifest = review["request"]
-    if _creates_pod(request) and not isinstance(request.get("object"), dict):
-        raise InputError("request.object is not a pod.")
-    return request
 
 
 def _creates_pod(request: Manifest) -> bool:

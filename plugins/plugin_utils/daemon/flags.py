@@ -19,7 +19,12 @@ class Flag(NamedTuple):
 
 
 FLAGS = (
-    Flag("--webhook-address", "HOST:PORT", "127.0.0.1:9443", "Where POST /mutate-pods is served."),
+    Flag("--controllers", "A,B", "", "Controllers to run on watch events, named as for the reconcile role."),
+    Flag(
+        "--settings", "FILE", "", "A YAML file with the roles' variables, as given to ansible-playbook with -e @FILE."
+    ),
+    Flag("--resync-period", "SECONDS", 60, "How often each controller runs though nothing changed; 0 turns it off."),
+    Flag("--webhook-address", "HOST:PORT", "127.0.0.1:9443", "Where the admission webhooks are served."),
     Flag("--webhook-cert", "FILE", "", "The webhook's certificate. With its key, it turns the webhook on."),
     Flag("--webhook-key", "FILE", "", "The key of the webhook's certificate."),
     Flag("--kserve-config-map", "NAMESPACE/NAME", "kserve/inferenceservice-config", "KServe's ConfigMap."),
@@ -31,9 +36,9 @@ FLAGS = (
     Flag("--spark-ledger", "NAMESPACE/NAME", "", "The ConfigMap for Spark's counts. It turns the Spark watch on."),
     Flag("--spark-prefix", "TEXT", "", "Put before the name of each Spark metric."),
     Flag("--spark-labels", "A,B", "", "Keys of the pod labels that become metric labels."),
-    Flag("--namespaces", "A,B", "", "Where to watch executors. Empty means everywhere."),
+    Flag("--namespaces", "A,B", "", "Where to work, in place of reconcile_namespaces. Empty means everywhere."),
     Flag("--disabled-controllers", "A,B", "", "Controllers to switch off, named as for the reconcile role."),
-    Flag("--leader-elect", "bool", False, "Count only while holding the lease."),
+    Flag("--leader-elect", "bool", False, "Write and count only while holding the lease."),
     Flag("--leader-lease", "NAMESPACE/NAME", "", "The lease, if not steadystate-daemon in the pod's namespace."),
     Flag("--leader-lease-duration", "SECONDS", 15, "How long a dead leader keeps the lease."),
     Flag("--kubeconfig", "FILE", "", "A kubeconfig, in place of K8S_AUTH_*, KUBECONFIG and the pod's account."),
@@ -74,7 +79,7 @@ def read_flags(arguments: Sequence[str]) -> argparse.Namespace:
     """Return each flag's text, or its default. `given` holds the names of those on the command line."""
     parser = _Parser(
         prog=f"python -m {__package__}",
-        description="Answers admission requests for KServe's pod metrics, counts Spark executors, and is scraped.",
+        description="Runs controllers on watch events, answers admission requests, and counts Spark executors.",
         allow_abbrev=False,
     )
     for flag in FLAGS:

@@ -10,9 +10,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
+from ...module_utils._data import Manifest
 from ...module_utils._errors import InputError, SteadyStateError
 from ...module_utils._features.pod_metrics.manifests import WEBHOOK_PATH
-from . import metrics
+from ...module_utils._features.victoriametrics_stack.core.settings import Settings
+from . import metrics, validation
 from .admission import answer
 from .kserve_config import ConfigWatch
 from .options import Address
@@ -29,6 +31,7 @@ log = logging.getLogger(__name__)
 MAX_REQUEST_BYTES = 4 * 2**20
 _TIMEOUT_SECONDS = 10  # seconds, for a request's body, for /ready, and for requests in flight at the end
 _POLL_SECONDS = 0.02
+_QUICK_BYTES = 16_384
 
 
 class Listener:
@@ -85,11 +88,32 @@ async def until(condition: Callable[[], bool]) -> None:
                 await asyncio.sleep(_POLL_SECONDS)
 
 
-def webhook_routes(watch: ConfigWatch | None) -> list[web.RouteDef]:
-    """With no watch the controller is switched off, and every pod passes as it is."""
-    counters = {
-        result: metrics.ADMISSIONS.labels(result) for result in ("patched", "unchanged", "malformed", "unavailable")
-    }
+def webhook_routes(watch: ConfigWatch | None, stack: Settings | None) -> list[web.RouteDef]:
+    """With no watch or no settings, that controller is switched off, and everything passes as it is."""
+
+    async def mutate(body: bytes) -> Manifest:
+        config = watch.config if watch else None
+        reviewed = answer(body, config)
+        if watch and not config:
+            raise _Unavailable("KServe's ConfigMap has not been read yet, or is malformed.")
+        return reviewed
+
+    async def validate(body: bytes) -> Manifest:
+        # Checking a large rule file takes long enough to hold up other requests.
+        if len(body) > _QUICK_BYTES:
+            return await asyncio.to_thread(validation.answer, body, stack)
+        return validation.answer(body, stack)
+
+    return [web.post(WEBHOOK_PATH, _reviewing(mutate)), web.post(validation.PATH, _reviewing(validate))]
+
+
+class _Unavailable(SteadyStateError):
+    """The request is sound, but cannot be judged yet."""
+
+
+def _reviewing(judge: Callable[[bytes], Awaitable[Manifest]]) -> Callable[[web.Request], Awaitable[web.Response]]:
+    results = ("patched", "unchanged", "refused", "malformed", "unavailable")
+    counters = {result: metrics.ADMISSIONS.labels(result) for result in results}
 
     def error_response(status: int, text: str) -> web.Response:
         counters["malformed" if status < 500 else "unavailable"].inc()
@@ -100,28 +124,26 @@ def webhook_routes(watch: ConfigWatch | None) -> list[web.RouteDef]:
         try:
             async with asyncio.timeout(_TIMEOUT_SECONDS):
                 body = await request.read()
-            config = watch.config if watch else None
-            reviewed = answer(body, config)
+            reviewed = await judge(body)
         except web.HTTPRequestEntityTooLarge:
             return error_response(413, f"The body is over the limit of {MAX_REQUEST_BYTES} bytes.")
         except TimeoutError:
             return error_response(408, f"The body did not arrive within {_TIMEOUT_SECONDS} s.")
         except (OSError, HttpProcessingError, web.RequestPayloadError):
             return error_response(400, "The body broke off.")
-        except InputError as error:
-            return error_response(400, str(error))
-        if watch and not config:
-            return error_response(503, "KServe's ConfigMap has not been read yet, or is malformed.")
-        counters["patched" if "patch" in reviewed["response"] else "unchanged"].inc()
+        except SteadyStateError as error:
+            return error_response(400 if isinstance(error, InputError) else 503, str(error))
+        response = reviewed["response"]
+        counters["patched" if "patch" in response else "unchanged" if response["allowed"] else "refused"].inc()
         return web.json_response(reviewed)
 
-    async def mutate_pods(request: web.Request) -> web.Response:
+    async def timed(request: web.Request) -> web.Response:
         started = time.perf_counter()
         response = await review(request)
         metrics.ADMISSION_SECONDS.observe(time.perf_counter() - started)
         return response
 
-    return [web.post(WEBHOOK_PATH, mutate_pods)]
+    return timed
 
 
 def metrics_routes(counter: SparkCounter | None) -> list[web.RouteDef]:

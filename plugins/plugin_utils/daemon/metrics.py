@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 from ...module_utils._cluster.transport import Request
+from ...module_utils._converge.report.report import ACTIONS
 
 with suppress(ImportError):  # ansible-test imports each file without dependencies. `__main__` reports them.
     from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
@@ -16,7 +18,9 @@ with suppress(ImportError):  # ansible-test imports each file without dependenci
     VERSION = Gauge("steadystate_daemon_version_info", "The collection's version", ["version", "short_version"])
     START_TIME = Gauge("steadystate_daemon_start_time_seconds", "When the daemon started, in Unix time")
     UPTIME = Gauge("steadystate_daemon_uptime_seconds", "How long the daemon has run")
-    LEADER = Gauge("steadystate_daemon_leader", "Whether this replica may count; always 1 without leader election")
+    LEADER = Gauge(
+        "steadystate_daemon_leader", "Whether this replica may write and count; always 1 without leader election"
+    )
     OBJECTS = Gauge("steadystate_daemon_objects", "Objects that a controller holds in memory", ["controller"])
     ERRORS = Counter("steadystate_daemon_errors", "Errors, by where they arose and why", ["controller", "reason"])
     LOG_MESSAGES = Counter("steadystate_daemon_log_messages", "Lines logged", ["level"])
@@ -28,6 +32,21 @@ with suppress(ImportError):  # ansible-test imports each file without dependenci
         "steadystate_admission_duration_seconds",
         "Time to read and answer an admission request",
         buckets=(0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 10),
+    )
+    RUNS = Counter("steadystate_controller_runs", "Runs of a controller, by how they ended", ["controller", "result"])
+    RUN_SECONDS = Histogram(
+        "steadystate_controller_run_duration_seconds",
+        "Time that a controller's run takes",
+        ["controller"],
+        buckets=(0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120),
+    )
+    RUN_OBJECTS = Gauge(
+        "steadystate_controller_objects", "What a controller's last run did with its objects", ["controller", "action"]
+    )
+    LAST_SUCCESS = Gauge(
+        "steadystate_controller_last_success_time_seconds",
+        "When a controller last ran with no failure, in Unix time",
+        ["controller"],
     )
     REQUEST_SECONDS = Histogram(
         "rest_client_request_duration_seconds", "Time until the API server starts to answer", ["method", "resource"]
@@ -44,3 +63,24 @@ def record_start(version: str) -> None:
 
 def record_request(request: Request, seconds: float) -> None:
     REQUEST_SECONDS.labels(request.method, request.resource).observe(seconds)
+
+
+def declare_controller(name: str) -> None:
+    for result in ("success", "failure", "skipped"):
+        RUNS.labels(name, result)
+    LAST_SUCCESS.labels(name)
+
+
+def record_run(name: str, result: str, seconds: float, summary: Mapping[str, int]) -> None:
+    RUN_SECONDS.labels(name).observe(seconds)
+    for action, count in summary.items():
+        RUN_OBJECTS.labels(name, action).set(count)
+    if result != "failure":
+        LAST_SUCCESS.labels(name).set_to_current_time()
+    RUNS.labels(name, result).inc()
+
+
+def forget_controller(name: str) -> None:
+    """Only the leader has objects, so that a sum over replicas is right."""
+    for action in ACTIONS:
+        RUN_OBJECTS.labels(name, action).set(0)

@@ -14,6 +14,7 @@ from ...module_utils._features.spark.ledger import Settings
 from ...module_utils._features.spark.rules import Naming
 from ...module_utils._manager.registry import CONTROLLERS
 from ..json_log import LogFormat
+from .controllers.settings import SettingsFile
 from .tls import Certificates
 
 # Each pair is a flag, and another flag that it requires.
@@ -27,8 +28,11 @@ _REQUIRED_TOGETHER = (
     ("--spark-prefix", "--spark-ledger"),
     ("--spark-labels", "--spark-ledger"),
     ("--leader-lease", "--leader-elect"),
+    ("--resync-period", "--controllers"),
 )
-_FILES = ("--webhook-cert", "--webhook-key", "--metrics-cert", "--metrics-key", "--metrics-client-ca")
+_FILES = ("--webhook-cert", "--webhook-key", "--metrics-cert", "--metrics-key", "--metrics-client-ca", "--settings")
+SPARK, STACK = "spark_executor_metrics", "victoriametrics_stack"
+_DECIMAL = r"[0-9]{1,9}(\.[0-9]+)?"
 _ADDRESS = re.compile(
     r"(?:\[([0-9A-Fa-f:.]+)\]|((?:[A-Za-z0-9_-]{1,63}\.?)?(?:(?<=\.)[A-Za-z0-9_-]{1,63}\.?)*)):([0-9]{1,5})"
 )
@@ -58,10 +62,13 @@ class Options:
     disabled: list[str]
     lease: Named | None
     lease_duration: int
-    connection: dict[str, str | None]
+    connection: dict[str, Any]
     log_level: str
     log_format: LogFormat | None  # None for text
     warnings: list[str]
+    controllers: dict[str, dict[str, Any]]  # the arguments of each that runs on watch events
+    resync_period: float
+    stack: Any  # the settings of victoriametrics_stack, if the webhook is to validate by them
 
     @classmethod
     def of(cls, flags: argparse.Namespace) -> Options:
@@ -69,6 +76,22 @@ class Options:
         warnings: list[str] = []
         naming = Naming.parse(flags.spark_prefix, _items(flags.spark_labels), warnings.append, "--spark-labels")
         namespaces = check_namespaces(flags.namespaces.split(",") if flags.namespaces else [], "--namespaces")
+        file = SettingsFile.read(flags.settings, namespaces)
+        namespaces = check_namespaces(file.common("namespaces"), f"{file.origin}: reconcile_namespaces")
+        disabled = list(dict.fromkeys([*_names("--disabled-controllers", flags.disabled_controllers), *file.disabled]))
+        if flags.settings and not (flags.controllers or flags.webhook_cert or flags.spark_ledger):
+            warnings.append("--settings starts no controller. Name those to run in --controllers.")
+        running = [name for name in _names("--controllers", flags.controllers) if name not in disabled]
+        parsed = {name: _settings_of(name, file, warnings) for name in running}
+        ledger = _named("--spark-ledger", flags.spark_ledger) if flags.spark_ledger else None
+        counting = Settings.of(naming, namespaces)
+        if spark := parsed.pop(SPARK, None):
+            if ledger:
+                raise InputError(f"--spark-ledger and --controllers {SPARK} both start the count. Give one of them.")
+            if spark.textfile or spark.gateway:
+                warnings.append("The daemon writes no textfile and pushes to no Pushgateway. Scrape its /metrics.")
+            ledger, counting = Named(spark.ledger_namespace, spark.ledger_name), spark.counting
+        validates = flags.webhook_cert and STACK not in disabled
         log_format = LogFormat.parse(flags.log_fields, "--log-fields")
         webhook_tls = Certificates("--webhook", flags.webhook_cert, flags.webhook_key) if flags.webhook_cert else None
         metrics_files = (flags.metrics_cert, flags.metrics_key, flags.metrics_client_ca)
@@ -78,9 +101,9 @@ class Options:
             metrics=_address("--metrics-address", flags.metrics_address, metrics_tls),
             probes=_address("--probe-address", flags.probe_address, None),
             kserve_config_map=_named("--kserve-config-map", flags.kserve_config_map),
-            ledger=_named("--spark-ledger", flags.spark_ledger) if flags.spark_ledger else None,
-            spark=Settings.of(naming, namespaces),
-            disabled=_controllers(flags.disabled_controllers),
+            ledger=ledger,
+            spark=counting,
+            disabled=disabled,
             lease=_lease(flags.leader_lease) if flags.leader_elect else None,
             lease_duration=int(
                 _number(
@@ -90,16 +113,38 @@ class Options:
                     "whole seconds, from 1 to 9999",
                 )
             ),
-            connection={
-                "kubeconfig": flags.kubeconfig,
-                "context": flags.context,
-                "qps": _number("--qps", flags.qps, r"[0-9]{1,9}(\.[0-9]+)?", "a number, or 0 for no limit"),
-                "burst": _number("--burst", flags.burst, "[1-9][0-9]{0,8}", "a whole number, 1 or more"),
-            },
+            connection=_connection(flags, file),
             log_level=flags.log_level,
             log_format=log_format if flags.log_format == "json" else None,
             warnings=warnings,
+            controllers={name: file.arguments_of(name) for name in parsed},
+            resync_period=float(_number("--resync-period", flags.resync_period, _DECIMAL, "seconds, or 0 for never")),
+            stack=(parsed.get(STACK) or file.parsed(STACK, warnings)).rendering if validates else None,
         )
+
+
+def _settings_of(name: str, file: SettingsFile, warnings: list[str]) -> Any:
+    if name == "converge":
+        raise InputError(
+            "--controllers: converge takes its input from files, so no event could start it. Use a playbook."
+        )
+    return file.parsed(name, warnings)
+
+
+def _connection(flags: argparse.Namespace, file: SettingsFile) -> dict[str, Any]:
+    """A flag wins over the variable of reconcile."""
+    given = {
+        "kubeconfig": flags.kubeconfig or file.common("kubeconfig") or "",
+        "context": flags.context or file.common("context") or "",
+    }
+    for option, pattern, allowed in (
+        ("qps", _DECIMAL, "a number, or 0 for no limit"),
+        ("burst", "[1-9][0-9]{0,8}", "a whole number, 1 or more"),
+    ):
+        flag = _number(f"--{option}", getattr(flags, option), pattern, allowed)
+        variable = _number(f"{file.origin}: reconcile_{option}", file.common(option), pattern, allowed)
+        given[option] = variable if flag is None else flag
+    return given
 
 
 def _check_combinations(flags: argparse.Namespace) -> None:
@@ -147,8 +192,8 @@ def _number(flag: str, value: Any, pattern: str, allowed: str) -> Any:
     return value
 
 
-def _controllers(text: str) -> list[str]:
+def _names(flag: str, text: str) -> list[str]:
     for name in _items(text):
         if name not in CONTROLLERS:
-            raise InputError(f"--disabled-controllers: {name!r} is not one of {', '.join(CONTROLLERS)}.")
-    return _items(text)
+            raise InputError(f"{flag}: {name!r} is not one of {', '.join(CONTROLLERS)}.")
+    return list(dict.fromkeys(_items(text)))

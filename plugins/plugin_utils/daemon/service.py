@@ -16,6 +16,8 @@ from ...module_utils._errors import SteadyStateError
 from ...module_utils._features.spark.store import LedgerStore
 from ..version import collection_version
 from . import kserve_config, metrics, spark
+from .controllers.loop import ControllerLoop
+from .controllers.process import preload
 from .election import Election
 from .listeners import Listener, metrics_routes, probe_routes, webhook_routes
 from .logs import set_up_logging
@@ -43,6 +45,12 @@ class Service:
         self._counter: spark.SparkCounter | None = None
         if options.ledger and spark.CONTROLLER not in options.disabled:
             self._counter = spark.SparkCounter(LedgerStore(cluster, *options.ledger), options.spark, self._election)
+        self._loops = [
+            ControllerLoop(name, arguments, cluster, self._election, options.resync_period)
+            for name, arguments in options.controllers.items()
+        ]
+        if self._loops:
+            preload(list(options.controllers))
         self._stop = threading.Event()
         self._has_reached_server = self._was_ready = self._has_crashed = False
 
@@ -66,7 +74,9 @@ class Service:
         if self._config:
             in_background(partial(self._config.run, done), "kserve-config")
         elector = in_background(partial(self._election.run, release_lease), "election") if self._election else None
-        counter = in_background(partial(self._counter.run, self._stop), "spark") if self._counter else None
+        writers = [in_background(partial(loop.run, self._stop), loop.name) for loop in self._loops]
+        if self._counter:
+            writers.append(in_background(partial(self._counter.run, self._stop), "spark"))
 
         while not self._stop.is_set():
             self._is_ready()
@@ -75,9 +85,8 @@ class Service:
         log.info("Stopping")
         await asyncio.gather(*(listener.close() for listener in listeners))
         done.set()
-        # The lease is held until the counts are saved. If that hangs, the next leader replays them instead.
-        if counter:
-            await asyncio.to_thread(counter.join, _SAVE_SECONDS)
+        # The lease is held until the runs have ended and the counts are saved. The next leader redoes what hangs.
+        await asyncio.gather(*(asyncio.to_thread(writer.join, _SAVE_SECONDS) for writer in writers))
         release_lease.set()
         if elector:
             await asyncio.to_thread(elector.join, _RELEASE_SECONDS)
@@ -85,7 +94,7 @@ class Service:
     async def _listen(self) -> list[Listener]:
         options = self._options
         wanted = [
-            (options.webhook, webhook_routes(self._config)),
+            (options.webhook, webhook_routes(self._config, options.stack)),
             (options.metrics, metrics_routes(self._counter)),
             (options.probes, probe_routes(self._is_ready, self._stop.is_set)),
         ]
@@ -95,6 +104,8 @@ class Service:
         log.info("steadystate.k8s %s serves %s", collection_version(), "; ".join(map(str, listeners)) or "nothing")
         for warning in options.warnings:
             log.warning("%s", warning)
+        if self._loops:
+            log.info("It runs the controllers %s", ", ".join(options.controllers))
         for name in options.disabled:
             log.info("The controller %s is disabled", name)
         return listeners
@@ -103,7 +114,8 @@ class Service:
         """Once true, it stays so: an API server that goes away is no reason to stop admitting pods."""
         has_config = self._config is None or self._config.config is not None
         has_counts = self._counter is None or self._counter.is_ready
-        if not self._was_ready and self._has_reached_server and has_config and has_counts:
+        have_run = all(loop.is_ready for loop in self._loops)
+        if not self._was_ready and self._has_reached_server and has_config and has_counts and have_run:
             self._was_ready = True
             log.info("Ready")
         return self._was_ready

@@ -71,6 +71,10 @@ argument_specs:
         description: Whether to run the controller C(victoriametrics_convert).
         type: bool
         default: true
+      victoriametrics_stack_enabled:
+        description: Whether to run the controller C(victoriametrics_stack).
+        type: bool
+        default: false
       spark_executor_metrics_enabled:
         description: Whether to run the controller C(spark_executor_metrics).
         type: bool

@@ -24,6 +24,7 @@ class Deletion:
     successor: Manifest | None = None
     effects: Effects = field(default_factory=Effects)
     unlisted: Sequence[str] = ()  # The kinds that RBAC does not let us list in the search for dependents.
+    is_handed_on: bool = False  # The caller means the successor to adopt all that the object owns.
 
     @property
     def live(self) -> Manifest:
@@ -36,7 +37,7 @@ class Deletion:
 
     @property
     def warnings(self) -> list[str]:
-        return list(filter(None, [self._loss_warning, self._survivors_warning]))
+        return [] if self.is_handed_on else list(filter(None, [self._loss_warning, self._survivors_warning]))
 
     @property
     def unlisted_warning(self) -> str | None:

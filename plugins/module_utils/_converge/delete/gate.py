@@ -1,4 +1,4 @@
-"""The gate that every delete in the collection passes. No other code may call `Cluster.send_delete`."""
+"""The gate that every delete passes. No other code may call `send_delete` or `send_eviction`."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from ..._cluster.client import Cluster, Write
-from ..._cluster.discovery import Resource
+from ..._cluster.discovery import PODS, Resource
 from ..._cluster.errors import ApiError
-from ..._data import Manifest, describe, dig, owner_references_of, some_of, uid_of, with_metadata
+from ..._data import Manifest, controller_of, describe, dig, owner_references_of, some_of, uid_of, with_metadata
 from ..._errors import SteadyStateError
 from .. import kinds
 from ..model import Identity, Options, SkipReason, Target, owner_identity
@@ -18,7 +18,7 @@ from ..report.wording import count_of_objects
 from ..wait.waiter import Waiter
 from . import sparing
 from .deletion import MOST_LISTED, Deletion, names_of
-from .effects import PlannedDelete, effects_of
+from .effects import Effects, PlannedDelete, effects_of
 from .guards import Cause, guard_skip_reason
 from .owner_graph import OwnerGraph, OwnerSearch, PredictedReferences, deletes_its_claims, is_claim_of
 
@@ -96,6 +96,8 @@ class Gate:
 
     def with_effects(self, deletions: Sequence[Deletion]) -> list[Deletion]:
         """Work out what these deletes, taken together, do to other objects."""
+        if self._options.successor_inherits and all(each.successor for each in deletions):
+            return [replace(each, effects=Effects(orphan=True), is_handed_on=True) for each in deletions]
         if not self._options.find_dependents or not deletions:
             return list(deletions)
         with self._lock:
@@ -121,6 +123,15 @@ class Gate:
         self._raise_if_guarded(deletion)  # Sparing may have waited, and then read the object again.
         self._cluster.send_delete(deletion.target.resource, deletion.live, write, deletion.effects.orphan)
         return deletion
+
+    def replace_pod(self, pod: Manifest, write: Write, honours_budgets: bool) -> None:
+        """End a pod so that its controller makes a new one. A budget's refusal is raised."""
+        if not controller_of(pod):
+            raise SteadyStateError("It was not deleted, because nothing would create it again.")
+        if honours_budgets:
+            self._cluster.send_eviction(pod, write)
+        else:
+            self._cluster.send_delete(PODS, pod, write, orphan=False)
 
     def _raise_if_guarded(self, deletion: Deletion) -> None:
         if skip_reason := self.skip_reason(deletion.target, deletion.live, deletion.cause):

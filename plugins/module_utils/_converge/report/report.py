@@ -36,7 +36,11 @@ class Report:
     def __init__(self, with_diff: bool = False) -> None:
         self.with_diff = with_diff
         self.progress: Callable[[str], None] = lambda line: None  # shows a line at once, during a long wait
+        # A feature may know of more that must be hidden, or of a form that is easier to read.
+        self.mask: Callable[[str], str] = str
+        self.readable: Callable[[Manifest], Manifest] = dict
         self._lock = threading.Lock()
+        self._latest: dict[str, dict[str, Any]] = {}
         self._entries: list[_Entry] = []
         self._unchanged = 0
         self._warnings: dict[str, dict[str, None]] = {}
@@ -60,7 +64,10 @@ class Report:
         row.update({} if verified else {"verified": False})
         row.update({"msg": msg} if msg else {})
         row.update({key: names for key, names in (details or {}).items() if names})
-        diff = diff_entry(before, after, locations) if self.with_diff else None
+        diff = None
+        if self.with_diff:
+            entry = diff_entry(before and self.readable(before), after and self.readable(after), locations)
+            diff = {key: self.mask(text) for key, text in entry.items()}
         if diff and before and after and not locations:
             diff = {**diff, "prepared": f"{describe(subject)}: {msg or action}\n"}
         self._add(_Entry(describe(subject), row, diff))
@@ -81,11 +88,11 @@ class Report:
 
     def failed(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None = None) -> None:
         """Record an object's failure. The run goes on, and the task fails at its end."""
-        self._add(_failure(manifest, error, live))
+        self._add(self._failure(manifest, error, live))
 
     def failed_afterwards(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None = None) -> None:
         """Record the failure of an object that was already counted, as written or as unchanged. It counts once."""
-        entry = _failure(manifest, error, live)
+        entry = self._failure(manifest, error, live)
         with self._lock:
             self._late_failures.setdefault(entry.identity, entry)
 
@@ -102,6 +109,10 @@ class Report:
     def has_failed(self, manifest: Manifest) -> bool:
         failures = [*self._late_failures.values(), *(each for each in self._entries if each.row["action"] == "failed")]
         return any(entry.subject == describe(manifest) for entry in failures)
+
+    def row_of(self, manifest: Manifest) -> Mapping[str, Any]:
+        """Return the object's latest row, which is empty if it has none."""
+        return self._latest.get(describe(manifest), {})
 
     @property
     def has_failures(self) -> bool:
@@ -138,6 +149,11 @@ class Report:
     def _add(self, entry: _Entry) -> None:
         with self._lock:
             self._entries.append(entry)
+            self._latest[entry.subject] = entry.row
+
+    def _failure(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None) -> _Entry:
+        msg = shortened(self.mask(scrubbed(str(error), manifest, live)), _MAX_MESSAGE)
+        return _Entry(describe(manifest), _row("failed", manifest, reason=error.reason, msg=msg))
 
 
 def _row(action: str, manifest: Manifest, **details: Any) -> dict[str, Any]:
@@ -151,11 +167,6 @@ def _row(action: str, manifest: Manifest, **details: Any) -> dict[str, Any]:
         "fields": [],
         **details,
     }
-
-
-def _failure(manifest: Manifest, error: SteadyStateError, live: Manifest | None) -> _Entry:
-    msg = shortened(scrubbed(str(error), manifest, live), _MAX_MESSAGE)
-    return _Entry(describe(manifest), _row("failed", manifest, reason=error.reason, msg=msg))
 
 
 def _ending_in(entry: _Entry, failure: _Entry | None) -> _Entry:

@@ -57,11 +57,11 @@ def is_active(parent: Resource) -> bool:
     return dig(parent.spec, "paused") is not True and not parent.metadata.get("deletionTimestamp")
 
 
-def children(run: Run, leave_alone: Callable[[Resource], bool] = lambda parent: False) -> list[Children]:
-    """Return one for each parent that is served, and is neither paused, being deleted nor to be left alone."""
+def children(run: Run, chosen: Iterable[Resource] | None = None) -> list[Children]:
+    """Return one for each chosen parent. By default those are all that are served and active."""
     if run.source is None:
         return []
-    parents = [parent for parent in _active_parents(run) if not leave_alone(parent)]
+    parents = _active_parents(run) if chosen is None else list(chosen)
     overlay = Overlay(run.source)
     run = replace(run, source=overlay)
     results: dict[Resource, Children] = {}

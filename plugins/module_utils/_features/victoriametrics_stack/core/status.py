@@ -1,8 +1,8 @@
-"""A child's status, in which each parent that selects it keeps one condition."""
+"""A parent's status, and a child's, in which each parent that selects it keeps one condition."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from ...._data import Manifest, dig
 from .objects import Problem, Resource
@@ -15,7 +15,7 @@ def condition_type(parent: Resource) -> str:
 
 
 def child_status(
-    child: Resource, verdicts: Mapping[str, Sequence[Problem]], undecided: Collection[str], now: str
+    child: Resource, verdicts: Mapping[str, Sequence[Problem]], undecided: Container[str], now: str
 ) -> Manifest | None:
     """Return the status that the child should have, which equals the one it has if nothing changed.
 
@@ -46,15 +46,27 @@ def child_status(
     return {key: value for key, value in {**status, **fields}.items() if value or key not in fields}
 
 
+def parent_status(before: Manifest, state: str, reason: str, generation: int, extra: Manifest, now: str) -> Manifest:
+    """`state` is the updateStatus, and `extra` holds the fields that only some kinds have."""
+    conditions = {condition["type"]: condition for condition in before.get("conditions") or []}
+    ready = {"type": "Ready", "status": str(state == "operational"), "reason": state.capitalize()}
+    conditions["Ready"] = _with_times(ready, conditions.get("Ready", {}), generation, now)
+    kept = {key: value for key, value in before.items() if key != "reason"}
+    fields = {"updateStatus": state, "observedGeneration": generation, "conditions": list(conditions.values())}
+    return {**kept, **extra, **fields, **({"reason": reason} if reason else {})}
+
+
 def _condition(name: str, problems: Sequence[Problem], before: Manifest, generation: int, now: str) -> Manifest:
-    status = "False" if problems else "True"
-    has_same_status = before.get("status") == status
+    message = {"message": problems[0].msg} if problems else {}
+    condition = {"type": name, "status": str(not problems), **message, "reason": "ConfigParsedAndApplied"}
+    return _with_times(condition, before, generation, now)
+
+
+def _with_times(condition: Manifest, before: Manifest, generation: int, now: str) -> Manifest:
+    has_same_status = before.get("status") == condition["status"]
     is_current = has_same_status and before.get("observedGeneration") == generation
     return {
-        "type": name,
-        "status": status,
-        **({"message": problems[0].msg} if problems else {}),
-        "reason": "ConfigParsedAndApplied",
+        **condition,
         "observedGeneration": generation,
         "lastTransitionTime": before.get("lastTransitionTime", now) if has_same_status else now,
         "lastUpdateTime": before.get("lastUpdateTime", now) if is_current else now,

@@ -1,0 +1,106 @@
+# Written by `make generate`. Edit the module or the registry, not this file.
+# The least that victoriametrics_stack needs. Where it works in all namespaces, make the first a ClusterRole.
+---
+# Bind it in each of the controller's namespaces.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: steadystate-victoriametrics-stack
+rules:
+  - apiGroups: [operator.victoriametrics.com]
+    resources: [vmagents, vmsingles, vmalerts, vmalertmanagers, vmauths, vmclusters, vlsingles, vlogs, vmservicescrapes, vmpodscrapes, vmprobes, vmnodescrapes,
+      vmstaticscrapes, vmscrapeconfigs, vmrules, vmalertmanagerconfigs, vmusers]
+    verbs: [get, list]
+  - apiGroups: [operator.victoriametrics.com]
+    resources: [vmagents/status, vmsingles/status, vmalerts/status, vmalertmanagers/status, vmauths/status, vmclusters/status, vlsingles/status,
+      vmservicescrapes/status, vmpodscrapes/status, vmprobes/status, vmnodescrapes/status, vmstaticscrapes/status, vmscrapeconfigs/status, vmrules/status,
+      vmalertmanagerconfigs/status, vmusers/status]
+    verbs: [patch]
+  # Only with adopt, to remove the operator's finalizer.
+  - apiGroups: [operator.victoriametrics.com]
+    resources: [vmagents, vmsingles, vmalerts, vmalertmanagers, vmauths, vmclusters, vlsingles, vmservicescrapes, vmpodscrapes, vmprobes, vmnodescrapes,
+      vmstaticscrapes, vmscrapeconfigs, vmrules, vmalertmanagerconfigs, vmusers]
+    verbs: [patch]
+  # Only where the cluster checks who may set an owner reference, as OpenShift does.
+  - apiGroups: [operator.victoriametrics.com]
+    resources: [vmagents/finalizers, vmsingles/finalizers, vmalerts/finalizers, vmalertmanagers/finalizers, vmauths/finalizers, vmclusters/finalizers,
+      vlsingles/finalizers, vmusers/finalizers]
+    verbs: [update]
+  - apiGroups: [operator.victoriametrics.com]
+    resources: [vmservicescrapes, vmpodscrapes]
+    verbs: [create, patch, delete]
+  - apiGroups: [""]
+    resources: [serviceaccounts, secrets, configmaps, services]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [get, list, create, patch]
+  # Only for removePvcAfterDelete, where that check is made.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims]
+    verbs: [delete]
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, patch, delete]
+  - apiGroups: [""]
+    resources: [pods/eviction]
+    verbs: [create]
+  - apiGroups: [apps]
+    resources: [deployments, statefulsets, daemonsets]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [apps]
+    resources: [statefulsets/status]
+    verbs: [patch]
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [roles, rolebindings]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [autoscaling]
+    resources: [horizontalpodautoscalers]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [autoscaling.k8s.io]
+    resources: [verticalpodautoscalers]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies, ingresses]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: [get, list, create, patch, delete]
+  # It grants these to the programs, and so must hold them.
+  - apiGroups: [""]
+    resources: [secrets, services, endpoints, pods]
+    verbs: [get, list, watch]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [get, list, watch]
+  - apiGroups: [networking.k8s.io]
+    resources: [ingresses]
+    verbs: [get, list, watch]
+  - apiGroups: [extensions]
+    resources: [ingresses]
+    verbs: [get, list, watch]
+---
+# Bind it in the whole cluster.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: steadystate-victoriametrics-stack-cluster-wide
+rules:
+  # Only with trusted_namespaces and no list of namespaces.
+  - apiGroups: [rbac.authorization.k8s.io]
+    resources: [clusterroles, clusterrolebindings]
+    verbs: [get, list, create, patch, delete]
+  - apiGroups: [""]
+    resources: [nodes, nodes/metrics, namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [route.openshift.io]
+    resources: [routers/metrics, registry/metrics]
+    verbs: [get]
+  - apiGroups: [image.openshift.io]
+    resources: [routers/metrics, registry/metrics]
+    verbs: [get]
+  - nonResourceURLs: [/metrics, /metrics/resources, /metrics/slis]
+    verbs: [get]

@@ -1,0 +1,67 @@
+"""Renders the parents, and stores the VMUsers' credentials. No configuration may hold a password that is not stored."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...._cluster.discovery import SECRETS
+from ...._controller.context import Context
+from ...._converge.engine import Engine
+from ...._converge.model import ObjectPolicy, SkipReason, Target
+from ...._converge.report.report import Report
+from ...._data import Manifest, controller_of, describe, dig
+from ..core.objects import Resource
+from ..core.scope import Run
+from ..stack import children
+from ..workloads.model import Children
+from .ownership import controller_uid
+from .source import ClusterSource
+
+_MOST_RACES = 3
+_OVERTAKEN = SkipReason("Conflict", "Another run wrote it first, and its password is used.", warn=False)
+
+
+class _AsItWasRead(ObjectPolicy):
+    def __init__(self, seen: Manifest | None, wanted: Manifest) -> None:
+        self._passwords = (dig(seen, "data", "password"), dig(wanted, "data", "password"))
+        self._user = controller_uid(wanted)
+
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
+        is_as_read = dig(live, "data", "password") in self._passwords and controller_uid(live) == self._user
+        return None if is_as_read else _OVERTAKEN
+
+
+def rendered_with_credentials(
+    context: Context, engine: Engine, source: ClusterSource, run: Run, parents: Sequence[Resource]
+) -> list[Children]:
+    """A Secret that another run wrote meanwhile is read, and one that cannot be written breaks its user alone."""
+    done: set[str] = set()
+    races = 0
+    while True:
+        rendered = children(run, parents)
+        secrets = {describe(each): each for one in rendered for each in one.configuration.credential_secrets}
+        targets = [_target(secret, source) for name, secret in secrets.items() if name not in done]
+        done.update(describe(each.manifest) for each in engine.apply(targets, keep=True))
+        lost = [each.manifest for each in targets if describe(each.manifest) not in done]
+        if not lost:
+            return rendered
+        races += 1
+        refused = dict(run.refused)
+        for secret in lost:
+            if _was_overtaken(secret, context.report) and races < _MOST_RACES:
+                source.read_again(secret)
+            elif user := source.get("VMUser", secret["metadata"]["namespace"], (controller_of(secret) or {})["name"]):
+                refused[user] = f"would have the {describe(secret)}, which could not be written."
+        run = replace(run, refused=refused, values={})
+
+
+def _target(secret: Manifest, source: ClusterSource) -> Target:
+    found = source.get("Secret", secret["metadata"]["namespace"], secret["metadata"]["name"])
+    live = found.manifest if found else None
+    # A token replaces a password, also one that the operator wrote.
+    return Target(SECRETS, secret, live, _AsItWasRead(live, secret), overrides={"replace": True})
+
+
+def _was_overtaken(secret: Manifest, report: Report) -> bool:
+    return report.row_of(secret).get("action") == "skipped"

@@ -1,0 +1,68 @@
+"""Whose a live object is. A parent's author chooses its children's names, so a name proves nothing."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ...._converge.model import SkipReason
+from ...._data import Manifest, controller_of, dig, labels_of, owner_references_of, uid_of, with_labels
+from ..core.objects import Resource
+
+FINALIZER = "apps.victoriametrics.com/finalizer"
+# A parent cannot own what is outside its namespace, so these name it instead.
+PARENT_LABELS = ("steadystate.k8s/parent-kind", "steadystate.k8s/parent-namespace", "steadystate.k8s/parent-name")
+_NAME, _INSTANCE = "app.kubernetes.io/name", "app.kubernetes.io/instance"
+_SELECTOR_LABELS = (_NAME, _INSTANCE, "app.kubernetes.io/component", "managed-by")
+NOT_OURS = SkipReason(
+    "NotOurs", "Its name is taken by an object that the parent does not control. Rename either.", warn=False
+)
+
+
+class ParentName(NamedTuple):
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, parent: Resource) -> ParentName:
+        return cls(parent.kind, parent.namespace, parent.name)
+
+
+def is_outside(child: Manifest, parent: Resource) -> bool:
+    return bool(dig(child, "metadata", "namespace") != parent.namespace)
+
+
+def marked(child: Manifest, parent: Resource) -> Manifest:
+    return with_labels(child, dict(zip(PARENT_LABELS, ParentName.of(parent)))) if is_outside(child, parent) else child
+
+
+def marked_parent(live: Manifest) -> ParentName | None:
+    names = [labels_of(live).get(label, "") for label in PARENT_LABELS]
+    return ParentName(*names) if all(names) else None
+
+
+def controller_uid(live: Manifest) -> str | None:
+    return (controller_of(live) or {}).get("uid")
+
+
+def is_child(live: Manifest, parent: Resource) -> bool:
+    """Whether the parent controls the object, or it is a role that we or the operator made for it elsewhere."""
+    if not is_outside(live, parent):
+        return controller_uid(live) == uid_of(parent.manifest)
+    if any(owner.get("kind") != "CustomResourceDefinition" for owner in owner_references_of(live)):
+        return False
+    if mark := marked_parent(live):
+        return mark == ParentName.of(parent)
+    labels = labels_of(live)
+    has_labels = (labels.get(_NAME), labels.get(_INSTANCE)) == (parent.kind.lower(), parent.name)
+    return has_labels and str(live["metadata"]["name"]).startswith(f"monitoring:{parent.namespace}:")
+
+
+def may_write(wanted: Manifest, live: Manifest, parent: Resource) -> bool:
+    if live["kind"] == "PersistentVolumeClaim" and not controller_of(live):
+        return all(labels_of(live).get(label) == labels_of(wanted).get(label) for label in _SELECTOR_LABELS)
+    return is_child(live, parent)
+
+
+def has_finalizer(live: Manifest) -> bool:
+    return FINALIZER in dig(live, "metadata", "finalizers", default=())

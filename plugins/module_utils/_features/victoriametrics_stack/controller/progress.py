@@ -1,0 +1,165 @@
+"""Whether a workload is ready, and which of its pods to replace next. All of it follows from the live objects."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from ...._converge.wait.readiness import conditions_of, pending
+from ...._data import Manifest, annotations_of, controller_of, describe, dig, is_terminating, labels_of, uid_of
+from .ownership import controller_uid
+
+_REVISION = "controller-revision-hash"
+_CANNOT_RUN = {
+    *("CrashLoopBackOff", "ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull", "InvalidImageName"),
+    *("CreateContainerConfigError", "CreateContainerError", "RunContainerError"),
+}
+
+
+class Unready(NamedTuple):
+    why: str
+    is_failure: bool = False
+
+
+def is_observed(live: Manifest) -> bool:
+    return bool(dig(live, "status", "observedGeneration", default=0) >= live["metadata"].get("generation", 1))
+
+
+def is_replaced_by_us(workload: Manifest) -> bool:
+    """Under OnDelete, Kubernetes replaces no pod."""
+    return (workload["kind"], dig(workload, "spec", "updateStrategy", "type")) == ("StatefulSet", "OnDelete")
+
+
+def shortfall(live: Manifest) -> Unready | None:
+    """Judge a workload by its own status."""
+    if not is_observed(live):
+        return Unready(f"{describe(live)} is not ready: its controller has not seen the latest change")
+    if live["kind"] == "DaemonSet":
+        wanted, fields = live["status"].get("desiredNumberScheduled", 0), ("updatedNumberScheduled", "numberAvailable")
+    else:
+        wanted, fields = replicas_of(live), ("updatedReplicas", "readyReplicas")
+    updated, ready = (live["status"].get(name, 0) for name in fields)
+    # The ready ones of a Deployment may be its old pods.
+    total = live["status"].get("replicas", wanted) if live["kind"] == "Deployment" else wanted
+    if updated == ready == total == wanted:
+        return None
+    if _condition(live, "Progressing").get("reason") == "ProgressDeadlineExceeded":
+        return Unready(f"{describe(live)} has made no progress within its deadline", is_failure=True)
+    return Unready(f"{describe(live)} is not ready: {updated} of {wanted} pods are updated, and {ready} are ready")
+
+
+def trouble_among(live: Manifest, pods: Sequence[Manifest]) -> Unready | None:
+    """Name the first pod that is not ready. One that cannot run is a failure, unless it is about to be replaced."""
+    unready = [pod for pod in pods if not _is_ready(pod) and not is_terminating(pod)]
+    for pod in unready:
+        if _is_current(pod, live) and (why := _why_it_cannot_run(pod)):
+            return Unready(f"{describe(pod)} is not ready: {why}", is_failure=True)
+    state = pending(unready[0]) if unready else None
+    return Unready(f"{describe(unready[0])} is not ready: {state.why}") if state else None
+
+
+def pods_of(live: Manifest, pods: Iterable[Manifest]) -> list[Manifest]:
+    """Return a StatefulSet's by rising ordinal, and the others' by name."""
+    if live["kind"] == "StatefulSet":
+        own = (pod for pod in pods if controller_uid(pod) == uid_of(live))
+        return sorted((pod for pod in own if 0 <= _ordinal(pod) < replicas_of(live)), key=_ordinal)
+    selector = live["spec"]["selector"]["matchLabels"].items()
+    # A pod that has ended, such as one that its node evicted, stays beside the one that took its place.
+    running = (pod for pod in pods if dig(pod, "status", "phase") not in ("Failed", "Succeeded"))
+    return sorted((pod for pod in running if selector <= labels_of(pod).items()), key=describe)
+
+
+def outdated_among(live: Manifest, pods: Sequence[Manifest]) -> list[Manifest]:
+    return [pod for pod in pods if not _is_current(pod, live)]
+
+
+def next_to_replace(live: Manifest, pods: Sequence[Manifest], allowed: int | str, now: datetime) -> list[Manifest]:
+    """Return the pods of a StatefulSet that may go now."""
+    missing = replicas_of(live) - len(pods)
+    outdated = [pod for pod in outdated_among(live, pods) if not is_terminating(pod)]
+    broken = [pod for pod in outdated if not _is_ready(pod)]
+    if missing:
+        # Under OrderedReady a missing pod is created only once the broken one before it is mended.
+        return broken if live["spec"].get("podManagementPolicy") == "OrderedReady" else []
+    serving = sorted((pod for pod in outdated if _is_ready(pod)), key=lambda pod: is_available(pod, live, now))
+    # An outdated pod that has not been ready for long goes first. It still serves, so it uses up the allowance.
+    down = sum(not is_available(pod, live, now) and pod not in serving for pod in pods)
+    return broken + serving[: max(allowance(allowed, replicas_of(live)) - down, 0)]
+
+
+def allowance(allowed: int | str, replicas: int) -> int:
+    text = str(allowed)
+    return max(int(text[:-1]) * replicas // 100 if text.endswith("%") else int(text), 1)
+
+
+def is_available(pod: Manifest, workload: Manifest, now: datetime) -> bool:
+    if not _is_ready(pod) or is_terminating(pod):
+        return False
+    since = _condition(pod, "Ready").get("lastTransitionTime")
+    least = timedelta(seconds=workload["spec"].get("minReadySeconds", 0))
+    return not least or not since or now - datetime.fromisoformat(since.replace("Z", "+00:00")) >= least
+
+
+def replicas_of(workload: Manifest) -> int:
+    return int(dig(workload, "spec", "replicas", default=1))
+
+
+def orphans_of(stateful_set: str, pods: Iterable[Manifest]) -> list[Manifest]:
+    pattern = re.compile(re.escape(stateful_set) + r"-\d+")
+    return [
+        pod
+        for pod in pods
+        if pattern.fullmatch(pod["metadata"]["name"]) and not controller_of(pod) and not is_terminating(pod)
+    ]
+
+
+def replicas_among(pods: Iterable[Manifest]) -> int:
+    return 1 + max(map(_ordinal, pods), default=-1)
+
+
+def _is_current(pod: Manifest, workload: Manifest) -> bool:
+    if workload["kind"] == "DaemonSet":
+        generation = annotations_of(workload).get("deprecated.daemonset.template.generation")
+        return labels_of(pod).get("pod-template-generation") == generation
+    if workload["kind"] == "Deployment":
+        # The condition names the newest ReplicaSet, which spares listing them.
+        newest = re.search(r'"(\S+)"', _condition(workload, "Progressing").get("message", ""))
+        return not newest or (controller_of(pod) or {}).get("name") == newest[1]
+    spec = workload["spec"]
+    claims = {dig(volume, "persistentVolumeClaim", "claimName") for volume in pod["spec"].get("volumes", [])} - {None}
+    wanted = {f"{each['metadata']['name']}-{pod['metadata']['name']}" for each in spec.get("volumeClaimTemplates", [])}
+    # The revision covers the template's own volumes, and an admission webhook may add others.
+    from_templates = {name for name in claims if name.endswith(f"-{pod['metadata']['name']}")} - {
+        dig(volume, "persistentVolumeClaim", "claimName") for volume in spec["template"]["spec"].get("volumes", [])
+    }
+    return (
+        labels_of(pod).get(_REVISION) == dig(workload, "status", "updateRevision")
+        and pod["spec"].get("subdomain", "") == spec.get("serviceName", "")
+        and from_templates == wanted
+    )
+
+
+def _why_it_cannot_run(pod: Manifest) -> str | None:
+    """The kubelet's own message is left out, since it can quote what the program printed."""
+    for key in ("initContainerStatuses", "containerStatuses"):
+        for container in dig(pod, "status", key, default=[]):
+            if (reason := dig(container, "state", "waiting", "reason")) in _CANNOT_RUN:
+                return f"the container {container['name']} is in {reason}"
+            if code := dig(container, "state", "terminated", "exitCode"):
+                return f"the container {container['name']} ended with the code {code}"
+    return None
+
+
+def _is_ready(pod: Manifest) -> bool:
+    return dig(pod, "status", "phase") == "Running" and _condition(pod, "Ready").get("status") == "True"
+
+
+def _condition(live: Manifest, name: str) -> Manifest:
+    return next((each for each in conditions_of(live) if each["type"] == name), {})
+
+
+def _ordinal(pod: Manifest) -> int:
+    last = pod["metadata"]["name"].rpartition("-")[2]
+    return int(last) if last.isdecimal() else -1

@@ -1,0 +1,172 @@
+"""The parents, and all that they select and name, as read from a cluster."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+
+from ...._cluster import discovery
+from ...._cluster.errors import ApiError
+from ...._cluster.scope import list_in
+from ...._cluster.transport import Request
+from ...._controller.context import Context, all_objects
+from ...._data import Manifest, dig, labels_of
+from ...._errors import SteadyStateError
+from ..core.objects import Forbidden, Resource
+from ..core.platform import Platform
+from .kinds import STATEFUL_SETS, api_version_of
+from .lists import Lists
+from .progress import orphans_of, replicas_among
+
+_REFERENCED = {"Secret": discovery.SECRETS, "ConfigMap": discovery.CONFIG_MAPS}
+_MOST_GETS = 8  # past this many names, one list of the kind is cheaper
+# A cluster's Helm releases can be larger than all its other Secrets together.
+_NO_RELEASES = "type!=helm.sh/release.v1"
+_RELEASE_PREFIX = "sh.helm.release."
+_TOKEN_TYPE = "kubernetes.io/service-account-token"
+
+
+class ClusterSource:
+    def __init__(self, context: Context, children: Lists) -> None:
+        self._context = context
+        self._children = children
+        self._sorted: dict[str, list[Resource]] = {}
+        self._by_key: dict[str, dict[str, Resource]] = {}
+        self._failures: dict[str, dict[str | None, ApiError]] = {}
+        self._referenced: dict[tuple[str, str, str], Resource | None] = {}
+        self._gets: Counter[str] = Counter()
+        self._whole_scopes: set[tuple[str, str | None]] = set()
+
+    def resource_of(self, kind: str) -> discovery.Resource | None:
+        return self._context.cluster.discovery.find(api_version_of(kind), kind)
+
+    def listed(self, kind: str) -> list[Resource]:
+        """Return what could be listed of one of VictoriaMetrics' kinds. Each scope that could not is reported."""
+        if kind not in self._sorted:
+            context = self._context
+            resource = self.resource_of(kind)
+            listing = list_in(context.cluster, resource, context.scopes, trim=_trimmed) if resource else None
+            self._failures[kind] = listing.failures if listing else {}
+            for scope, error in self._failures[kind].items():
+                context.report.failed(all_objects(api_version_of(kind), kind, scope), error)
+            self._sorted[kind] = sorted(map(Resource, listing.items if listing else ()), key=lambda each: each.key)
+        return self._sorted[kind]
+
+    def failure_in(self, kind: str, namespace: str) -> ApiError | None:
+        self.listed(kind)
+        return self._failures[kind].get(namespace) or self._failures[kind].get(None)
+
+    def has_listed(self, kind: str, namespace: str) -> bool:
+        is_served = not self._context.namespaces or namespace in self._context.namespaces
+        return is_served and not self.failure_in(kind, namespace)
+
+    def of_kind(self, kind: str) -> Sequence[Resource]:
+        """A forbidden namespace is left out. After any other failure a parent must not go on with a part."""
+        listed = self.listed(kind)
+        for scope, error in self._failures[kind].items():
+            if scope is None or error.code != 403:
+                raise SteadyStateError(f"The objects of the kind {kind} could not be listed: {error}", error.reason)
+        return listed
+
+    def get(self, kind: str, namespace: str, name: str) -> Resource | None:
+        try:
+            if kind in _REFERENCED:
+                return self._get_referenced(kind, namespace, name)
+            if kind == "Namespace":
+                return self._namespaces.get(name)
+            if kind == "StatefulSet":
+                return self._stateful_set(namespace, name)
+            if error := self.failure_in(kind, namespace):
+                raise error
+        except ApiError as error:
+            raise (Forbidden(str(error), error.reason) if error.code == 403 else error) from None
+        if kind not in self._by_key:
+            self._by_key[kind] = {each.key: each for each in self.listed(kind)}
+        return self._by_key[kind].get(f"{namespace}/{name}")
+
+    def read_again(self, secret: Manifest) -> None:
+        namespace, name = secret["metadata"]["namespace"], secret["metadata"]["name"]
+        live = self._context.cluster.get_current(discovery.SECRETS, namespace, name)
+        self._referenced["Secret", namespace, name] = Resource(live) if live else None
+
+    @property
+    def platform(self) -> Platform:
+        return Platform(
+            serves=lambda api_version, kind: self._context.cluster.discovery.find(api_version, kind) is not None,
+            has_sleep_action=lambda: self._version >= (1, 30),
+            own_account=lambda: self._own_account,
+            token_account=self._token_account,
+        )
+
+    def _get_referenced(self, kind: str, namespace: str, name: str) -> Resource | None:
+        resource = _REFERENCED[kind]
+        key = (kind, namespace, name)
+        self._context.cluster.note_interest(resource, namespace, name)
+        if key in self._referenced:
+            return self._referenced[key]
+        if child := self._children.of(resource).by_namespace.get(namespace, {}).get(name):
+            return self._referenced.setdefault(key, Resource(child))
+        self._gets[kind] += 1
+        if self._gets[kind] == _MOST_GETS + 1:
+            self._list_referenced(kind)
+        is_listed = {(kind, None), (kind, namespace)} & self._whole_scopes and not name.startswith(_RELEASE_PREFIX)
+        if not is_listed:
+            live = self._context.cluster.get(resource, namespace, name)
+            self._referenced[key] = Resource(live) if live else None
+        return self._referenced.get(key)
+
+    def _list_referenced(self, kind: str) -> None:
+        cluster = self._context.cluster
+        for scope in self._context.scopes:
+            try:
+                for page in cluster.pages_for_lookup(
+                    _REFERENCED[kind], scope, _NO_RELEASES if kind == "Secret" else ""
+                ):
+                    for found in map(Resource, map(_trimmed, page.items)):
+                        self._referenced.setdefault((kind, found.namespace, found.name), found)
+            except ApiError as error:
+                if error.code != 403:
+                    raise
+            else:
+                self._whole_scopes.add((kind, scope))
+
+    def _stateful_set(self, namespace: str, name: str) -> Resource | None:
+        """Between its delete and its create, its pods still tell how many replicas an autoscaler had given it."""
+        if live := self._children.named_in(STATEFUL_SETS, namespace).get(name):
+            return Resource(live)
+        orphans = orphans_of(name, self._children.named_in(discovery.PODS, namespace).values())
+        stand_in = {**STATEFUL_SETS.blank(namespace, name), "spec": {"replicas": replicas_among(orphans)}}
+        return Resource(stand_in) if orphans else None
+
+    def _token_account(self, namespace: str, name: str) -> str | None:
+        secret = self.get("Secret", namespace, name)
+        is_token = secret and secret.manifest.get("type") == _TOKEN_TYPE
+        return secret.annotations.get("kubernetes.io/service-account.name") if secret and is_token else None
+
+    @cached_property
+    def _namespaces(self) -> dict[str, Resource]:
+        listed = self._context.cluster.list(discovery.NAMESPACES, metadata_only=True)
+        return {live["metadata"]["name"]: Resource(live) for live in listed.items}
+
+    @cached_property
+    def _version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self._context.cluster.version())[:2]))
+
+    @cached_property
+    def _own_account(self) -> tuple[str, str] | None:
+        """Everyone may ask who they are. The review stores nothing, and is sent as a dry run to say so."""
+        review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+        path = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
+        request = Request("POST", path, {"dryRun": "All"}, review, resource="selfsubjectreviews")
+        user = dig(self._context.cluster.transport.call(request), "status", "userInfo", "username", default="")
+        found = re.fullmatch(r"system:serviceaccount:([^:]+):([^:]+)", user)
+        return (found[1], found[2]) if found else None
+
+
+def _trimmed(live: Manifest) -> Manifest:
+    """managedFields are the larger part of an object, and matter only for those that we apply."""
+    if "managed-by" not in labels_of(live):
+        live["metadata"].pop("managedFields", None)
+    return live

@@ -1,0 +1,95 @@
+"""What the engine is told about each child."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...._converge.kinds import Path
+from ...._converge.model import ObjectPolicy, SkipReason, Target
+from ...._converge.plan.compare import same
+from ...._converge.plan.managed_fields import Ownership
+from ...._data import Manifest, annotations_of, dig, with_annotations
+from ..core.objects import Resource
+from ..workloads.model import Workload
+from .kinds import FIELD_MANAGER
+from .ownership import NOT_OURS, has_finalizer, may_write
+from .progress import orphans_of, replicas_among
+from .showing import unpacked
+
+# The operator writes under the name of its program.
+_OPERATOR_MANAGERS = ("app", "manager")
+_RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
+_RESTART_PATH = ("spec", "template", "metadata", "annotations", _RESTARTED_AT)
+_CLAIM_TEMPLATES = "volumeClaimTemplates"
+
+
+class ChildPolicy(ObjectPolicy):
+    def __init__(self, wanted: Manifest, parent: Resource) -> None:
+        self._wanted = wanted
+        self._parent = parent
+
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
+        return None if may_write(self._wanted, live, self._parent) else NOT_OURS
+
+    def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
+        if manifest["kind"] == "StatefulSet":
+            return _with_live_claim_templates(manifest, live)
+        for section in {"Secret": ["data"], "ConfigMap": ["binaryData"]}.get(manifest["kind"], ()):
+            if section in manifest:
+                return {**manifest, section: _with_live_bytes(manifest[section], live.get(section) or {})}
+        return manifest
+
+
+def tuned(target: Target, parent: Resource, workload: Workload | None, adopt: bool) -> Target:
+    """Return the target with its options, once its live object is known."""
+    kind = target.resource.kind
+    overrides: dict[str, object] = {"recreate": kind in ("StatefulSet", "Service")}
+    if adopt and target.live and (has_finalizer(parent.manifest) or not Ownership.of(target.live, FIELD_MANAGER).ours):
+        overrides["adopt_managers"] = _OPERATOR_MANAGERS
+    ignored: list[Path] = []
+    if kind == "PersistentVolumeClaim":
+        ignored.append(("spec",))  # its size is raised apart from this, and nothing else can change
+    if workload and workload.is_autoscaled:
+        ignored.append(("spec", "replicas"))
+    if dig(target.live, *_RESTART_PATH) and not dig(target.manifest, *_RESTART_PATH):
+        ignored.append(_RESTART_PATH)
+    return replace(target, overrides=overrides, ignore_fields=ignored)
+
+
+def resuming(target: Target, workload: Workload, pods: list[Manifest]) -> Target:
+    """A run that ended between a StatefulSet's delete and its create left the pods. They tell what it had."""
+    orphans = orphans_of(target.name, pods)
+    if not orphans:
+        return target
+    spec = dict(target.manifest["spec"])
+    if workload.is_autoscaled:
+        spec["replicas"] = replicas_among(orphans)
+    if restarted := max(annotations_of(pod).get(_RESTARTED_AT, "") for pod in orphans):
+        spec["template"] = with_annotations(spec["template"], {_RESTARTED_AT: restarted})
+    return replace(target, manifest={**target.manifest, "spec": spec})
+
+
+def _with_live_bytes(wanted: dict[str, str], live: dict[str, str]) -> dict[str, str]:
+    """Another zlib packs the same text into other bytes."""
+
+    def is_same_text(key: str) -> bool:
+        text = unpacked(live[key]) if live.get(key, wanted[key]) != wanted[key] else None
+        return text is not None and text == unpacked(wanted[key])
+
+    return {key: live[key] if is_same_text(key) else value for key, value in wanted.items()}
+
+
+def _with_live_claim_templates(manifest: Manifest, live: Manifest) -> Manifest:
+    """The list is atomic, and the server fills defaults into it. Sending those spares a dry run in every run."""
+    wanted, found = (
+        [_without_defaults(template) for template in each["spec"].get(_CLAIM_TEMPLATES, [])]
+        for each in (manifest, live)
+    )
+    if not wanted or not same(wanted, found, ("apps", "StatefulSet"), ("spec", _CLAIM_TEMPLATES)):
+        return manifest
+    return {**manifest, "spec": {**manifest["spec"], _CLAIM_TEMPLATES: live["spec"][_CLAIM_TEMPLATES]}}
+
+
+def _without_defaults(template: Manifest) -> Manifest:
+    metadata = {key: value for key, value in template.get("metadata", {}).items() if value}
+    return {"metadata": metadata, "spec": {"volumeMode": "Filesystem", **template.get("spec", {})}}

@@ -1,0 +1,94 @@
+"""Hands the children of many parents to the engine at once, and tells each parent what became of its own."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from ...._cluster.client import Write
+from ...._cluster.discovery import CLAIMS, PODS
+from ...._cluster.errors import ApiError
+from ...._controller.context import Context
+from ...._converge.engine import Engine
+from ...._converge.model import Target
+from ...._data import describe, is_terminating, labels_of
+from ..stack import is_active
+from . import adoption, claims
+from .family import Family, active
+from .kinds import FIELD_MANAGER
+from .lists import Lists
+from .ownership import has_finalizer
+from .rollout import changes_template
+from .statuses import now
+from .targets import tuned
+
+
+@dataclass
+class Writing:
+    context: Context
+    engine: Engine
+    adopt: bool
+    restarts: list[str] = field(default_factory=list)  # the workloads whose pod template has changed
+
+    def configure(self, families: Sequence[Family], lists: Lists) -> None:
+        """Write all but the workloads, for every parent, before any is waited for."""
+        due: list[tuple[Family, Target]] = []
+        for family in families:
+            with family.failing_alone():
+                if is_active(family.parent):  # even one that has failed must not take its data with it
+                    adoption.release_claims(self.context, family, lists)
+                if family.is_active:
+                    claims.bring_up_to_date(self.context, family, lists)
+                    due += [(family, target) for target in _all_but_workloads(family, lists)]
+        self.apply(due, lists)
+        for family in active(families):
+            family.is_configured = True
+            if family.parent.kind == "VMAlert":
+                self._hasten_rule_files(family, lists)
+
+    def apply(self, due: Sequence[tuple[Family, Target]], lists: Lists) -> None:
+        families = {target.identity: family for family, target in due}
+        sent = {
+            target.identity: tuned(target, family.parent, family.workloads.get(target.identity), self.adopt)
+            for family, target in due
+        }
+        held = [each for each in sent.values() if self.adopt and each.live and has_finalizer(each.live)]
+        for target in self.engine.recreations_among(held):  # the finalizer would keep it from going
+            with families[target.identity].failing_alone():
+                [sent[target.identity]] = adoption.released(self.context, [sent.pop(target.identity)])
+        written = {each.identity: each for each in self.engine.apply(list(sent.values()), keep=True)}
+        for identity, target in sent.items():
+            family = families[identity]
+            family.take_outcome(target, written.get(identity), self.context.report)
+            if identity in written and not self.context.dry_run:
+                lists.note(target.resource, written[identity].live or {})
+            if identity in family.workloads and changes_template(self.context, target):
+                self.restarts.append(describe(target.manifest))
+                if has_finalizer(family.parent.manifest):
+                    msg = "Its pod template differs from the operator's, so taking it over restarts its pods."
+                    self.context.report.warn(msg, target.manifest)
+
+    def _hasten_rule_files(self, family: Family, lists: Lists) -> None:
+        """The kubelet refreshes a pod's files at once when the pod changes, and otherwise within a minute or two."""
+        report = self.context.report
+        files = [each.manifest for each in family.targets.values() if each.resource.kind == "ConfigMap"]
+        if not any(report.row_of(each).get("action") == "updated" for each in files):
+            return
+        selector = next(iter(family.workloads.values())).manifest["spec"]["selector"]["matchLabels"].items()
+        patch = {"metadata": {"annotations": {"configmap-sync-lastupdate-at": now()}}}
+        try:
+            for pod in lists.named_in(PODS, family.parent.namespace).values():
+                if selector <= labels_of(pod).items() and not is_terminating(pod):
+                    self.context.cluster.patch(PODS, pod, patch, Write(FIELD_MANAGER, self.context.dry_run))
+        except ApiError as error:
+            report.warn(f"Its pods will get the new rules a little later: {error}", family.live)
+
+
+def _all_but_workloads(family: Family, lists: Lists) -> list[Target]:
+    """A claim may have been patched by now, and one that is being deleted is left alone."""
+    targets = [
+        replace(each, live=lists.named_in(CLAIMS, each.namespace).get(each.name)) if each.resource == CLAIMS else each
+        for identity, each in family.targets.items()
+        if identity not in family.workloads
+    ]
+    return [each for each in targets if not (each.resource == CLAIMS and each.live and is_terminating(each.live))]

@@ -1,0 +1,153 @@
+"""One run of a controller, in a process of its own.
+
+The run then holds up no admission request, and its memory, with every Secret that it read, goes when it ends. It asks
+the daemon before each request, so it keeps to the daemon's rate limit, and cannot outlive the daemon or its lease.
+"""
+
+from __future__ import annotations
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from typing import Any
+
+from ....module_utils._cluster.client import Cluster
+from ....module_utils._cluster.errors import KindNotServed
+from ....module_utils._cluster.ratelimit import RateLimiter
+from ....module_utils._cluster.settings import resolve
+from ....module_utils._cluster.transport import Request
+from ....module_utils._controller.context import Context
+from ....module_utils._controller.controller import Arguments
+from ....module_utils._converge.report.report import Report
+from ....module_utils._errors import SteadyStateError
+from .reads import Interests, RecordingCluster
+from .settings import controller_named, module_of
+
+_PROCESSES = multiprocessing.get_context("forkserver")  # a process that has threads cannot safely fork
+_POLL_SECONDS = 0.1
+_NICENESS = 5
+
+
+@dataclass
+class Outcome:
+    result: Mapping[str, Any] = field(default_factory=dict)  # `summary` and `changes`, as a module returns them
+    warnings: Sequence[str] = ()
+    error: tuple[str, str] | None = None  # the message and the reason of what ended the run early
+    interests: Interests = field(default_factory=dict)
+    versions: set[tuple[str, str]] = field(default_factory=set)
+    served: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    is_unfinished: bool = False
+
+    @property
+    def is_skipped(self) -> bool:
+        return self.error is not None and self.error[1] == KindNotServed.reason
+
+
+def preload(controllers: Sequence[str]) -> None:
+    """Have every run start with its code imported."""
+    _PROCESSES.set_forkserver_preload([__name__, *map(module_of, controllers)])
+
+
+def run_apart(
+    name: str, arguments: Mapping[str, Any], cluster: Cluster, may_go_on: Callable[[], bool]
+) -> Outcome | None:
+    """Return None if the run was cut off because `may_go_on` turned false. The next one finishes it."""
+    ours, theirs = _PROCESSES.Pipe()
+    with ours:
+        with theirs:
+            kubeconfig = cluster.transport.as_kubeconfig()
+            process = _PROCESSES.Process(target=_main, args=(theirs, name, arguments, kubeconfig), daemon=True)
+            process.start()
+        try:
+            return _serve(ours, cluster, may_go_on)
+        except (EOFError, OSError):
+            process.join()
+            raise SteadyStateError(f"Its process ended with the code {process.exitcode}.") from None
+        finally:
+            process.kill()
+            process.join()
+            process.close()
+
+
+def _serve(pipe: Connection, cluster: Cluster, may_go_on: Callable[[], bool]) -> Outcome | None:
+    transport = cluster.transport
+    while may_go_on():
+        if not pipe.poll(_POLL_SECONDS):
+            continue
+        message = pipe.recv()
+        if isinstance(message, Outcome):
+            return message
+        if message is None:
+            if transport.limiter:
+                transport.limiter.acquire()
+            if may_go_on():
+                pipe.send(None)
+        elif transport.on_answer:
+            method, resource, seconds = message
+            transport.on_answer(Request(method, "", resource=resource), seconds)
+    return None
+
+
+class _Permits(RateLimiter):
+    """Takes the place of the run's own rate limiter."""
+
+    def __init__(self, pipe: Connection) -> None:
+        super().__init__(1, 1)
+        self._pipe = pipe
+
+    def acquire(self) -> None:
+        with self._lock:
+            try:
+                self._pipe.send(None)
+                self._pipe.recv()
+            except (EOFError, OSError):
+                os._exit(1)
+
+    def tell(self, message: object) -> None:
+        with self._lock, suppress(OSError):
+            self._pipe.send(message)
+
+
+def _main(pipe: Connection, name: str, arguments: Mapping[str, Any], kubeconfig: Mapping[str, Any]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):  # the daemon decides how long a run may go on
+        signal.signal(number, signal.SIG_IGN)
+    os.nice(_NICENESS)
+    gc.disable()  # manifests have no cycles, and the process is short-lived
+    permits = _Permits(pipe)
+    permits.tell(_outcome(name, arguments, kubeconfig, permits))
+
+
+def _outcome(name: str, arguments: Mapping[str, Any], kubeconfig: Mapping[str, Any], permits: _Permits) -> Outcome:
+    report = Report()
+    is_unfinished = threading.Event()
+    outcome = Outcome()
+    try:
+        controller = controller_named(name)
+        settings = controller.parse(Arguments(arguments, (), lambda text: None))  # it has warned at the start
+        cluster = RecordingCluster(resolve({"kubeconfig": kubeconfig}, {}), report.warn)
+        cluster.transport.limiter = permits
+        cluster.transport.on_answer = lambda request, seconds: permits.tell((request.method, request.resource, seconds))
+        try:
+            context = Context(lambda: cluster, report, False, settings.namespaces, run_again=is_unfinished.set)
+            controller.run(context, settings)
+        finally:
+            outcome.interests = cluster.reads.interests(bool(settings.namespaces))
+            outcome.versions, outcome.served = cluster.reads.versions, cluster.discovery.answers()
+    except SteadyStateError as error:
+        outcome.error = str(error), error.reason
+    except Exception as error:  # noqa: BLE001 - a traceback could quote a Secret, so only its place is told
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        outcome.error = f"{type(error).__name__} at {place.filename}:{place.lineno}. Please report this.", "Failed"
+    outcome.result, outcome.warnings, outcome.is_unfinished = (
+        report.as_result(),
+        report.warnings,
+        is_unfinished.is_set(),
+    )
+    return outcome

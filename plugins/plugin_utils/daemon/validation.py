@@ -1,0 +1,44 @@
+"""Answers an AdmissionReview of a VictoriaMetrics object, by the rules of the filter victoriametrics_problems."""
+
+from __future__ import annotations
+
+from ...module_utils._data import Manifest, dig, group_of
+from ...module_utils._errors import InputError
+from ...module_utils._features.victoriametrics_stack.core.objects import GROUP, as_plain
+from ...module_utils._features.victoriametrics_stack.core.scope import Run
+from ...module_utils._features.victoriametrics_stack.core.settings import Settings
+from ...module_utils._features.victoriametrics_stack.stack import CHILDREN, PARENTS, problems_of
+from .admission import request_in, response_to
+
+PATH = "/validate-victoriametrics"
+_MOST_WARNINGS = 10
+
+
+def answer(body: bytes, settings: Settings | None) -> Manifest:
+    """With no settings the controller is switched off, and everything passes. A malformed request raises InputError."""
+    request = request_in(body)
+    if settings is None or not _sets_a_spec(request):
+        return response_to(request)
+    manifest = as_plain(request["object"])
+    if isinstance(metadata := manifest.get("metadata"), dict) and not metadata.get("namespace"):
+        metadata["namespace"] = request.get("namespace")
+    warnings: list[str] = []
+    problems = problems_of(manifest, Run(None, settings, warnings.append))
+    extra: Manifest = {"warnings": warnings[:_MOST_WARNINGS]} if warnings else {}
+    if not problems:
+        return response_to(request, **extra)
+    status = {"code": 422, "reason": "Invalid", "message": " ".join(problem.msg for problem in problems)}
+    return response_to(request, allowed=False, status=status, **extra)
+
+
+def _sets_a_spec(request: Manifest) -> bool:
+    """An object that is invalid already must still take a status, lose a finalizer, and be deleted."""
+    if request.get("operation", "CREATE") not in ("CREATE", "UPDATE") or request.get("subResource"):
+        return False
+    manifest, old = request.get("object"), request.get("oldObject")
+    if not isinstance(manifest, dict):
+        raise InputError("request.object is not an object.")
+    if group_of(manifest) != GROUP or str(manifest.get("kind")) not in (*PARENTS, *CHILDREN):
+        return False
+    is_unchanged = isinstance(old, dict) and old.get("spec") == manifest.get("spec")
+    return not is_unchanged and not dig(manifest, "metadata", "deletionTimestamp")

@@ -1,0 +1,189 @@
+---
+# Written by `make generate`. Edit the module or the registry, not this file.
+argument_specs:
+  main:
+    short_description: Run the VictoriaMetrics programs that the cluster's objects describe
+    description: Runs M(steadystate.k8s.victoriametrics_stack), and leaves its result in C(victoriametrics_stack_result).
+    options:
+      victoriametrics_stack_kinds:
+        description:
+          - The kinds of parent to work on. Empty means all.
+        type: list
+        elements: str
+        choices:
+          - VMSingle
+          - VMCluster
+          - VMAgent
+          - VMAlert
+          - VMAlertmanager
+          - VMAuth
+          - VLSingle
+        default: []
+      victoriametrics_stack_adopt:
+        description:
+          - Whether to take over the parents that have the operator's finalizer, which are otherwise skipped. Stop the operator
+            first.
+        type: bool
+        default: false
+      victoriametrics_stack_wait_timeout:
+        description:
+          - How many seconds the whole run may wait for workloads and claims. With V(0) it does what is due, and waits for
+            nothing.
+          - A parent that is not ready by then stays C(expanding), with a warning, and the next run goes on.
+        type: float
+        default: 120
+      victoriametrics_stack_allow_skip_validation:
+        description:
+          - Whether a child's annotation C(operator.victoriametrics.com/skip-validation) turns off the checks of its expressions,
+            series selectors, templates and regular expressions. It never turns off another check.
+        type: bool
+        default: false
+      victoriametrics_stack_program_version:
+        description:
+          - The versions of the programs that will read the result. A child that needs a newer one is then broken.
+          - Give one version as text, a list, or a mapping with the keys C(vmagent), C(vmalert), C(vmauth) and C(alertmanager).
+            Outside a mapping, 1.x is taken for VictoriaMetrics and 0.x for Alertmanager.
+          - An enterprise build's version ends in V(-enterprise).
+        type: raw
+      victoriametrics_stack_allowed_env_placeholders:
+        description:
+          - The environment variables of the program that a child may name as C(%{NAME}). Any other stays plain text.
+        type: list
+        elements: str
+        default: []
+      victoriametrics_stack_enforce_endpoint_slices:
+        description:
+          - Whether a VMServiceScrape with no C(discoveryRole) discovers EndpointSlices, and not Endpoints.
+        type: bool
+        default: false
+      victoriametrics_stack_disable_secret_key_space_trim:
+        description:
+          - Whether to keep the white space at the end of a Secret's value.
+        type: bool
+        default: false
+      victoriametrics_stack_trusted_namespaces:
+        description:
+          - The namespaces whose parents may select children and discover targets in others, and may set C(externalIPs). V(*)
+            means all.
+        type: list
+        elements: str
+        default: []
+      victoriametrics_stack_namespaces:
+        description:
+          - The namespaces that are served. Empty means all. With a list, the parents' namespace selectors are ignored.
+          - It follows C(reconcile_namespaces) until it is set.
+        type: list
+        elements: str
+        default: []
+      victoriametrics_stack_cluster_domain_name:
+        description:
+          - The default of C(clusterDomainName) in a VMCluster and a VMAlertmanager.
+        type: str
+        default: ""
+      victoriametrics_stack_config_data_budget_bytes:
+        description:
+          - The compressed size above which a list of jobs or of rule groups is split.
+        type: int
+        default: 524288
+      victoriametrics_stack_max_rule_config_maps:
+        description:
+          - How many ConfigMaps the rules of one VMAlert may fill.
+        type: int
+        default: 32
+      victoriametrics_stack_metrics_version:
+        description:
+          - The default tag of the VictoriaMetrics images. vmstorage, vmselect and vminsert add V(-cluster).
+        type: str
+        default: v1.150.0
+      victoriametrics_stack_logs_version:
+        description:
+          - The default tag of the VictoriaLogs image.
+        type: str
+        default: v1.52.0
+      victoriametrics_stack_alertmanager_version:
+        description:
+          - The default tag of the Alertmanager image.
+        type: str
+        default: v0.31.0
+      victoriametrics_stack_config_reloader_image:
+        description:
+          - The default image of the containers that write and reload a configuration.
+        type: str
+        default: victoriametrics/operator:config-reloader-v0.74.1
+      victoriametrics_stack_component_defaults:
+        description:
+          - Other defaults for single components. The keys are C(vmsingle), C(vlsingle), C(vmstorage), C(vmselect), C(vminsert),
+            C(vmclusterlb), C(vmagent), C(vmalert), C(vmalertmanager), C(vmauth) and C(config_reloader).
+          - Each value may have C(image), C(version), C(port), C(cpu_request), C(cpu_limit), C(memory_request) and C(memory_limit).
+            The reloader has only the last four, for which V(unlimited) means no default.
+        type: dict
+        default: {}
+      victoriametrics_stack_container_registry:
+        description:
+          - A registry to put before the name of each generated container's image, if that has fewer than two slashes.
+        type: str
+        default: ""
+      victoriametrics_stack_enable_strict_security:
+        description:
+          - The default of C(useStrictSecurity).
+        type: bool
+        default: false
+      victoriametrics_stack_disable_self_service_scrape_creation:
+        description:
+          - The default of C(disableSelfServiceScrape).
+        type: bool
+        default: false
+      victoriametrics_stack_enable_default_prestop_hook:
+        description:
+          - Whether C(preStopSleepSeconds) has a default of 15.
+        type: bool
+        default: true
+      victoriametrics_stack_enable_tcp6:
+        description:
+          - Whether the programs and the reloader also use IPv6.
+        type: bool
+        default: false
+      victoriametrics_stack_loopback:
+        description:
+          - The host by which the reloader reaches its program. The default is V(127.0.0.1), or V(localhost) with C(victoriametrics_stack_enable_tcp6).
+        type: str
+        default: ""
+      victoriametrics_stack_common_labels:
+        description:
+          - Labels for all generated objects and pods. Any other label of the same key wins.
+        type: dict
+        default: {}
+      victoriametrics_stack_common_annotations:
+        description:
+          - Annotations for all generated objects and pods. Any other annotation of the same key wins.
+        type: dict
+        default: {}
+      victoriametrics_stack_openshift_compatibility:
+        description:
+          - Whether default security contexts leave user and group IDs to OpenShift, and vmagent and vmsingle mount its service
+            CA.
+          - V(auto) does so if the cluster serves C(security.openshift.io/v1).
+        type: str
+        choices:
+          - auto
+          - enabled
+          - disabled
+        default: auto
+      victoriametrics_stack_allowed_service_accounts:
+        description:
+          - The ServiceAccounts that a parent may name, or whose token Secret it may give to a pod. Empty means all but the
+            run's own.
+          - Write V(NAMESPACE/NAME), or V(NAME) for any namespace.
+        type: list
+        elements: str
+        default: []
+      victoriametrics_stack_max_shard_count:
+        description:
+          - The highest C(shardCount) that a VMAgent may have.
+        type: int
+        default: 100
+      victoriametrics_stack_max_replica_count:
+        description:
+          - The highest C(replicaCount) that a component may have.
+        type: int
+        default: 1000

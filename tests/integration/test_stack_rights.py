@@ -1,0 +1,243 @@
+"""What a parent's author can and cannot gain, taking over from the operator, and the shipped RBAC."""
+
+import pytest
+
+from ansible_collections.steadystate.k8s.plugins.filter.victoriametrics_stack import victoriametrics_stack
+from tests.support.running import warned
+from tests.support.stack_runs import (
+    FINALIZER,
+    OnFullPlane,
+    agent_config,
+    custom,
+    gone,
+    size,
+    states,
+    static_scrape,
+    storage,
+    uids,
+    written,
+)
+from tools.control_plane.admin_client import read_manifests, ref
+from tools.control_plane.checkout import ROOT
+from tools.control_plane.processes import eventually
+
+RBAC = "rbac.authorization.k8s.io/v1"
+CLAIM = "PersistentVolumeClaim"
+
+
+def as_the_operator_leaves_it(cluster, parent, manager="app"):
+    """Create a parent and its children by Update, with the finalizer on each and the parent as the claim's owner."""
+    parent["metadata"]["finalizers"] = [FINALIZER]
+    live = cluster.create(parent)
+    cluster.patch(live, {"status": {"updateStatus": "operational", "lastAppliedSpec": {}}}, manager, "status")
+    owner = {**{key: live[key] for key in ("apiVersion", "kind")}, "controller": True, "blockOwnerDeletion": True}
+    owner.update({key: live["metadata"][key] for key in ("name", "uid")})
+    children = victoriametrics_stack([live], ["*"], warn=lambda text: None)["objects"]
+    for child in children:
+        child["metadata"]["finalizers"] = [FINALIZER]
+        if child["kind"] == CLAIM:
+            child["metadata"]["ownerReferences"] = [owner]
+        cluster.create(child, manager)
+    return children
+
+
+def shipped_account(plane, namespace, cluster_wide):
+    role, cluster_role = read_manifests(ROOT / "examples/rbac/victoriametrics_stack.yaml")
+    rules = role["rules"] + (cluster_role["rules"] if cluster_wide else [])
+    token = plane.cluster.account(namespace, "controller", rules, cluster_wide)
+    return str(plane.write_kubeconfig(f"stack-{namespace}", {"token": token}))
+
+
+class TestTakingOver(OnFullPlane):
+    @pytest.mark.parametrize("manager", ["app", "manager"])
+    def test_no_pod_restarts_and_the_data_is_safe(self, stack, rests, plane, cluster, namespace, manager):
+        parents = [
+            custom("VMSingle", namespace, storage=size("1Gi")),
+            custom("VMCluster", namespace, vmstorage=storage("1Gi"), vminsert={}),
+            custom("VMAgent", namespace),
+        ]
+        children = [child for parent in parents for child in as_the_operator_leaves_it(cluster, parent, manager)]
+        eventually(lambda: len(uids(cluster, "Pod", namespace)) == 5, "the pods")
+        before = [uids(cluster, kind, namespace) for kind in ("Pod", CLAIM, "Service")]
+        everywhere = {"namespaces": [], "trusted_namespaces": [namespace]}
+        stack(**everywhere)  # earlier tests have left verdicts of parents that are gone
+        assert "set adopt=true" in warned(rests(**everywhere))
+
+        with cluster.expect_no_writes():
+            preview = stack(adopt=True, check_mode=True, **everywhere)
+        with cluster.audit() as requests:
+            result = stack(adopt=True, **everywhere)
+
+        assert (preview["restarts"], result["restarts"], written(preview)) == ([], [], written(result))
+        assert set(states(result).values()) == {"operational"}
+        assert next(request.resource for request in requests if request.is_write) == "persistentvolumeclaims"
+        assert [uids(cluster, kind, namespace) for kind in ("Pod", CLAIM, "Service")] == before
+        for live in map(cluster.get, [*parents, *children]):
+            assert FINALIZER not in live["metadata"].get("finalizers", [])
+            assert "lastAppliedSpec" not in live.get("status", {})
+        rests(**everywhere)
+        rests(adopt=True, **everywhere)
+        plane.wait_for_collector(parents[0])
+        cluster.delete(parents[0])
+        gone(cluster, ref("v1", "Service", "vmsingle-main", namespace))
+        assert uids(cluster, CLAIM, namespace) == before[1]
+
+    def test_check_mode_names_a_workload_that_would_restart(self, stack, cluster, namespace):
+        as_the_operator_leaves_it(cluster, custom("VMSingle", namespace))
+        as_the_operator_leaves_it(cluster, custom("VLSingle", namespace))
+
+        preview = stack(adopt=True, check_mode=True, metrics_version="v1.151.0")
+
+        assert preview["restarts"] == [f"Deployment {namespace}/vmsingle-main"]
+        assert f"Deployment {namespace}/vmsingle-main: Its pod template differs" in warned(preview)
+
+    def test_a_kill_after_any_write_leaves_the_claim_safe(self, stack, rests, cluster, namespace, proxy):
+        parent = custom("VMSingle", namespace, storage=size("1Gi"))
+        as_the_operator_leaves_it(cluster, parent)
+        eventually(lambda: uids(cluster, "Pod", namespace), "the pod")
+        pods = uids(cluster, "Pod", namespace)
+
+        def die_after_it(request):
+            proxy.inject(lambda later: later.refuse(401), times=10**6)
+            request.forward()
+
+        for turn in range(40):
+            proxy.heal()
+            fault = proxy.inject(die_after_it, lambda request: request.is_write)
+            stack(adopt=True, kubeconfig=str(proxy.kubeconfig), fails=None)
+            assert not cluster.get(ref("v1", CLAIM, "vmsingle-main", namespace))["metadata"].get("ownerReferences")
+            if not fault.hits:
+                break
+
+        assert (states(rests()), uids(cluster, "Pod", namespace)) == ({"VMSingle/main": "operational"}, pods)
+
+    def test_a_finalizer_does_not_hold_up_a_replacement_or_a_removal(self, stack, cluster, namespace):
+        section = {**storage("1Gi"), "podDisruptionBudget": {"maxUnavailable": 1}}
+        parent = custom("VMCluster", namespace, vmstorage=section)
+        as_the_operator_leaves_it(cluster, parent)
+        cluster.patch(parent, {"spec": {"vmstorage": {"podDisruptionBudget": None, "minReadySeconds": 1}}})
+
+        assert ("recreated", "StatefulSet/vmstorage-main") in written(stack(adopt=True))
+        gone(cluster, ref("policy/v1", "PodDisruptionBudget", "vmstorage-main", namespace))
+
+
+class TestPrivilege(OnFullPlane):
+    def test_a_parent_cannot_take_what_is_not_its_own(self, stack, cluster, namespace):
+        theirs = cluster.create({**ref("v1", "Secret", "login", namespace), "stringData": {"a": "b"}})
+        cluster.create({**ref("v1", CLAIM, "data", namespace), "spec": size("1Gi", accessModes=["ReadWriteOnce"])})
+        cluster.create(custom("VMAgent", namespace, "login", useLegacyNaming=True))
+        cluster.create(custom("VMSingle", namespace, "data", useLegacyNaming=True, storage=size("1Gi")))
+
+        with cluster.audit() as requests:
+            result = stack(fails=True)
+
+        assert {row["reason"] for row in result["changes"]} == {"NotOurs"}
+        assert sorted(request.resource for request in requests if request.is_write) == ["vmagents", "vmsingles"]
+        assert cluster.get(theirs) == theirs
+
+    def test_of_two_parents_that_want_one_name_one_gets_it(self, stack, rests, cluster, namespace):
+        for kind in ("VLSingle", "VMSingle"):
+            cluster.create(custom(kind, namespace, useLegacyNaming=True))
+
+        assert states(stack(fails=True)) == {"VLSingle/main": "operational", "VMSingle/main": "failed"}
+        rests(fails=True)
+
+    def test_trust_gives_the_cluster_and_its_loss_or_a_deletion_takes_it_back(
+        self, stack, cluster, namespace, new_namespace
+    ):
+        agent = cluster.create(custom("VMAgent", namespace, staticScrapeNamespaceSelector={}, selectAllByDefault=False))
+        other = new_namespace()
+        cluster.create(static_scrape(other, "theirs"))
+        role = ref(RBAC, "ClusterRole", f"monitoring:{namespace}:vmagent-main")
+
+        for trusted in ([], [namespace], [], ["*"]):
+            stack(namespaces=[], trusted_namespaces=trusted, fails=None)
+            assert (bool(cluster.get(role)), f"/{other}/theirs/" in agent_config(cluster, namespace)) == (
+                bool(trusted),
+            ) * 2
+        assert {
+            key: value for key, value in cluster.get(role)["metadata"]["labels"].items() if "steadystate" in key
+        } == {
+            "steadystate.k8s/parent-kind": "VMAgent",
+            "steadystate.k8s/parent-namespace": namespace,
+            "steadystate.k8s/parent-name": "main",
+        }
+
+        cluster.delete(agent)
+        stack(namespaces=[], kinds=["VMSingle"], fails=None)
+        assert cluster.get(role)
+        stack(namespaces=[], fails=None)
+        assert not cluster.get(role)
+        assert not cluster.get({**role, "kind": "ClusterRoleBinding"})
+
+    def test_a_role_in_another_namespace_goes_only_when_its_parent_is_known_to_be_gone(
+        self, stack, cluster, namespace, new_namespace, proxy
+    ):
+        other = new_namespace()
+        agent = cluster.create(custom("VMAgent", namespace))
+        both = {"namespaces": [namespace, other], "trusted_namespaces": [namespace]}
+        with cluster.audit() as requests:
+            stack(**both)
+        assert {request.namespace for request in requests if request.resource} == {namespace, other}
+        role = ref(RBAC, "Role", f"monitoring:{namespace}:vmagent-main", other)
+        cluster.delete(agent)
+
+        stack(namespaces=[other])
+        proxy.inject(lambda request: request.refuse(403), lambda request: "/vmagents?" in request.path, times=2)
+        stack(kubeconfig=str(proxy.kubeconfig), fails=True, **both)
+        assert cluster.get(role)
+
+        stack(**both)
+        assert not cluster.get(role)
+
+    def test_the_controllers_own_account_is_refused(self, stack, plane, cluster, namespace):
+        kubeconfig = shipped_account(plane, namespace, cluster_wide=False)
+        token = {**ref("v1", "Secret", "token", namespace), "type": "kubernetes.io/service-account-token"}
+        token["metadata"]["annotations"] = {"kubernetes.io/service-account.name": "controller"}
+        cluster.create(token)
+        cluster.create(custom("VMSingle", namespace, "by-name", serviceAccountName="controller"))
+        cluster.create(custom("VMSingle", namespace, "by-token", secrets=["token"]))
+        cluster.create(custom("VMSingle", namespace, "other", serviceAccountName="default"))
+
+        result = stack(kubeconfig=kubeconfig, fails=True)
+
+        assert {row["name"]: row["field"] for row in result["problems"]} == {
+            "by-name": "spec.serviceAccountName",
+            "by-token": "spec.secrets[0]",
+        }
+        assert states(result)["VMSingle/other"] == "operational"
+
+    def test_pod_security_warnings_are_reported(self, stack, cluster, namespace):
+        labels = {"pod-security.kubernetes.io/warn": "baseline"}
+        cluster.patch(ref("v1", "Namespace", namespace), {"metadata": {"labels": labels}})
+        cluster.create(custom("VMSingle", namespace, hostNetwork=True))
+
+        assert "would violate PodSecurity" in warned(stack(wait_timeout=0))
+
+    @pytest.mark.parametrize("cluster_wide", [False, True])
+    def test_the_shipped_rbac_is_enough(self, stack, rests, plane, cluster, namespace, new_namespace, cluster_wide):
+        options = {
+            "kubeconfig": shipped_account(plane, namespace, cluster_wide),
+            "trusted_namespaces": [namespace],
+            "namespaces": [] if cluster_wide else [namespace],
+            "adopt": True,
+        }
+        as_the_operator_leaves_it(cluster, custom("VMSingle", namespace, storage=size("1Gi")))
+        own = {"selectAllByDefault": False}
+        extras = {"podDisruptionBudget": {"maxUnavailable": 1}, "networkPolicy": {"ingress": [{}]}}
+        parents = [
+            cluster.create(custom("VMCluster", namespace, vmstorage={**storage("1Gi", 1), **extras}, vmselect={})),
+            cluster.create(custom("VMAgent", namespace, daemonSetMode=True, podScrapeSelector={}, **own)),
+            cluster.create(custom("VMAuth", namespace, ingress={}, hpa={"maxReplicas": 2}, userSelector={}, **own)),
+            cluster.create(custom("VMAlertmanager", namespace)),
+        ]
+        assert set(states(stack(**options)).values()) == {"operational"}
+
+        vmstorage = {"minReadySeconds": 1, "logLevel": "WARN", **dict.fromkeys(extras)}
+        cluster.patch(parents[0], {"spec": {"vmstorage": vmstorage, "vmselect": None}})
+        cluster.delete(parents[1])
+        result = stack(**options)
+
+        assert {("deleted", "Pod/vmstorage-main-0"), ("deleted", "StatefulSet/vmselect-main")} <= written(result)
+        assert "may not be listed" not in warned(result)
+        rests(**options)

@@ -1,0 +1,107 @@
+"""Parents for the module victoriametrics_stack, and ways to look at what it made."""
+
+import base64
+import gzip
+
+import pytest
+
+from tools.control_plane.admin_client import ref
+from tools.control_plane.processes import eventually
+
+GROUP = "operator.victoriametrics.com"
+FINALIZER = "apps.victoriametrics.com/finalizer"
+PARENT_KINDS = ("VMSingle", "VMCluster", "VMAgent", "VMAlert", "VMAlertmanager", "VMAuth", "VLSingle")
+_REQUIRED = {
+    "VMAgent": {"remoteWrite": [{"url": "http://store.example:8428/api/v1/write"}], "selectAllByDefault": True},
+    "VMAlert": {"datasource": {"url": "http://store.example:8428"}, "selectAllByDefault": True},
+    "VMAuth": {"selectAllByDefault": True},
+}
+
+
+def version_of(kind):
+    return f"{GROUP}/v1" if kind == "VLSingle" else f"{GROUP}/v1beta1"
+
+
+def custom(kind, namespace, name="main", /, **spec):
+    return {**ref(version_of(kind), kind, name, namespace), "spec": {**_REQUIRED.get(kind, {}), **spec}}
+
+
+def static_scrape(namespace, name, **endpoint):
+    return custom("VMStaticScrape", namespace, name, targetEndpoints=[{"targets": ["a.example:80"], **endpoint}])
+
+
+def size(amount, **spec):
+    return {"resources": {"requests": {"storage": amount}}, **spec}
+
+
+def storage(amount, replicas=2, **claim):
+    """A VMCluster's section `vmstorage`."""
+    return {"replicaCount": replicas, "storage": {"volumeClaimTemplate": {"spec": size(amount, **claim)}}}
+
+
+def states(result):
+    return {f"{row['kind']}/{row['name']}": row["status"] for row in result["parents"]}
+
+
+def written(result):
+    return {(row["action"], f"{row['kind']}/{row['name']}") for row in result["changes"]}
+
+
+def agent_config(cluster, namespace, name="main"):
+    secret = cluster.get(ref("v1", "Secret", f"vmagent-{name}", namespace))
+    return gzip.decompress(base64.b64decode(secret["data"]["vmagent.yaml.gz"])).decode() if secret else ""
+
+
+def uids(cluster, kind, namespace):
+    return {each["metadata"]["name"]: each["metadata"]["uid"] for each in cluster.list("v1", kind, namespace)}
+
+
+def break_pod(cluster, namespace, name, reason="CrashLoopBackOff"):
+    """Make a running pod unready, as its kubelet would. The stand-in node leaves a running pod alone."""
+    pod = cluster.get(ref("v1", "Pod", name, namespace))
+    container = {"name": pod["spec"]["containers"][0]["name"], "image": "", "imageID": "", "restartCount": 3}
+    state = {"waiting": {"reason": reason, "message": "what the program printed"}} if reason else {"running": {}}
+    status = {
+        "phase": "Running",
+        "conditions": [{"type": "Ready", "status": "False"}],
+        "containerStatuses": [{**container, "ready": False, "state": state}],
+    }
+    cluster.patch(pod, {"status": status}, subresource="status")
+
+
+def remove_parents(cluster):
+    for kind in PARENT_KINDS:
+        for parent in cluster.list(version_of(kind), kind):
+            cluster.patch(parent, {"metadata": {"finalizers": None}})
+            if cluster.get(parent):
+                cluster.delete(parent)
+
+
+def gone(cluster, manifest):
+    eventually(lambda: cluster.get(manifest) is None, f"{manifest['metadata']['name']} to be gone")
+
+
+class OnFullPlane:
+    """A base for tests that run the stack in their own namespace, whose pods become ready."""
+
+    @pytest.fixture
+    def plane(self, full_plane):
+        return full_plane
+
+    @pytest.fixture
+    def stack(self, run, plane, namespace):
+        plane.node.keep_pods(namespace, "Ready")
+        yield lambda **options: run(
+            "victoriametrics_stack", **{"namespaces": [namespace], "wait_timeout": 60, **options}
+        )
+        remove_parents(plane.cluster)
+
+    @pytest.fixture
+    def rests(self, stack, cluster):
+        def rests(**options):
+            with cluster.expect_no_writes():
+                result = stack(**options)
+            assert not result["changed"], result["changes"]
+            return result
+
+        return rests
