@@ -67,8 +67,8 @@ class Daemon:
         self.process.terminate()
         return self.process.wait(30)
 
-    def post(self, body):
-        return self._https.request("POST", f"https://{self.webhook}/mutate-pods", body=body)
+    def post(self, body, path="/mutate-pods"):
+        return self._https.request("POST", f"https://{self.webhook}{path}", body=body)
 
     def admit(self, pod):
         response = self.post(json.dumps(review_of(pod)))

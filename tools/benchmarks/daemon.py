@@ -30,7 +30,7 @@ def realistic_review(plane: ControlPlane) -> bytes:
     return json.dumps(review_of(plane.cluster.create(pod, dryRun="All"))).encode()
 
 
-async def latencies(plane: ControlPlane, daemon: Daemon, body: bytes) -> list[float]:
+async def latencies(plane: ControlPlane, daemon: Daemon, body: bytes, rate: int = RATE) -> list[float]:
     """Send at a fixed rate, and time each answer from when its request was due, so that a stall counts in full."""
     connector = aiohttp.TCPConnector(limit=32, ssl=ssl.create_default_context(cafile=plane.authority.cert))
     async with aiohttp.ClientSession(connector=connector) as session:
@@ -43,8 +43,8 @@ async def latencies(plane: ControlPlane, daemon: Daemon, body: bytes) -> list[fl
 
         await asyncio.gather(*(one(0) for connection in range(32)))
         started, sent = time.monotonic(), []
-        for number in range(RATE * SECONDS):
-            due = started + number / RATE
+        for number in range(rate * SECONDS):
+            due = started + number / rate
             await asyncio.sleep(due - time.monotonic())
             sent.append(asyncio.create_task(one(due)))
         return sorted(await asyncio.gather(*sent))

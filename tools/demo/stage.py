@@ -39,7 +39,9 @@ class Stage:
         print(output.rstrip(), flush=True)
         return output
 
-    def playbook(self, name: str, *arguments: str, changed: bool, variables: dict[str, Any] | None = None) -> str:
+    def playbook(
+        self, name: str, *arguments: str, changed: bool, variables: dict[str, Any] | None = None, succeeds: bool = True
+    ) -> str:
         """Run a playbook, and show the tasks that are not quiet, then the audit log's count of writes."""
         command = ["ansible-playbook", name, *arguments, *(["-e", json.dumps(variables)] if variables else [])]
         print(f"$ {shlex.join(command)}", flush=True)
@@ -57,7 +59,7 @@ class Stage:
         writes = sum(request.is_write for request in requests)
         print(_without_quiet_tasks(done.stdout))
         print(f"In the API server's audit log, requests: {len(requests)}, writes: {writes}", flush=True)
-        self.expect(done.returncode == 0, "the playbook to succeed")
+        self.expect((done.returncode == 0) == succeeds, f"the playbook to {'succeed' if succeeds else 'fail'}")
         self.expect(changed == ("changed=0" not in done.stdout.rpartition("PLAY RECAP")[2]), f"changed to be {changed}")
         self.expect("--check" not in arguments or not writes, "check mode to write nothing")
         return done.stdout

@@ -33,6 +33,9 @@ def _pod(draft: Draft) -> Manifest:
 
     def containers(generated: list[Manifest], field: str) -> list[Manifest]:
         secured = [{**filled(**container), **filled(securityContext=security)} for container in generated]
+        for index, own in enumerate(section.get(field, ())):
+            if not own.get("image") and all(own["name"] != each["name"] for each in generated):
+                draft.refuse("is required, since no generated container has this name.", field, index, "image")
         return with_own_containers(secured, section.get(field, ()))
 
     shared_pull_secrets = parent.spec.get("imagePullSecrets", []) if parent.is_cluster else []
