@@ -12,7 +12,8 @@ from tests.support.daemon_runs import RUNS, STACK, at_rest, manager
 from tests.support.prometheus import source
 from tests.support.running import STAND_IN_CRDS
 from tests.support.spark import live
-from tests.support.stack_runs import OnFullPlane, agent_config, custom, static_scrape, storage, uids
+from tests.support.stack_fixtures import OnFullPlane
+from tests.support.stack_runs import agent_config, custom, static_scrape, storage, uids
 from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.processes import eventually
 from tools.control_plane.server import control_plane

@@ -8,9 +8,9 @@ import yaml
 
 from tests.support.running import warned
 from tests.support.shared import SHARED
+from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import (
     PARENT_KINDS,
-    OnFullPlane,
     agent_config,
     custom,
     gone,

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.running import warned
-from tests.support.stack_runs import OnFullPlane, custom, gone, size, states, storage, uids, written
+from tests.support.stack_fixtures import OnFullPlane
+from tests.support.stack_runs import custom, gone, size, states, storage, uids, written
 from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
 

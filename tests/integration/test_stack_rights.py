@@ -4,9 +4,9 @@ import pytest
 
 from ansible_collections.steadystate.k8s.plugins.filter.victoriametrics_stack import victoriametrics_stack
 from tests.support.running import warned
+from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import (
     FINALIZER,
-    OnFullPlane,
     agent_config,
     custom,
     gone,

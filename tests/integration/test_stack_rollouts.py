@@ -3,8 +3,8 @@
 import itertools
 import re
 
+from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import (
-    OnFullPlane,
     agent_config,
     break_pod,
     custom,

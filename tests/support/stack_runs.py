@@ -3,8 +3,6 @@
 import base64
 import gzip
 
-import pytest
-
 from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
 
@@ -79,29 +77,3 @@ def remove_parents(cluster):
 
 def gone(cluster, manifest):
     eventually(lambda: cluster.get(manifest) is None, f"{manifest['metadata']['name']} to be gone")
-
-
-class OnFullPlane:
-    """A base for tests that run the stack in their own namespace, whose pods become ready."""
-
-    @pytest.fixture
-    def plane(self, full_plane):
-        return full_plane
-
-    @pytest.fixture
-    def stack(self, run, plane, namespace):
-        plane.node.keep_pods(namespace, "Ready")
-        yield lambda **options: run(
-            "victoriametrics_stack", **{"namespaces": [namespace], "wait_timeout": 60, **options}
-        )
-        remove_parents(plane.cluster)
-
-    @pytest.fixture
-    def rests(self, stack, cluster):
-        def rests(**options):
-            with cluster.expect_no_writes():
-                result = stack(**options)
-            assert not result["changed"], result["changes"]
-            return result
-
-        return rests

@@ -81,7 +81,8 @@ def test_the_roles_own_defaults_are_a_valid_file(tmp_path):
 
 @pytest.mark.parametrize("saved", ["{}", "\ufeff{}", "---\n# a\n---\n{}---\n", "{crlf}"])
 def test_the_variables_reach_their_controllers(tmp_path, saved):
-    text = "reconcile_namespaces: [a]\notel_collector_namespaces: [b]\nreconcile_qps: 5\nreconcile_disabled_controllers: [pod_metrics]\n"
+    text = "reconcile_namespaces: [a]\notel_collector_namespaces: [b]\n"
+    text += "reconcile_qps: 5\nreconcile_disabled_controllers: [pod_metrics]\n"
 
     options = options_with(
         tmp_path,
