@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import Resource
 from ...._cluster.errors import ApiError
-from ...._cluster.scope import list_in
+from ...._cluster.scope import Listing, list_in
 from ...._data import Manifest, dig
 from .kinds import CHILD_LABEL
 
@@ -34,12 +34,16 @@ class Lists:
 
     def of(self, resource: Resource) -> Listed:
         if resource not in self._listed:
-            listing = list_in(self._cluster, resource, self._scopes if resource.namespaced else [None], self._selector)
-            listed = Listed(failures=listing.failures)
-            for live in listing.items:
-                listed.add(live)
-            self._listed[resource] = listed
+            scopes = self._scopes if resource.namespaced else [None]
+            self.take(resource, list_in(self._cluster, resource, scopes, self._selector))
         return self._listed[resource]
+
+    def take(self, resource: Resource, listing: Listing) -> None:
+        """Use a list that has been made already."""
+        listed = Listed(failures=listing.failures)
+        for live in listing.items:
+            listed.add(live)
+        self._listed[resource] = listed
 
     def named_in(self, resource: Resource, namespace: str | None) -> dict[str, Manifest]:
         """Return a namespace's objects by name. Raise if they could not be listed."""

@@ -70,7 +70,7 @@ def run(context: Context, settings: StackSettings) -> dict[str, Any]:
         raise KindNotServed(api_version_of(settings.kinds[0]), settings.kinds[0])
 
     # Children are listed before parents. Otherwise the child of a newer parent would look unwanted.
-    found = _live_children(context, settings, engine, lists)
+    found = _live_children(context, settings, engine, source, lists)
     families = _families(context, settings, engine, source)
     problems = _render(context, settings, engine, source, lists, families)
     preparing.read_unlisted(families, engine, lists, context.report)
@@ -91,10 +91,15 @@ def run(context: Context, settings: StackSettings) -> dict[str, Any]:
     return {"parents": parents, "problems": problems, "restarts": sorted(writing.restarts)}
 
 
-def _live_children(context: Context, settings: StackSettings, engine: Engine, lists: Lists) -> LiveChildren:
+def _live_children(
+    context: Context, settings: StackSettings, engine: Engine, source: ClusterSource, lists: Lists
+) -> LiveChildren:
     served = filter(None, (context.cluster.discovery.find(*kind) for kind in OUTPUT_KINDS))
     outputs = [each for each in served if each.namespaced or not context.namespaces]
-    for resource, listed in zip(outputs, engine.batch.map(lists.of, outputs)):
+    selected = statuses.selected_kinds(settings.kinds)
+    engine.batch.map(source.listed, selected)
+    others = [each for each in outputs if each.kind not in selected]
+    for resource, listed in zip(others, engine.batch.map(lists.of, others)):
         is_needed = resource.namespaced or settings.rendering.trusted_namespaces
         for scope, error in listed.failures.items():
             if is_needed or error.code != 403:
@@ -106,7 +111,7 @@ def _families(context: Context, settings: StackSettings, engine: Engine, source:
     """Return one for each parent that is ours to work on, and say why the others are not."""
     report = context.report
     retired = [RETIRED_KIND] if "VLSingle" in settings.kinds else []
-    engine.batch.map(source.listed, [*settings.kinds, *retired, *statuses.selected_kinds(settings.kinds)])
+    engine.batch.map(source.listed, [*settings.kinds, *retired])
     for each in (listed for kind in retired for listed in source.listed(kind)):
         report.skipped(each.manifest, "Retired", "This kind is retired, and is left alone. Use a VLSingle.")
     families = []

@@ -9,14 +9,14 @@ from functools import cached_property
 
 from ...._cluster import discovery
 from ...._cluster.errors import ApiError
-from ...._cluster.scope import list_in
+from ...._cluster.scope import Listing, list_in
 from ...._cluster.transport import Request
 from ...._controller.context import Context, all_objects
 from ...._data import Manifest, dig, labels_of
 from ...._errors import SteadyStateError
 from ..core.objects import Forbidden, Resource
 from ..core.platform import Platform
-from .kinds import STATEFUL_SETS, api_version_of
+from .kinds import CHILD_LABEL, OUTPUT_KINDS, STATEFUL_SETS, api_version_of
 from .lists import Lists
 from .progress import orphans_of, replicas_among
 
@@ -49,6 +49,10 @@ class ClusterSource:
             resource = self.resource_of(kind)
             listing = list_in(context.cluster, resource, context.scopes, trim=_trimmed) if resource else None
             self._failures[kind] = listing.failures if listing else {}
+            if resource and listing and (resource.api_version, kind) in OUTPUT_KINDS:
+                # A second list, of the self-scrapes alone, would have the server go through all of them again.
+                own = [live for live in listing.items if _may_be_a_child(live)]
+                self._children.take(resource, Listing(own, listing.failures))
             for scope, error in self._failures[kind].items():
                 context.report.failed(all_objects(api_version_of(kind), kind, scope), error)
             self._sorted[kind] = sorted(map(Resource, listing.items if listing else ()), key=lambda each: each.key)
@@ -165,8 +169,13 @@ class ClusterSource:
         return (found[1], found[2]) if found else None
 
 
+def _may_be_a_child(live: Manifest) -> bool:
+    key, equals, value = CHILD_LABEL.partition("=")
+    return labels_of(live).get(key) == value
+
+
 def _trimmed(live: Manifest) -> Manifest:
     """managedFields are the larger part of an object, and matter only for those that we apply."""
-    if "managed-by" not in labels_of(live):
+    if not _may_be_a_child(live):
         live["metadata"].pop("managedFields", None)
     return live
