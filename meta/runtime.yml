@@ -18,4 +18,7 @@ action_groups:
     - victoriametrics_convert
     - vmoperator_assignment
     - vmoperator_cleanup
+    - vmoperator_console
+    - vmoperator_runner
+    - vmoperator_vm
     - vmoperator_vm_info

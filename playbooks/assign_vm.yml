@@ -1,12 +1,13 @@
 ---
-# For an AWX job template whose survey asks for assign_vm_pool, and may ask for assign_vm_state.
-# assign_vm_namespace and assign_vm_roles belong in the template's own variables: see docs/vm-pools.md.
+# For an AWX job template whose survey asks for assign_vm_pool, and may ask for assign_vm_state and assign_vm_console.
+# The other variables belong in the template's own: see docs/vm-pools.md.
 - name: Assign a VM to whoever launched the job
   hosts: localhost
   connection: local
   gather_facts: false
   vars:
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
+    __assign_vm_console: "{{ assign_vm_console | default(false) | bool and assign_vm_state | default('present') == 'present' }}"
   tasks:
     - name: Check that AWX named the user, and the survey a pool
       ansible.builtin.assert:
@@ -15,6 +16,11 @@
           - assign_vm_pool | default('', true) | string | length > 0
         fail_msg: Set assign_vm_pool, and launch the job as an AWX user. A scheduled job has no awx_user_name.
         quiet: true
+
+    - name: Fail if the console's file has nowhere to go
+      ansible.builtin.fail:
+        msg: Set assign_vm_console_folder in the job template, to a folder from which users can fetch their file.
+      when: __assign_vm_console | bool and not assign_vm_console_folder | default('', true)
 
     - name: Assign or release the VM
       steadystate.k8s.vmoperator_assignment:
@@ -40,3 +46,7 @@
     - name: Name the VM
       ansible.builtin.debug:
         msg: "{{ awx_user_name }} has {{ assign_vm_result.vm or 'no VM' }} from the pool {{ assign_vm_pool }}."
+
+    - name: Run the VM, and hand out its console
+      ansible.builtin.include_tasks: tasks/run_vm.yml
+      when: __assign_vm_console | bool or assign_vm_start | default(false) | bool

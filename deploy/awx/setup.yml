@@ -9,6 +9,8 @@
     setup_organization: Default
     setup_folder: deploy/awx  # where the wrapper playbooks are in the project
     setup_variables: {}
+    setup_vm_variables: {}  # the variables of the template assign_vm, which is made only if there are some
+    setup_vm_survey: "{{ playbook_dir }}/../../examples/vm-pools/survey.json"
     setup_jobs:
       - {name: reconcile, every: FREQ=MINUTELY;INTERVAL=10}
       - {name: drift, every: FREQ=HOURLY;INTERVAL=1}
@@ -60,7 +62,23 @@
         ask_job_type_on_launch: true
       loop: "{{ setup_jobs }}"
 
-    - name: Schedule them
+    - name: Create the template with which users get a VM
+      awx.awx.job_template:
+        name: steadystate assign_vm
+        organization: "{{ setup_organization }}"
+        project: steadystate
+        playbook: "{{ [setup_folder, 'assign_vm.yml'] | select | join('/') }}"
+        inventory: steadystate
+        credentials: ["{{ setup_credential }}"]
+        execution_environment: steadystate
+        extra_vars: "{{ setup_vm_variables }}"
+        ask_variables_on_launch: false  # or users could choose their own roles
+        allow_simultaneous: true
+        survey_enabled: true
+        survey_spec: "{{ lookup('ansible.builtin.file', setup_vm_survey) | from_json }}"
+      when: setup_vm_variables | length > 0
+
+    - name: Schedule the jobs that repeat
       awx.awx.schedule:
         name: steadystate {{ item.name }}
         organization: "{{ setup_organization }}"

@@ -25,6 +25,13 @@ spec:
   pools: [desks]
   vm:
     maximumCpus: 2
+    maximumRam: 4Gi
+    networks: [{tap: {bridge: br0}}]
+    disks:
+      - volumeClaimTemplate:
+          metadata: {name: system}
+          spec: {resources: {requests: {storage: 20Gi}}}
+    display: {spice: {port: 5901}}
 ---
 apiVersion: vmoperator.jdrupes.org/v1
 kind: VirtualMachine
@@ -35,3 +42,10 @@ spec:
   pools: [desks]
   vm:
     maximumCpus: 2
+    maximumRam: 4Gi
+    networks: [{tap: {bridge: br0}}]
+    disks:
+      - volumeClaimTemplate:
+          metadata: {name: system}
+          spec: {resources: {requests: {storage: 20Gi}}}
+    display: {spice: {port: 5902}}  # VMs with one port cannot share a node

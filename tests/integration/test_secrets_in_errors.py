@@ -62,6 +62,9 @@ def valid_arguments(name, namespace):
         "victoriametrics_config_files": {"src": str(ROOT / "examples" / "victoriametrics"), "dest": "out"},
         "victoriametrics_convert_files": {"src": ".", "dest": "out"},
         "vmoperator_assignment": {"pool": "a", "user": "b"},
+        "vmoperator_console": {"name": "a", "user": "b", "dest": "a.vv"},
+        "vmoperator_runner": {"load_balancer_service": {"labels": {"a": "b"}}},
+        "vmoperator_vm": {"name": "a", "state": "running"},
     }
     scope = {"namespace": namespace, "namespaces": [namespace]}
     return {**{key: value for key, value in scope.items() if key in MODULES[name].options}, **own.get(name, {})}

@@ -14,6 +14,8 @@ from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.flags impor
 from tests.support.content import CONTENT, TEXTS, leaked, with_each_leaf_replaced
 from tests.support.objects import secret, service_monitor, with_meta
 from tests.support.stack import parent, static_scrape
+from tests.support.vm_pools import pool
+from tests.support.vm_runners import desk
 from tools.generate.plugin_docs import plugins
 
 
@@ -99,6 +101,7 @@ FILTER_ARGUMENTS = {
     "to_victoriametrics": [{**service_monitor("web", "shop"), "typo": 1}, ["a"], ["b"], False, False],
     "victoriametrics_problems": [static_scrape(typo=1)],
     "victoriametrics_stack": [[parent("VMAgent"), static_scrape(), static_scrape(typo=1)], ["mon"]],
+    "vmoperator_children": [desk(namespace="vms"), [pool()], [_POD]],
 }
 
 

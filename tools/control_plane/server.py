@@ -177,6 +177,7 @@ class ControlPlane:
             "client-ca-file": self.authority.cert,
             "token-auth-file": self.folder / "tokens.csv",
             "authorization-mode": "RBAC",
+            "allow-privileged": "true",  # as on real clusters, for the pods of VMs; no container runs here
             "service-account-issuer": "https://kubernetes.default.svc",
             "service-account-key-file": self.folder / "apiserver.key",
             "service-account-signing-key-file": self.folder / "apiserver.key",

@@ -97,6 +97,12 @@ class Engine:
             self._operator_resource.start_watches()
         return applied if keep else []
 
+    def apply_one(self, target: Target) -> Manifest | None:
+        """Apply one object whose kind is served, and return it as it is afterwards. A failure is raised."""
+        writer = Writer(self._run, target)
+        writer.apply()
+        return writer.live
+
     def delete(self, targets: Sequence[Target], pruned: Sequence[Target] = (), wait: bool = False) -> None:
         """Delete the objects that the user named, and prune others. The guards of the gate hold for each."""
         named = self.read(targets)

@@ -22,6 +22,8 @@ REGISTRY = (
     Entry("victoriametrics_convert", "victoriametrics.md", is_on_by_default=True),
     Entry("spark_executor_metrics", "spark-metrics.md"),
     Entry("vmoperator_cleanup", "vm-pools.md"),
+    # After the cleanup, which looks for pods. Check mode could not predict it if pods came and went before it.
+    Entry("vmoperator_runner", "vm-pools.md"),
 )
 CONTROLLERS = tuple(entry.name for entry in REGISTRY)
 

@@ -79,3 +79,7 @@ argument_specs:
         description: Whether to run the controller C(vmoperator_cleanup).
         type: bool
         default: false
+      vmoperator_runner_enabled:
+        description: Whether to run the controller C(vmoperator_runner).
+        type: bool
+        default: false

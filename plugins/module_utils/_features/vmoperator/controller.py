@@ -14,7 +14,7 @@ from .cleanup import clean_up
 from .fleet import Fleet, VmsKeepChanging
 from .rules import API_VERSION
 
-_GROUP = API_VERSION.partition("/")[0]
+GROUP = API_VERSION.partition("/")[0]
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,16 @@ class CleanupSettings:
     namespaces: Sequence[str]  # never empty: a VM's pool and pod are looked for in its own namespace
 
 
-def parse(arguments: Arguments) -> CleanupSettings:
+def namespaces_in(arguments: Arguments) -> list[str]:
+    """Return `namespace`, else `namespaces`, else the ServiceAccount's namespace."""
     namespaces = arguments.namespaces()
     if arguments["namespace"] or not namespaces:
-        return CleanupSettings([namespace_or_own(arguments["namespace"], "namespace")])
-    return CleanupSettings(namespaces)
+        return [namespace_or_own(arguments["namespace"], "namespace")]
+    return namespaces
+
+
+def parse(arguments: Arguments) -> CleanupSettings:
+    return CleanupSettings(namespaces_in(arguments))
 
 
 def run(context: Context, settings: CleanupSettings) -> None:
@@ -41,8 +46,8 @@ CONTROLLER = Controller(
     parse,
     run,
     permissions=[
-        Permission(_GROUP, ["vms", "vmpools"], ["list"]),
-        Permission(_GROUP, ["vms/status"], ["patch"]),
+        Permission(GROUP, ["vms", "vmpools"], ["list"]),
+        Permission(GROUP, ["vms/status"], ["patch"]),
         Permission("", ["pods"], ["list"]),
     ],
 )

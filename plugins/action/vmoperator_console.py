@@ -1,0 +1,10 @@
+"""Written by `make generate`. Edit the module or the registry, not this file."""
+
+from __future__ import annotations
+
+from ..modules.vmoperator_console import MODULE
+from ..plugin_utils.action import ClusterAction
+
+
+class ActionModule(ClusterAction):
+    module = MODULE

@@ -1,0 +1,225 @@
+"""The objects that a VM needs, given what its namespace already holds."""
+
+from __future__ import annotations
+
+import base64
+import math
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...._data import Manifest, with_annotations, with_metadata
+from ...._errors import InputError
+from .config import DATA_FOLDER, REPOSITORY, assignee_to_log_in, runner_config, spice_port, without_nulls
+from .config_file import CONFIG_KEY, config_text, live_text, reset_counter_in
+from .existing import (
+    CLAIM,
+    CONFIG_MAP,
+    DATA_VOLUME,
+    INSTANCE,
+    NAME,
+    POD,
+    SECRET,
+    SERVICE,
+    Existing,
+    Volume,
+    is_child,
+    labels_for,
+    name_of,
+    secret_name,
+    version_of,
+    volumes_of,
+)
+from .guards import raise_if_refused, wants_secret, wants_service
+from .pods import CONFIG_VERSION, main_pod
+from .settings import Settings
+from .spec import bytes_of, checked_spec, image_of
+
+PASSWORD_KEY = "display-password"
+EXPIRY_KEY = "password-expiry"
+_REPOSITORY_CLAIM = "vmop-image-repository"
+_MAX_CONFIG_MAP_BYTES = 2**20
+_GRACE_MARGIN = 5
+_DEFAULT_LOGGING = """\
+handlers=java.util.logging.ConsoleHandler
+java.util.logging.ConsoleHandler.level=ALL
+org.jdrupes.vmoperator.runner.qemu.level=FINE
+"""
+
+
+class Child(NamedTuple):
+    """What should be there, and what is."""
+
+    wanted: Manifest | None
+    live: Manifest | None
+
+
+class Claim(NamedTuple):
+    wanted: Manifest
+    live: Manifest | None
+
+    @property
+    def is_legacy(self) -> bool:
+        return self.live is not None and name_of(self.live) != name_of(self.wanted)
+
+
+@dataclass(frozen=True)
+class Children:
+    spec: Manifest
+    config: Manifest
+    config_map: Manifest
+    live_config_map: Manifest | None
+    secret: Child  # one is wanted only if none is there
+    claims: list[Claim]
+    next_pod: Manifest  # what a start would create now
+    pods: list[Manifest]
+    service: Child  # while the setting is off, none is wanted and none is seen
+
+    @property
+    def needs_pod(self) -> bool:
+        return self.spec["vm"]["state"] == "Running" and not self.pods
+
+    def manifests(self) -> list[Manifest]:
+        """Return the ConfigMap, the Secret, claims and pod that must be created, and the Service."""
+        version = version_of(self.live_config_map)
+        pod = with_annotations(self.next_pod, {CONFIG_VERSION: version} if version else {})
+        claims = [claim.wanted for claim in self.claims if not claim.live]
+        found = [self.config_map, self.secret.wanted, *claims, pod if self.needs_pod else None, self.service.wanted]
+        return [manifest for manifest in found if manifest]
+
+
+def children_of(vm: Manifest, pools: Mapping[str, Manifest], existing: Existing, settings: Settings) -> Children:
+    """Raise InputError for a malformed VM, and Refused for one that fails a guard."""
+    name = name_of(vm)
+    spec = checked_spec(vm)
+    volumes = volumes_of(name, spec)
+    assignee = assignee_to_log_in(vm, pools)
+    raise_if_refused(name, spec, volumes, assignee, existing, settings)
+
+    pods = existing.labelled(POD, name)
+    pod = main_pod(pods)
+    live_config_map = existing.named(CONFIG_MAP, name)
+    config = runner_config(vm, spec, volumes, assignee, pod, reset_counter_in(live_text(live_config_map)))
+    live_secret = next(iter(existing.labelled(SECRET, name)), None)
+    new_secret = _secret(vm) if wants_secret(spec) and not live_secret else None
+    claims = [Claim(_claim(vm, volume, settings), existing.claim(volume)) for volume in volumes]
+    claim_names = {volume.name: name_of(claim.live or claim.wanted) for volume, claim in zip(volumes, claims)}
+    live_service = existing.named(SERVICE, name) if settings.load_balancer_service is not None else None
+    return Children(
+        spec=spec,
+        config=config,
+        config_map=_config_map(vm, spec, config, settings),
+        live_config_map=live_config_map,
+        secret=Child(new_secret, live_secret),
+        claims=claims,
+        next_pod=_pod(vm, spec, live_secret or new_secret, claim_names, settings),
+        pods=pods,
+        service=Child(
+            _service(vm, spec, pod, settings) if wants_service(spec, settings) else None,
+            live_service if live_service and is_child(live_service, name) else None,
+        ),
+    )
+
+
+def new_password() -> str:
+    return base64.b64encode(secrets.token_bytes(16)).decode()
+
+
+def _blank(vm: Manifest, kind: str, name: str) -> Manifest:
+    metadata = {"name": name, "namespace": vm["metadata"].get("namespace"), "labels": labels_for(kind, name_of(vm))}
+    return {"apiVersion": "v1", "kind": kind, "metadata": without_nulls(metadata)}
+
+
+def _owned(vm: Manifest, kind: str, **flags: bool) -> Manifest:
+    """A VM that was never stored has no uid, and the server accepts no owner without one."""
+    child = _blank(vm, kind, name_of(vm))
+    if uid := vm["metadata"].get("uid"):
+        owner = {"apiVersion": vm["apiVersion"], "kind": vm["kind"], "name": name_of(vm), "uid": uid}
+        child["metadata"]["ownerReferences"] = [{**owner, "controller": False, **flags}]
+    return child
+
+
+def _config_map(vm: Manifest, spec: Manifest, config: Manifest, settings: Settings) -> Manifest:
+    logging = spec.get("loggingProperties", settings.logging_properties or _DEFAULT_LOGGING)
+    data = {CONFIG_KEY: config_text(config), "logging.properties": logging}
+    if sum(len(text.encode(errors="replace")) for text in data.values()) > _MAX_CONFIG_MAP_BYTES:
+        raise InputError("spec.cloudInit and spec.loggingProperties must fit into a ConfigMap, whose limit is 1 MiB.")
+    return {**_owned(vm, CONFIG_MAP), "data": data}
+
+
+def _secret(vm: Manifest) -> Manifest:
+    """Its password has expired already, so the console stays locked until someone asks for it."""
+    values = {PASSWORD_KEY: new_password(), EXPIRY_KEY: "now"}
+    return {**_blank(vm, SECRET, secret_name(name_of(vm))), "type": "Opaque", "stringData": values}
+
+
+def _claim(vm: Manifest, volume: Volume, settings: Settings) -> Manifest:
+    """A claim has no owner, so that it outlives its VM."""
+    claim = _blank(vm, CLAIM, volume.claim_name)
+    if template := volume.template:
+        return {**with_metadata(claim, annotations=template["metadata"].get("annotations")), "spec": template["spec"]}
+    spec = {
+        "accessModes": ["ReadWriteOnce"],
+        "resources": {"requests": {"storage": "1Mi"}},
+        "storageClassName": settings.runner_data_storage_class or None,
+    }
+    return {**claim, "spec": without_nulls(spec)}
+
+
+def _pod(
+    vm: Manifest, spec: Manifest, secret: Manifest | None, claim_names: dict[str, str], settings: Settings
+) -> Manifest:
+    sources = [{"configMap": {"name": name_of(vm)}}, *([{"secret": {"name": name_of(secret)}}] if secret else [])]
+    claims = {_REPOSITORY_CLAIM: _REPOSITORY_CLAIM, **claim_names}
+    pod_spec = {
+        "containers": [_container(name_of(vm), spec, [name for name in claim_names if name != DATA_VOLUME], settings)],
+        "volumes": [
+            {"name": "config", "projected": {"sources": sources}},
+            *({"name": name, "persistentVolumeClaim": {"claimName": claim}} for name, claim in claims.items()),
+        ],
+        "hostNetwork": True,
+        "serviceAccountName": "vm-runner",
+        "terminationGracePeriodSeconds": spec["vm"]["powerdownTimeout"] + _GRACE_MARGIN,
+        "restartPolicy": "OnFailure" if spec["guestShutdownStops"] else None,
+        **{key: spec.get(key) or None for key in ("nodeName", "nodeSelector", "affinity")},
+    }
+    return {**_owned(vm, POD, blockOwnerDeletion=True), "spec": without_nulls(pod_spec)}
+
+
+def _container(name: str, spec: Manifest, disks: list[str], settings: Settings) -> Manifest:
+    spice = spec["vm"]["display"].get("spice")
+    mounts = {"config": "/etc/opt/vmrunner", DATA_VOLUME: DATA_FOLDER, _REPOSITORY_CLAIM: REPOSITORY.rstrip("/")}
+    return without_nulls(
+        {
+            "name": name,
+            "image": image_of(spec),
+            "imagePullPolicy": spec["image"].get("pullPolicy"),
+            "ports": spice and [{"name": "spice", "containerPort": spice["port"], "protocol": "TCP"}],
+            "securityContext": {"privileged": True},
+            "volumeMounts": [{"name": volume, "mountPath": path} for volume, path in mounts.items()],
+            "volumeDevices": [{"name": disk, "devicePath": f"/dev/{disk}"} for disk in disks] or None,
+            "resources": spec["resources"] if "resources" in spec else _computed_resources(spec["vm"], settings),
+        }
+    )
+
+
+def _computed_resources(machine: Manifest, settings: Settings) -> Manifest | None:
+    requests = {}
+    if "currentCpus" in machine:
+        requests["cpu"] = f"{math.ceil(machine['currentCpus'] * 1000 / settings.cpu_overcommit)}m"
+    if "currentRam" in machine:
+        requests["memory"] = str(bytes_of(machine["currentRam"], "spec.vm.currentRam") // settings.ram_overcommit)
+    return {"requests": requests} if requests else None
+
+
+def _service(vm: Manifest, spec: Manifest, pod: Manifest | None, settings: Settings) -> Manifest:
+    def extras(key: str) -> Manifest:
+        common = (settings.load_balancer_service or {}).get(key, {})
+        return without_nulls({**common, **spec.get("loadBalancerService", {}).get(key, {})})
+
+    base = labels_for(SERVICE, name_of(vm))
+    service = with_metadata(_owned(vm, SERVICE), labels={**extras("labels"), **base}, annotations=extras("annotations"))
+    ports = [{"name": "spice", "port": spice_port(spec["vm"]["display"]["spice"], pod)}]
+    selector = {key: base[key] for key in (NAME, INSTANCE)}
+    return {**service, "spec": {"type": "LoadBalancer", "ports": ports, "selector": selector}}

@@ -1,0 +1,125 @@
+"""The runner's config.yaml as text.
+
+A quiet run writes each VM's file in order to compare it, and parses one only if the texts differ. PyYAML would spend
+most of such a run on either, so the few forms that JSON-shaped data needs are written here.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ...._converge.load.yaml_reader import read_documents
+from ...._converge.report.masking import MASK
+from ...._data import Manifest, dig
+from ...._errors import InputError
+
+CONFIG_KEY = "config.yaml"
+_TOP = "/Runner"
+_HEADER = "# Written by steadystate.k8s (format 1).\n"
+_COUNTER = re.compile(r'^  "resetCounter": (\d{1,18})$', re.MULTILINE)
+_RELOAD_COMMENT = re.compile(r"^# Reloaded before a reset, at version .*\n", re.MULTILINE)
+_ESCAPED = re.compile(r"[^ !#-\[\]-~]")
+_SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n"}
+_LONGEST_SIMPLE_KEY = 1000  # YAML allows 1024 characters
+
+
+def config_text(config: Manifest) -> str:
+    """Write YAML 1.1 in ASCII, with every string in quotes."""
+    return _HEADER + "".join(_mapping_lines({_TOP: config}, ""))
+
+
+def live_text(config_map: Manifest | None) -> str:
+    text = dig(config_map, "data", CONFIG_KEY)
+    return text if isinstance(text, str) else ""
+
+
+def parsed(text: str) -> Any:
+    """Return the file's one document, or None if it cannot be read."""
+    try:
+        documents = [document for line, document in read_documents(text, CONFIG_KEY, lambda warning: None)]
+    except InputError:
+        return None
+    return documents[0] if len(documents) == 1 else None
+
+
+def has_same_values(text: str, other: str) -> bool:
+    return text == other or _as_json(parsed(text)) == _as_json(parsed(other))
+
+
+def reset_counter_in(text: str) -> int:
+    if text.startswith(_HEADER) and (match := _COUNTER.search(text)):
+        return int(match[1])
+    counter = dig(parsed(text), _TOP, "resetCounter") if text else 0
+    return int(counter) if counter.__class__ in (int, float) and abs(counter) < 2**63 else 0
+
+
+def with_reset_counter(text: str, counter: int) -> str:
+    return config_text({**dig(parsed(text), _TOP, default={}), "resetCounter": counter})
+
+
+def with_reload_comment(text: str, version: str) -> str:
+    """Return a text with the same values, which the runner reloads all the same."""
+    return _RELOAD_COMMENT.sub("", text).rstrip("\n") + f"\n# Reloaded before a reset, at version {version}\n"
+
+
+def without_cloud_init_data(text: str, other: str, side: str) -> str:
+    """Return the text for a diff. Data for cloud-init often holds passwords, so only that it differs is shown."""
+    if "cloudInit" not in text:
+        return text
+    config = dig(parsed(text), _TOP)
+    if not isinstance(dig(config, "cloudInit"), dict):
+        return text if isinstance(config, dict) and "cloudInit" not in config else f"{MASK} ({side})"
+    theirs = dig(parsed(other), _TOP, "cloudInit")
+    hidden = {
+        key: f"{MASK} ({side})" if other and _as_json(dig(theirs, key)) != _as_json(value) else MASK
+        for key, value in config["cloudInit"].items()
+    }
+    return config_text({**config, "cloudInit": hidden})
+
+
+def _as_json(value: Any) -> str:
+    """Python takes 2 and 2.0 for equal, and cloud-init does not."""
+    return json.dumps(value, sort_keys=True)
+
+
+def _mapping_lines(mapping: Manifest, indent: str) -> Iterator[str]:
+    for name, value in mapping.items():
+        key = _quoted(name)
+        start = f"{indent}{key}:" if len(key) <= _LONGEST_SIMPLE_KEY else f"{indent}? {key}\n{indent}:"
+        if value and value.__class__ in (dict, list):
+            yield f"{start}\n{_block(value, indent + '  ')}"
+        else:
+            yield f"{start} {_scalar(value)}\n"
+
+
+def _block(value: Any, indent: str) -> str:
+    if isinstance(value, dict):
+        return "".join(_mapping_lines(value, indent))
+    return "".join(
+        f"{indent}- {_block(item, indent + '  ').lstrip(' ')}"
+        if item and item.__class__ in (dict, list)
+        else f"{indent}- {_scalar(item)}\n"
+        for item in value
+    )
+
+
+def _scalar(value: Any) -> str:
+    if value.__class__ is str:
+        return _quoted(value)
+    if value.__class__ is int:
+        return str(value)
+    text = json.dumps(value)
+    # In YAML 1.1, 1e+20 is a string, and 1.0e+20 a number.
+    return text.replace("e", ".0e") if isinstance(value, float) and "." not in text else text
+
+
+def _quoted(text: str) -> str:
+    return f'"{_ESCAPED.sub(_escape, text)}"'
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return _SHORT_ESCAPES.get(match[0]) or (f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}")

@@ -1,0 +1,219 @@
+"""Brings one VM's children in step. Nothing here restarts a VM, or deletes a claim or a Secret."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from ...._cluster.discovery import CLAIMS, SECRETS
+from ...._cluster.errors import ApiError, ConfigError, Unreachable
+from ...._data import Manifest, describe, dig, is_terminating, some_of, uid_of, with_annotations
+from ...._errors import InputError, SteadyStateError
+from .children import Children, Claim, children_of
+from .differences import STARTED_WITH, may_be_patched, pending_fields, started_with, unchangeable_fields
+from .existing import POD, SECRET, name_of
+from .guards import Refused
+from .pods import CONFIG_VERSION, failure_of, has_succeeded, main_pod, mounted_secret, stale_versions
+from .reading import Seen, read_vm, vm_resource
+from .settings import Settings
+from .writing import ChildWriter, Outdated, is_outdated, until_current
+
+NEXT_START = "spec.vm.state"  # is pending while a VM that is to run waits for its old pod to end
+
+
+@dataclass
+class Outcome:
+    vm: Manifest
+    pod: Manifest | None = None  # the one that runs, or was created
+    pending: list[str] = field(default_factory=list)
+    has_failed: bool = False
+
+
+def planned(seen: Seen, settings: Settings) -> Children | SteadyStateError | None:
+    """Return the VM's children, or why it is refused, or None if it gets nothing in this run."""
+    if is_terminating(seen.vm) or not seen.is_complete:
+        return None
+    try:
+        return children_of(seen.vm, seen.pools, seen.existing, settings)
+    except (InputError, Refused) as error:
+        return error
+
+
+def ends_the_run(error: SteadyStateError) -> bool:
+    return isinstance(error, (Unreachable, ConfigError)) or (isinstance(error, ApiError) and error.code == 401)
+
+
+class Reconciler:
+    """Works on one VM. Its failures are reported, and only what ends the whole run is raised."""
+
+    def __init__(self, writer: ChildWriter, settings: Settings, seen: Seen) -> None:
+        self._writer = writer
+        self._report = writer.report
+        self._settings = settings
+        self._seen = seen
+        self._outcome = Outcome(seen.vm)
+        self._failures: list[tuple[Manifest, SteadyStateError]] = []
+        self._children: list[Manifest] = []
+        self._deleted: set[str] = set()
+
+    def run(self, plan: Children | SteadyStateError | None) -> Outcome:
+        """`plan` is what `planned` gave for the VM as it was seen."""
+
+        def attempt(is_retry: bool) -> None:
+            self._failures = []
+            if not is_retry:
+                self._attempt(plan)
+            elif seen := self._read_again():
+                self._seen = seen
+                self._attempt(planned(seen, self._settings))
+
+        try:
+            until_current(attempt)
+        except SteadyStateError as error:
+            if ends_the_run(error):
+                raise
+            self._failures.append((self._seen.vm, error))
+        for manifest, failure in self._failures:
+            self._report.failed(manifest, failure)
+        self._report.count_unchanged(self._children)
+        return replace(self._outcome, vm=self._seen.vm, has_failed=bool(self._failures))
+
+    def _read_again(self) -> Seen | None:
+        metadata = self._seen.vm["metadata"]
+        return read_vm(self._writer.cluster, metadata["namespace"], metadata["name"], self._settings)
+
+    def _attempt(self, plan: Children | SteadyStateError | None) -> None:
+        self._outcome = Outcome(self._seen.vm)
+        if is_terminating(self._seen.vm):
+            return
+        if isinstance(plan, Children) and self._is_to_run:
+            plan = self._after_ended_pod(plan)
+        if not self._is_to_run:
+            self._delete_pods([pod for pod in self._seen.pods if not is_terminating(pod)])
+        elif (pod := main_pod(self._seen.pods)) and not is_terminating(pod):
+            self._outcome.pod = pod
+        if isinstance(plan, Children):
+            self._write_children(plan)
+        elif plan:
+            self._failures.append((self._seen.vm, plan))
+
+    @property
+    def _is_to_run(self) -> bool:
+        return bool(dig(self._seen.vm, "spec", "vm", "state", default="Stopped") != "Stopped")
+
+    def _after_ended_pod(self, children: Children) -> Children | SteadyStateError | None:
+        """Deal with a pod whose runner has ended, and return the plan that holds afterwards."""
+        pods = children.pods
+        if len(pods) > 1:
+            names = some_of([name_of(pod) for pod in pods])
+            self._report.warn(f"It has the pods {names}, which may write to one disk. Stop it.", self._seen.vm)
+        elif pods and (failure := failure_of(pods[0])):
+            # The state comes first. Otherwise a run that dies between the two would have the VM started again.
+            stopped = self._writer.patch_vm(self._seen.vm, {"spec": {"vm": {"state": "Stopped"}}})
+            self._report.warn(f"{failure}, so the VM is stopped.", stopped)
+            self._seen = replace(self._seen, vm=stopped)
+            return planned(self._seen, self._settings)
+        elif pods and has_succeeded(pods[0]) and uid_of(pods[0]) not in self._deleted:
+            self._delete_pods(pods)
+            if not self._writer.dry_run:
+                raise Outdated  # The server removes a pod that has ended at once.
+            if self._report.action_on(pods[0]) == "deleted" and not pods[0]["metadata"].get("finalizers"):
+                self._seen = replace(self._seen, existing=self._seen.existing.without(POD, name_of(pods[0])))
+                return planned(self._seen, self._settings)
+        return children
+
+    def _delete_pods(self, pods: list[Manifest]) -> None:
+        if pods := [pod for pod in pods if uid_of(pod) not in self._deleted]:
+            self._raise_if_vm_has_changed()
+        for pod in pods:
+            self._writer.delete_pod(pod)
+            self._deleted.add(uid_of(pod))
+
+    def _raise_if_vm_has_changed(self) -> None:
+        """In a run over many VMs, the list may be minutes old by the time that a pod is created or deleted."""
+        if self._writer.dry_run:
+            return
+        seen = self._seen.vm["metadata"]
+        live = self._writer.cluster.get(vm_resource(self._writer.cluster), seen["namespace"], seen["name"])
+        if not live or any(live["metadata"].get(key) != seen.get(key) for key in ("uid", "generation")):
+            raise Outdated
+
+    def _write_children(self, children: Children) -> None:
+        secret = children.secret.live or children.secret.wanted
+        service = children.service.wanted or children.service.live
+        claims = [claim.live or claim.wanted for claim in children.claims]
+        self._children = [each for each in (children.config_map, secret, *claims, *children.pods, service) if each]
+        version = ""
+
+        def write_config_map() -> None:
+            nonlocal version
+            written = self._writer.apply_config_map(children.config_map, children.live_config_map)
+            version = self._writer.version_after(written)
+
+        is_ready = self._step(children.config_map, write_config_map)
+        if children.secret.wanted:
+            is_ready &= self._step(secret, partial(self._writer.create_unowned, SECRETS, children.secret.wanted))
+        for claim in children.claims:
+            is_ready &= self._write_claim(claim)
+        if children.needs_pod and is_ready:
+            self._step(children.next_pod, partial(self._start, children, version))
+        elif pod := self._outcome.pod:
+            self._outcome.pending = pending_fields(children, pod)
+            self._step(pod, partial(self._refresh_files, children, pod, version))
+        elif children.pods and self._is_to_run:
+            self._outcome.pending = [NEXT_START]
+        if children.service.wanted:
+            self._step(service, partial(self._writer.apply_service, children.service.wanted, children.service.live))
+        elif children.service.live:
+            self._writer.delete_service(children.service.live)
+
+    def _step(self, child: Manifest | None, write: Callable[[], None]) -> bool:
+        """Return whether the write succeeded. One child's failure leaves the VM's other children to be written."""
+        try:
+            write()
+        except SteadyStateError as error:
+            if is_outdated(error) or ends_the_run(error):
+                raise
+            self._failures.append((child or self._seen.vm, error))
+            return False
+        return True
+
+    def _write_claim(self, claim: Claim) -> bool:
+        """Return whether the claim exists afterwards."""
+        if not claim.live:
+            return self._step(claim.wanted, partial(self._writer.create_unowned, CLAIMS, claim.wanted))
+        if is_terminating(claim.live):
+            self._report.warn("Someone has deleted it. Its data is lost as soon as no pod uses it.", claim.live)
+            return True
+        if fields := unchangeable_fields(claim):
+            self._report.warn(f"It differs from what the VM asks for in {', '.join(fields)}, and stays so.", claim.live)
+        if may_be_patched(claim):
+            self._step(claim.live, partial(self._writer.update_claim, claim, claim.live))
+        return True
+
+    def _start(self, children: Children, config_version: str) -> None:
+        for live in (children.secret.live, *(claim.live for claim in children.claims)):
+            if live and is_terminating(live):
+                raise SteadyStateError(f"It was not created, because {describe(live)} is being deleted.", "Terminating")
+        self._raise_if_vm_has_changed()
+        pod = with_annotations(
+            children.next_pod, {CONFIG_VERSION: config_version, STARTED_WITH: started_with(children)}
+        )
+        if self._writer.dry_run and self._deleted:
+            # The server would refuse a dry run, since the old pod still has the name.
+            self._report.changed("created", None, pod, verified=False)
+        else:
+            self._writer.create_pod(pod)
+        self._outcome.pod = pod
+
+    def _refresh_files(self, children: Children, pod: Manifest, config_version: str) -> None:
+        secret = self._seen.existing.named(SECRET, mounted_secret(pod) or "") or children.secret.live
+        if secret is None and children.secret.wanted:  # It has just been created again.
+            metadata = children.secret.wanted["metadata"]
+            secret = (
+                self._writer.cluster.get(SECRETS, metadata["namespace"], metadata["name"]) or children.secret.wanted
+            )
+        if stale := stale_versions(pod, config_version, self._writer.version_after(secret) if secret else ""):
+            self._outcome.pod = self._writer.annotate_pod(pod, stale)
+            self._report.changed("updated", pod, with_annotations(pod, stale))

@@ -1,0 +1,11 @@
+---
+# Written by `make generate`. Edit the module or the registry, not this file.
+galaxy_info:
+  author: The steadystate.k8s contributors
+  description: Run VM-Operator's VMs without its manager.
+  license: GPL-3.0-or-later
+  min_ansible_version: "2.18"
+  standalone: false
+dependencies:
+  - role: steadystate.k8s.check_variables
+    __check_variables_role: vmoperator_runner
