@@ -157,6 +157,10 @@ def check_namespace(name: Any, option: str) -> str:
     return name
 
 
+def is_dns_label(name: str) -> bool:
+    return bool(_DNS_LABEL.fullmatch(name))
+
+
 def is_object_name(name: str | None) -> bool:
     return len(name or "") <= 253 and bool(_DNS_SUBDOMAIN.fullmatch(name or ""))
 

@@ -145,6 +145,7 @@ def test_reconcile_asks_once_and_only_about_a_namespace_that_gave_nothing(playbo
         ("otel_collector", {"namespaces": ["mistyped"]}),
         ("victoriametrics_convert", {"namespaces": ["mistyped"]}),
         ("vmoperator_cleanup", {"namespaces": ["mistyped"]}),
+        ("vmoperator_runner", {"namespaces": ["mistyped"]}),
         ("vmoperator_vm_info", {"namespace": "mistyped"}),
         ("pod_metrics", {"namespaces": ["mistyped"], "mode": "workloads", "label_selector": "app=web"}),
         ("spark_executor_metrics", {"namespaces": ["mistyped"], "ledger": {"namespace": "default"}}),

@@ -30,9 +30,8 @@ def make_running(cluster: AdminClient) -> int:
 
 
 def show(name: str, run: Measurement) -> None:
-    print(
-        f"  {name:18}{run.seconds:6.2f} s{run.cpu_seconds:6.2f} s CPU{len(run.requests):6} requests{run.writes:6} writes"
-    )
+    requests = f"{len(run.requests):6} requests{run.writes:6} writes"
+    print(f"  {name:18}{run.seconds:6.2f} s{run.cpu_seconds:6.2f} s CPU{requests}")
 
 
 def main() -> int:

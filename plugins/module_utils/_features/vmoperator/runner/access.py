@@ -13,7 +13,7 @@ from ...._quantity import value_of
 from ..rules import VM_PERMISSIONS, Vm, permissions
 from .guards import Refused, address_problems
 from .pods import spice_port_of
-from .spec import bytes_of, checked_spec, maximum_cpus, maximum_ram
+from .spec import bytes_of, checked_spec, maximum_cpus
 
 # A .vv file is read as a GLib key file, which has these escapes.
 _ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
@@ -65,11 +65,11 @@ def resized_fields(vm: Manifest, cpus: int | None, ram: str | None) -> Manifest:
     machine = checked_spec(vm)["vm"]
     fields: Manifest = {}
     if cpus is not None and cpus > maximum_cpus(machine):
-        raise InputError(f"cpus is {cpus}, and the VM's maximum is {maximum_cpus(machine)}.")
+        raise InputError(f"cpus is {cpus}, above the maximum of {maximum_cpus(machine)}.")
     if cpus is not None and cpus != machine.get("currentCpus"):
         fields["currentCpus"] = cpus
-    if ram is not None and bytes_of(ram, "ram") > (value_of(machine["maximumRam"]) or maximum_ram(machine)):
-        raise InputError(f"ram is {ram}, and the VM's spec.vm.maximumRam is {machine['maximumRam']}.")
+    if ram is not None and bytes_of(ram, "ram") > bytes_of(machine["maximumRam"], "spec.vm.maximumRam"):
+        raise InputError(f"ram is {ram}, and spec.vm.maximumRam is {machine['maximumRam']}.")
     if ram is not None and value_of(ram) != value_of(machine.get("currentRam", "")):
         fields["currentRam"] = ram
     return fields

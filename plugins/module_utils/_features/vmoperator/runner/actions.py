@@ -15,7 +15,7 @@ from ...._errors import InputError, SteadyStateError
 from ..rules import Vm
 from .access import Caller, not_running, resized_fields
 from .config_file import CONFIG_KEY, live_text, reset_counter_in, with_reload_comment, with_reset_counter
-from .controller import report_pending
+from .controller import report_outcomes
 from .existing import CONFIG_MAP, name_of, version_of
 from .pods import CONFIG_VERSION, failure_of, has_succeeded, main_pod
 from .reading import Seen, read_vm
@@ -73,7 +73,7 @@ class Actor:
         outcome = Reconciler(self._writer, self._settings, seen).run(planned(seen, self._settings))
         if self._request.state == "reset" and not outcome.has_failed:
             self._reset(outcome)
-        report_pending([outcome], self._writer.report)
+        report_outcomes([outcome], self._writer.report)
         return {"state": Vm(outcome.vm).state, "pod": outcome.pod and name_of(outcome.pod), "pending": outcome.pending}
 
     def _read(self) -> Seen:

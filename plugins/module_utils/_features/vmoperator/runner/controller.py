@@ -8,7 +8,6 @@ from typing import Any
 
 from ...._controller.context import Context
 from ...._controller.controller import Arguments, Controller, Permission
-from ...._converge.report.report import Report
 from ...._data import check_object_name, some_of
 from ...._errors import SteadyStateError
 from ..controller import GROUP, namespaces_in
@@ -16,6 +15,7 @@ from .children import Children
 from .existing import name_of
 from .reading import Seen, read_namespace
 from .reconciler import Outcome, Reconciler, planned
+from .reporting import ChildReport
 from .settings import Settings
 from .writing import ChildWriter
 
@@ -45,10 +45,12 @@ def run(context: Context, settings: RunnerSettings) -> dict[str, Any]:
         )
     if missing := sorted(set(settings.names) - {name_of(outcome.vm) for outcome in outcomes}):
         context.report.warn(f"names: no VirtualMachine was found for {some_of(missing)}.")
-    return {"pending": report_pending(outcomes, context.report)}
+    return {"pending": report_outcomes(outcomes, writer.report)}
 
 
-def report_pending(outcomes: Sequence[Outcome], report: Report) -> list[dict[str, Any]]:
+def report_outcomes(outcomes: Sequence[Outcome], report: ChildReport) -> list[dict[str, Any]]:
+    """Count what was unchanged, and return a row for each VM that has something pending."""
+    report.count_unchanged([child for outcome in outcomes for child in outcome.children])
     rows: list[dict[str, Any]] = [
         {"namespace": outcome.vm["metadata"]["namespace"], "name": name_of(outcome.vm), "fields": outcome.pending}
         for outcome in outcomes

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from ...._data import Manifest, some_of
+from ...._data import Manifest, is_dns_label, some_of
 from ...._errors import SteadyStateError
 from ...._redaction import shown
 from .config import REPOSITORY, cd_file, is_remote_url, scheme_of
@@ -17,7 +17,6 @@ from .existing import CLAIM, CONFIG_MAP, POD, SECRET, SERVICE, Existing, Volume,
 from .settings import Settings
 from .spec import image_of
 
-_DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 _QEMU_VALUE = re.compile(r"[A-Za-z0-9._:/+-]*")
 _CPU_MODEL = re.compile(r"[A-Za-z0-9._:/+,=-]*")
@@ -35,10 +34,6 @@ class Refused(SteadyStateError):
     def __init__(self, problems: list[str]) -> None:
         more = f" There are {len(problems) - _MOST_SHOWN} more faults." if problems[_MOST_SHOWN:] else ""
         super().__init__(" ".join(f"{problem}." for problem in problems[:_MOST_SHOWN]) + more)
-
-
-def is_dns_label(name: str) -> bool:
-    return bool(_DNS_LABEL.fullmatch(name))
 
 
 def wants_service(spec: Manifest, settings: Settings) -> bool:

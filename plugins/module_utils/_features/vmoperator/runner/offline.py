@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...._data import Manifest, describe, is_terminating
+from ...._data import Manifest, describe, is_dns_label, is_terminating
 from ...._errors import InputError
 from ...._redaction import shown
 from ..rules import API_VERSION
 from .children import children_of
 from .existing import POD, Existing, name_of
-from .guards import Refused, is_dns_label
+from .guards import Refused
 from .settings import DEFAULTS, Settings
 from .spec import Default, StringMap, checked
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from ...._cluster.discovery import CLAIMS, SECRETS
+from ...._cluster.discovery import CLAIMS, PODS, SECRETS
 from ...._cluster.errors import ApiError, ConfigError, Unreachable
 from ...._data import Manifest, describe, dig, is_terminating, some_of, uid_of, with_annotations
 from ...._errors import InputError, SteadyStateError
@@ -27,6 +27,7 @@ class Outcome:
     vm: Manifest
     pod: Manifest | None = None  # the one that runs, or was created
     pending: list[str] = field(default_factory=list)
+    children: list[Manifest] = field(default_factory=list)  # those that were looked at, for the count
     has_failed: bool = False
 
 
@@ -54,7 +55,6 @@ class Reconciler:
         self._seen = seen
         self._outcome = Outcome(seen.vm)
         self._failures: list[tuple[Manifest, SteadyStateError]] = []
-        self._children: list[Manifest] = []
         self._deleted: set[str] = set()
 
     def run(self, plan: Children | SteadyStateError | None) -> Outcome:
@@ -76,7 +76,6 @@ class Reconciler:
             self._failures.append((self._seen.vm, error))
         for manifest, failure in self._failures:
             self._report.failed(manifest, failure)
-        self._report.count_unchanged(self._children)
         return replace(self._outcome, vm=self._seen.vm, has_failed=bool(self._failures))
 
     def _read_again(self) -> Seen | None:
@@ -109,6 +108,7 @@ class Reconciler:
             names = some_of([name_of(pod) for pod in pods])
             self._report.warn(f"It has the pods {names}, which may write to one disk. Stop it.", self._seen.vm)
         elif pods and (failure := failure_of(pods[0])):
+            self._raise_if_pod_has_gone(pods[0])
             # The state comes first. Otherwise a run that dies between the two would have the VM started again.
             stopped = self._writer.patch_vm(self._seen.vm, {"spec": {"vm": {"state": "Stopped"}}})
             self._report.warn(f"{failure}, so the VM is stopped.", stopped)
@@ -122,6 +122,12 @@ class Reconciler:
                 self._seen = replace(self._seen, existing=self._seen.existing.without(POD, name_of(pods[0])))
                 return planned(self._seen, self._settings)
         return children
+
+    def _raise_if_pod_has_gone(self, pod: Manifest) -> None:
+        """Pods are read before VMs. The VM may have been stopped and started in between, and have a sound pod."""
+        live = self._writer.cluster.get(PODS, pod["metadata"]["namespace"], name_of(pod))
+        if not live or uid_of(live) != uid_of(pod) or is_terminating(live):
+            raise Outdated
 
     def _delete_pods(self, pods: list[Manifest]) -> None:
         if pods := [pod for pod in pods if uid_of(pod) not in self._deleted]:
@@ -143,7 +149,7 @@ class Reconciler:
         secret = children.secret.live or children.secret.wanted
         service = children.service.wanted or children.service.live
         claims = [claim.live or claim.wanted for claim in children.claims]
-        self._children = [each for each in (children.config_map, secret, *claims, *children.pods, service) if each]
+        self._outcome.children = list(filter(None, [children.config_map, secret, *claims, *children.pods, service]))
         version = ""
 
         def write_config_map() -> None:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
+from ...._converge.report.masking import MASK
 from ...._converge.report.report import Report
 from ...._data import Manifest, describe
 from ...._errors import SteadyStateError
 from .config_file import CONFIG_KEY, live_text, without_cloud_init_data
 
 MANAGERS_ANNOTATION = "vmoperator.jdrupes.org/version"
+_URL_LOGIN = re.compile(r'(?<=://)[^/@"\s]+(?=@)')
 
 
 class ChildReport(Report):
-    """Hides cloud-init's data from diffs, and remembers each object's outcome.
+    """Hides cloud-init's data and the logins of URLs from diffs, and remembers each object's outcome.
 
     A VM that starts over looks at its children twice, so the unchanged ones are counted at its end.
     """
@@ -51,7 +54,7 @@ class ChildReport(Report):
 
     def warn(self, message: str, about: Manifest | None = None) -> None:
         # Every hand-over removes this annotation, which nothing reads.
-        if f"removes .metadata.annotations.{MANAGERS_ANNOTATION}. " not in message:
+        if f"removes metadata.annotations.{MANAGERS_ANNOTATION}. " not in message:
             self._report.warn(message, about)
 
 
@@ -59,5 +62,5 @@ def _for_diff(manifest: Manifest | None, other: Manifest | None, side: str) -> M
     text = live_text(manifest)
     if not manifest or not text:
         return manifest
-    shown = without_cloud_init_data(text, live_text(other), side)
+    shown = _URL_LOGIN.sub(MASK, without_cloud_init_data(text, live_text(other), side))
     return {**manifest, "data": {**manifest["data"], CONFIG_KEY: shown}}

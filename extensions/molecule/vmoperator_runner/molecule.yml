@@ -1,0 +1,3 @@
+---
+scenario:
+  name: vmoperator_runner
