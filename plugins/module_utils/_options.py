@@ -342,7 +342,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "name": {"type": "str", "required": True},
         "user": {"type": "str"},
         "roles": {"type": "list", "elements": "str", "default": []},
-        "password_validity": {"type": "int", "default": 60},
+        "password_validity": {"type": "int", "default": 60, "no_log": False},
     },
     "vmoperator_runner": {
         "namespace": {"type": "str"},
@@ -368,7 +368,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
             "choices": ["logging", "node_name", "user_network", "open_console", "volume_sources", "service_metadata"],
             "default": [],
         },
-        "password_validity": {"type": "int", "default": 60},
+        "password_validity": {"type": "int", "default": 60, "no_log": False},
     },
     "vmoperator_vm": {
         "state": {"type": "str", "choices": ["running", "stopped", "reset"]},
@@ -397,7 +397,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
             "choices": ["logging", "node_name", "user_network", "open_console", "volume_sources", "service_metadata"],
             "default": [],
         },
-        "password_validity": {"type": "int", "default": 60},
+        "password_validity": {"type": "int", "default": 60, "no_log": False},
     },
     "vmoperator_vm_info": {
         "namespace": {"type": "str"},

@@ -267,10 +267,11 @@ def test_a_survey_takes_a_user_from_a_pool_to_a_console(site, playbook, tmp_path
     job.update(assign_vm_console="yes", assign_vm_console_folder=str(tmp_path))
     job.update(vmoperator_runner_allowed_bridges=["br-lab"])
 
-    def launch(*flags, **answers):
-        return playbook("steadystate.k8s.assign_vm", *flags, variables={**job, **answers}).output
+    def launch(*flags, expect=0, **answers):
+        return playbook("steadystate.k8s.assign_vm", *flags, variables={**job, **answers}, expect=expect).output
 
     with site.cluster.expect_no_writes():
+        assert "Set assign_vm_console_folder" in launch(expect=2, assign_vm_console_folder="")
         launch("--check")
     with StandInRunner(site.cluster, site.namespace) as runner:
         output = launch("-vvv", "--diff")

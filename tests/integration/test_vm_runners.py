@@ -437,6 +437,8 @@ def leave_as_the_manager_does(site, name, pod_name):
         if manifest["kind"] == "Pod":
             metadata.update(name=pod_name, annotations={**version, CONFIG_VERSION: "1"})
             manifest["spec"]["containers"][0]["image"] = f"{IMAGE}:4.1.0"
+        if manifest["kind"] == "Service" and pod_name != name:
+            manifest["spec"]["ports"][0]["port"] = 5910  # The manager does not wait with a new port for the next start.
         site.cluster.apply(manifest, MANAGER)
 
 
@@ -448,19 +450,22 @@ def test_a_hand_over_keeps_every_pod_and_every_address(site, predicted):
         site.until_running(pod_name)
 
     def state():
-        specs = [each["spec"] for kind in ("Pod", "Service") for each in site.cluster.list("v1", kind, site.namespace)]
-        return specs, site.uids("Pod", "Service", "Secret", CLAIM)
+        services = [each["spec"] for each in site.cluster.list("v1", "Service", site.namespace)]
+        addresses = [(spec["clusterIP"], spec["ports"][0]["nodePort"]) for spec in services]
+        pod_specs = [each["spec"] for each in site.cluster.list("v1", "Pod", site.namespace)]
+        return addresses, pod_specs, site.uids("Pod", "Service", "Secret", CLAIM)
 
     before = state()
 
     result = predicted(site.reconcile, **WITH_SERVICE)
 
     assert state() == before
-    assert before[0][-1]["clusterIP"] and before[0][-1]["ports"][0]["nodePort"]
+    assert [port["port"] for port in site.get("Service", "old")["spec"]["ports"]] == [5900]
     assert {(row["action"], row["kind"]) for row in result["changes"]} == {
         ("updated", kind) for kind in ("ConfigMap", "Pod", "Service")
     }
-    assert "Taking it over" not in warned(result)
+    [removal] = [warning for warning in result["warnings"] if "Taking it over" in warning]
+    assert removal.endswith("spec.ports[port=5910,protocol=TCP].")
     assert site.config("old")["resetCounter"] == 4
     for kind, managers in (("ConfigMap", []), ("Service", []), ("Pod", [MANAGER])):
         entries = site.get(kind)["metadata"]["managedFields"]

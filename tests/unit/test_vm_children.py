@@ -4,6 +4,8 @@ import base64
 import json
 import random
 import re
+import subprocess
+import sys
 from fractions import Fraction
 from pathlib import Path
 
@@ -29,6 +31,7 @@ from tests.support.content import with_each_leaf_replaced
 from tests.support.shared import shared_cases
 from tests.support.vm_pools import pool
 from tests.support.vm_runners import child, config_of, desk, disk
+from tools.control_plane.checkout import ROOT, collections_path
 
 children = FilterModule().filters()["vmoperator_children"]
 WHOLE = yaml.safe_load((Path(__file__).parent / "expected" / "vm_children.yaml").read_text(encoding="utf-8"))
@@ -458,3 +461,18 @@ def test_a_password_stays_on_its_line_of_the_viewers_file():
     text = access.viewer_file({"host": "h", "port": 1, "proxy": None}, " a\\\nhost=b", is_deleted_after_use=False)
 
     assert text == "[virt-viewer]\ntype=spice\nhost=h\nport=1\npassword=\\sa\\\\\\nhost=b\n"
+
+
+def test_no_other_plugin_pays_for_importing_the_runner():
+    own = {"vmoperator_runner", "vmoperator_vm", "vmoperator_console"}
+    others = {path.stem for path in (ROOT / "plugins/action").glob("[a-z]*.py")} - own
+    imports = "".join(f"import ansible_collections.steadystate.k8s.plugins.action.{name}\n" for name in others)
+
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", f"import sys\n{imports}print(*sys.modules)"],
+        env={"PYTHONPATH": str(collections_path())},
+        text=True,
+    )
+
+    assert "_features.vmoperator.fleet" in loaded
+    assert "vmoperator.runner" not in loaded

@@ -12,8 +12,8 @@ from tools.generate.plugin_docs import CONNECTION, documentation_of, fragment, o
 from tools.generate.yaml_text import as_file
 
 _SPEC_KEYS = ("type", "elements", "required", "choices", "default", "aliases")
-# Ansible's documentation has no key for this. A path is no secret, though Ansible takes `client_key` for one.
-_NO_LOG = {"api_key": True, "password": True, "sealed": True, "client_key": False}
+# Ansible's documentation has no key for this. It takes some options for secrets by their names alone, which are none.
+_NO_LOG = {"api_key": True, "password": True, "sealed": True, "client_key": False, "password_validity": False}
 _ACTION = '''\
 """{notice}"""
 

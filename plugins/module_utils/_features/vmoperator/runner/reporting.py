@@ -12,6 +12,7 @@ from ...._errors import SteadyStateError
 from .config_file import CONFIG_KEY, live_text, without_cloud_init_data
 
 MANAGERS_ANNOTATION = "vmoperator.jdrupes.org/version"
+_ADVICE_FOR_CONVERGE = " To set only a part of an object, use state=patched."
 _URL_LOGIN = re.compile(r'(?<=://)[^/@"\s]+(?=@)')
 
 
@@ -55,7 +56,7 @@ class ChildReport(Report):
     def warn(self, message: str, about: Manifest | None = None) -> None:
         # Every hand-over removes this annotation, which nothing reads.
         if f"removes metadata.annotations.{MANAGERS_ANNOTATION}. " not in message:
-            self._report.warn(message, about)
+            self._report.warn(message.replace(_ADVICE_FOR_CONVERGE, ""), about)
 
 
 def _for_diff(manifest: Manifest | None, other: Manifest | None, side: str) -> Manifest | None:
