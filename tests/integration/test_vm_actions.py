@@ -258,7 +258,25 @@ def test_the_console_reads_back_what_the_runner_did(site, dest):
     assert site.get("VirtualMachine")["status"]["consoleUser"] == "user-1"
 
 
-def test_a_survey_takes_a_user_from_a_pool_to_a_console(site, playbook, tmp_path):
+def test_a_console_whose_secret_cannot_be_renewed_writes_no_file_and_quotes_no_password(site, proxy, dest):
+    sent = []
+
+    def refuse_with_a_quote(exchange):
+        sent.append(values_of(json.loads(exchange.body))["display-password"])
+        exchange.refuse(403, "Forbidden", f"a policy does not like {sent[0]}")
+
+    site.add(desk())
+    with site.booted():
+        proxy.inject(refuse_with_a_quote, lambda request: request.is_write and "/secrets/" in request.path)
+        refused = site.console(dest=dest, via=proxy, fails=True)
+    site.cluster.delete(site.ref(*SECRET))
+
+    assert (refused["reason"], sent[0] in json.dumps(refused)) == ("Forbidden", False)
+    assert refusal(site, site.console, dest=dest)["reason"] == "NotFound"
+    assert not Path(dest).exists()
+
+
+def test_a_survey_takes_a_user_from_a_pool_to_a_console(site, playbook, proxy, tmp_path):
     site.add(pool(loginOnAssignment=True, permissions=[{"role": "staff", "may": ["start", "accessConsole"]}]))
     site.add(desk(spec={"pools": ["desks"]}, state="Stopped", networks=[{"tap": {"bridge": "br-lab"}}]))
     survey = json.loads((ROOT / "examples/vm-pools/survey.json").read_text())
@@ -268,7 +286,8 @@ def test_a_survey_takes_a_user_from_a_pool_to_a_console(site, playbook, tmp_path
     job.update(vmoperator_runner_allowed_bridges=["br-lab"])
 
     def launch(*flags, expect=0, **answers):
-        return playbook("steadystate.k8s.assign_vm", *flags, variables={**job, **answers}, expect=expect).output
+        options = {"variables": {**job, **answers}, "expect": expect, "env": {"KUBECONFIG": str(proxy.kubeconfig)}}
+        return playbook("steadystate.k8s.assign_vm", *flags, **options).output
 
     with site.cluster.expect_no_writes():
         assert "Set assign_vm_console_folder" in launch(expect=2, assign_vm_console_folder="")
@@ -280,9 +299,16 @@ def test_a_survey_takes_a_user_from_a_pool_to_a_console(site, playbook, tmp_path
     assert password not in output
     assert site.config()["vm"]["display"]["loggedInUser"] == "../007"
 
+    def end_the_old_pod(exchange):
+        site.hold("Pod", is_held=False)
+        site.until_gone("Pod")
+        exchange.forward()
+
+    old_pods = site.uids("Pod")
+    site.hold("Pod")
     site.act(state="stopped", allowed_bridges=["br-lab"])
-    site.until_gone("Pod")
-    launch(assign_vm_console="no", assign_vm_start=True)
-    assert site.get("Pod")
+    proxy.inject(end_the_old_pod, lambda request: "/vms?" in request.path, skip=2)
+    assert "RETRYING" in launch(assign_vm_console="no", assign_vm_start=True)
+    assert site.get("Pod")["metadata"]["uid"] != old_pods["Pod/desk"]
     launch(assign_vm_state="absent", assign_vm_start=True)
     assert "loggedInUser" not in site.config()["vm"]["display"]

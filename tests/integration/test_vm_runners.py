@@ -320,6 +320,27 @@ def test_a_claim_only_grows_and_no_difference_blocks_the_vm(site, predicted, gro
     assert site.uids(CLAIM) == claims
 
 
+def test_a_claim_that_someone_else_grows_meanwhile_is_not_shrunk(site, proxy, growing_class):
+    site.add(desk(disks=[disk("a", **growing_class)]))
+    site.reconcile()
+    site.until_running()
+    site.edit(disks=[disk("a", "2Gi", **growing_class)])
+    larger = {"spec": {"resources": {"requests": {"storage": "5Gi"}}}}
+    claim = site.ref(CLAIM, "desk-a-disk")
+    before_first(proxy, "PATCH", "/persistentvolumeclaims/", lambda: site.cluster.patch(claim, larger))
+
+    assert rows(site.reconcile(via=proxy)) == []
+    assert site.cluster.get(claim)["spec"]["resources"] == larger["spec"]["resources"]
+
+
+def test_a_second_pod_that_someone_else_made_is_named_and_stopped_with_the_first(site, running):
+    site.add(child("Pod", "desk-0", "desk", spec={"containers": [{"name": "desk", "image": IMAGE}]}))
+
+    assert "It has the pods desk, desk-0" in warned(site.rests())
+    site.edit(state="Stopped")
+    assert rows(site.reconcile()) == ["deleted Pod/desk", "deleted Pod/desk-0"]
+
+
 def test_a_legacy_claim_and_a_users_secret_are_used_and_never_written(site, growing_class):
     spec = {"accessModes": ["ReadWriteOnce"], **disk(**growing_class)["volumeClaimTemplate"]["spec"]}
     site.add(child(CLAIM, "system-disk-desk-0", "desk", spec=spec), child("Secret", "own", "desk"))
