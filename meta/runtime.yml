@@ -19,4 +19,7 @@ action_groups:
     - victoriametrics_stack
     - vmoperator_assignment
     - vmoperator_cleanup
+    - vmoperator_console
+    - vmoperator_runner
+    - vmoperator_vm
     - vmoperator_vm_info

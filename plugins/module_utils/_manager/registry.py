@@ -24,6 +24,8 @@ REGISTRY = (
     Entry("victoriametrics_stack", "victoriametrics-stack.md", package="victoriametrics_stack.controller.run"),
     Entry("spark_executor_metrics", "spark-metrics.md", package="spark.controller"),
     Entry("vmoperator_cleanup", "vm-pools.md", package="vmoperator.controller"),
+    # After the cleanup, which looks for pods. Check mode could not predict it if pods came and went before it.
+    Entry("vmoperator_runner", "vm-pools.md", package="vmoperator.runner.controller"),
 )
 CONTROLLERS = tuple(entry.name for entry in REGISTRY)
 
