@@ -121,6 +121,8 @@ class _SecretWords:
         if phrase not in self._phrases or self._harmless.issuperset(phrase):
             return False
         is_in_quotes = message.endswith(("'", '"'), 0, words[0].start())
+        if phrase == ("s",) and message[: words[0].start()][-2:-1].isalpha():
+            return False  # the end of a possessive, as in "VM's"
         is_long = len(phrase) == _PHRASE_WORDS or len(phrase[0]) >= _LONG_WORD
         return is_long or is_in_quotes or phrase in self._items
 

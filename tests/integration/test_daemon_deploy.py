@@ -2,15 +2,12 @@
 
 import json
 import re
-import shutil
-import sys
-from pathlib import Path
 
 import yaml
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._manager.metrics import gauges
 from ansible_collections.steadystate.k8s.plugins.module_utils._manager.outcomes import Run
-from tests.support.daemon import Daemon
+from tests.support.daemon import Daemon, as_in_the_image
 from tests.support.exposition import series
 from tests.support.pods import AGGREGATION, model_pod
 from tests.support.scraping import needs_promtool, promtool
@@ -32,17 +29,6 @@ def dashboard_queries():
 
 def alert_rules():
     return [rule for group in yaml.safe_load(ALERTS.read_text())["groups"] for rule in group["rules"]]
-
-
-def as_in_the_image(folder):
-    """Do the Containerfile's COPY steps. Return its entry point and environment, with Ansible made unimportable."""
-    text = (DEPLOY / "Containerfile").read_text()
-    for source, target in re.findall(r"^COPY (\S+) /(\S+)$", text, re.MULTILINE):
-        (folder / target).parent.mkdir(parents=True, exist_ok=True)
-        (shutil.copytree if (ROOT / source).is_dir() else shutil.copy)(ROOT / source, folder / target)
-    path = Path(folder, re.search(r"ENV PYTHONPATH=/(\S+)", text)[1])
-    (path / "ansible.py").write_text("raise ImportError('the image has no Ansible')")
-    return [sys.executable, *json.loads(re.search(r"ENTRYPOINT (.*)", text)[1])[1:]], {"PYTHONPATH": str(path)}
 
 
 def test_the_manifests_install_and_the_daemon_works_with_their_flags_and_rbac(plane, cluster, namespace, run, tmp_path):
@@ -71,6 +57,9 @@ def test_the_manifests_install_and_the_daemon_works_with_their_flags_and_rbac(pl
 
     reconcile = {gauge.name for gauge in gauges(Run({}, True, 0, 0, "", ""))}
     exported = {sample["name"] for sample in series(text)} | set(re.findall(r"# TYPE (\w+)", text)) | reconcile
+    exported |= {
+        f"{name}_{part}" for name in re.findall(r"# TYPE (\w+) histogram", text) for part in ("bucket", "sum", "count")
+    }
     queries = " ".join([*dashboard_queries(), *(rule["expr"] for rule in alert_rules())])
     assert set(re.findall(r'(?<!["\w])(?:steadystate|spark|process|rest)_\w+', queries)) <= exported
 
@@ -101,6 +90,10 @@ HEALTHY = {
     "steadystate_daemon_uptime_seconds": "0+60x130",
     "steadystate_daemon_leader": "1+0x130",
     'steadystate_daemon_errors_total{controller="c",reason="r"}': "3+0x130",
+    'steadystate_controller_runs_total{controller="c",result="failure"}': "3+0x130",
+    'steadystate_controller_last_success_time_seconds{controller="c"}': "0+0x130",
+    'steadystate_controller_run_duration_seconds_sum{controller="c"}': "0+1x130",
+    'steadystate_controller_run_duration_seconds_count{controller="c"}': "0+1x130",
     "steadystate_daemon_kserve_config_malformed": "0+0x130",
     'steadystate_admission_requests_total{result="unavailable"}': "3+0x130",
     'steadystate_admission_duration_seconds_bucket{le="0.01"}': "0+9x130",
@@ -117,6 +110,8 @@ FAULTS = {
     "DaemonDown": ("uptime", "0+60x10"),
     "DaemonHasNoLeader": ("leader", "0+0x130"),
     "DaemonErrors": ("errors", "0+1x130"),
+    "ControllerFailing": ("runs_total", "0+1x130"),
+    "ControllerSlow": ("seconds_sum", "0+40x130"),
     "KServeConfigMalformed": ("malformed", "1+0x130"),
     "AdmissionFailing": ("unavailable", "0+1x130"),
     "AdmissionSlow": ("0.01", "0+0x130"),

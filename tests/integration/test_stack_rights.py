@@ -3,6 +3,7 @@
 import pytest
 
 from ansible_collections.steadystate.k8s.plugins.filter.victoriametrics_stack import victoriametrics_stack
+from tests.support.objects import at, owned_by, secret, with_meta
 from tests.support.running import warned
 from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import (
@@ -81,6 +82,21 @@ class TestTakingOver(OnFullPlane):
         cluster.delete(parents[0])
         gone(cluster, ref("v1", "Service", "vmsingle-main", namespace))
         assert uids(cluster, CLAIM, namespace) == before[1]
+
+    def test_a_user_keeps_its_password_and_loses_the_finalizer(self, stack, rests, cluster, namespace):
+        as_the_operator_leaves_it(cluster, custom("VMAuth", namespace))
+        user = custom("VMUser", namespace, "a", generatePassword=True, targetRefs=[{"static": {"url": "http://a"}}])
+        user = cluster.create(with_meta(user, finalizers=[FINALIZER]))
+        login = with_meta(at(secret("vmuser-a", password="their-password"), namespace), finalizers=[FINALIZER])
+        login = cluster.create(owned_by(login, user, controller=True), "app")
+        cluster.patch(login, {"stringData": {"note": "someone else's"}})
+
+        stack(adopt=True)
+
+        assert [cluster.get(each)["metadata"].get("finalizers") for each in (user, login)] == [None, None]
+        data = cluster.get(login)["data"]
+        assert (data["password"], sorted(data)) == (login["data"]["password"], ["note", "password", "username"])
+        rests()
 
     def test_check_mode_names_a_workload_that_would_restart(self, stack, cluster, namespace):
         as_the_operator_leaves_it(cluster, custom("VMSingle", namespace))
@@ -206,6 +222,20 @@ class TestPrivilege(OnFullPlane):
             "by-token": "spec.secrets[0]",
         }
         assert states(result)["VMSingle/other"] == "operational"
+
+    @pytest.mark.oldest
+    def test_a_parents_text_is_never_a_template(self, stack, playbook, cluster, namespace):
+        text = "{{ 6 * 7 }}"
+        cluster.create(custom("VMSingle", namespace, extraArgs={"a": text}))
+        cluster.create(custom("VLSingle", namespace, extraArgs={text: []}))
+        task = {"steadystate.k8s.victoriametrics_stack": {"namespaces": [namespace], "wait_timeout": 0}}
+        shown = {"ansible.builtin.debug": {"msg": "field={{ result.problems[0].field }}"}}
+
+        output = playbook([{**task, "register": "result", "ignore_errors": True}, shown]).output
+
+        assert f"field=spec.extraArgs.{text}" in output
+        deployment = cluster.get(ref("apps/v1", "Deployment", "vmsingle-main", namespace))
+        assert f"-a={text}" in deployment["spec"]["template"]["spec"]["containers"][0]["args"]
 
     def test_pod_security_warnings_are_reported(self, stack, cluster, namespace):
         labels = {"pod-security.kubernetes.io/warn": "baseline"}

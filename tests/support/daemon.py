@@ -2,7 +2,10 @@
 
 import base64
 import json
+import re
+import shutil
 import sys
+from pathlib import Path
 
 import jsonpatch
 import urllib3
@@ -10,7 +13,7 @@ import urllib3
 from tests.support.exposition import HTTP, series, status_of
 from tests.support.spark import totals
 from tools.control_plane.admin_client import ref
-from tools.control_plane.checkout import collections_path
+from tools.control_plane.checkout import ROOT, collections_path
 from tools.control_plane.processes import eventually, free_port, spawn, stop
 
 COMMAND = (sys.executable, "-m", "ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon")
@@ -90,3 +93,14 @@ class Daemon:
 
     def has_logged(self, text):
         return text in self.log_file.read_text()
+
+
+def as_in_the_image(folder):
+    """Do the Containerfile's COPY steps. Return its entry point and environment, with Ansible made unimportable."""
+    text = (ROOT / "deploy/daemon/Containerfile").read_text()
+    for source, target in re.findall(r"^COPY (\S+) /(\S+)$", text, re.MULTILINE):
+        (folder / target).parent.mkdir(parents=True, exist_ok=True)
+        (shutil.copytree if (ROOT / source).is_dir() else shutil.copy)(ROOT / source, folder / target)
+    path = Path(folder, re.search(r"ENV PYTHONPATH=/(\S+)", text)[1])
+    (path / "ansible.py").write_text("raise ImportError('the image has no Ansible')")
+    return [sys.executable, *json.loads(re.search(r"ENTRYPOINT (.*)", text)[1])[1:]], {"PYTHONPATH": str(path)}

@@ -139,3 +139,10 @@ def test_no_daemon_flag_quotes_content(flag, capsys, tmp_path):
             printed = capsys.readouterr().err
             assert printed
             assert not leaked(printed), printed
+
+
+def test_a_possessive_is_not_taken_for_a_quoted_piece_of_a_token():
+    redact = Redactor({"api_key": "Zx81Kq0Pw7Lm-s-Ab39Xy2Qr5Tn8Vc"})
+
+    assert redact("The VM's pod has ended.") == "The VM's pod has ended."
+    assert HIDDEN in redact("The value 's' is wrong.")

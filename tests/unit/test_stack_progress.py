@@ -85,6 +85,21 @@ def test_no_serving_pod_goes_beyond_the_allowance(seed):
     assert chosen or set(letters) & set("ybtT") or not set(letters) & set("AYB")
 
 
-@pytest.mark.parametrize("flag", ["-remoteWrite.basicAuth.username=", "-notifier.oauth2.clientID=", "-license="])
-def test_a_flag_that_holds_a_secret_is_masked(flag):
-    assert showing.masked(f'- {flag}"a","b"\n- -other=c\n') == f"- {flag}********\n- -other=c\n"
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- -remoteWrite.basicAuth.username={}",
+        "- -notifier.oauth2.clientID={}",
+        "- -license={}",
+        "- -metricsAuthKey={}",
+        "- --datasource.headers={}",
+        "- --reload-url=http://127.0.0.1:8429/-/reload?authKey={}",
+        "- -remoteWrite.url=https://{}@store.example",
+        "  authKey:\n  - {}",
+        '- "X-Api-Key:{}"',
+    ],
+)
+def test_a_credential_is_masked_and_nothing_else(line):
+    others = '\n- -remoteWrite.basicAuth.passwordFile=/etc/a\n"key": "a"\n'
+
+    assert showing.masked(line.format("a:b") + others) == line.format("********") + others

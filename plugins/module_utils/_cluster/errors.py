@@ -73,3 +73,8 @@ class ApiError(SteadyStateError):
     def is_schema_mismatch(self) -> bool:
         """Server-side apply answers an unknown or mistyped field with a 500."""
         return self.code == 500 and str(self).startswith(("failed to create typed patch", "failed to create manager"))
+
+
+def is_connection_failure(error: SteadyStateError) -> bool:
+    """Whether every other request would fail too, so that the error is no one object's."""
+    return isinstance(error, (Unreachable, ConfigError)) or (isinstance(error, ApiError) and error.code == 401)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Callable, TypeVar
 
-from ..._cluster.errors import ApiError, ConfigError, Unreachable
+from ..._cluster.errors import ApiError, is_connection_failure
 from ..._errors import SteadyStateError
 from ..model import Identity, Target
 from ..report.report import Report
@@ -83,7 +83,7 @@ class Batch:
         self._failed.add(target.identity)
         if _is_definite_rejection(error) and not target.live:
             self.never_written.add(target.identity)
-        if _is_connection_failure(error):
+        if is_connection_failure(error):
             self._connection_failures.append(error)
 
     def failed_among(self, targets: Iterable[Target]) -> list[Target]:
@@ -125,8 +125,3 @@ class Batch:
 def _is_definite_rejection(error: SteadyStateError) -> bool:
     """Whether the write is known not to have happened. After a 5xx or a lost response, it may have."""
     return isinstance(error, ApiError) and error.code < 500 and not error.after_lost_answer
-
-
-def _is_connection_failure(error: SteadyStateError) -> bool:
-    is_unauthorized = isinstance(error, ApiError) and error.code == 401
-    return is_unauthorized or isinstance(error, (Unreachable, ConfigError))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ...._cluster.client import version_guard
-from ...._cluster.discovery import CLAIMS, Resource
+from ...._cluster.discovery import CLAIMS, SECRETS, Resource
 from ...._controller.context import Context
 from ...._converge.model import Target
 from ...._data import Manifest, describe, dig, owner_references_of, uid_of
@@ -69,5 +69,8 @@ def finish(context: Context, source: ClusterSource, family: Family, unwanted: It
     for selected, problems in family.children.configuration.verdicts if family.children else ():
         if str(selected) not in own and (resource := source.resource_of(selected.kind)):
             selected.manifest = without_finalizer(context, resource, selected.manifest)
+    for secret in family.children.configuration.credential_secrets if family.children else ():
+        if found := source.get("Secret", secret["metadata"]["namespace"], secret["metadata"]["name"]):
+            found.manifest = without_finalizer(context, SECRETS, found.manifest)
     family.live = without_finalizer(context, family.resource, family.live)
     return unwanted

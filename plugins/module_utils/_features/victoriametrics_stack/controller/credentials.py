@@ -17,6 +17,7 @@ from ..stack import children
 from ..workloads.model import Children
 from .ownership import controller_uid
 from .source import ClusterSource
+from .targets import OPERATOR_MANAGERS, is_new_to_us
 
 _MOST_RACES = 3
 _OVERTAKEN = SkipReason("Conflict", "Another run wrote it first, and its password is used.", warn=False)
@@ -60,7 +61,8 @@ def _target(secret: Manifest, source: ClusterSource) -> Target:
     found = source.get("Secret", secret["metadata"]["namespace"], secret["metadata"]["name"])
     live = found.manifest if found else None
     # A token replaces a password, also one that the operator wrote.
-    return Target(SECRETS, secret, live, _AsItWasRead(live, secret), overrides={"replace": True})
+    overrides = {"adopt_managers": OPERATOR_MANAGERS} if live and is_new_to_us(live) else {}
+    return Target(SECRETS, secret, live, _AsItWasRead(live, secret), overrides=overrides)
 
 
 def _was_overtaken(secret: Manifest, report: Report) -> bool:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ...._cluster.discovery import Resource as ApiResource
-from ...._cluster.errors import ApiError
+from ...._cluster.errors import is_connection_failure
 from ...._converge.model import Identity, Target
 from ...._converge.report.report import WRITES, Report
 from ...._data import Manifest, describe
@@ -44,11 +44,11 @@ class Family:
 
     @contextmanager
     def failing_alone(self) -> Iterator[None]:
-        """Only refused credentials end the whole run."""
+        """Only a connection that fails ends the whole run."""
         try:
             yield
         except SteadyStateError as error:
-            if isinstance(error, ApiError) and error.code == 401:
+            if is_connection_failure(error):
                 raise
             self.failure = self.failure or error
 

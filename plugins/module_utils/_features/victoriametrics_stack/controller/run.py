@@ -14,7 +14,7 @@ from ...._controller.controller import Arguments, Controller
 from ...._converge.engine import Engine
 from ...._converge.model import Options
 from ...._data import is_terminating, plain
-from ...._errors import InputError
+from ...._errors import InputError, SteadyStateError
 from ..core.scope import Run
 from ..core.settings import Settings
 from ..stack import PARENTS, all_problems, is_active
@@ -145,7 +145,9 @@ def _render(
     for family, children in zip(chosen, rendered):
         with family.failing_alone():
             if problems := children.configuration.problems:
-                raise InputError(" ".join(problem.msg for problem in problems))
+                # A problem with no field is a read that failed.
+                reason = InputError.reason if problems[0].field else None
+                raise SteadyStateError(" ".join(problem.msg for problem in problems), reason)
             preparing.set_targets(family, children, context.cluster, lists)
     return plain([problem._asdict() for problem in all_problems(each.configuration for each in rendered)])
 

@@ -10,12 +10,23 @@ from ...._converge.report.masking import MASK
 from ...._data import Manifest
 
 _MOST_BYTES = 64 * 2**20
-# The programs take these only as flags, so a workload holds the value of a Secret.
-_SECRET_FLAG = re.compile(r"(-(?:\w+\.(?:basicAuth\.username|oauth2\.clientID)|license)=).*")
+# Each pattern's group is what stays. The programs take some values of Secrets only as flags, and a parent or a rule may
+# have a credential written into it.
+_CREDENTIALS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"(-[\w.-]{0,64}(?:username|clientID|password|token|secret|secretKey|accessKey|authKey|headers|license)=).*",
+        r"([?&]authKey=|authKey:\n *- ).*",
+        r"(://)[^/@\s]+(?=@)",
+        r'("[\w-]{0,64}(?:authorization|token|key|secret|cookie)[\w-]{0,64} ?:)[^"\n]+',
+    )
+]
 
 
 def masked(text: str) -> str:
-    return _SECRET_FLAG.sub(rf"\1{MASK}", text)
+    for pattern in _CREDENTIALS:
+        text = pattern.sub(rf"\1{MASK}", text)
+    return text
 
 
 def unpacked(encoded: str) -> bytes | None:

@@ -17,7 +17,7 @@ from .progress import orphans_of, replicas_among
 from .showing import unpacked
 
 # The operator writes under the name of its program.
-_OPERATOR_MANAGERS = ("app", "manager")
+OPERATOR_MANAGERS = ("app", "manager")
 _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 _RESTART_PATH = ("spec", "template", "metadata", "annotations", _RESTARTED_AT)
 _CLAIM_TEMPLATES = "volumeClaimTemplates"
@@ -44,8 +44,8 @@ def tuned(target: Target, parent: Resource, workload: Workload | None, adopt: bo
     """Return the target with its options, once its live object is known."""
     kind = target.resource.kind
     overrides: dict[str, object] = {"recreate": kind in ("StatefulSet", "Service")}
-    if adopt and target.live and (has_finalizer(parent.manifest) or not Ownership.of(target.live, FIELD_MANAGER).ours):
-        overrides["adopt_managers"] = _OPERATOR_MANAGERS
+    if adopt and target.live and (has_finalizer(parent.manifest) or is_new_to_us(target.live)):
+        overrides["adopt_managers"] = OPERATOR_MANAGERS
     ignored: list[Path] = []
     if kind == "PersistentVolumeClaim":
         ignored.append(("spec",))  # its size is raised apart from this, and nothing else can change
@@ -54,6 +54,10 @@ def tuned(target: Target, parent: Resource, workload: Workload | None, adopt: bo
     if dig(target.live, *_RESTART_PATH) and not dig(target.manifest, *_RESTART_PATH):
         ignored.append(_RESTART_PATH)
     return replace(target, overrides=overrides, ignore_fields=ignored)
+
+
+def is_new_to_us(live: Manifest) -> bool:
+    return not Ownership.of(live, FIELD_MANAGER).ours
 
 
 def resuming(target: Target, workload: Workload, pods: list[Manifest]) -> Target:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ...._cluster.discovery import CLAIMS, PODS, SECRETS
-from ...._cluster.errors import ApiError, ConfigError, Unreachable
+from ...._cluster.errors import is_connection_failure
 from ...._data import Manifest, describe, dig, is_terminating, some_of, uid_of, with_annotations
 from ...._errors import InputError, SteadyStateError
 from .children import Children, Claim, children_of
@@ -41,10 +41,6 @@ def planned(seen: Seen, settings: Settings) -> Children | SteadyStateError | Non
         return error
 
 
-def ends_the_run(error: SteadyStateError) -> bool:
-    return isinstance(error, (Unreachable, ConfigError)) or (isinstance(error, ApiError) and error.code == 401)
-
-
 class Reconciler:
     """Works on one VM. Its failures are reported, and only what ends the whole run is raised."""
 
@@ -71,7 +67,7 @@ class Reconciler:
         try:
             until_current(attempt)
         except SteadyStateError as error:
-            if ends_the_run(error):
+            if is_connection_failure(error):
                 raise
             self._failures.append((self._seen.vm, error))
         for manifest, failure in self._failures:
@@ -179,7 +175,7 @@ class Reconciler:
         try:
             write()
         except SteadyStateError as error:
-            if is_outdated(error) or ends_the_run(error):
+            if is_outdated(error) or is_connection_failure(error):
                 raise
             self._failures.append((child or self._seen.vm, error))
             return False
