@@ -73,7 +73,12 @@ from ..module_utils._features.victoriametrics_stack.core.objects import Inventor
 from ..module_utils._features.victoriametrics_stack.core.platform import Platform
 from ..module_utils._features.victoriametrics_stack.core.scope import Run
 from ..module_utils._features.victoriametrics_stack.core.settings import Settings
-from ..module_utils._features.victoriametrics_stack.stack import all_problems, children, warn_of_retired
+from ..module_utils._features.victoriametrics_stack.stack import (
+    all_problems,
+    children,
+    warn_of_retired,
+    without_clashes,
+)
 from ..module_utils._features.victoriametrics_stack.workloads.render import identity_of
 from ..plugin_utils.filters import as_filter
 
@@ -86,12 +91,12 @@ def victoriametrics_stack(
         if manifest is not None and not isinstance(manifest, dict):
             raise InputError(f"item {index + 1} must be a manifest, not {type_name(manifest)}.")
     inventory = Inventory(filter(None, definition), warn)
-    run = Run(inventory, settings, warn, platform=Platform(token_account=inventory.token_account))
+    platform = Platform(token_account=inventory.token_account)
+    run = Run(inventory, settings, warn, platform=platform, spells_out_defaults=False)
     for retired in inventory.of_kind("VLogs"):
         warn_of_retired(retired, run)
-    rendered = children(run)
+    rendered = without_clashes(children(run))
     results = [each.configuration for each in rendered]
-    # Several VMAuths may select one VMUser, who has one Secret.
     objects = {identity_of(manifest): manifest for each in rendered for manifest in each.objects}
     configs = {
         f"{document.kind}/{result.parent.namespace}/{document.name}/{document.key}": plain(document.data)

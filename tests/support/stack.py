@@ -11,11 +11,15 @@ from ansible_collections.steadystate.k8s.plugins.filter import victoriametrics_p
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core.objects import (
     Inventory,
 )
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core.platform import (
+    Platform,
+)
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core.scope import Run
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core.settings import (
     Settings,
 )
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.stack import (
+    children,
     configurations,
 )
 
@@ -32,7 +36,7 @@ _NEEDED = {
 def custom(kind, spec, key="shop/web", **metadata):
     namespace, name = key.split("/")
     return {
-        "apiVersion": "operator.victoriametrics.com/v1beta1",
+        "apiVersion": "operator.victoriametrics.com/" + ("v1" if kind == "VLSingle" else "v1beta1"),
         "kind": kind,
         "metadata": {"namespace": namespace, "name": name, **metadata},
         "spec": spec,
@@ -120,6 +124,12 @@ def generated(objects, source=None, **options):
     return configurations(Run(source or Inventory(objects, print), settings, lambda warning: None))[0]
 
 
+def rendered(objects, platform=None, source=None, warn=lambda warning: None, **options):
+    """Return each parent's Children, as the controller gets them."""
+    settings = Settings.parse({"trusted_namespaces": ["*"], **options})
+    return children(Run(source or Inventory(objects, warn), settings, warn, platform=Platform(**platform or {})))
+
+
 def broken(configuration):
     return {child.key: problems[0].field for child, problems in configuration.verdicts if problems}
 
@@ -148,3 +158,13 @@ def objects_of(case):
     kind = case.get("kind") or PARENT_OF.get(children[0][0] if children else None, "VMAgent")
     others = [custom(kind, spec, key) for kind, key, spec in [*children, *case.get("others", [])]]
     return [parent(kind, case.get("parent"), annotations=case.get("annotations", {})), *others, *SECRETS]
+
+
+def full_parents(namespace="mon", cert="a certificate", key="a key"):
+    """Return the parents of full_parents.yaml, and then what they refer to."""
+    text = Path(__file__).with_name("full_parents.yaml").read_text(encoding="utf-8")
+    specs = json.loads(json.dumps(yaml.load(text, yaml.CSafeLoader)))
+    parents = [custom(name.split("/")[0], spec, f"{namespace}/{name.split('/')[1]}") for name, spec in specs.items()]
+    login = {"user": 'a "user", quoted', "token": "secret-token", "cert": cert, "key": key}
+    rules = {"relabel.yaml": "- {target_label: a, replacement: b}", "empty.yaml": "", "title.tmpl": ""}
+    return [*parents, secret(f"{namespace}/login", login), secret(f"{namespace}/rules", rules, "ConfigMap")]

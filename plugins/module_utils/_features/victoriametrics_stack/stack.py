@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from .vmauth import balancer
 from .vmauth import generator as vmauth
 from .workloads.model import Children
 from .workloads.overlay import Overlay
-from .workloads.render import Outline, children_of, outline_of
+from .workloads.render import Outline, children_of, identity_of, outline_of
 
 
 class ParentKind(NamedTuple):
@@ -122,6 +122,25 @@ def _children(outline: Outline | Configuration) -> Children:
         return Children(result) if result.problems else children_of(outline, result)
     except SteadyStateError as error:
         return Children(_unreadable(scope.resource, error))
+
+
+def without_clashes(results: Sequence[Children]) -> list[Children]:
+    """With no cluster to say whose an object is, the oldest parent that wants a name gets it, and the others fail."""
+    taken: dict[tuple[str, str, str], tuple[Resource, Manifest]] = {}
+    failed = {}
+    for result in sorted(results, key=lambda each: (each.configuration.parent.created, each.configuration.parent.key)):
+        parent = result.configuration.parent
+        wanted = {identity_of(manifest): (parent, manifest) for manifest in result.objects}
+        # Several VMAuths may select one VMUser, and then give the same Secret.
+        clash = next((key for key in wanted if key in taken and taken[key][1] != wanted[key][1]), None)
+        if clash is None:
+            taken.update(wanted)
+        else:
+            fault = f"spec gives the {clash[0]} {clash[2]}, which the {taken[clash][0]} has."
+            failed[parent] = Configuration(parent, [Problem(parent.kind, parent.namespace, parent.name, "spec", fault)])
+    return [
+        Children(failed[each.configuration.parent]) if each.configuration.parent in failed else each for each in results
+    ]
 
 
 def configurations(run: Run) -> list[Configuration]:

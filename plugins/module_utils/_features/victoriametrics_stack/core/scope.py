@@ -34,6 +34,7 @@ class Run:
         default_factory=dict
     )  # of Secrets and ConfigMaps, once read and trimmed
     platform: Platform = field(default_factory=Platform)
+    spells_out_defaults: bool = True  # false gives shorter manifests, at the price of a dry run when they are applied
 
     @cached_property
     def writer(self) -> YamlWriter:

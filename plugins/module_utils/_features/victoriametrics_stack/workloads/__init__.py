@@ -9,6 +9,7 @@ over. So every order here is a part of the rule. Read it in this order:
     draft.py        what a program needs in its pod
     programs/       the rules of each program, which fill in a Draft
     pods.py  manifests.py  services.py  self_scrapes.py  companions.py  roles.py  documents.py     Drafts to objects
+    stored.py       the server's defaults that a quiet run needs
     guards.py       what a parent may not ask for
     overlay.py      lets a run select the self-scrapes that it is about to write
 """

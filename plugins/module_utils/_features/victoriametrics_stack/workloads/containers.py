@@ -63,7 +63,7 @@ def security_contexts(draft: Draft) -> tuple[Manifest, Manifest]:
 
 def with_own_containers(generated: Sequence[Manifest], own: Sequence[Manifest]) -> list[Manifest]:
     """Merge each of the user's containers into the generated one of its name, or else append it."""
-    containers = {container["name"]: container for container in generated}
+    containers = {container["name"]: _with_unique_variables(container) for container in generated}
     for container in own:
         containers[container["name"]] = _merged_container(containers.get(container["name"], {}), container)
     return [with_protocols(_with_unique_variables(container)) for container in containers.values()]

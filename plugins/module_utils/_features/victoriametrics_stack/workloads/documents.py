@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import base64
-import zlib
 from collections.abc import Mapping
-from contextlib import suppress
 
-from ...._data import Manifest, dig
+from ...._data import Manifest
 from ..core.results import Configuration, Document
 from .draft import Draft
 from .parent import filled, manifest
@@ -22,7 +20,7 @@ def holders_of(draft: Draft, configuration: Configuration) -> list[Manifest]:
     }
     documents = {}
     for document in configuration.documents:
-        files.setdefault((document.kind, document.name), {})[document.key] = _content(draft, document)
+        files.setdefault((document.kind, document.name), {})[document.key] = document.content
         documents[document.kind, document.name] = document
     return [_holder(draft, kind, name, data, documents.get((kind, name))) for (kind, name), data in files.items()]
 
@@ -37,21 +35,6 @@ def _assets(draft: Draft, configuration: Configuration) -> dict[str, Mapping[str
     if draft.has_tls_secret:
         assets[f"tls-assets-{draft.name}"] = configuration.tls_files
     return assets
-
-
-def _content(draft: Draft, document: Document) -> bytes:
-    """Compressors differ, so the stored bytes are kept as long as they unpack to the same text."""
-    source = draft.parent.scope.run.source
-    live = document.is_compressed and source and source.get(document.kind, draft.parent.namespace, document.name)
-    if live:
-        text = document.text.encode()
-        with suppress(ValueError, TypeError, zlib.error):
-            field = "data" if document.kind == "Secret" else "binaryData"
-            stored = base64.b64decode(dig(live.manifest, field, document.key))
-            stream = zlib.decompressobj(wbits=31)
-            if stream.decompress(stored, len(text) + 1) == text and stream.eof and not stream.unused_data:
-                return stored
-    return document.content
 
 
 def _holder(draft: Draft, kind: str, name: str, files: Mapping[str, bytes], document: Document | None) -> Manifest:

@@ -39,13 +39,12 @@ def check_guards(parent: Parent, components: Sequence[Component]) -> None:
         account = parent.platform.token_account(parent.namespace, name) if is_object_name(name) else None
         if account and (fault := _account_fault(parent, account)):
             scope.refuse(f"names a Secret with the token of {fault}", *path)
+    is_trusted = parent.settings.trusts(parent.namespace)
     for component in components:
         with scope.at(*component.path):
             check_ports(component.section, scope)
             _check_counts(parent, component.section)
-            if dig(component.section, "serviceSpec", "spec", "externalIPs") and not parent.settings.trusts(
-                parent.namespace
-            ):
+            if dig(component.section, "serviceSpec", "spec", "externalIPs") and not is_trusted:
                 scope.refuse("is allowed only in trusted_namespaces.", "serviceSpec", "spec", "externalIPs")
 
 

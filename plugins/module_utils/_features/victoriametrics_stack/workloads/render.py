@@ -23,6 +23,7 @@ from .programs import cluster, scraping, singles, vmagent, vmalert, vmalertmanag
 from .roles import account_and_roles
 from .self_scrapes import self_scrapes_of
 from .services import services_of
+from .stored import add_stored_defaults
 from .volumes import add_common_volumes
 
 T = TypeVar("T")
@@ -89,6 +90,8 @@ def children_of(outline: Outline, configuration: Configuration) -> Children:
         own = workloads_of(draft)
         _check_pod(draft, own[0].manifest["spec"])
         workloads += own
+    for workload in workloads if parent.scope.run.spells_out_defaults else ():
+        add_stored_defaults(workload.manifest)
     before = [
         *account_and_roles(parent, drafts),
         *(draft.claim for draft in drafts if draft.claim),

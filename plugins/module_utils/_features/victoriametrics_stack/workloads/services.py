@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...._data import Manifest, dig
+from ...._data import Manifest, dig, is_object_name
 from ..core.objects import GROUP
 from ..parents.common_checks import has_second_service
 from ..parents.components import internal_service_name
@@ -76,6 +76,8 @@ def _with_own_spec(draft: Draft, ours: _Service) -> _Service:
 
 def _second(draft: Draft, main: _Service) -> _Service:
     own = draft.section["serviceSpec"]
+    if not is_object_name(second_service_name(draft)):
+        draft.refuse("must be lower-case letters, digits and '-'.", "serviceSpec", "metadata", "name")
     return _Service(
         second_service_name(draft),
         {**dig(own, "metadata", "labels", default={}), **main.labels, ADDITIONAL_LABEL: "managed"},

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ....._data import dig
 from ...core.results import Configuration
 from ..draft import ConfigSecret, Draft, Port, Reloader, empty_dir, from_secret
+from ..volumes import is_mountable
 
 _FOLDER = "/opt/vmauth"
 _FILE = "config.yaml"
@@ -42,6 +43,6 @@ def _add_configuration(draft: Draft) -> None:
     if reference is None:
         draft.reloader = Reloader(ConfigSecret(f"vmauth-config-{draft.parent.name}", f"{_FILE}.gz", _FOLDER))
         draft.add_volume("config-out", empty_dir(), _FOLDER, read_only=False)
-    else:
-        source = {"secretName": reference.get("name"), "items": [{"key": reference.get("key"), "path": _FILE}]}
+    elif "externalConfig" not in spec or is_mountable(draft, reference, "externalConfig", "secretRef"):
+        source = {"secretName": reference["name"], "items": [{"key": reference["key"], "path": _FILE}]}
         draft.add_volume("config", {"secret": source}, _FOLDER, read_only=False)
