@@ -7,7 +7,8 @@ name: victoriametrics_stack
 short_description: Make the objects and the configuration of a VictoriaMetrics stack, with no cluster
 version_added: 0.2.0
 description:
-  - Gives the workloads, Services, Secrets and other objects of each parent in the input, and the documents that it would run on. A broken child is left out, and the others go on.
+  - Gives the workloads, Services, Secrets and other objects of each parent in the input, and the documents that it would run on.
+    A broken child is left out, and the others go on.
   - The objects and the documents hold the values of Secrets, so use C(no_log) where the result could be printed.
   - A generated password is new at each call, unless the VMUser's Secret is among the objects.
   - Read rules with the C(file) lookup or from a module's result. In playbook variables Ansible would evaluate their templates.

@@ -4,23 +4,21 @@ import json
 
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._data import describe, dig
+from ansible_collections.steadystate.k8s.plugins.module_utils._data import dig
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.parents.kubernetes_shapes import (  # noqa: E501
     KUBERNETES_SHAPES,
 )
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.stack import PARENTS
 from tests.support.shared import SHARED
 from tests.support.stack import full_parents, rendered, whole_stack
-from tools.control_plane.admin_client import Refused, read_manifests, ref
+from tools.control_plane.admin_client import read_manifests, ref
 
 _TYPES = {"string": "str", "integer": "int", "boolean": "bool", "Quantity": "quantity", "IntOrString": "int|str"}
 
 
-def objects_of(inputs):
+def stack_of(inputs):
     with_uids = [{**each, "metadata": {**each["metadata"], "uid": f"uid-{index}"}} for index, each in enumerate(inputs)]
-    result = whole_stack(with_uids)
-    assert [row for row in result["problems"] if row["kind"] in PARENTS] == []
-    return result["objects"]
+    return whole_stack(with_uids)
 
 
 def differences(sent, stored, path=""):
@@ -97,14 +95,11 @@ class TestWithTheRealCRDs:
 
     def test_every_object_of_the_shared_cases_and_samples_is_accepted(self, cluster):
         cases = json.loads((SHARED / "cases/victoriametrics-stack.json").read_text(encoding="utf-8"))
-        objects = [each for case in cases for each in objects_of(case["objects"])]
-        for file in sorted((SHARED / "samples/victoriametrics").glob("*.yaml")):
-            objects += objects_of(read_manifests(file))
-        # That sample has a sidecar with no image.
-        [faulty] = [
-            each for each in objects if describe(each) == "StatefulSet default/vmstorage-example-service-change"
-        ]
+        samples = map(read_manifests, sorted((SHARED / "samples/victoriametrics").glob("*.yaml")))
+        results = [stack_of(inputs) for inputs in (*(case["objects"] for case in cases), *samples, full_parents())]
 
-        assert_accepted(cluster, [each for each in objects + objects_of(full_parents()) if each is not faulty])
-        with pytest.raises(Refused, match=r"containers\[1\].image: Required"):
-            cluster.apply(faulty, dryRun="All")
+        assert_accepted(cluster, [each for result in results for each in result["objects"]])
+        problems = [row for result in results for row in result["problems"] if row["kind"] in PARENTS]
+        assert [(row["name"], row["field"]) for row in problems] == [
+            ("example-service-change", "spec.vmstorage.containers[0].image")
+        ]

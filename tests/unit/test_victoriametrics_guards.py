@@ -132,12 +132,12 @@ def test_reserved_keys_are_dropped_everywhere():
 
 
 def test_unknown_and_ignored_fields_are_dropped_with_a_warning():
-    spec = {"replicas": 2, "containers": [{"name": "c", "imag": "x"}], "waitForConfigReload": True}
+    spec = {"replicas": 2, "containers": [{"name": "c", "image": "i", "imag": "x"}], "waitForConfigReload": True}
 
     given = Given("VMAuth", {**spec, "useVMConfigReloader": True})
 
     assert given.warned_fields == ["spec.replicas", "spec.containers[0].imag", "spec.waitForConfigReload"]
-    assert given.objects == Given("VMAuth", {"containers": [{"name": "c"}]}).objects
+    assert given.objects == Given("VMAuth", {"containers": [{"name": "c", "image": "i"}]}).objects != {}
     assert Given("VMSingle", {"livenessProbe": {}}).warned_fields == ["spec.livenessProbe"]
 
 
@@ -187,6 +187,7 @@ def test_every_field_of_the_real_schemas_is_known(warned):
             {"vminsert": {}, "vmselect": {"serviceSpec": {"metadata": {"name": "vminsert-a"}, "spec": {}}}},
             "spec",
         ),
+        ("VMSingle", {"containers": [{"name": "own"}]}, "spec.containers[0].image"),
         ("VMCluster", {"vmstorage": {"vmBackup": {}}}, "spec.vmstorage.vmBackup"),
     ],
 )

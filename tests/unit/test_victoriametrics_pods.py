@@ -327,7 +327,7 @@ CLAIM = {"storage": {"volumeClaimTemplate": {}}}
     ],
 )
 def test_security_contexts_cover_only_generated_containers(kind, spec, options, of_pod, of_containers):
-    pod = Given(kind, {**spec, "containers": [{"name": "own"}]}, **options).pod()
+    pod = Given(kind, {**spec, "containers": [{"name": "own", "image": "i"}]}, **options).pod()
 
     assert pod.get("securityContext") == of_pod
     contexts = [each.get("securityContext") for each in pod["initContainers"] + pod["containers"]]
@@ -346,7 +346,9 @@ def test_a_container_of_a_generated_name_is_merged_into_it():
     variables = [{"name": name, "value": "extra"} for name in "ABCD"]
     inserts = {"graphitePort": "1", "influxPort": "2", "openTSDBHTTPPort": "1"}
 
-    given = Given("VMSingle", {"containers": [{"name": "new"}, own], "extraEnvs": variables, "insertPorts": inserts})
+    given = Given(
+        "VMSingle", {"containers": [{"name": "new", "image": "i"}, own], "extraEnvs": variables, "insertPorts": inserts}
+    )
 
     main = given.main()
     assert names(given.pod()["containers"]) == "vmsingle new"
