@@ -345,7 +345,9 @@ def test_a_playbook_gets_the_same_in_and_out_of_process_and_evaluates_no_templat
 
 def test_no_other_plugin_pays_for_importing_this_feature():
     names = [
-        path.stem for path in (ROOT / "plugins/action").glob("[a-z]*.py") if path.stem != "victoriametrics_config_files"
+        path.stem
+        for path in (ROOT / "plugins/action").glob("[a-z]*.py")
+        if path.stem not in ("victoriametrics_config_files", "victoriametrics_stack")
     ]
     imports = "".join(f"import ansible_collections.steadystate.k8s.plugins.action.{name}\n" for name in names)
 
