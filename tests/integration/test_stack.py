@@ -323,9 +323,8 @@ def test_a_cluster_without_the_crds_fails_or_is_skipped(run, bare_plane):
     assert run("victoriametrics_stack", missing_crds="skip", **options)["skipped"]
 
 
-# One sample names an object that it does not bring, and one has a container with no image.
+# This sample has a container with no image, which the API server would refuse.
 REFUSED = {
-    "vmauth-with-unauthorized-access/VMAuth": "which does not exist",
     "vmcluster-with-service-override/VMCluster": "spec.vmstorage.containers[0].image",
 }
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.stack_runs import remove_parents
+from tests.support.stack_runs import PARENT_KINDS, remove_parents
 
 
 class OnFullPlane:
@@ -18,7 +18,8 @@ class OnFullPlane:
         yield lambda **options: run(
             "victoriametrics_stack", **{"namespaces": [namespace], "wait_timeout": 60, **options}
         )
-        remove_parents(plane.cluster)
+        # Some tests serve all namespaces, and would meet these.
+        remove_parents(plane.cluster, (*PARENT_KINDS, "VMStaticScrape", "VMUser", "VMRule"))
 
     @pytest.fixture
     def rests(self, stack, cluster):

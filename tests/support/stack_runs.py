@@ -67,8 +67,8 @@ def break_pod(cluster, namespace, name, reason="CrashLoopBackOff"):
     cluster.patch(pod, {"status": status}, subresource="status")
 
 
-def remove_parents(cluster):
-    for kind in PARENT_KINDS:
+def remove_parents(cluster, kinds=PARENT_KINDS):
+    for kind in kinds:
         for parent in cluster.list(version_of(kind), kind):
             cluster.patch(parent, {"metadata": {"finalizers": None}})
             if cluster.get(parent):
