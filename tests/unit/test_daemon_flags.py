@@ -50,7 +50,8 @@ def test_the_long_listings_describe_each_flag(capsys, form):
 
 def test_the_manual_names_every_flag_and_no_other():
     named = set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", (ROOT / "docs/daemon.md").read_text()))
-    assert named - {"--print-defaults", "--version", "--build-arg", "--cert", "--key"} == {flag.name for flag in FLAGS}
+    others = {"--print-defaults", "--version", "--build-arg", "--cert", "--key", "--check", "--diff"}
+    assert named - others == {flag.name for flag in FLAGS}
 
 
 def test_by_default_only_metrics_and_probes_listen_and_on_loopback():
