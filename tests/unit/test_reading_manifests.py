@@ -5,8 +5,12 @@ import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.load import sources
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.load.manifests import normalise
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.load.yaml_reader import read_documents
+from ansible_collections.steadystate.k8s.plugins.module_utils._converge.load.yaml_reader import (
+    PlainMapping,
+    read_documents,
+)
 from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report.diffs import to_yaml
+from ansible_collections.steadystate.k8s.plugins.module_utils._data import plain
 from ansible_collections.steadystate.k8s.plugins.module_utils._errors import InputError
 from tests.support.objects import config_map, container, deployment, secret, service, widget, with_meta
 
@@ -201,3 +205,17 @@ def test_the_limit_on_aliases_counts_over_all_files(tmp_path):
 
     with pytest.raises(InputError, match=r"15\.yaml, line 8: aliases expand to more than the limit"):
         sources.load(None, [str(tmp_path)], pytest.fail)
+
+
+@pytest.mark.parametrize(
+    "value", ["a", "'a'", "1", "true", "[]", "1.0", "~", "", "!!null a", "!!float 2", "[&x {a: b}, *x]", "[{a: null}]"]
+)
+def test_a_document_is_spared_its_copy_only_if_that_would_change_nothing(value):
+    # The second time, each scalar is one that has been seen before.
+    text = f"first: {value}\n---\nfirst: {value}\n"
+
+    documents = [document for line, document in read_documents(text, "a", print, marks_plain=True)]
+
+    is_plain = value in ("a", "'a'", "1", "true", "[]")
+    assert [isinstance(document, PlainMapping) for document in documents] == [is_plain, is_plain]
+    assert not is_plain or repr(plain(documents[1], drop_nulls=True)) == repr(documents[1])

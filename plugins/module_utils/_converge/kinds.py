@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Tuple
 
-from .._data import Manifest, dig, group_of
+from .._data import Manifest, dig
 
 GroupKind = Tuple[str, str]
 Path = Tuple[str, ...]
@@ -107,7 +107,8 @@ _COLLECTOR = ("opentelemetry.io", "OpenTelemetryCollector")
 
 
 def group_kind(manifest: Manifest) -> GroupKind:
-    return group_of(manifest), manifest.get("kind", "")
+    # This is group_of without its call, which counts since each object is asked a dozen times.
+    return str(manifest.get("apiVersion", "")).rpartition("/")[0], manifest.get("kind", "")
 
 
 def is_built_in(kind: GroupKind) -> bool:

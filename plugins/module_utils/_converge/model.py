@@ -164,6 +164,12 @@ class Target:
             return replace(options, adopt_managers=(*options.adopt_managers, "helm"))
         return options
 
+    def with_live(self, live: Manifest | None) -> Target:
+        """Like `replace`, which takes longer than reading the object did."""
+        copy = object.__new__(Target)
+        copy.__dict__.update(self.__dict__, live=live)
+        return copy
+
     @property
     def stage(self) -> Position:
         """Its position, before its owners are taken into account."""

@@ -31,6 +31,7 @@ SERVER_METADATA = (
     "selfLink",
     "uid",
 )
+_BARE = {"name", "namespace", "labels"}
 _AS_SENT = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":"))
 _API_VERSION = re.compile(r"([a-z0-9][-a-z0-9.]*/)?[a-z0-9][-a-z0-9]*")
 _KIND = re.compile(r"[A-Za-z][-A-Za-z0-9]{0,62}")
@@ -161,6 +162,11 @@ def _check_string(value: Any, field: str) -> None:
 
 def _without_exported_metadata(manifest: Manifest) -> Manifest:
     """Drop what an export from a cluster carries. A copied part-of label would make the object another set's."""
+    metadata = manifest["metadata"]
+    if metadata.keys() <= _BARE and "status" not in manifest:  # as people write it
+        labels = metadata.get("labels")
+        if "labels" not in metadata or (labels and PART_OF not in labels and SHARE not in labels):
+            return {**manifest, "metadata": dict(metadata)}
     manifest = with_metadata(
         manifest,
         **dict.fromkeys(SERVER_METADATA),

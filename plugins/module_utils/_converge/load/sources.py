@@ -13,7 +13,7 @@ from ..._data import Manifest, plain, type_name
 from ..._errors import InputError
 from .. import kinds
 from .nulls import without_idle_nulls
-from .yaml_reader import AliasCount, likely_cause, read_documents
+from .yaml_reader import AliasCount, PlainMapping, likely_cause, read_documents
 
 ReadFile = Callable[[Path], bytes]
 # Called for each place in `src` that unexpectedly gave no object, such as an empty file. A prune must not conclude that
@@ -163,7 +163,7 @@ def _all_documents(
 def _from_string(text: str, origin: str, warn: Callable[[str], None], aliases: AliasCount) -> Iterator[Document]:
     if len(text) > MAX_FILE_BYTES:
         raise InputError(f"{origin}: the text passes the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.")
-    for line, value in read_documents(plain(text), origin, warn, aliases):
+    for line, value in read_documents(plain(text), origin, warn, aliases, marks_plain=True):
         yield from _from_value(value, f"{origin}, line {line}")
 
 
@@ -177,7 +177,7 @@ def _from_value(value: Any, origin: str) -> Iterator[Document]:
     if isinstance(value, dict) and value.get("items", ()) is None and "List" in str(value.get("kind")):
         return
     keeps_nulls = isinstance(value, dict) and ("items" in value or _may_keep_nulls(value))
-    value = _as_plain(value, origin, drop_nulls=not keeps_nulls)
+    value = dict(value) if value.__class__ is PlainMapping else _as_plain(value, origin, drop_nulls=not keeps_nulls)
     if keeps_nulls:
         value = without_idle_nulls(value)
     if value is None or value == {}:

@@ -52,8 +52,12 @@ class AliasCount:
     size: int = 0
 
 
+class PlainMapping(dict):  # type: ignore[type-arg]
+    """A document with no alias, null or fraction, so that `plain` would only copy it."""
+
+
 def read_documents(
-    text: str, origin: str, warn: Callable[[str], None], aliases: AliasCount | None = None
+    text: str, origin: str, warn: Callable[[str], None], aliases: AliasCount | None = None, marks_plain: bool = False
 ) -> Iterator[tuple[int, Any]]:
     """Yield each document of a YAML or JSON stream with the line where it starts."""
     # Files that were joined with cat keep their byte order marks.
@@ -65,7 +69,7 @@ def read_documents(
     if yaml is None:
         raise MissingLibrary("PyYAML")
     try:
-        yield from _Reader(text, origin, warn, aliases or AliasCount()).documents()
+        yield from _Reader(text, origin, warn, aliases or AliasCount()).documents(marks_plain)
     except yaml.YAMLError as error:
         # str(error) quotes the line, which may hold a secret, so the message is built from its parts.
         mark = getattr(error, "problem_mark", None)
@@ -125,26 +129,29 @@ class _Reader:
         self._scalars: dict[str, Any] = {}  # also makes equal strings share their memory
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._bytes = 0
+        self._is_plain = False
         self._aliases = aliases
 
-    def documents(self) -> Iterator[tuple[int, Any]]:
+    def documents(self, marks_plain: bool) -> Iterator[tuple[int, Any]]:
         while not isinstance(event := self._next(), yaml.StreamEndEvent):
             if isinstance(event, yaml.DocumentStartEvent):
                 self._anchors.clear()
                 first = self._next()
-                yield first.start_mark.line + 1, self._value(first, 0)
+                self._is_plain = marks_plain
+                value = self._value(first, 0)
+                is_marked = self._is_plain and isinstance(value, dict)
+                yield first.start_mark.line + 1, PlainMapping(value) if is_marked else value
 
     def _value(self, event: Any, depth: int) -> Any:
         kind = event.__class__
-        # Most of a file is plain scalars that have been seen before.
-        if kind is yaml.ScalarEvent and not (event.tag or event.style or event.anchor) and event.value in self._scalars:
-            self._bytes += _NODE_BYTES + len(event.value)
-            return self._scalars[event.value]
         bytes_before = self._bytes
         if kind is yaml.ScalarEvent:
             self._bytes += _NODE_BYTES + len(event.value)
             value = self._scalar(event)
+            if value is None or value.__class__ is float:
+                self._is_plain = False
         elif kind is yaml.AliasEvent:
+            self._is_plain = False
             return self._alias(event)
         elif depth >= MAX_DEPTH:
             raise self._error(event, f"nested deeper than the limit of {MAX_DEPTH} levels.")
@@ -194,13 +201,24 @@ class _Reader:
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
+        key: Any
+        value: Any
         merged: set[str] = set()
         next_event, value_of, end = self._next, self._value, yaml.MappingEndEvent
+        scalar, known = yaml.ScalarEvent, self._scalars.get
         while (event := next_event()).__class__ is not end:
-            key = value_of(event, depth)
-            if key.__class__ is not str:
+            # Most of a file is plain text that has been seen before, and a call for each would take longer than it.
+            is_plain = event.__class__ is scalar and not (event.tag or event.anchor)
+            if is_plain and (key := known(event.value)).__class__ is str:
+                self._bytes += _NODE_BYTES + len(key)
+            elif (key := value_of(event, depth)).__class__ is not str:
                 key = self._key(event, key)
-            value = value_of(next_event(), depth)
+            inner = next_event()
+            is_plain = inner.__class__ is scalar and not (inner.tag or inner.anchor)
+            if is_plain and (value := known(inner.value)).__class__ is str:
+                self._bytes += _NODE_BYTES + len(value)
+            else:
+                value = value_of(inner, depth)
             if key == "<<" and not getattr(event, "style", None):
                 inherited = self._merged_keys(event, value)
                 mapping.update(inherited)  # as in kubectl, this also overrides the keys above it

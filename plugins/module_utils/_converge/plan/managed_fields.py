@@ -43,11 +43,18 @@ class Ownership:
 
     @property
     def ours(self) -> FieldSet:
-        return next((fields_in(entry) for entry in self.entries if self.is_ours(entry)), {})
+        return fields_in(self._our_entry)
 
     @property
     def our_version(self) -> str | None:
-        return next((entry.get("apiVersion") for entry in self.entries if self.is_ours(entry)), None)
+        return self._our_entry.get("apiVersion")
+
+    @property
+    def _our_entry(self) -> Manifest:
+        for entry in self.entries:
+            if self.is_ours(entry):
+                return entry
+        return {}
 
     @property
     def all_fields(self) -> FieldSet:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from ..._cluster.client import PAGE_SIZE, Cluster
@@ -66,7 +66,7 @@ class Observer:
             for page in self._cluster.pages(resource, namespace, first_limit=min(budget, PAGE_SIZE)):
                 for live in page.items:
                     if target := wanted.pop(identity_of(resource, live), None):
-                        yield replace(target, live=live)
+                        yield target.with_live(live)
                     elif self._seen_members:
                         self._seen_members.notice(resource, live)
                 budget -= len(page.items)
@@ -80,7 +80,7 @@ class Observer:
             return
         if self._seen_members:
             self._seen_members.covered.add((resource.group, resource.kind, namespace))
-        yield from (replace(target, live=None) for target in wanted.values())
+        yield from (target.with_live(None) for target in wanted.values())
         wanted.clear()
 
 

@@ -28,6 +28,8 @@ def stale_derived_fields(desired: Manifest, live: Manifest, owners: Ownership, f
         strategy = ("spec", "updateStrategy")
         if dig(desired, *strategy, "type") == "OnDelete" != dig(live, *strategy, "type"):
             paths.append((*strategy, "rollingUpdate"))
+    if not paths:
+        return {}
     return fieldsets.union(
         fieldsets.from_keys([f"f:{step}" for step in path])
         for path in paths

@@ -38,8 +38,11 @@ class _Matcher:
             if fields is not None:
                 unmatched -= 1
                 found = live.get(name, MISSING)
-                is_same_text = not fields and value.__class__ is str and value == found  # by far the commonest case
-                if not is_same_text and not self._matches(value, found, fields, (*location, name)):
+                kind = value.__class__
+                if not fields and (kind is str or kind is int) and value == found and found.__class__ is kind:
+                    continue  # by far the commonest case
+                is_map = kind is dict and found.__class__ is dict and not is_leaf(fields)
+                if not (self.map_matches if is_map else self._matches)(value, found, fields, (*location, name)):
                     return False
             elif not (value == [] and name in _KEYED_POD_LISTS and self._kind in kinds.POD_SPECS):
                 return False

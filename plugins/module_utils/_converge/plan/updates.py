@@ -103,9 +103,8 @@ def prepare_update(target: Target, desired: Manifest, live: Manifest, owners: Ow
         spared = _locate(desired, ignored + kinds.server_filled_paths(desired), owners.all_fields)
         spared = fieldsets.union([spared, fieldsets.empty_lists(desired, live)])
         owners_after_takeover = owners_after_takeover.taking_additions(spared, client_side=has_body(desired))
-    owners_after_takeover = owners_after_takeover.taking(
-        target.policy.fields_to_remove(desired, live), desired["apiVersion"]
-    )
+    if removed := target.policy.fields_to_remove(desired, live):
+        owners_after_takeover = owners_after_takeover.taking(removed, desired["apiVersion"])
     body = _with_ignored_fields_kept(desired, live, ignored, owners_after_takeover.ours, owners)
     owners_after_takeover = owners_after_takeover.taking(
         stale_derived_fields(body, live, owners_after_takeover, options.force_conflicts), desired["apiVersion"]
