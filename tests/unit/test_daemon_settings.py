@@ -100,10 +100,10 @@ def test_the_variables_reach_their_controllers(tmp_path, saved):
 @pytest.mark.parametrize(
     ("content", "flag", "expected"),
     [
-        ("", "--controllers=converge", "converge takes its input from files"),
-        ("", "--controllers=nope", "--controllers: 'nope' is not one of"),
-        ("", "--resync-period=soon", "--resync-period: 'soon' is not allowed"),
-        ("", "--settings=/no/such/file", "No such file"),
+        ("{}", "--controllers=converge", "converge takes its input from files"),
+        ("{}", "--controllers=nope", "--controllers: 'nope' is not one of"),
+        ("{}", "--resync-period=soon", "--resync-period: 'soon' is not allowed"),
+        ("{}", "--settings=/no/such/file", "No such file"),
         ("victoriametrics_stack_adpot: true", "", "Did you mean victoriametrics_stack_adopt?"),
         (
             "victoriametrics_stack_adopt: maybe",
@@ -116,6 +116,7 @@ def test_the_variables_reach_their_controllers(tmp_path, saved):
         ("reconcile_namespaces: [A_b]", "", "reconcile_namespaces: 'A_b'"),
         ("reconcile_qps: -1", "", "reconcile_qps: -1.0 is not allowed"),
         ("reconcile_disabled_controllers: [nope]", "", "'nope' is not a controller"),
+        ("# nothing", "", "holds 0 documents"),
         ("- a", "", "Give a mapping of variables"),
         ("a: [", "", "settings.yml"),
         ("a: 1\n---\nb: 2", "", "holds 2 documents"),

@@ -208,7 +208,8 @@ def test_the_limit_on_aliases_counts_over_all_files(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "value", ["a", "'a'", "1", "true", "[]", "1.0", "~", "", "!!null a", "!!float 2", "[&x {a: b}, *x]", "[{a: null}]"]
+    "value",
+    ["a", "'a'", "1", "true", "[]", "1.0", "~", "", "!!null ~", "!!float 2.5", "[&x {a: b}, *x]", "[{a: null}]"],
 )
 def test_a_document_is_spared_its_copy_only_if_that_would_change_nothing(value):
     # The second time, each scalar is one that has been seen before.

@@ -104,10 +104,10 @@ def _variables_in(path: str, origin: str) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise InputError(f"{origin}: the file is not UTF-8 text.") from None
     documents = [value for line, value in read_documents(text, origin, lambda warning: None) if value is not None]
-    if len(documents) > 1:
+    if len(documents) != 1:  # Ansible refuses an empty file too. Every default would take the place of what was meant.
         raise InputError(f"{origin}: the file holds {len(documents)} documents. Give one mapping of variables.")
     try:
-        values = plain(documents[0]) if documents else {}
+        values = plain(documents[0])
     except InputError as error:
         raise InputError(f"{origin}: {error}.") from None
     if not isinstance(values, dict):
