@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import shlex
 import subprocess
 import sys
@@ -11,6 +10,7 @@ from typing import Any
 
 from tools.control_plane.checkout import ROOT, with_collection
 from tools.control_plane.server import ControlPlane
+from tools.demo.output import shortened
 
 
 class DemoFailed(Exception):
@@ -21,9 +21,9 @@ class Stage:
     def __init__(self, plane: ControlPlane) -> None:
         self.plane = plane
         self.cluster = plane.cluster
-        quiet = {"ANSIBLE_DISPLAY_SKIPPED_HOSTS": "false", "ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml"}
+        as_yaml = {"ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml"}
         colour = {"ANSIBLE_FORCE_COLOR": "true"} if sys.stdout.isatty() else {}
-        self.environment = {**with_collection(plane.environment()), **quiet, **colour}
+        self.environment = {**with_collection(plane.environment()), **as_yaml, **colour}
 
     def title(self, text: str) -> None:
         print(f"\n{'=' * 100}\n{text}\n{'=' * 100}", flush=True)
@@ -57,7 +57,7 @@ class Stage:
                 check=False,
             )
         writes = sum(request.is_write for request in requests)
-        print(_without_quiet_tasks(done.stdout))
+        print(shortened(done.stdout, is_failure_expected=not succeeds))
         print(f"In the API server's audit log, requests: {len(requests)}, writes: {writes}", flush=True)
         self.expect((done.returncode == 0) == succeeds, f"the playbook to {'succeed' if succeeds else 'fail'}")
         self.expect(changed == ("changed=0" not in done.stdout.rpartition("PLAY RECAP")[2]), f"changed to be {changed}")
@@ -67,11 +67,3 @@ class Stage:
     def expect(self, holds: object, what: str) -> None:
         if not holds:
             raise DemoFailed(f"The demo expected {what}.")
-
-
-def _without_quiet_tasks(output: str) -> str:
-    def is_quiet(block: str) -> bool:
-        lines = [line for line in re.sub(r"\x1b\[[0-9;]*m", "", block).splitlines()[1:] if line.strip()]
-        return all(re.fullmatch(r"ok: \[localhost\]( => \(item=.*\))?|included: .*", line) for line in lines)
-
-    return "\n".join(block.strip("\n") for block in re.split(r"\n(?=TASK \[|PLAY )", output) if not is_quiet(block))

@@ -29,4 +29,4 @@ def play(stage: Stage) -> None:
     with stage.cluster.expect_no_writes():
         findings = stage.playbook("steadystate.k8s.doctor", changed=False, variables={"doctor_namespaces": ["clinic"]})
     stage.expect("Errors: 5." in findings, "five errors")
-    stage.kubectl("delete", "-n", "clinic", "inferenceservice", "summarise")
+    stage.cluster.kubectl("delete", "-n", "clinic", "inferenceservice", "summarise")

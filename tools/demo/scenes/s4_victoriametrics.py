@@ -26,4 +26,4 @@ def play(stage: Stage) -> None:
     stage.narrate("For GitOps, the same conversion runs from folder to folder, with no cluster.")
     folders = {"convert_src": "examples/prometheus", "convert_dest": str(stage.plane.folder / "converted")}
     stage.playbook("steadystate.k8s.convert_offline", changed=True, variables=folders)
-    stage.kubectl("delete", "-n", "storefront", "servicemonitor,vmservicescrape", "web")
+    stage.cluster.kubectl("delete", "-n", "storefront", "servicemonitor,vmservicescrape", "web")

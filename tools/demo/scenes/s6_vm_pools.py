@@ -31,3 +31,4 @@ def play(stage: Stage) -> None:
     stage.kubectl("get", "vms", "-n", "desktops")
     stage.expect(not users(stage.cluster, "desktops"), "no assignment to be left")
     stage.expect(started(stage.cluster, "desktops") == {"desk-1"}, "desk-1 to keep running")
+    stage.cluster.kubectl("delete", "vms", "--all", "-n", "desktops")  # the next scene starts from the same file

@@ -25,9 +25,10 @@ def play(stage: Stage) -> None:
     password = runner.guests["desk-1"].password
     file = (stage.plane.folder / "user-1.vv").read_text(encoding="utf-8")
     stage.expect(f"password={password}\n" in file and password not in output, "the password in the file alone")
+    stage.narrate("This is the console's file, with its password hidden:")
     print(file.replace(password, "********"), end="")
 
-    stage.narrate("The VM gets a second CPU and a higher limit of RAM. One is live, one pending, and nothing restarts.")
+    stage.narrate("The VM gets a second CPU at once. A higher RAM limit waits for its next start. Nothing restarts.")
     uid = stage.cluster.get(POD)["metadata"]["uid"]
     patch = '{"spec": {"vm": {"currentCpus": 2, "maximumRam": "8Gi"}}}'
     stage.kubectl("patch", "vms", "desk-1", "-n", "desktops", "--type=merge", "-p", patch)

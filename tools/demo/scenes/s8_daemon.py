@@ -16,6 +16,7 @@ FLAGS = (
     "--leader-elect",
     f"--leader-lease={NAMESPACE}/daemon",
     "--leader-lease-duration=4",
+    "--log-format=text",
 )
 
 

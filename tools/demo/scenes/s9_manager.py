@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import json
 import time
 
 from tests.support.daemon_runs import STACK, at_rest, manager
@@ -14,11 +15,12 @@ SETTINGS = {"reconcile_namespaces": [NAMESPACE], "victoriametrics_stack_enabled"
 
 
 def play(stage: Stage) -> None:
-    stage.title("The daemon runs the same controllers on watch events")
+    stage.title("The daemon as manager: the same controllers, on watch events")
     cluster = stage.cluster
     cluster.create(ref("v1", "Namespace", NAMESPACE))
     cluster.create(custom("VMAgent", NAMESPACE))
-    stage.narrate(f"It starts with --controllers={STACK}, and reconcile's variables in --settings.")
+    stage.narrate(f"A VMAgent is waiting. The daemon starts with --controllers={STACK}")
+    print(f"Its --settings file has reconcile's own variables: {json.dumps(SETTINGS)}", flush=True)
     with manager(stage.plane, STACK, SETTINGS, "--log-format=text") as daemon:
         at_rest(daemon.ready(), 0.5)
 
@@ -31,6 +33,7 @@ def play(stage: Stage) -> None:
         stage.kubectl("delete", "service", "vmagent-main", "-n", NAMESPACE)
         eventually(lambda: cluster.get(ref("v1", "Service", "vmagent-main", NAMESPACE)), "the Service to come back")
         at_rest(daemon, 0.5)
+        stage.narrate("The daemon's log shows each of those writes:")
         print(daemon.log_file.read_text(encoding="utf-8"), end="", flush=True)
 
     stage.narrate("A playbook with the same settings finds nothing to do.")
