@@ -5,10 +5,18 @@ import subprocess
 
 import pytest
 
+from tests.support.daemon import COMMAND
+from tests.support.daemon_runs import STACK, manager
 from tests.support.objects import at, collector_named, inference_service
+from tests.support.prometheus import source
 from tests.support.shared import SHARED
+from tests.support.stack_runs import agent_config, custom
+from tests.support.vm_runners import desk, install_repository
 from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.checkout import ROOT, with_collection
+from tools.control_plane.processes import eventually
+
+INSTALLED = "collections/ansible_collections/steadystate/k8s"
 
 
 def sh(*command, folder, env=None):
@@ -46,26 +54,72 @@ def install(repository, plane, tmp_path):
     def install(how):
         where = {"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "collections")}
         env = {**with_collection(plane.environment()), **where, "ANSIBLE_HOME": str(tmp_path / "home")}
-        source = f"git+file://{repository}"
+        origin = f"git+file://{repository}"
         if how == "tarball":
             sh("ansible-galaxy", "collection", "build", repository, folder=tmp_path, env=env)
-            (source,) = tmp_path.glob("*.tar.gz")
-        sh("ansible-galaxy", "collection", "install", source, folder=tmp_path, env=env)
+            (origin,) = tmp_path.glob("*.tar.gz")
+        sh("ansible-galaxy", "collection", "install", origin, folder=tmp_path, env=env)
         return where
 
     return install
 
 
+@pytest.fixture
+def settings(cluster, namespace):
+    """Variables for reconcile, in a namespace that has work for the collectors, the converter, the stack and a VM."""
+    install_repository(cluster, namespace)
+    cluster.create(ref("v1", "ServiceAccount", "vm-runner", namespace))
+    inputs = [
+        inference_service("chat", namespace),
+        source("ServiceMonitor", namespace, "web"),
+        custom("VMAgent", namespace),
+        desk(namespace=namespace),
+    ]
+    for manifest in inputs:
+        cluster.create(manifest)
+    yield {
+        "reconcile_namespaces": [namespace],
+        "victoriametrics_stack_enabled": True,
+        "victoriametrics_stack_wait_timeout": 0,
+        "vmoperator_runner_enabled": True,
+    }
+    for manifest in inputs:
+        cluster.delete(manifest)
+
+
+def done_so_far(cluster, namespace):
+    return {
+        "collector": bool(cluster.get(collector_named("chat-predictor", namespace))),
+        "scrape job": "/web/0" in agent_config(cluster, namespace),
+        "agent": bool(cluster.get(ref("apps/v1", "Deployment", "vmagent-main", namespace))),
+        "VM's pod": bool(cluster.get(ref("v1", "Pod", "desk", namespace))),
+    }
+
+
 @pytest.mark.parametrize("how", ["tarball", "git"])
-def test_it_runs_once_installed(install, playbook, cluster, namespace, tmp_path, how):
-    cluster.create(inference_service("chat", namespace))
+def test_it_runs_once_installed(install, playbook, settings, cluster, namespace, tmp_path, how):
+    run = playbook("steadystate.k8s.reconcile", "-vv", env=install(how), variables=settings)
 
-    playbook("steadystate.k8s.reconcile", env=install(how), variables={"reconcile_namespaces": [namespace]})
-
-    assert cluster.get(collector_named("chat-predictor", namespace))
-    shipped = {path.name for path in (tmp_path / "collections/ansible_collections/steadystate/k8s").iterdir()}
+    done = done_so_far(cluster, namespace)
+    assert done == dict.fromkeys(done, True)
+    assert f"task path: {tmp_path / INSTALLED}/roles/vmoperator_runner/" in run.output
+    shipped = {path.name for path in (tmp_path / INSTALLED).iterdir()}
     assert "requirements.txt" in shipped
     assert not shipped & {".venv", "tests", "tools", "Makefile"}
+
+
+def test_the_daemon_runs_from_the_installed_tarball(install, plane, settings, cluster, namespace, tmp_path):
+    env = {"PYTHONPATH": install("tarball")["ANSIBLE_COLLECTIONS_PATH"]}
+    python = COMMAND[0]
+    package = COMMAND[-1]
+    where = sh(python, "-c", f"import {package} as daemon; print(daemon.__file__)", folder=tmp_path, env=env)
+    assert where.startswith(str(tmp_path / INSTALLED))
+    assert (tmp_path / INSTALLED / "deploy/daemon/requirements.txt").is_file()
+
+    with manager(plane, f"otel_collector,{STACK},vmoperator_runner", settings, env=env) as daemon:
+        daemon.ready()
+        eventually(lambda: all(done_so_far(cluster, namespace).values()), "each controller to do its work")
+        assert daemon.terminate() == 0
 
 
 class TestWithKServesOwnSamples:
