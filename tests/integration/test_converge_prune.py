@@ -141,3 +141,15 @@ def test_a_set_in_the_first_stored_format_is_still_read(converge, cluster):
     result = converge(config_map(), namespace="frozen-set", apply_set="shop", prune=True)
 
     assert actions(result) == {"settings": "created", "dial": "deleted"}
+
+
+@pytest.mark.parametrize(("share", "action"), [("whole", "deleted"), ("part", "updated")])
+def test_a_members_share_in_the_first_stored_format_is_still_read(as_set, cluster, namespace, parent, share, action):
+    as_set(config_map())
+    set_id = cluster.get(parent)["metadata"]["labels"]["applyset.kubernetes.io/id"]
+    member = ref("v1", "ConfigMap", "old", namespace)
+    cluster.create({**member, "data": {"theirs": "a"}})
+    labels = {"applyset.kubernetes.io/part-of": set_id, "steadystate.k8s/share": share}
+    cluster.apply(with_meta({**member, "data": {"ours": "b"}}, labels=labels), "steadystate")
+
+    assert actions(as_set(config_map())) == {"old": action}

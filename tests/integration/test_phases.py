@@ -192,15 +192,16 @@ class TestRunOnce:
 
         assert "data" not in live(config_map("steadystate-set-shop"))
 
-    def test_a_record_of_the_first_format_is_read(self, as_set, cluster, live):
-        as_set(config_map())
-        parent = live(config_map("steadystate-set-shop"))
-        as_set(job(), rules=RUN_ONCE)
-        version = live(job())["metadata"]["annotations"]["steadystate.k8s/job-version"]
-        cluster.delete(live(job()))
-        cluster.patch(parent, {"data": {f"succeeded_{parent['metadata']['namespace']}_once": version}})
+    def test_a_record_of_the_first_format_is_read(self, as_set, cluster):
+        """The hash is frozen too. If it changed, an upgrade of the collection would run every Job again."""
+        cluster.create(ref("v1", "Namespace", "frozen-job"))
+        as_set(config_map(), namespace="frozen-job")
+        parent = ref("v1", "ConfigMap", "steadystate-set-shop", "frozen-job")
+        cluster.patch(parent, {"data": {"succeeded_frozen-job_once": "10643ea83775ccac"}})
 
-        assert as_set(job(), rules=RUN_ONCE)["summary"]["created"] == 0
+        result = as_set(config_map(), job(), namespace="frozen-job", rules=RUN_ONCE)
+
+        assert (result["summary"]["unchanged"], cluster.get(at(job(), "frozen-job"))) == (2, None)
 
     def test_a_failed_or_changed_job_runs_again(self, as_set, predicted, pods_become):
         manifest = job()
@@ -265,6 +266,23 @@ class TestRestarts:
         )
 
         assert rolls(secret(password="2"))
+
+    def test_counters_of_the_first_format_are_read(self, converge, live):
+        counter = "steadystate.k8s/config-revision"
+        record = "steadystate.k8s/config-revisions"
+        counted = converge(
+            with_meta(secret(password="1"), annotations={counter: "3"}), config_map(), return_objects=True
+        )
+        uid = {each["kind"]: each["metadata"]["uid"][:8] for each in counted["objects"]}
+        frozen = f"ConfigMap/settings={uid['ConfigMap']}.0,Secret/login={uid['Secret']}.3"
+        converge(with_meta(self.WEB, annotations={record: frozen}))
+
+        same = converge(self.WEB, config_map(), secret(password="1"), restart_on_config_change=True)
+        converge(self.WEB, config_map(), secret(password="2"), restart_on_config_change=True)
+
+        assert same["changed"] is False
+        assert live(secret())["metadata"]["annotations"][counter] == "4"
+        assert live(self.WEB)["metadata"]["annotations"][record] == f"{frozen[:-1]}4"
 
     def test_what_is_stored_does_not_depend_on_the_value(self, rolls, converge):
         rolls(secret(password="1"))

@@ -174,6 +174,15 @@ def test_the_next_run_finishes_one_that_stopped_at_any_write(cluster, namespace,
     assert claims(cluster, namespace)[0]["spec"]["holderIdentity"] == ""
 
 
+def test_a_claim_of_the_first_format_is_honoured(cluster, namespace, given, assign):
+    given(pool(), vm("a"), vm("b"))
+    version = live_vms(cluster, namespace)["b"]["metadata"]["resourceVersion"]
+    claim = ref("coordination.k8s.io/v1", "Lease", "vm-claim-756fbde9d09262f71e441ff1539bb590", namespace)
+    cluster.create({**claim, "spec": {"holderIdentity": f"b@{version}"}})
+
+    assert assign()["vm"] == "b"
+
+
 @pytest.mark.parametrize("write", range(4))
 def test_a_lost_answer_still_gives_one_vm_and_a_true_report(cluster, namespace, given, assign, proxy, write):
     given(pool(), vm("a"), vm("b"))

@@ -193,6 +193,19 @@ def test_a_run_that_is_killed_is_finished_by_the_next(site, monkeypatch, writes)
     assert site.read("vmauth/config.yaml")["users"][0]["password"] == site.read("passwords.json")["shop/web"]
 
 
+def test_passwords_of_the_first_format_are_read(site):
+    frozen = '{\n "shop/web": "made-earlier"\n}\n'
+    site.put(vmuser(generatePassword=True))
+    site.dest.mkdir()
+    (site.dest / "passwords.json").write_text(frozen)
+    (site.dest / RECORD).write_text('{"files": {"passwords.json": {"sha256": "", "shown": ""}}, "format": 1}')
+
+    site.run()
+
+    assert site.read("vmauth/config.yaml")["users"][0]["password"] == "made-earlier"
+    assert (site.dest / "passwords.json").read_text() == frozen
+
+
 def test_a_password_outlasts_a_mistake_but_not_its_user(site):
     site.put(vmuser(generatePassword=True))
     site.run()
