@@ -5,7 +5,7 @@ version: 0.2.0
 readme: README.md
 authors:
   - The steadystate.k8s contributors
-description: The work of several Kubernetes operators from a playbook, on one diff-based engine.
+description: Apply manifests and charts, and run VictoriaMetrics, KServe and Spark metrics and virtual machines on Kubernetes with no operator.
 license:
   - GPL-3.0-or-later
 tags:
@@ -13,6 +13,10 @@ tags:
   - infrastructure
   - kubernetes
   - monitoring
+  - opentelemetry
+  - prometheus
+  - victoriametrics
+  - virtualization
 build_ignore:
   - .ansible
   - .ansible-lint

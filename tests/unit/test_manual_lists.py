@@ -1,4 +1,4 @@
-"""The manual's lists of reasons and of stored names are complete.
+"""The manual's lists of controllers, of reasons and of stored names are complete.
 
 The source is searched by what it does, so a renamed class or a moved file is still found.
 """
@@ -9,6 +9,7 @@ import re
 
 import pytest
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._manager.registry import CONTROLLERS
 from tools.control_plane.checkout import ROOT
 
 FILES = sorted((ROOT / "plugins").rglob("*.py"))
@@ -94,6 +95,10 @@ def reasons_in(nodes):
         return [value] if isinstance(value, str) and re.fullmatch(r"[A-Z][A-Za-z]+", value) else []
 
     return {word for expression in reason_expressions(nodes) for word in words(expression)}
+
+
+def test_the_manual_lists_the_controllers_in_the_order_in_which_they_run():
+    assert tuple(re.findall(r"^\| \[`(\w+)`\]", page("reconcile.md"), re.MULTILINE)) == CONTROLLERS
 
 
 def test_each_way_to_give_a_reason_is_found():
