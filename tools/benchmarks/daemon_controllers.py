@@ -87,7 +87,7 @@ def flat_memory(plane: ControlPlane, daemon: Daemon) -> bool:
     for step in range(5):
         for number in range(CHANGES // 5):
             plane.cluster.patch(scrape_object(number % FEW), {"spec": {"sampleLimit": 1 + step * CHANGES + number}})
-        at_rest(daemon)
+        at_rest(daemon, 3)  # longer than a burst may put off a run
         sizes.append(megabytes(daemon.process.pid))
     with plane.cluster.audit() as requests:
         time.sleep(10)
