@@ -42,7 +42,8 @@ VLSingle/logs:
   logNewStreams: true
   storage: {resources: {requests: {storage: 1Gi}}}
   syslogSpec:
-    tcpListeners: [{listenPort: 5514, streamFields: '["a","b"]', tlsConfig: {certSecret: &cert {name: login, key: cert}, keySecret: &key {name: login, key: key}}}]
+    tcpListeners:
+      - {listenPort: 5514, streamFields: '["a","b"]', tlsConfig: {certSecret: &cert {name: login, key: cert}, keySecret: &key {name: login, key: key}}}
     udpListeners: [{listenPort: 5514, tenantID: "1:0"}]
 VMCluster/big:
   managedMetadata: *managed
@@ -77,22 +78,22 @@ VMAgent/shards:
   streamAggrConfig: *aggregation
   remoteWriteSettings: {flushInterval: 2s, maxBlockSize: 8388608, showURL: true, queues: 2, useMultiTenantMode: true, label: {a: "x,y", b: z}}
   remoteWrite:
-  - url: https://127.0.0.1:1/write?names=a,b
-    basicAuth: &basic {username: {name: login, key: user}, password: *token}
-    tlsConfig: &tls {ca: {secret: *cert}, cert: {secret: *cert}, keySecret: *key, serverName: store.example}
-    headers: ["X-One: a,b", "X-Two: c"]
-    sendTimeout: 30s
-    maxDiskUsage: 1GB
-  - url: http://127.0.0.1:2/write
-    bearerTokenSecret: *token
-    headers: ["X-Face: :-("]
-    forceVMProto: true
-    urlRelabelConfig: {name: rules, key: empty.yaml}
-    streamAggrConfig: *aggregation
-  - url: http://127.0.0.1:3/write
-    oauth2: &oauth2 {client_id: {secret: {name: login, key: user}}, client_secret: *token, token_url: "http://127.0.0.1:4/token", scopes: [read, write]}
-    proxyURL: http://127.0.0.1:5
-    tlsConfig: {insecureSkipVerify: true}
+    - url: https://127.0.0.1:1/write?names=a,b
+      basicAuth: &basic {username: {name: login, key: user}, password: *token}
+      tlsConfig: &tls {ca: {secret: *cert}, cert: {secret: *cert}, keySecret: *key, serverName: store.example}
+      headers: ["X-One: a,b", "X-Two: c"]
+      sendTimeout: 30s
+      maxDiskUsage: 1GB
+    - url: http://127.0.0.1:2/write
+      bearerTokenSecret: *token
+      headers: ["X-Face: :-("]
+      forceVMProto: true
+      urlRelabelConfig: {name: rules, key: empty.yaml}
+      streamAggrConfig: *aggregation
+    - url: http://127.0.0.1:3/write
+      oauth2: &oauth2 {client_id: {secret: {name: login, key: user}}, client_secret: *token, token_url: "http://127.0.0.1:4/token", scopes: [read, write]}
+      proxyURL: http://127.0.0.1:5
+      tlsConfig: {insecureSkipVerify: true}
 VMAgent/nodes:
   daemonSetMode: true
   useStrictSecurity: true
@@ -111,9 +112,9 @@ VMAlert/rules:
   remoteWrite: {url: "http://127.0.0.1:2", oauth2: *oauth2, concurrency: 2, flushInterval: 10s, maxBatchSize: 500, maxQueueSize: 1000}
   remoteRead: {url: "http://127.0.0.1:3", bearerTokenSecret: *token, lookback: 2h}
   notifiers:
-  - {url: "https://127.0.0.1:4", basicAuth: *basic, tlsConfig: *tls, headers: ["X-One: a,b"]}
-  - {url: "http://127.0.0.1:5", oauth2: *oauth2}
-  - {selector: {labelSelector: {}}}
+    - {url: "https://127.0.0.1:4", basicAuth: *basic, tlsConfig: *tls, headers: ["X-One: a,b"]}
+    - {url: "http://127.0.0.1:5", oauth2: *oauth2}
+    - {selector: {labelSelector: {}}}
 VMAlertmanager/pager:
   <<: *pod
   replicaCount: 2

@@ -104,7 +104,12 @@ def _rule(permission: Permission) -> list[str]:
         ("verbs", permission.verbs),
     ):
         if names:
+            start = f"    {key}: ["
             lines += textwrap.wrap(
-                f"{key}: [{', '.join(names)}]", 160, initial_indent=" " * 4, subsequent_indent=" " * 6
+                f"{', '.join(names)}]",
+                160,
+                initial_indent=start,
+                subsequent_indent=" " * len(start),
+                break_on_hyphens=False,
             )
     return lines

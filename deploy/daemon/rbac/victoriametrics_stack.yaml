@@ -9,22 +9,22 @@ metadata:
 rules:
   - apiGroups: [operator.victoriametrics.com]
     resources: [vmagents, vmsingles, vmalerts, vmalertmanagers, vmauths, vmclusters, vlsingles, vlogs, vmservicescrapes, vmpodscrapes, vmprobes, vmnodescrapes,
-      vmstaticscrapes, vmscrapeconfigs, vmrules, vmalertmanagerconfigs, vmusers]
+                vmstaticscrapes, vmscrapeconfigs, vmrules, vmalertmanagerconfigs, vmusers]
     verbs: [get, list, watch]
   - apiGroups: [operator.victoriametrics.com]
     resources: [vmagents/status, vmsingles/status, vmalerts/status, vmalertmanagers/status, vmauths/status, vmclusters/status, vlsingles/status,
-      vmservicescrapes/status, vmpodscrapes/status, vmprobes/status, vmnodescrapes/status, vmstaticscrapes/status, vmscrapeconfigs/status, vmrules/status,
-      vmalertmanagerconfigs/status, vmusers/status]
+                vmservicescrapes/status, vmpodscrapes/status, vmprobes/status, vmnodescrapes/status, vmstaticscrapes/status, vmscrapeconfigs/status,
+                vmrules/status, vmalertmanagerconfigs/status, vmusers/status]
     verbs: [patch]
   # Only with adopt, to remove the operator's finalizer.
   - apiGroups: [operator.victoriametrics.com]
     resources: [vmagents, vmsingles, vmalerts, vmalertmanagers, vmauths, vmclusters, vlsingles, vmservicescrapes, vmpodscrapes, vmprobes, vmnodescrapes,
-      vmstaticscrapes, vmscrapeconfigs, vmrules, vmalertmanagerconfigs, vmusers]
+                vmstaticscrapes, vmscrapeconfigs, vmrules, vmalertmanagerconfigs, vmusers]
     verbs: [patch]
   # Only where the cluster checks who may set an owner reference, as OpenShift does.
   - apiGroups: [operator.victoriametrics.com]
     resources: [vmagents/finalizers, vmsingles/finalizers, vmalerts/finalizers, vmalertmanagers/finalizers, vmauths/finalizers, vmclusters/finalizers,
-      vlsingles/finalizers, vmusers/finalizers]
+                vlsingles/finalizers, vmusers/finalizers]
     verbs: [update]
   - apiGroups: [operator.victoriametrics.com]
     resources: [vmservicescrapes, vmpodscrapes]
