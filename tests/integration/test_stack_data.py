@@ -4,19 +4,13 @@ import pytest
 
 from tests.support.running import warned
 from tests.support.stack_fixtures import OnFullPlane
-from tests.support.stack_runs import custom, gone, size, states, storage, uids, written
+from tests.support.stack_runs import custom, gone, size, states, storage, storage_class, uids, written
 from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
 
 CLAIM = "PersistentVolumeClaim"
 EXPANSION = "operator.victoriametrics.com/pvc-allow-volume-expansion"
 HOST_PATH = [{"name": "data", "hostPath": {"path": "/srv/a"}}]
-
-
-def storage_class(cluster, expands):
-    manifest = ref("storage.k8s.io/v1", "StorageClass", f"expands-{expands}".lower())
-    cluster.apply({**manifest, "provisioner": "stand-in.example.test", "allowVolumeExpansion": expands})
-    return {"storageClassName": manifest["metadata"]["name"]}
 
 
 def sizes(cluster, namespace):

@@ -107,6 +107,33 @@ class TestTakingOver(OnFullPlane):
         assert preview["restarts"] == [f"Deployment {namespace}/vmsingle-main"]
         assert f"Deployment {namespace}/vmsingle-main: Its pod template differs" in warned(preview)
 
+    def test_check_mode_shows_each_write_as_the_real_run_does(self, stack, cluster, namespace):
+        as_the_operator_leaves_it(cluster, custom("VMSingle", namespace, storage=size("1Gi")))
+
+        preview, result = (
+            stack(adopt=True, check_mode=each, metrics_version="v1.151.0")["changes"] for each in (True, False)
+        )
+
+        assert [{**row, "verified": None} for row in preview] == [{**row, "verified": None} for row in result]
+
+    def test_a_former_child_that_stays_loses_the_finalizer(self, stack, cluster, namespace):
+        parent = custom("VLSingle", namespace)
+        as_the_operator_leaves_it(cluster, parent)
+        cluster.patch(parent, {"spec": {"serviceAccountName": "vlsingle-main"}})
+
+        stack(adopt=True, wait_timeout=0)
+
+        assert "finalizers" not in cluster.get(ref("v1", "ServiceAccount", "vlsingle-main", namespace))["metadata"]
+
+    def test_a_child_that_hangs_on_the_finalizer_is_created_again(self, stack, cluster, namespace):
+        as_the_operator_leaves_it(cluster, custom("VLSingle", namespace))
+        service = cluster.get(ref("v1", "Service", "vlsingle-main", namespace))
+        cluster.delete(service)
+
+        assert stack(adopt=True, check_mode=True)["changed"]
+        assert states(stack(adopt=True)) == {"VLSingle/main": "operational"}
+        assert cluster.get(service)["metadata"]["uid"] != service["metadata"]["uid"]
+
     def test_a_kill_after_any_write_leaves_the_claim_safe(self, stack, rests, cluster, namespace, proxy):
         parent = custom("VMSingle", namespace, storage=size("1Gi"))
         as_the_operator_leaves_it(cluster, parent)

@@ -37,6 +37,12 @@ def storage(amount, replicas=2, **claim):
     return {"replicaCount": replicas, "storage": {"volumeClaimTemplate": {"spec": size(amount, **claim)}}}
 
 
+def storage_class(cluster, expands):
+    manifest = ref("storage.k8s.io/v1", "StorageClass", f"expands-{expands}".lower())
+    cluster.apply({**manifest, "provisioner": "stand-in.example.test", "allowVolumeExpansion": expands})
+    return {"storageClassName": manifest["metadata"]["name"]}
+
+
 def states(result):
     return {f"{row['kind']}/{row['name']}": row["status"] for row in result["parents"]}
 

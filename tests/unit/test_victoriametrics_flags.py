@@ -113,7 +113,6 @@ def test_vlsingle():
         == "http:9428/TCP syslog-tcp-0:1/TCP syslog-tcp-1:2/TCP syslog-tcp-2:3/TCP syslog-udp-0:1/UDP"
     )
     assert mounts(given.main())[1:] == ["secret-tls-login:/etc/vm/tls-server-secrets/login"]
-    assert given.children.secret_texts == {"paid"}
 
 
 def test_vmcluster():
@@ -293,17 +292,15 @@ def test_each_remote_write_has_its_position_in_the_flags():
         "mon_configmap_trust_ca": b"authority",
         "mon_login_key": b"mon-key",
     }
-    assert given.children.secret_texts == {"mon-user"}
     assert given.warned_fields == ["spec.remoteWrite[2].oauth2.proxy_url"]
 
 
-def test_a_user_name_stays_text_and_is_listed_as_it_stands_in_the_flag():
+def test_a_user_name_stays_text_in_its_flag():
     write = {**WRITE, "basicAuth": {"username": reference("user", "odd")}}
 
     given = Given("VMAgent", {"remoteWrite": [write]}, [secret("mon/odd", {"user": '$(A)"'})])
 
     assert given.flags("-remoteWrite.basicAuth") == ['-remoteWrite.basicAuth.username="$$(A)\\""']
-    assert given.children.secret_texts == {'$(A)"', '$$(A)"', '$$(A)\\"'}
 
 
 def queue(size):

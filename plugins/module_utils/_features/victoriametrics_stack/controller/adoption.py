@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ...._cluster.client import version_guard
+from ...._cluster.client import Write, version_guard
 from ...._cluster.discovery import CLAIMS, SECRETS, Resource
 from ...._controller.context import Context
 from ...._converge.model import Target
-from ...._data import Manifest, describe, dig, owner_references_of, uid_of
+from ...._data import Manifest, describe, dig, is_terminating, owner_references_of, uid_of, with_metadata
 from .family import Family, failure_of
 from .kinds import FIELD_MANAGER
 from .lists import Lists
@@ -38,7 +38,8 @@ def release_claims(context: Context, family: Family, lists: Lists) -> None:
             family.has_changed = True
             if not (written := context.edit(CLAIMS, claim, without_parent, FIELD_MANAGER)):
                 raise failure_of(claim, context.report)
-            lists.note(CLAIMS, written)
+            if not context.dry_run:
+                lists.note(CLAIMS, written)
 
 
 def without_finalizer(context: Context, resource: Resource, live: Manifest) -> Manifest:
@@ -52,19 +53,33 @@ def without_finalizer(context: Context, resource: Resource, live: Manifest) -> M
 
     if not has_finalizer(live):
         return live
+    if is_terminating(live) and resource != CLAIMS:  # `edit` leaves such an object alone
+        context.cluster.patch(resource, live, steps_for(live), Write(FIELD_MANAGER, context.dry_run))
+        left = [each for each in live["metadata"]["finalizers"] if each != FINALIZER]
+        context.report.changed("updated", live, with_metadata(live, finalizers=left))
+        return with_metadata(live, finalizers=left)
     if written := context.edit(resource, live, steps_for, FIELD_MANAGER):
         return written
     raise failure_of(live, context.report)
 
 
 def released(context: Context, targets: Iterable[Target]) -> list[Target]:
-    return [replace(each, live=without_finalizer(context, each.resource, each.live or {})) for each in targets]
+    return [
+        replace(each, live=without_finalizer(context, each.resource, _as_stored(context, each))) for each in targets
+    ]
 
 
-def finish(context: Context, source: ClusterSource, family: Family, unwanted: Iterable[Target]) -> list[Target]:
+def _as_stored(context: Context, child: Target) -> Manifest:
+    """In check mode a child is as predicted. Beside that, the answer to a dry run would seem to undo the prediction."""
+    live = child.live or {}
+    is_predicted = context.dry_run and has_finalizer(live) and context.report.row_of(live)
+    return (is_predicted and context.cluster.get_current(child.resource, child.namespace, child.name)) or live
+
+
+def finish(context: Context, source: ClusterSource, family: Family) -> None:
     """Remove the finalizer from the children, from what the parent selects, and last from the parent."""
     released(context, [each for each in family.targets.values() if each.live])
-    unwanted = released(context, unwanted)
+    family.former = {each.identity: each for each in released(context, family.former.values())}
     own = {describe(each.manifest) for each in family.targets.values()}
     for selected, problems in family.children.configuration.verdicts if family.children else ():
         if str(selected) not in own and (resource := source.resource_of(selected.kind)):
@@ -73,4 +88,3 @@ def finish(context: Context, source: ClusterSource, family: Family, unwanted: It
         if found := source.get("Secret", secret["metadata"]["namespace"], secret["metadata"]["name"]):
             found.manifest = without_finalizer(context, SECRETS, found.manifest)
     family.live = without_finalizer(context, family.resource, family.live)
-    return unwanted

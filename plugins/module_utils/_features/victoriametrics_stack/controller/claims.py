@@ -28,7 +28,8 @@ def bring_up_to_date(context: Context, family: Family, lists: Lists) -> None:
         if is_terminating(listed):
             continue
         live = _updated(context, family, wanted, listed)
-        lists.note(CLAIMS, live)
+        if not context.dry_run:
+            lists.note(CLAIMS, live)
         capacity = _size(live, "status", "capacity", "storage")
         if capacity and capacity < min(_size(live, *_REQUEST), _size(wanted, *_REQUEST)):
             is_predicted = context.dry_run and live is not listed
@@ -38,9 +39,10 @@ def bring_up_to_date(context: Context, family: Family, lists: Lists) -> None:
 
 def _updated(context: Context, family: Family, wanted: Manifest, listed: Manifest) -> Manifest:
     grows = _may_grow(context, family, wanted, listed)
+    is_applied = wanted.get("kind") == CLAIMS.kind  # unlike a template's claims, it gets its metadata by an apply
 
     def steps_for(live: Manifest) -> list[Manifest]:
-        steps = [*_metadata_steps(wanted, live), *(_size_steps(wanted, live) if grows else ())]
+        steps = [*(() if is_applied else _metadata_steps(wanted, live)), *(_size_steps(wanted, live) if grows else ())]
         return [version_guard(live), *steps] if steps and uid_of(live) == uid_of(listed) else []
 
     if not steps_for(listed):
@@ -55,10 +57,8 @@ def _claims_of(family: Family, lists: Lists) -> Iterator[tuple[Manifest, Manifes
     """Yield what each claim that exists should be, and the claim."""
     for target in family.targets.values():
         if target.resource.kind == CLAIMS.kind:
-            # The apply takes care of the rest of its metadata.
             if live := lists.named_in(CLAIMS, target.namespace).get(target.name):
-                switch = {key: value for key, value in annotations_of(target.manifest).items() if key == _EXPANSION}
-                yield {"spec": target.manifest["spec"], "metadata": {"annotations": switch}}, live
+                yield target.manifest, live
         elif target.resource.kind == "StatefulSet":
             spec = target.manifest["spec"]
             selector = spec["selector"]["matchLabels"]

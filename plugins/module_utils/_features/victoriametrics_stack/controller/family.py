@@ -25,6 +25,7 @@ class Family:
     children: Children | None = None  # None if it is paused, or failed before it was rendered
     targets: dict[Identity, Target] = field(default_factory=dict)  # every wanted child, as last read or written
     workloads: dict[Identity, Workload] = field(default_factory=dict)
+    former: dict[Identity, Target] = field(default_factory=dict)  # the live children that it no longer gives
     is_configured: bool = False  # all but its workloads is written
     is_applied: bool = False  # its workloads are written too
     is_outdated: bool = False  # the parent was changed or deleted while the run waited

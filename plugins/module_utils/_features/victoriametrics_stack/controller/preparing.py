@@ -59,7 +59,10 @@ def check(families: Sequence[Family], found: LiveChildren) -> None:
             for identity, target in family.targets.items():
                 if identity in taken or (target.live and target.policy.skip_reason(target.live)):
                     raise SteadyStateError(f"{describe(target.manifest)}: {NOT_OURS.msg}", NOT_OURS.reason)
-            live = [each.manifest for each in found.of(family.parent) if each.resource.kind in WORKLOAD_KINDS]
+            family.former = {
+                each.identity: each for each in found.of(family.parent) if each.identity not in family.targets
+            }
+            live = [each.manifest for each in family.former.values() if each.resource.kind in WORKLOAD_KINDS]
             live += filter(None, (family.targets[identity].live for identity in family.workloads))
             for workload in family.workloads.values():
                 raise_if_data_is_left_behind(workload, live)

@@ -13,7 +13,7 @@ from ...._converge.model import ObjectPolicy, Options, SkipReason, Target
 from ...._converge.plan.observe import grouped
 from ...._data import Manifest, dig, is_object_name, labels_of, owner_references_of
 from ..core.objects import Resource, is_namespace_name
-from .family import Family, failure_of
+from .family import Family, active, failure_of
 from .kinds import RBAC_GROUP, WORKLOAD_KINDS
 from .lists import Lists
 from .ownership import ParentName, controller_uid, is_child, marked_parent
@@ -56,16 +56,6 @@ class LiveChildren:
         found = [*self._by_controller.get(parent.metadata["uid"], ()), *self._roles.get(parent.name, ())]
         return [each for each in found if is_child(each.manifest, parent)]
 
-    def unwanted(self, family: Family) -> list[Target]:
-        in_use = {name for workload in family.workloads.values() for name in _named_by(workload.manifest)}
-        return [
-            each
-            for each in self.of(family.parent)
-            if each.identity not in family.targets
-            and each.resource.kind != "PersistentVolumeClaim"
-            and (each.resource.kind, each.name) not in in_use
-        ]
-
     def of_parents_that_are_gone(self, context: Context, source: ClusterSource, kinds: Collection[str]) -> list[Target]:
         """Garbage collection does not reach the roles outside a parent's namespace."""
         by_parent: dict[ParentName, list[Target]] = {}
@@ -76,15 +66,29 @@ class LiveChildren:
         return [role for parent, roles in by_parent.items() if _is_gone(context, source, parent) for role in roles]
 
 
-def remove(
-    context: Context, options: Options, unwanted: Mapping[Family, Sequence[Target]], orphaned: Sequence[Target]
-) -> None:
+def unwanted_of(family: Family) -> list[Target]:
+    in_use = {name for workload in family.workloads.values() for name in _named_by(workload.manifest)}
+    return [
+        each
+        for each in family.former.values()
+        if each.resource.kind != "PersistentVolumeClaim" and (each.resource.kind, each.name) not in in_use
+    ]
+
+
+def remove(context: Context, options: Options, families: Sequence[Family], orphaned: Sequence[Target]) -> None:
     """An old workload serves, with all that it needs, until the one that takes its place is ready."""
+    unwanted = {family: unwanted_of(family) for family in active(families) if family.is_applied}
     due = {
         family: targets
         for family, targets in unwanted.items()
-        if family.is_active and not (family.unready and any(each.resource.kind in WORKLOAD_KINDS for each in targets))
+        if not (family.unready and any(each.resource.kind in WORKLOAD_KINDS for each in targets))
     }
+    delete(context, options, due, orphaned)
+
+
+def delete(
+    context: Context, options: Options, due: Mapping[Family, Sequence[Target]], orphaned: Sequence[Target] = ()
+) -> None:
     # Only a StatefulSet can take claims with it, so only for those does the gate look for dependents.
     everything = [*orphaned, *(target for targets in due.values() for target in targets)]
     for may_own_claims, targets in grouped(everything, lambda target: target.resource.kind == "StatefulSet").items():

@@ -22,6 +22,7 @@ from . import progress
 from .family import Family
 from .kinds import FIELD_MANAGER
 from .lists import Lists
+from .obstacles import Obstacles
 from .progress import Unready
 from .targets import resuming
 
@@ -32,6 +33,7 @@ _WRITE = Write(FIELD_MANAGER)
 class Rollout:
     context: Context
     engine: Engine
+    obstacles: Obstacles
     family: Family
     may_wait: bool
     _stages: list[list[Target]] = field(init=False)  # those that are not known to be ready
@@ -77,6 +79,8 @@ class Rollout:
         return replace(target, live=live or (UNREAD if target.live else None))
 
     def _step(self, target: Target, lists: Lists) -> Unready | None:
+        if "/spec/replicas" in self.context.report.row_of(target.manifest).get("fields", ()):
+            self.obstacles.remove_autoscalers_of(self.family, target)
         live = lists.named_in(target.resource, target.namespace).get(target.name)
         if self.context.dry_run and self.context.report.row_of(target.manifest).get("action"):
             return self._predict(target, lists)
@@ -122,6 +126,8 @@ class Rollout:
         return None
 
     def _replace(self, pod: Manifest, honours_budgets: bool) -> None:
+        if honours_budgets:
+            self.obstacles.remove_budgets_of(self.family, pod)
         if not self.context.dry_run:
             self.engine.gate.replace_pod(pod, _WRITE, honours_budgets)
         self._note_replaced(pod)

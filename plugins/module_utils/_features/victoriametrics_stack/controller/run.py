@@ -23,6 +23,7 @@ from .credentials import rendered_with_credentials
 from .family import Family, active
 from .kinds import FIELD_MANAGER, OUTPUT_KINDS, PERMISSIONS, RETIRED_KIND, api_version_of
 from .lists import Lists
+from .obstacles import Obstacles
 from .ownership import FINALIZER, has_finalizer
 from .removal import LiveChildren, remove
 from .source import ClusterSource
@@ -76,17 +77,18 @@ def run(context: Context, settings: StackSettings) -> dict[str, Any]:
     preparing.read_unlisted(families, engine, lists, context.report)
     preparing.check(families, found)
 
+    obstacles = engine.phases.blockers = Obstacles(context, options, families, settings.adopt)
     writing.configure(families, lists)
-    rollouts = Rollouts(writing, families, 0 if context.run_again else settings.wait_timeout)
+    rollouts = Rollouts(writing, obstacles, families, 0 if context.run_again else settings.wait_timeout)
     rollouts.advance(lists)
     statuses.write_selected(context, engine, source, families, settings.kinds)
     rollouts.wait()
 
-    unwanted = {family: found.unwanted(family) for family in active(families) if family.is_applied}
-    for family in unwanted if settings.adopt else ():
+    for family in active(families) if settings.adopt else ():
         with family.failing_alone():
-            unwanted[family] = adoption.finish(context, source, family, unwanted[family])
-    remove(context, options, unwanted, found.of_parents_that_are_gone(context, source, settings.kinds))
+            if family.is_applied:
+                adoption.finish(context, source, family)
+    remove(context, options, families, found.of_parents_that_are_gone(context, source, settings.kinds))
     parents = engine.batch.map(partial(statuses.conclude, context), families)
     return {"parents": parents, "problems": problems, "restarts": sorted(writing.restarts)}
 

@@ -7,7 +7,7 @@ import re
 import zlib
 
 from ...._converge.report.masking import MASK
-from ...._data import Manifest
+from ...._data import Manifest, dig, plain
 
 _MOST_BYTES = 64 * 2**20
 # Each pattern's group is what stays. The programs take some values of Secrets only as flags, and a parent or a rule may
@@ -40,9 +40,21 @@ def unpacked(encoded: str) -> bytes | None:
 
 
 def readable(manifest: Manifest) -> Manifest:
-    """Show rule files as text."""
+    """Show rule files as text, and hide flags while each is still one value. In a diff it may fill several lines."""
+    if dig(manifest, "spec", "template", "spec", "containers"):
+        return _with_masked_flags(manifest)
     if manifest.get("kind") != "ConfigMap" or not manifest.get("binaryData"):
         return manifest
     files = manifest["binaryData"].items()
     texts = {key: (unpacked(value) or value.encode()).decode(errors="replace") for key, value in files}
     return {**manifest, "binaryData": texts}
+
+
+def _with_masked_flags(workload: Manifest) -> Manifest:
+    shown: Manifest = plain(workload)
+    pod = shown["spec"]["template"]["spec"]
+    for container in (*pod["containers"], *pod.get("initContainers", ())):
+        for index, flag in enumerate(container.get("args", ())):
+            if found := _CREDENTIALS[0].match(flag):
+                container["args"][index] = found[1] + MASK
+    return shown

@@ -21,6 +21,7 @@ OPERATOR_MANAGERS = ("app", "manager")
 _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 _RESTART_PATH = ("spec", "template", "metadata", "annotations", _RESTARTED_AT)
 _CLAIM_TEMPLATES = "volumeClaimTemplates"
+_IMMUTABLE = (_CLAIM_TEMPLATES, "serviceName", "podManagementPolicy", "selector")
 
 
 class ChildPolicy(ObjectPolicy):
@@ -49,6 +50,8 @@ def tuned(target: Target, parent: Resource, workload: Workload | None, adopt: bo
     ignored: list[Path] = []
     if kind == "PersistentVolumeClaim":
         ignored.append(("spec",))  # its size is raised apart from this, and nothing else can change
+        if "ownerReferences" not in target.manifest["metadata"]:
+            ignored.append(("metadata", "ownerReferences"))  # the parent has been taken out of them by now
     if workload and workload.is_autoscaled:
         ignored.append(("spec", "replicas"))
     if dig(target.live, *_RESTART_PATH) and not dig(target.manifest, *_RESTART_PATH):
@@ -58,6 +61,14 @@ def tuned(target: Target, parent: Resource, workload: Workload | None, adopt: bo
 
 def is_new_to_us(live: Manifest) -> bool:
     return not Ownership.of(live, FIELD_MANAGER).ours
+
+
+def must_be_replaced(stateful_set: Target) -> bool:
+    """Whether a field differs that cannot change."""
+    if not (live := stateful_set.live):
+        return False
+    wanted = _with_live_claim_templates(stateful_set.manifest, live)["spec"]
+    return any((wanted.get(field) or None) != (live["spec"].get(field) or None) for field in _IMMUTABLE)
 
 
 def resuming(target: Target, workload: Workload, pods: list[Manifest]) -> Target:

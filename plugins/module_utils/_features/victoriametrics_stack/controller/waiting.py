@@ -10,6 +10,7 @@ from ...._data import Manifest, is_terminating, uid_of
 from . import claims, statuses
 from .family import Family, active
 from .lists import Lists
+from .obstacles import Obstacles
 from .rollout import Rollout
 from .writing import Writing
 
@@ -17,11 +18,13 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
 
 class Rollouts:
-    def __init__(self, writing: Writing, families: Sequence[Family], seconds: float) -> None:
+    def __init__(self, writing: Writing, obstacles: Obstacles, families: Sequence[Family], seconds: float) -> None:
         self._writing = writing
         self._context = context = writing.context
         self._deadline = time.monotonic() + seconds
-        self._rollouts = [Rollout(context, writing.engine, family, seconds > 0) for family in active(families)]
+        self._rollouts = [
+            Rollout(context, writing.engine, obstacles, family, seconds > 0) for family in active(families)
+        ]
 
     def advance(self, lists: Lists, among: Sequence[Rollout] | None = None) -> None:
         """Take each rollout as far as it goes without waiting."""

@@ -11,16 +11,18 @@ from ...._cluster.errors import ApiError
 from ...._controller.context import Context
 from ...._converge.engine import Engine
 from ...._converge.model import Target
-from ...._data import describe, is_terminating, labels_of
+from ...._converge.plan.observe import grouped
+from ...._data import describe, dig, is_terminating, labels_of
 from ..stack import is_active
 from . import adoption, claims
+from .additions import with_additions
 from .family import Family, active
 from .kinds import FIELD_MANAGER
 from .lists import Lists
 from .ownership import has_finalizer
 from .rollout import changes_template
 from .statuses import now
-from .targets import tuned
+from .targets import must_be_replaced, tuned
 
 
 @dataclass
@@ -52,10 +54,11 @@ class Writing:
             target.identity: tuned(target, family.parent, family.workloads.get(target.identity), self.adopt)
             for family, target in due
         }
+        sent.update({key: with_additions(each) for key, each in sent.items() if each.resource.kind == "StatefulSet"})
         held = [each for each in sent.values() if self.adopt and each.live and has_finalizer(each.live)]
-        for target in self.engine.recreations_among(held):  # the finalizer would keep it from going
+        for target in self._leaving_among(held):  # the finalizer would keep it from going
             with families[target.identity].failing_alone():
-                [sent[target.identity]] = adoption.released(self.context, [sent.pop(target.identity)])
+                sent[target.identity] = self._released(sent.pop(target.identity))
         written = {each.identity: each for each in self.engine.apply(list(sent.values()), keep=True)}
         for identity, target in sent.items():
             family = families[identity]
@@ -67,6 +70,24 @@ class Writing:
                 if has_finalizer(family.parent.manifest):
                     msg = "Its pod template differs from the operator's, so taking it over restarts its pods."
                     self.context.report.warn(msg, target.manifest)
+
+    def _released(self, target: Target) -> Target:
+        [target] = adoption.released(self.context, [target])
+        if is_terminating(target.live or {}) and not dig(target.live, "metadata", "finalizers"):
+            self.engine.prerequisites.note_unblocked(target)
+            return replace(target, live=None)
+        return target
+
+    def _leaving_among(self, targets: Sequence[Target]) -> list[Target]:
+        """A dry run cannot judge a StatefulSet, since its controller may have written the status meanwhile."""
+        leaving = grouped(
+            targets,
+            lambda each: (
+                is_terminating(each.live or {}) or (each.resource.kind == "StatefulSet" and must_be_replaced(each))
+            ),
+        )
+        services = [each for each in leaving.get(False, []) if each.resource.kind == "Service"]
+        return leaving.get(True, []) + self.engine.recreations_among(services)
 
     def _hasten_rule_files(self, family: Family, lists: Lists) -> None:
         """The kubelet refreshes a pod's files at once when the pod changes, and otherwise within a minute or two."""

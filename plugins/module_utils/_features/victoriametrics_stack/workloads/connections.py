@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ...._data import Manifest, dig
 from ..core.credentials import TLS
 from ..core.references import SECRET_AS_FILE, SECRET_IF_NAMED, SECRET_OR_CONFIG_MAP
-from .flags import positional, quoted, quoted_positional
+from .flags import positional, quoted_positional
 from .parent import Parent
 
 _TLS_FLAGS = {
@@ -56,7 +56,7 @@ def _oauth2_values(parent: Parent, item: Manifest, folder: str) -> Manifest:
         client_id = SECRET_OR_CONFIG_MAP(oauth2.get("client_id", {}), parent.scope) or ""
     secret_file = oauth2.get("client_secret_file") or _file(parent, item, folder, "oauth2", "client_secret")
     return {
-        "oauth2.clientID": _flag_text(parent, client_id, is_secret="secret" in oauth2.get("client_id", ())),
+        "oauth2.clientID": _flag_text(client_id),
         "oauth2.clientSecretFile": secret_file,
         "oauth2.tokenUrl": oauth2.get("token_url", ""),
         "oauth2.scopes": ";".join(oauth2.get("scopes", ())),
@@ -65,15 +65,12 @@ def _oauth2_values(parent: Parent, item: Manifest, folder: str) -> Manifest:
 
 def _user_name(parent: Parent, basic: Manifest) -> str:
     with parent.scope.at("basicAuth", "username"):
-        return _flag_text(parent, SECRET_IF_NAMED(basic.get("username", {}), parent.scope) or "", is_secret=True)
+        return _flag_text(SECRET_IF_NAMED(basic.get("username", {}), parent.scope) or "")
 
 
-def _flag_text(parent: Parent, value: str, is_secret: bool) -> str:
+def _flag_text(value: str) -> str:
     """In a container's arguments the kubelet replaces `$(NAME)` with a variable, and `$$` with `$`."""
-    text = value.replace("$", "$$") if re.search(r"\$[$(]", value) else value
-    if is_secret and value:
-        parent.secret_texts.update((value, text, quoted(text)[1:-1]))
-    return text
+    return value.replace("$", "$$") if re.search(r"\$[$(]", value) else value
 
 
 def _file(parent: Parent, item: Manifest, folder: str, *path: str) -> str | None:

@@ -14,8 +14,6 @@ def add_license(draft: Draft) -> None:
     licence = _license_of(draft)
     draft.flags += flags_of(licence, "key>license forceOffline>license.forceOffline")
     draft.flags += flags_of(licence, "reloadInterval>licenseFile.reloadInterval")
-    if licence.get("key"):
-        draft.parent.secret_texts.add(licence["key"])
     if "keyRef" in licence and is_mountable(draft, licence["keyRef"], "license", "keyRef"):
         folder = f"/etc/vm/secrets/{licence['keyRef']['name']}"
         draft.add_volume("license", from_secret(licence["keyRef"]["name"]))

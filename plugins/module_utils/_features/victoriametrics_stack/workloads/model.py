@@ -26,4 +26,3 @@ class Children:
     objects: list[Manifest] = field(default_factory=list)
     workloads: list[Workload] = field(default_factory=list)  # their manifests are among the objects
     status: Manifest = field(default_factory=dict)
-    secret_texts: set[str] = field(default_factory=set)  # the values of Secrets that stand in flags

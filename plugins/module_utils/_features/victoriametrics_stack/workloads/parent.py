@@ -17,7 +17,6 @@ class Parent:
     scope: Scope
     spec: Manifest
     passwords: dict[str, bytes] = field(default_factory=dict)  # files that flags name, apart from those for TLS
-    secret_texts: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         self.resource = self.scope.resource

@@ -111,7 +111,7 @@ def children_of(outline: Outline, configuration: Configuration) -> Children:
     if parent.scope.faults:
         return Children(Configuration.of(parent.scope, [], []))
     status = vmagent.status_of(drafts[0]) if parent.resource.kind == "VMAgent" else {}
-    return Children(configuration, objects, workloads, status, set(map(plain, parent.secret_texts)))
+    return Children(configuration, objects, workloads, status)
 
 
 def identity_of(manifest: Manifest) -> tuple[str, str, str]:

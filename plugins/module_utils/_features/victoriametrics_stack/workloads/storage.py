@@ -58,6 +58,9 @@ def add_replaceable_mount(draft: Draft, path: str) -> None:
 def claim_templates(draft: Draft) -> list[Manifest]:
     data = [draft.data_template] if draft.data_template else []
     others = [_claim_template(claim) for claim in draft.section.get("claimTemplates", ())]
+    for index, claim in enumerate(others):
+        if not dig(claim, "metadata", "name"):
+            draft.refuse("is required, since it names the pod's volume.", "claimTemplates", index, "metadata", "name")
     return others + data if draft.program == "vmalertmanager" else data + others
 
 

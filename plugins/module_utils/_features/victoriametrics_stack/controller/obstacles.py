@@ -1,0 +1,89 @@
+"""Deletes an unwanted child early if it stands in the way of a wanted one.
+
+Removals come last, and only if nothing has failed. Without this, such a child would hold up every run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ...._controller.context import Context
+from ...._converge.apply.node_ports import PortMoves
+from ...._converge.delete.blockers import Blocked, Blockers
+from ...._converge.model import Options, Target
+from ...._converge.report.report import Report
+from ...._data import Manifest, dig, labels_of
+from . import adoption, removal
+from .family import Family, active
+
+
+class Obstacles(Blockers):
+    def __init__(self, context: Context, options: Options, families: Sequence[Family], adopt: bool) -> None:
+        super().__init__(context.report, PortMoves(context.cluster, options, []), None)
+        self._context = context
+        self._options = options
+        self._families = families
+        self._adopt = adopt
+        self._blockers: dict[Family, Blockers] = {}
+
+    def clear(self, blocked: Sequence[Blocked]) -> list[Blocked]:
+        """Let a node port or an address move between one parent's Services. Return those that are worth a retry."""
+        services = [each for each in blocked if each.target.resource.kind == "Service"]
+        again: list[Blocked] = []
+        for family in active(self._families):
+            if own := [each for each in services if each.target.identity in family.targets]:
+                with family.failing_alone():
+                    again += self._blockers_of(family).clear(own)
+        return again
+
+    def remove_budgets_of(self, family: Family, pod: Manifest) -> None:
+        """They could refuse its eviction."""
+        labels = labels_of(pod).items()
+        budgets = _former(family, "PodDisruptionBudget")
+        self.remove(
+            family,
+            [
+                each
+                for each in budgets
+                if dig(each.live, "spec", "selector", "matchLabels", default={}).items() <= labels
+            ],
+        )
+
+    def remove_autoscalers_of(self, family: Family, workload: Target) -> None:
+        """They would undo the count that has just been written."""
+        autoscalers = _former(family, "HorizontalPodAutoscaler")
+        self.remove(
+            family, [each for each in autoscalers if dig(each.live, "spec", "scaleTargetRef", "name") == workload.name]
+        )
+
+    def remove(self, family: Family, children: Sequence[Target]) -> None:
+        if not children:
+            return
+        for child in children:
+            del family.former[child.identity]
+        due = adoption.released(self._context, children) if self._adopt else children
+        removal.delete(self._context, self._options, {family: due})
+
+    def _blockers_of(self, family: Family) -> Blockers:
+        if family not in self._blockers:
+            moves = PortMoves(self._context.cluster, self._options, list(family.targets.values()))
+            # The run's own report has the failures of other parents, which must not stop this one.
+            self._blockers[family] = Blockers(Report(), moves, _FormerServices(self, family))
+        return self._blockers[family]
+
+
+@dataclass
+class _FormerServices:
+    obstacles: Obstacles
+    family: Family
+
+    def to_delete(self) -> list[Target]:
+        return _former(self.family, "Service")
+
+    def prune_early(self, blockers: Sequence[Target]) -> None:
+        self.obstacles.remove(self.family, blockers)
+
+
+def _former(family: Family, kind: str) -> list[Target]:
+    return [each for each in family.former.values() if each.resource.kind == kind]
