@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.running import warned
 from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import custom, size, states, storage, storage_class, uids, written
 from tools.control_plane.admin_client import ref
@@ -102,6 +103,29 @@ class TestChanges(OnFullPlane):
                 ["/spec/resources/requests/storage"],
                 ["/metadata/labels/a"],
             ]
+
+    def test_a_status_that_ends_as_it_began_is_no_change(self, stack, predicted, cluster, namespace):
+        cluster.create(custom("VMAlertmanager", namespace))
+        stack()
+        step = {"op": "add", "path": "/status/conditions/0/lastTransitionTime", "value": "2020-01-01T00:00:00Z"}
+        cluster.patch(custom("VMAlertmanager", namespace), [step], subresource="status")
+
+        result = predicted(stack, alertmanager_version="v0.30.0")
+
+        assert {name for action, name in written(result)} == {
+            "StatefulSet/vmalertmanager-main",
+            "Pod/vmalertmanager-main-0",
+        }
+
+    def test_a_claim_that_is_being_deleted_is_left_alone_with_a_warning(self, stack, cluster, namespace):
+        parent = cluster.create(custom("VMSingle", namespace, storage=size("1Gi", **storage_class(cluster, True))))
+        stack()
+        cluster.delete(ref("v1", "PersistentVolumeClaim", "vmsingle-main", namespace))
+        cluster.patch(parent, {"spec": {"storage": size("2Gi")}})
+
+        result = stack()
+
+        assert (written(result), "It is being deleted" in warned(result)) == ({("updated", "VMSingle/main")}, True)
 
     @pytest.mark.parametrize("template", [{}, {"metadata": {"labels": {"a": "b"}}}])
     def test_a_claim_template_without_a_name_fails_its_parent_alone(self, stack, cluster, namespace, template):

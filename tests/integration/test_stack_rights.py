@@ -134,6 +134,20 @@ class TestTakingOver(OnFullPlane):
         assert states(stack(adopt=True)) == {"VLSingle/main": "operational"}
         assert cluster.get(service)["metadata"]["uid"] != service["metadata"]["uid"]
 
+    def test_an_empty_section_in_the_operators_template_restarts_nothing(self, stack, rests, cluster, namespace):
+        section = {"replicaCount": 1, "affinity": {}, "dnsConfig": {}, "securityContext": {"fsGroup": 2000}}
+        parent = custom("VMCluster", namespace, vmstorage=section)
+        as_the_operator_leaves_it(cluster, parent)
+        stateful_set = ref("apps/v1", "StatefulSet", "vmstorage-main", namespace)
+        paths = ("affinity", "dnsConfig", "containers/0/securityContext")
+        steps = [{"op": "add", "path": f"/spec/template/spec/{path}", "value": {}} for path in paths]
+        template = cluster.patch(stateful_set, steps, "app")["spec"]["template"]
+
+        for change in ({}, {"rollingUpdateStrategy": "RollingUpdate"}):
+            cluster.patch(parent, {"spec": {"vmstorage": change}})
+            assert (stack(adopt=True)["restarts"], cluster.get(stateful_set)["spec"]["template"]) == ([], template)
+            assert rests()["api"]["dry_runs"] == 0
+
     def test_a_kill_after_any_write_leaves_the_claim_safe(self, stack, rests, cluster, namespace, proxy):
         parent = custom("VMSingle", namespace, storage=size("1Gi"))
         as_the_operator_leaves_it(cluster, parent)

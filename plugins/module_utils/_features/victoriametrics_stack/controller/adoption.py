@@ -72,7 +72,7 @@ def released(context: Context, targets: Iterable[Target]) -> list[Target]:
 def _as_stored(context: Context, child: Target) -> Manifest:
     """In check mode a child is as predicted. Beside that, the answer to a dry run would seem to undo the prediction."""
     live = child.live or {}
-    is_predicted = context.dry_run and has_finalizer(live) and context.report.row_of(live)
+    is_predicted = context.dry_run and has_finalizer(live) and bool(context.report.row_of(live))
     return (is_predicted and context.cluster.get_current(child.resource, child.namespace, child.name)) or live
 
 

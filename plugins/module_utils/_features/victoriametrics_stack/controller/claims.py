@@ -26,6 +26,7 @@ def bring_up_to_date(context: Context, family: Family, lists: Lists) -> None:
     family.growing = ""
     for wanted, listed in list(_claims_of(family, lists)):
         if is_terminating(listed):
+            context.report.warn("It is being deleted, and goes with its data when its pod next restarts.", listed)
             continue
         live = _updated(context, family, wanted, listed)
         if not context.dry_run:

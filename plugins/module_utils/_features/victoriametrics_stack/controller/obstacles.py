@@ -34,7 +34,7 @@ class Obstacles(Blockers):
         for family in active(self._families):
             if own := [each for each in services if each.target.identity in family.targets]:
                 with family.failing_alone():
-                    again += self._blockers_of(family).clear(own)
+                    again += self._of_family(family).clear(own)
         return again
 
     def remove_budgets_of(self, family: Family, pod: Manifest) -> None:
@@ -65,7 +65,7 @@ class Obstacles(Blockers):
         due = adoption.released(self._context, children) if self._adopt else children
         removal.delete(self._context, self._options, {family: due})
 
-    def _blockers_of(self, family: Family) -> Blockers:
+    def _of_family(self, family: Family) -> Blockers:
         if family not in self._blockers:
             moves = PortMoves(self._context.cluster, self._options, list(family.targets.values()))
             # The run's own report has the failures of other parents, which must not stop this one.

@@ -155,7 +155,7 @@ def _write_selected(
 
 
 def _report_status(context: Context, before: Manifest, after: Manifest) -> None:
-    if before.get("status") == after.get("status"):
+    if before.get("status") == after.get("status") or _as_shown(before) == _as_shown(after):
         context.report.unchanged()
     else:
         context.report.changed("updated", _as_shown(before), _as_shown(after), with_status=True)

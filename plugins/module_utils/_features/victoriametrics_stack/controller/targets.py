@@ -56,7 +56,8 @@ def tuned(target: Target, parent: Resource, workload: Workload | None, adopt: bo
         ignored.append(("spec", "replicas"))
     if dig(target.live, *_RESTART_PATH) and not dig(target.manifest, *_RESTART_PATH):
         ignored.append(_RESTART_PATH)
-    return replace(target, overrides=overrides, ignore_fields=ignored)
+    manifest = _with_live_empty_sections(target.manifest, target.live) if workload and target.live else target.manifest
+    return replace(target, manifest=manifest, overrides=overrides, ignore_fields=ignored)
 
 
 def is_new_to_us(live: Manifest) -> bool:
@@ -82,6 +83,20 @@ def resuming(target: Target, workload: Workload, pods: list[Manifest]) -> Target
     if restarted := max(annotations_of(pod).get(_RESTARTED_AT, "") for pod in orphans):
         spec["template"] = with_annotations(spec["template"], {_RESTARTED_AT: restarted})
     return replace(target, manifest={**target.manifest, "spec": spec})
+
+
+def _with_live_empty_sections(workload: Manifest, live: Manifest) -> Manifest:
+    """The operator writes some sections empty. They mean nothing, but the pods would restart if they went."""
+
+    def kept(wanted: Manifest, found: Manifest, *fields: str) -> Manifest:
+        return {**wanted, **{field: {} for field in fields if field not in wanted and found.get(field) == {}}}
+
+    spec, live_pod = workload["spec"], dig(live, "spec", "template", "spec", default={})
+    pod = kept(spec["template"]["spec"], live_pod, "affinity", "dnsConfig")
+    for field in pod.keys() & {"containers", "initContainers"}:
+        by_name = {each["name"]: each for each in live_pod.get(field, ())}
+        pod[field] = [kept(each, by_name.get(each["name"], {}), "securityContext") for each in pod[field]]
+    return {**workload, "spec": {**spec, "template": {**spec["template"], "spec": pod}}}
 
 
 def _with_live_bytes(wanted: dict[str, str], live: dict[str, str]) -> dict[str, str]:
