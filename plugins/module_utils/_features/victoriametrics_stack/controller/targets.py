@@ -21,6 +21,7 @@ OPERATOR_MANAGERS = ("app", "manager")
 _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 _RESTART_PATH = ("spec", "template", "metadata", "annotations", _RESTARTED_AT)
 _CLAIM_TEMPLATES = "volumeClaimTemplates"
+_IMMUTABLE = (_CLAIM_TEMPLATES, "serviceName", "podManagementPolicy", "selector")
 
 
 class ChildPolicy(ObjectPolicy):
@@ -49,15 +50,26 @@ def tuned(target: Target, parent: Resource, workload: Workload | None, adopt: bo
     ignored: list[Path] = []
     if kind == "PersistentVolumeClaim":
         ignored.append(("spec",))  # its size is raised apart from this, and nothing else can change
+        if "ownerReferences" not in target.manifest["metadata"]:
+            ignored.append(("metadata", "ownerReferences"))  # the parent has been taken out of them by now
     if workload and workload.is_autoscaled:
         ignored.append(("spec", "replicas"))
     if dig(target.live, *_RESTART_PATH) and not dig(target.manifest, *_RESTART_PATH):
         ignored.append(_RESTART_PATH)
-    return replace(target, overrides=overrides, ignore_fields=ignored)
+    manifest = _with_live_empty_sections(target.manifest, target.live) if workload and target.live else target.manifest
+    return replace(target, manifest=manifest, overrides=overrides, ignore_fields=ignored)
 
 
 def is_new_to_us(live: Manifest) -> bool:
     return not Ownership.of(live, FIELD_MANAGER).ours
+
+
+def must_be_replaced(stateful_set: Target) -> bool:
+    """Whether a field differs that cannot change."""
+    if not (live := stateful_set.live):
+        return False
+    wanted = _with_live_claim_templates(stateful_set.manifest, live)["spec"]
+    return any((wanted.get(field) or None) != (live["spec"].get(field) or None) for field in _IMMUTABLE)
 
 
 def resuming(target: Target, workload: Workload, pods: list[Manifest]) -> Target:
@@ -71,6 +83,20 @@ def resuming(target: Target, workload: Workload, pods: list[Manifest]) -> Target
     if restarted := max(annotations_of(pod).get(_RESTARTED_AT, "") for pod in orphans):
         spec["template"] = with_annotations(spec["template"], {_RESTARTED_AT: restarted})
     return replace(target, manifest={**target.manifest, "spec": spec})
+
+
+def _with_live_empty_sections(workload: Manifest, live: Manifest) -> Manifest:
+    """The operator writes some sections empty. They mean nothing, but the pods would restart if they went."""
+
+    def kept(wanted: Manifest, found: Manifest, *fields: str) -> Manifest:
+        return {**wanted, **{field: {} for field in fields if field not in wanted and found.get(field) == {}}}
+
+    spec, live_pod = workload["spec"], dig(live, "spec", "template", "spec", default={})
+    pod = kept(spec["template"]["spec"], live_pod, "affinity", "dnsConfig")
+    for field in pod.keys() & {"containers", "initContainers"}:
+        by_name = {each["name"]: each for each in live_pod.get(field, ())}
+        pod[field] = [kept(each, by_name.get(each["name"], {}), "securityContext") for each in pod[field]]
+    return {**workload, "spec": {**spec, "template": {**spec["template"], "spec": pod}}}
 
 
 def _with_live_bytes(wanted: dict[str, str], live: dict[str, str]) -> dict[str, str]:
