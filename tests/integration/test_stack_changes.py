@@ -78,6 +78,9 @@ class TestChanges(OnFullPlane):
             result = predicted(stack)
             assert (("recreated", "StatefulSet/vmstorage-main") in written(result), result["restarts"]) == (True, [])
             assert (rests()["api"]["dry_runs"], uids(cluster, "Pod", namespace)) == (0, pods)
+        assert cluster.get(stateful_set)["metadata"]["annotations"] == {
+            "steadystate.k8s/carried-over": "annotations:example.test/stamp labels:example.test/mesh"
+        }
 
         for labels in ({"own": None, "example.test/mesh": "off"}, {"example.test/mesh": None}):
             cluster.patch(parent, {"spec": {"vmstorage": {"podMetadata": {"labels": labels}}}})

@@ -6,6 +6,7 @@ from tests.support.running import warned
 from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import custom, gone, size, states, storage, storage_class, uids, written
 from tools.control_plane.admin_client import ref
+from tools.control_plane.node import STAY_PENDING
 from tools.control_plane.processes import eventually
 
 CLAIM = "PersistentVolumeClaim"
@@ -177,6 +178,18 @@ class TestData(OnFullPlane):
         cluster.create(custom("VMSingle", namespace, "kept", storage=size("1Gi")))
         assert states(stack()) == {"VMSingle/kept": "operational"}
         assert uids(cluster, CLAIM, namespace) == {name: claims[name] for name in ("vmsingle-kept", "vlsingle-kept")}
+
+    def test_a_claim_grows_only_once_it_is_bound(self, stack, cluster, namespace):
+        held = {"labels": {STAY_PENDING: "true"}}
+        claim = size("1Gi", **storage_class(cluster, True))
+        parent = cluster.create(custom("VMSingle", namespace, storage=claim, storageMetadata=held))
+        stack(wait_timeout=0)
+
+        cluster.patch(parent, {"spec": {"storage": size("2Gi")}})
+        assert (states(stack(wait_timeout=0)), sizes(cluster, namespace)) == ({"VMSingle/main": "expanding"}, ["1Gi"])
+
+        cluster.patch(parent, {"spec": {"storageMetadata": None}})
+        eventually(lambda: stack(wait_timeout=0) and sizes(cluster, namespace) == ["2Gi"], "the claim to grow")
 
     def test_removing_vmstorage_spares_the_claims_that_it_would_take(self, stack, cluster, namespace):
         section = {**storage("1Gi"), "persistentVolumeClaimRetentionPolicy": {"whenDeleted": "Delete"}}

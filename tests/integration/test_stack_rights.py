@@ -247,6 +247,19 @@ class TestPrivilege(OnFullPlane):
         stack(**both)
         assert not cluster.get(role)
 
+    def test_a_forbidden_namespace_stops_no_other(self, stack, plane, cluster, namespace, new_namespace):
+        forbidden = new_namespace()
+        for each in (namespace, forbidden):
+            cluster.create(custom("VMAgent", each))
+            cluster.create(static_scrape(each, "a"))
+
+        kubeconfig = shipped_account(plane, namespace, cluster_wide=False)
+        result = stack(kubeconfig=kubeconfig, namespaces=[forbidden, namespace], fails=True)
+
+        failures = {(row["namespace"], row["name"]) for row in result["changes"] if row["action"] == "failed"}
+        assert (failures, states(result)) == ({(forbidden, "*")}, {"VMAgent/main": "operational"})
+        assert f"staticScrape/{namespace}/a/0" in agent_config(cluster, namespace)
+
     def test_the_controllers_own_account_is_refused(self, stack, plane, cluster, namespace):
         kubeconfig = shipped_account(plane, namespace, cluster_wide=False)
         token = {**ref("v1", "Secret", "token", namespace), "type": "kubernetes.io/service-account-token"}

@@ -35,10 +35,6 @@ rules:
   - apiGroups: [""]
     resources: [persistentvolumeclaims]
     verbs: [get, list, create, patch, watch]
-  # Only for removePvcAfterDelete, where that check is made.
-  - apiGroups: [""]
-    resources: [persistentvolumeclaims]
-    verbs: [delete]
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, patch, delete, watch]

@@ -35,7 +35,7 @@ def raise_if_data_is_left_behind(workload: Workload, live_workloads: Iterable[Ma
         else:
             continue
         raise SteadyStateError(
-            f"The change would leave the data of {describe(live)} behind, since {why}. Nothing was written. "
+            f"The change would leave the data of {describe(live)} behind, since {why}. It was not applied. "
             f"Undo the change, or delete the {live['kind']} to start on an empty disk.",
             "DataLeftBehind",
         )

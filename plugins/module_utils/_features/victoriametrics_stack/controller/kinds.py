@@ -50,9 +50,6 @@ PERMISSIONS = [
     Permission(GROUP, ["vmservicescrapes", "vmpodscrapes"], ["create", "patch", "delete"]),
     Permission("", ["serviceaccounts", "secrets", "configmaps", "services"], _WRITE),
     Permission("", ["persistentvolumeclaims"], ["get", "list", "create", "patch"]),
-    Permission(
-        "", ["persistentvolumeclaims"], ["delete"], note="Only for removePvcAfterDelete, where that check is made."
-    ),
     Permission("", ["pods"], ["list", "patch", "delete"]),
     Permission("", ["pods/eviction"], ["create"]),
     Permission("apps", ["deployments", "statefulsets", "daemonsets"], _WRITE),
