@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import time
+from pathlib import Path
 
 import pytest
 
@@ -195,6 +196,24 @@ class TestOnEvents(OnFullPlane):
             time.sleep(1)
             assert not cluster.get(ref("apps/v1", "Deployment", "vmsingle-main", namespace))
             daemon.process.kill()
+
+    def test_a_run_that_is_killed_is_a_failure_and_is_tried_again(self, start, cluster, namespace, proxy):
+        def below(pid):
+            return [
+                int(each) for file in Path(f"/proc/{pid}/task").glob("*/children") for each in file.read_text().split()
+            ]
+
+        def kill_the_run(request):
+            [run] = [each for child in below(daemon.process.pid) for each in below(child)]
+            os.kill(run, signal.SIGKILL)
+            request.reset()
+
+        with start(f"--kubeconfig={proxy.kubeconfig}", controllers="victoriametrics_stack") as daemon:
+            at_rest(daemon.ready(), 0.5)
+            proxy.inject(kill_the_run, lambda request: request.is_write)
+            single = cluster.create(custom("VMSingle", namespace))
+            eventually(lambda: state_of(cluster, single) == "operational", "the next run to finish it")
+        assert daemon.has_logged("Its process ended with the code -9")
 
     def test_spark_is_counted_by_the_roles_variables(self, start, cluster, namespace):
         variables = {"spark_executor_metrics_ledger": {"namespace": namespace}, "spark_executor_metrics_prefix": "lab_"}

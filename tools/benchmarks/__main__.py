@@ -8,6 +8,7 @@ import sys
 
 import tools.benchmarks
 from tools.control_plane.binaries import SetupError
+from tools.control_plane.checkout import collections_path
 from tools.control_plane.processes import exit_on_sigterm
 
 
@@ -16,6 +17,7 @@ def main(chosen: list[str]) -> str | None:
     if unknown := set(chosen) - set(available):
         return f"No such benchmark: {', '.join(unknown)}. The benchmarks are: {', '.join(available)}."
     exit_on_sigterm()
+    sys.path.insert(0, str(collections_path()))  # for those that call the collection in this process
     try:
         missed = [name for name in chosen or available if importlib.import_module(f"tools.benchmarks.{name}").main()]
     except SetupError as error:

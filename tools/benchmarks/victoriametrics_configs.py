@@ -7,14 +7,13 @@ import json
 import os
 import resource
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tools.control_plane.checkout import collections_path, with_collection
+from tools.control_plane.checkout import with_collection
 
 SMALL = 5_000
 LARGE = 50_000
@@ -55,8 +54,7 @@ def empty_playbook_seconds() -> float:
 
 
 def generation(count: int) -> Callable[[], float]:
-    sys.path.insert(0, str(collections_path()))
-    from tests.support.stack import generated, parent, secret
+    from tests.support.stack import generated, parent, secret  # late, since it needs the collection on the path
 
     secrets = [secret(f"team-{number}/login", {"token": f"token-{number}"}) for number in range(100)]
     objects = json.loads(json.dumps([parent("VMAgent"), *secrets, *map(scrape_object, range(count))]))

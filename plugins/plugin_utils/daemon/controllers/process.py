@@ -64,7 +64,10 @@ def run_apart(
         with theirs:
             kubeconfig = cluster.transport.as_kubeconfig()
             process = _PROCESSES.Process(target=_main, args=(theirs, name, arguments, kubeconfig), daemon=True)
-            process.start()
+            try:
+                process.start()
+            except (EOFError, OSError) as error:
+                raise SteadyStateError(f"Its process could not be started: {error}") from None
         try:
             return _serve(ours, cluster, may_go_on)
         except (EOFError, OSError):
