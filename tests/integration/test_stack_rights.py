@@ -33,7 +33,9 @@ def as_the_operator_leaves_it(cluster, parent, manager="app"):
     cluster.patch(live, {"status": {"updateStatus": "operational", "lastAppliedSpec": {}}}, manager, "status")
     owner = {**{key: live[key] for key in ("apiVersion", "kind")}, "controller": True, "blockOwnerDeletion": True}
     owner.update({key: live["metadata"][key] for key in ("name", "uid")})
-    children = victoriametrics_stack([live], ["*"], warn=lambda text: None)["objects"]
+    can_sleep = int(cluster.request("GET", "/version")["minor"]) >= 30  # the filter has no cluster to ask
+    options = {"enable_default_prestop_hook": can_sleep, "warn": lambda text: None}
+    children = victoriametrics_stack([live], ["*"], **options)["objects"]
     for child in children:
         child["metadata"]["finalizers"] = [FINALIZER]
         if child["kind"] == CLAIM:

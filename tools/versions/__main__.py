@@ -40,9 +40,14 @@ _ENGINE = [
     "test_phases.py",
     "test_platforms.py",
     "test_set_members.py",
+    "test_stack.py",
+    "test_stack_data.py",
+    "test_stack_rights.py",
+    "test_stack_rollouts.py",
     "test_taking_over.py",
     "test_update_pairs.py",
     "test_updates.py",
+    "test_vm_runners.py",
     "test_waiting.py",
 ]
 _POLICY = "test_pod_metrics_admission.py"
