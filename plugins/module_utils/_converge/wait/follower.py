@@ -112,7 +112,7 @@ class Follower:
     ) -> int:
         """The server has forgotten the events since `expired`. Read the present, and return where to watch from."""
         try:
-            present = next(self._cluster.pages(targets[0].resource, namespace, first_limit=1, metadata_only=True))
+            present = ListWatch(self._cluster, targets[0].resource, namespace).present_version()
         except ApiError:
             return 0
         replay_from = []
@@ -122,7 +122,7 @@ class Follower:
             else:
                 seen[target.identity] = max(seen[target.identity], _version(target.live))
                 self._updates.put(target)
-        return min(replay_from, default=_number(present.resource_version))
+        return min(replay_from, default=_number(present))
 
     def _hand_out(self, resource: Resource, live: Manifest, is_deleted: bool) -> None:
         """A deleted object's last state comes first, since it may show that a Job has completed."""

@@ -60,7 +60,7 @@ def _is_behind(live: Manifest, observed: object) -> bool:
 
 
 def _outdated_condition(live: Manifest, name: str) -> Pending | None:
-    observed = _condition(live, name).get("observedGeneration")
+    observed = condition_of(live, name).get("observedGeneration")
     if not _is_behind(live, observed):
         return None
     return Pending(f"its condition {name} is about generation {observed}, not {live['metadata']['generation']}")
@@ -71,16 +71,16 @@ def conditions_of(live: Manifest) -> list[Manifest]:
     return [entry for entry in conditions if dig(entry, "type")] if isinstance(conditions, list) else []
 
 
-def _condition(live: Manifest, name: str) -> Manifest:
+def condition_of(live: Manifest, name: str) -> Manifest:
     return next((entry for entry in conditions_of(live) if entry["type"] == name), {})
 
 
 def has_condition(live: Manifest, name: str, status: str) -> bool:
-    return bool(_condition(live, name).get("status") == status)
+    return bool(condition_of(live, name).get("status") == status)
 
 
 def _describe_condition(live: Manifest, name: str) -> str:
-    condition = _condition(live, name)
+    condition = condition_of(live, name)
     detail = ": ".join(str(condition[key]) for key in ("reason", "message") if condition.get(key))
     return f"{name} is {condition.get('status', 'not reported')}" + (f" ({detail})" if detail else "")
 
@@ -108,7 +108,7 @@ def _pending_on_condition(live: Manifest, name: str, status: str = "True") -> Pe
 
 
 def _by_conditions(live: Manifest) -> Pending | None:
-    if names := [name for name in ("Ready", "Available") if _condition(live, name)]:
+    if names := [name for name in ("Ready", "Available") if condition_of(live, name)]:
         return next(filter(None, (_pending_on_condition(live, name) for name in names)), None)
     # We cannot interpret other conditions. But if they are all outdated, the controller has not seen the new spec.
     outdated = [
@@ -128,7 +128,7 @@ def _by_wait_for(live: Manifest, wait_for: WaitFor) -> Pending | None:
 
 
 def _deployment(live: Manifest) -> Pending | None:
-    progress = _condition(live, "Progressing")
+    progress = condition_of(live, "Progressing")
     wanted = dig(live, "spec", "replicas", default=1)
     if wanted == 0:
         # Scaling leaves the conditions of an earlier rollout in place, even of one that was stuck.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ...._converge.wait.readiness import conditions_of, pending
+from ...._converge.wait.readiness import condition_of, pending
 from ...._data import Manifest, annotations_of, controller_of, describe, dig, is_terminating, labels_of, uid_of
 from .ownership import controller_uid
 
@@ -45,7 +45,7 @@ def shortfall(live: Manifest) -> Unready | None:
     total = live["status"].get("replicas", wanted) if live["kind"] == "Deployment" else wanted
     if updated == ready == total == wanted:
         return None
-    if _condition(live, "Progressing").get("reason") == "ProgressDeadlineExceeded":
+    if condition_of(live, "Progressing").get("reason") == "ProgressDeadlineExceeded":
         return Unready(f"{describe(live)} has made no progress within its deadline", is_failure=True)
     return Unready(f"{describe(live)} is not ready: {updated} of {wanted} pods are updated, and {ready} are ready")
 
@@ -97,7 +97,7 @@ def allowance(allowed: int | str, replicas: int) -> int:
 def is_available(pod: Manifest, workload: Manifest, now: datetime) -> bool:
     if not _is_ready(pod) or is_terminating(pod):
         return False
-    since = _condition(pod, "Ready").get("lastTransitionTime")
+    since = condition_of(pod, "Ready").get("lastTransitionTime")
     least = timedelta(seconds=workload["spec"].get("minReadySeconds", 0))
     return not least or not since or now - datetime.fromisoformat(since.replace("Z", "+00:00")) >= least
 
@@ -125,7 +125,7 @@ def _is_current(pod: Manifest, workload: Manifest) -> bool:
         return labels_of(pod).get("pod-template-generation") == generation
     if workload["kind"] == "Deployment":
         # The condition names the newest ReplicaSet, which spares listing them.
-        newest = re.search(r'"(\S+)"', _condition(workload, "Progressing").get("message", ""))
+        newest = re.search(r'"(\S+)"', condition_of(workload, "Progressing").get("message", ""))
         return not newest or (controller_of(pod) or {}).get("name") == newest[1]
     spec = workload["spec"]
     claims = {dig(volume, "persistentVolumeClaim", "claimName") for volume in pod["spec"].get("volumes", [])} - {None}
@@ -153,11 +153,7 @@ def _why_it_cannot_run(pod: Manifest) -> str | None:
 
 
 def _is_ready(pod: Manifest) -> bool:
-    return dig(pod, "status", "phase") == "Running" and _condition(pod, "Ready").get("status") == "True"
-
-
-def _condition(live: Manifest, name: str) -> Manifest:
-    return next((each for each in conditions_of(live) if each["type"] == name), {})
+    return dig(pod, "status", "phase") == "Running" and condition_of(pod, "Ready").get("status") == "True"
 
 
 def _ordinal(pod: Manifest) -> int:

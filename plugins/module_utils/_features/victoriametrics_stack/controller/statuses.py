@@ -14,7 +14,7 @@ from ...._controller.context import Context
 from ...._converge.engine import Engine
 from ...._converge.report.report import shortened
 from ...._data import Manifest, describe, is_terminating, uid_of
-from ...._errors import InputError, SteadyStateError
+from ...._errors import InputError
 from ..core.objects import Problem, Resource
 from ..core.status import child_status, condition_type, parent_status
 from ..stack import CHILDREN, PARENTS
@@ -155,10 +155,11 @@ def _write_selected(
 
 
 def _report_status(context: Context, before: Manifest, after: Manifest) -> None:
-    if before.get("status") == after.get("status") or _as_shown(before) == _as_shown(after):
+    before, after = _as_shown(before), _as_shown(after)
+    if before == after:
         context.report.unchanged()
     else:
-        context.report.changed("updated", _as_shown(before), _as_shown(after), with_status=True)
+        context.report.changed("updated", before, after, with_status=True)
 
 
 def _as_shown(live: Manifest) -> Manifest:
@@ -194,7 +195,7 @@ def _write(
 
     try:
         return retry_on_conflict(attempt)
-    except SteadyStateError as error:
-        if isinstance(error, ApiError) and error.code == 404:
+    except ApiError as error:
+        if error.code == 404:
             return listed
         raise
