@@ -16,6 +16,7 @@ from ..plugin_utils.bytecode import cached_bytecode
 with cached_bytecode():
     from ..module_utils._converge.load.helm_annotations import is_skipped_hook
     from ..module_utils._converge.load.manifests import normalise
+    from ..module_utils._converge.load.nulls import without_idle_nulls
     from ..module_utils._converge.load.sources import find_templates, read_text
     from ..module_utils._errors import InputError
     from ..module_utils._features.converge.sources import Sources
@@ -75,6 +76,7 @@ class ActionModule(ClusterAction):
             return {**rest, "definition": []}
         with self._as_a_local_module():
             documents, gaps = sources.load(warnings.append, self.read_file, dict(os.environ))
+        documents = [without_idle_nulls(each) for each in documents]
         values_files = [path for chart in sources.charts for path in chart.values_files]
         return {
             **rest,

@@ -23,6 +23,7 @@ from .engine import Engine
 from .load.crds import served_by
 from .load.exported import without_controller_fields
 from .load.manifests import normalise
+from .load.nulls import without_idle_nulls
 from .load.order import with_custom_objects_after_webhooks, with_waits_between_phases
 from .load.owner_references import owned_by
 from .load.pitfalls import autoscaler_pitfalls
@@ -42,7 +43,7 @@ class Input:
 
     documents: Sequence[Document]
     gaps: Sequence[str] = ()
-    render_charts: Callable[[Cluster, str], list[Document]] | None = None  # for a namespace
+    render_charts: Callable[[Cluster, str], tuple[list[Document], list[str]]] | None = None  # for a namespace
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class ConvergeRun:
 
     def checked(self, documents: Sequence[Document], report: Report) -> list[Document]:
         """Return the documents, normalised. This is all the checking that needs no server."""
+        documents = [without_idle_nulls(each) for each in documents]
         return [
             document._replace(manifest=without_controller_fields(normalise(document)))
             for document in without_skipped_hooks(documents, report)
@@ -92,24 +94,25 @@ class ConvergeRun:
 
     def run(self, cluster: Cluster, given: Input, report: Report) -> list[Manifest]:
         """With `return_objects`, return the objects, Secrets masked."""
-        charts = self._rendered(cluster, given)
+        charts, gaps = self._rendered(cluster, given)
         if charts and self.state == "present" and not self.options.dry_run:
             documents = [*given.documents, *self.checked(charts, Report())]
-            if self._install_crds_first(cluster, documents, given.gaps, report):
+            if self._install_crds_first(cluster, documents, gaps, report):
                 if report.has_failures:
                     return []
-                charts = self._rendered(cluster, given)
+                charts, gaps = self._rendered(cluster, given)
         documents = [*given.documents, *self.checked(charts, report)]
-        if not self._passes_validation(cluster, documents, given.gaps, report):
+        if not self._passes_validation(cluster, documents, gaps, report):
             return []
-        return self._converge(cluster, documents, given.gaps, report)
+        return self._converge(cluster, documents, gaps, report)
 
-    def _rendered(self, cluster: Cluster, given: Input) -> list[Document]:
+    def _rendered(self, cluster: Cluster, given: Input) -> tuple[list[Document], Sequence[str]]:
         if not given.render_charts:
-            return []
+            return [], given.gaps
         if not (namespace := self.namespace or cluster.default_namespace):
             raise InputError("helm needs namespace: a chart is rendered for one.")
-        return given.render_charts(cluster, namespace)
+        charts, gaps = given.render_charts(cluster, namespace)
+        return charts, [*given.gaps, *gaps]
 
     def _install_crds_first(
         self, cluster: Cluster, documents: Sequence[Document], gaps: Sequence[str], report: Report

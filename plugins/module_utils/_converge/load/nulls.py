@@ -13,7 +13,9 @@ from ..._cluster.client import Cluster
 from ..._cluster.discovery import CRDS, Resource
 from ..._cluster.errors import ApiError
 from ..._data import Manifest, dig, plain
+from .. import kinds
 from .crds import schema_in
+from .sources import Document
 
 _FREE_FORM = "x-kubernetes-preserve-unknown-fields"
 # Go writes this null into every template that it exports, and drops it when it reads one.
@@ -74,13 +76,18 @@ def keeping_nulls(value: Any, schema: Manifest) -> Any:
     return kept
 
 
-def without_idle_nulls(manifest: Manifest) -> Manifest:
-    """Drop the nulls that mean nothing under any schema: those at the top level, in metadata and in status."""
-    return {
+def without_idle_nulls(document: Document) -> Document:
+    """Drop the nulls that mean nothing under any schema. Only those in a custom object's body stay."""
+    if not document.may_have_nulls:
+        return document
+    if kinds.is_built_in(kinds.group_kind(document.manifest)):
+        return document.without_nulls()
+    manifest = {
         key: plain(value, drop_nulls=True) if key in ("metadata", "status") else value
-        for key, value in manifest.items()
+        for key, value in document.manifest.items()
         if value is not None
     }
+    return document._replace(manifest=manifest)
 
 
 def _has_null(value: Any) -> bool:

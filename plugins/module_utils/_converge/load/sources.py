@@ -11,8 +11,6 @@ from typing import Any, Callable, NamedTuple
 
 from ..._data import Manifest, plain, type_name
 from ..._errors import InputError
-from .. import kinds
-from .nulls import without_idle_nulls
 from .yaml_reader import AliasCount, PlainMapping, likely_cause, read_documents
 
 ReadFile = Callable[[Path], bytes]
@@ -33,6 +31,11 @@ class Document(NamedTuple):
     manifest: Manifest
     origin: str
     release: str = ""  # if it comes from a chart
+    may_have_nulls: bool = False
+    patch: Manifest | None = None  # under state=patched, the manifest with its nulls
+
+    def without_nulls(self) -> Document:
+        return self._replace(manifest=plain(self.manifest, drop_nulls=True), may_have_nulls=False)
 
 
 class Text(NamedTuple):
@@ -50,17 +53,17 @@ def load(
     warn: Callable[[str], None],
     read: ReadFile = Path.read_bytes,
     on_gap: OnGap | None = None,
-    custom_nulls: bool = False,
+    keeps_nulls: bool = False,
     texts: Iterable[Text] = (),
 ) -> list[Document]:
     """Return every object of the definition, then of the files, with lists flattened and empty documents left out.
 
-    Nulls are dropped. With `custom_nulls`, those in a custom object's body stay, for its schema to decide.
+    Nulls are dropped, unless `keeps_nulls` leaves that to the caller.
     """
     documents: list[Document] = []
     for document in _all_documents(definition, _files(paths, read, on_gap), texts, warn, on_gap):
-        if not custom_nulls and _may_keep_nulls(document.manifest):
-            documents.append(document._replace(manifest=plain(document.manifest, drop_nulls=True)))
+        if document.may_have_nulls and not keeps_nulls:
+            documents.append(document.without_nulls())
         else:
             documents.append(document)
         if len(documents) > MAX_OBJECTS:
@@ -170,28 +173,26 @@ def _from_string(text: str, origin: str, warn: Callable[[str], None], aliases: A
 def _from_value(value: Any, origin: str) -> Iterator[Document]:
     """Yield the objects of a value, which may be one object, a List, or a plain list of either."""
     if isinstance(value, (list, tuple)):
-        for index, item in enumerate(_as_plain(value, origin, drop_nulls=False)):
+        for index, item in enumerate(_as_plain(value, origin)):
             yield from _from_value(item, f"{origin}, item {index + 1}")
         return
     # Go writes an empty list as `items: null`.
     if isinstance(value, dict) and value.get("items", ()) is None and "List" in str(value.get("kind")):
         return
-    keeps_nulls = isinstance(value, dict) and ("items" in value or _may_keep_nulls(value))
-    value = dict(value) if value.__class__ is PlainMapping else _as_plain(value, origin, drop_nulls=not keeps_nulls)
-    if keeps_nulls:
-        value = without_idle_nulls(value)
-    if value is None or value == {}:
+    may_have_nulls = value.__class__ is not PlainMapping
+    value = _as_plain(value, origin) if may_have_nulls else dict(value)
+    if value is None or (isinstance(value, dict) and all(item is None for item in value.values())):
         return
     if not isinstance(value, dict):
         hint = likely_cause(value) if isinstance(value, str) else ""
         raise InputError(f"{origin}: a manifest must be a mapping, not {type_name(value)}.{hint}")
     if _is_list(value):
         # The server leaves apiVersion and kind out of a typed list's items.
-        kind = str(value.get("kind", ""))[: -len("List")]
+        kind = str(value.get("kind") or "")[: -len("List")]
         typed = {"apiVersion": value.get("apiVersion"), "kind": kind} if kind else {}
         yield from _from_value([_typed_item(item, typed) for item in value["items"]], origin)
     else:
-        yield Document(value, origin)
+        yield Document(value, origin, may_have_nulls=may_have_nulls)
 
 
 def _typed_item(item: Any, typed: Manifest) -> Any:
@@ -199,15 +200,11 @@ def _typed_item(item: Any, typed: Manifest) -> Any:
     return {**typed, **given} if given else item
 
 
-def _as_plain(value: Any, origin: str, drop_nulls: bool) -> Any:
+def _as_plain(value: Any, origin: str) -> Any:
     try:
-        return plain(value, drop_nulls)
+        return plain(value)
     except InputError as error:
         raise InputError(f"{origin}: {error}.") from None
-
-
-def _may_keep_nulls(manifest: Manifest) -> bool:
-    return not kinds.is_built_in(kinds.group_kind(manifest))
 
 
 def _is_list(document: Manifest) -> bool:
@@ -219,7 +216,7 @@ def _is_list(document: Manifest) -> bool:
     metadata = document.get("metadata")
     if not isinstance(items, list):
         return False
-    is_named = isinstance(metadata, dict) and "name" in metadata
+    is_named = isinstance(metadata, dict) and metadata.get("name") is not None
     holds_objects = bool(items) and all(isinstance(item, dict) and "metadata" in item for item in items)
     return holds_objects or not is_named or document.get("kind") == "List"
 

@@ -52,7 +52,8 @@ def resolve(
     defined = {(resource.api_version, resource.kind): resource for resource in installed}
     schemas = Schemas(cluster, installed, report.warn)
     found: dict[Identity, tuple[Target, str]] = {}
-    for manifest, origin, release in documents:
+    for document in documents:
+        manifest, origin, release = document.manifest, document.origin, document.release
         try:
             resource = defined.get((manifest["apiVersion"], manifest["kind"])) or _discover(cluster, manifest, state)
             if resource is None:

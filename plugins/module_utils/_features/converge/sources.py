@@ -44,15 +44,20 @@ class Sources:
             templates.texts_of(self.template, self.contents, read, gaps.append),
             kustomize.build(self.kustomize, environ),
         )
-        return load(self.definition, self.src, warn, read, gaps.append, custom_nulls=True, texts=texts), gaps
+        return load(self.definition, self.src, warn, read, gaps.append, keeps_nulls=True, texts=texts), gaps
 
     def chart_renderer(
         self, warn: Warn, read: ReadFile, environ: Mapping[str, str]
-    ) -> Callable[[Cluster, str], list[Document]] | None:
+    ) -> Callable[[Cluster, str], tuple[list[Document], list[str]]] | None:
+        """Return what renders the charts for a namespace. Like `load`, that returns their objects and their gaps."""
+
         def read_values(path: Path) -> bytes:
             return self.contents[str(path)].encode() if str(path) in self.contents else read(path)
 
         if not self.charts:
             return None
         helm = Helm(self.charts, environ, read_values)
-        return lambda cluster, namespace: load(None, [], warn, custom_nulls=True, texts=helm.render(cluster, namespace))
+        return lambda cluster, namespace: (
+            load(None, [], warn, keeps_nulls=True, texts=helm.render(cluster, namespace)),
+            [],
+        )
