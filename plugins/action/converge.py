@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -17,46 +18,96 @@ with cached_bytecode():
     from ..module_utils._converge.load.helm_annotations import is_skipped_hook
     from ..module_utils._converge.load.manifests import normalise
     from ..module_utils._converge.load.nulls import without_idle_nulls
-    from ..module_utils._converge.load.sources import find_templates, read_text
+    from ..module_utils._converge.load.sources import Document, find_templates, read_text
+    from ..module_utils._converge.turns import Step
     from ..module_utils._errors import InputError
     from ..module_utils._features.converge.sources import Sources
+    from ..module_utils._manager.sets import continued
     from ..modules.converge import MODULE
     from ..plugin_utils.action import ClusterAction
     from ..plugin_utils.change_lines import change_lines
-    from ..plugin_utils.loops import LOOP_REFUSAL, follows_another_item
     from ..plugin_utils.predictions import PredictionFile
+    from ..plugin_utils.rivals import Rivals, file_stamps
+    from ..plugin_utils.run_records import digest
     from ..plugin_utils.search_path import find_source
+    from ..plugin_utils.siblings import Sibling, Siblings
     from ..plugin_utils.templates import render_templates
 
 
 class ActionModule(ClusterAction):
     module = MODULE
+    # converge_sets sets these.
+    turn: dict[str, Any] | None = None  # the step to run; the result then has the module's findings under `turn`
+    trial = ""  # names a preview whose predictions the run's later tasks must not see
+    outer_task: tuple[Any, Callable[[Mapping[str, Any]], list[Any]]] | None = None  # and the sets of its arguments
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        self._prunes_in_a_loop = False
         result = super().run(tmp, task_vars)
-        self._show_changes(result)
-        if not self._prunes_in_a_loop:
-            return result
-        msg = "\n".join(filter(None, [result.get("msg"), LOOP_REFUSAL]))
-        return {**result, "failed": True, "reason": InputError.reason, "msg": msg}
+        if not self.trial:
+            self._show_changes(result)
+        return result
 
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
-        if arguments.get("template") and not self._mode().settings_only:
-            files = [file for file, is_template in find_templates(arguments["template"]).items() if is_template]
-            arguments = {**arguments, "contents": render_templates(files, self._templar, self.variables)}
-        if not self._task.check_mode:
+        if self._mode().settings_only:
             return super().work(arguments)
-        predictions = PredictionFile(Path(constants.DEFAULT_LOCAL_TMP), self._cluster_identity(arguments))
-        result = super().work({**arguments, "predictions": predictions.read()})
-        predictions.append(result.pop("predictions", ""))
-        return result
+        if arguments.get("template"):
+            arguments = {**arguments, "contents": self._rendered(arguments, self._templar, self.variables)}
+        task, sets_of = self.outer_task or (self._task, lambda own: [own])
+        siblings = Siblings(task, self.variables, self._templar)
+        prunes = boolean(arguments.get("prune"), strict=False) and arguments.get("state") != "absent"
+        is_first_call = not self.turn or self.turn["step"] == Step.UNLESS_IT_DELETES.value
+        if not (prunes and is_first_call and siblings.exist and not self._task.async_val):
+            return self._call(arguments, self.turn)
+        return self._as_the_only_writer(arguments, Rivals(self, siblings, sets_of, self._files_for))
+
+    def _as_the_only_writer(self, arguments: dict[str, Any], rivals: Rivals) -> dict[str, Any]:
+        result = self._call(arguments, {"step": Step.UNLESS_IT_DELETES.value})
+        findings = result["turn"] if self.turn else result.pop("turn")
+        set_uid, has_stopped = findings.get("set_uid"), findings.get("has_stopped")
+        is_really_there = set_uid and not self._task.check_mode
+        the_set = (
+            set_uid
+            if is_really_there
+            else [self._cluster_identity(arguments), arguments.get("apply_set"), arguments.get("namespace")]
+        )
+        files = [arguments.get("contents"), file_stamps([*arguments.get("src", []), *arguments.get("kustomize", [])])]
+        refusal = rivals.has_met_one(arguments, the_set, files)
+        if has_stopped and not refusal:
+            refusal = rivals.foresees_one(arguments, set_uid)
+        if refusal:
+            # The objects are still applied, since a sibling that could not be foreseen may have pruned them.
+            result = continued(result, self._call({**arguments, "prune": False}, None)) if has_stopped else result
+            msg = "\n".join(filter(None, [result.get("msg"), refusal]))
+            return {**result, "failed": True, "reason": InputError.reason, "msg": msg}
+        return continued(result, self._call(arguments, None)) if has_stopped and not self.turn else result
+
+    def _call(self, arguments: dict[str, Any], turn: dict[str, Any] | None) -> dict[str, Any]:
+        """Run the module once."""
+        own = {**arguments, "turn": json.dumps(turn)} if turn else arguments
+        predictions = PredictionFile(Path(constants.DEFAULT_LOCAL_TMP), self._cluster_identity(arguments), self.trial)
+        if self._task.check_mode:
+            author = digest([self._task._uuid, self.variables.get(self.variables.get("ansible_loop_var", "")), own])
+            result = super().work({**own, "predictions": predictions.read_for(author)})
+            predictions.append(author, result.pop("predictions", ""))
+        else:
+            if not self.variables.get("ansible_check_mode"):
+                predictions.clear()  # Those were previews in a real run, and the cluster now goes its own way.
+            result = super().work(own)
+        return {**result, "turn": json.loads(result.get("turn", "{}"))} if turn else result
+
+    def _rendered(self, arguments: Mapping[str, Any], templar: Any, variables: Mapping[str, Any]) -> dict[str, str]:
+        files = [file for file, is_template in find_templates(arguments["template"]).items() if is_template]
+        return render_templates(files, templar, variables)
+
+    def _files_for(self, options: Mapping[str, Any], sibling: Sibling) -> Any:
+        try:
+            paths = self._find_all(options["template"], "template") if options.get("template") else []
+            return self._rendered({"template": paths}, sibling.templar, sibling.variables)
+        except InputError:
+            return object()  # It equals nothing.
 
     def arguments(self) -> dict[str, Any]:
         arguments = super().arguments()
-        if self._repeats_a_prune(arguments):
-            # The item is still applied, since the loop's first item may have pruned its objects.
-            self._prunes_in_a_loop, arguments["prune"] = True, False
         for option in ("src", "template", "kustomize"):
             if arguments.get(option) is not None:
                 arguments[option] = self._find_all(arguments[option], option)
@@ -76,14 +127,11 @@ class ActionModule(ClusterAction):
             return {**rest, "definition": []}
         with self._as_a_local_module():
             documents, gaps = sources.load(warnings.append, self.read_file, dict(os.environ))
-        documents = [without_idle_nulls(each) for each in documents]
         values_files = [path for chart in sources.charts for path in chart.values_files]
         return {
             **rest,
             # Checked here too, where an error can still name the file.
-            "definition": [
-                json.dumps(each.manifest if is_skipped_hook(each.manifest) else normalise(each)) for each in documents
-            ],
+            "definition": [json.dumps(_checked(each)) for each in documents],
             "src_gaps": gaps,
             "contents": {path: read_text(Path(path), self.read_file) for path in values_files},
         }
@@ -110,31 +158,12 @@ class ActionModule(ClusterAction):
                     raise
         return found
 
-    def _repeats_a_prune(self, arguments: dict[str, Any]) -> bool:
-        loop_var = self.variables.get("ansible_loop_var")
-        if not loop_var or not boolean(arguments.get("prune"), strict=False) or arguments.get("state") == "absent":
-            return False
-        use = [
-            self._loop_id(),
-            self._cluster_identity(arguments),
-            arguments.get("apply_set"),
-            arguments.get("namespace"),
-        ]
-        return follows_another_item(Path(constants.DEFAULT_LOCAL_TMP), use, self.variables.get(str(loop_var)))
-
     def _cluster_identity(self, arguments: dict[str, Any]) -> list[Any]:
         """Return whatever can choose the cluster."""
         environment: dict[str, Any] = {}
         self._compute_environment_string(environment)
         options = [arguments.get(name) for name in ("kubeconfig", "context", "host", "proxy")]
         return [self.variables.get("inventory_hostname"), self._task.delegate_to, environment, options]
-
-    def _loop_id(self) -> list[str]:
-        """Name this task within its loop. An include makes its tasks anew for each item, from the same lines."""
-        task = self._task
-        while task is not None and not (getattr(task, "loop", None) or getattr(task, "loop_with", None)):
-            task = task._parent
-        return [str((task or self._task)._uuid), str(self._task.get_path())]
 
     def _find_all(self, given: Any, option: str) -> list[str]:
         paths = given if isinstance(given, list) else [given]
@@ -143,3 +172,10 @@ class ActionModule(ClusterAction):
         places = (self._task.get_search_path(), self._loader.get_basedir(), self.base_folder())
         subfolder = "templates" if option == "template" else "files"
         return [find_source(path, option, *places, subfolder) for path in paths]
+
+
+def _checked(document: Document) -> dict[str, Any]:
+    """Return the manifest as it is, since only the module knows which of its nulls mean something."""
+    if not is_skipped_hook(document.manifest):
+        normalise(without_idle_nulls(document))
+    return document.manifest

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import secrets
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -12,7 +13,8 @@ from ansible.plugins.action import ActionBase
 from ..module_utils._data import plain
 from ..module_utils._errors import InputError
 from ..module_utils._features.converge.controller import CONTROLLER
-from ..module_utils._manager.sets import label, merged, options_of_sets
+from ..module_utils._manager.set_order import SharedLimit, run_sets, shared_limit
+from ..module_utils._manager.sets import label, merged, options_of_sets, sets_in_arguments
 from ..module_utils._task import ON_ITS_OWN, Mode, Module, redacted_result
 from ..plugin_utils.chosen_cluster import chosen_cluster
 from ..plugin_utils.events import fit_for_runner
@@ -38,6 +40,7 @@ class ActionModule(ActionBase):  # type: ignore[misc]
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         self._variables = task_vars or {}
+        self._trial = secrets.token_hex(8)
         given = self._task.args.items()
         own = {name: value for name, value in given if name in _MODULE.options and value is not None}
         connection = {name: value for name, value in given if name not in _MODULE.options}
@@ -47,11 +50,12 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             if not params["sets"]:
                 return self._run_action(Converge, common, self.mode)
             is_cluster_chosen = bool(chosen_cluster(self._variables, self._templar))
-            return self._run_sets(options_of_sets(plain(params["sets"]), plain(common), is_cluster_chosen))
+            sets = options_of_sets(plain(params["sets"]), plain(common), is_cluster_chosen)
+            return self._run_sets(sets, shared_limit(common, params["sets"]))
         except InputError as error:
             return redacted_result({"changed": False, "failed": True, "reason": error.reason, "msg": str(error)}, own)
 
-    def _run_sets(self, sets: list[dict[str, Any]]) -> dict[str, Any]:
+    def _run_sets(self, sets: list[dict[str, Any]], limit: SharedLimit | None) -> dict[str, Any]:
         if self.mode and self.mode.settings_only:
             return self._check(sets)
         # Under reconcile the plan has made this check, and a single set makes it as it runs.
@@ -59,12 +63,15 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             checked = self._check(sets)
             if checked.get("failed"):
                 return checked
-        results = []
-        for options in sets:
-            results.append(self._run_action(Converge, options, self.mode))
-            if results[-1].get("failed"):
-                break
-        return _fit_again(merged(sets, results))
+        return _fit_again(merged(sets, run_sets(sets, limit, self._run_turn)))
+
+    def _run_turn(self, options: dict[str, Any], turn: dict[str, Any] | None, is_trial: bool) -> dict[str, Any]:
+        action = self._action(Converge, options, self.mode)
+        action.turn = turn
+        if is_trial:
+            action.trial = self._trial
+            action._task.check_mode, action._task.diff = True, False
+        return action.run(task_vars=self._variables)
 
     def _check(self, sets: list[dict[str, Any]]) -> dict[str, Any]:
         """Return the first failure, or else the namespaces that the sets are limited to."""
@@ -77,6 +84,9 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         return {"namespaces": [name for scope in scopes for name in scope] if all(scopes) else []}
 
     def _run_action(self, action_class: type[Converge], options: dict[str, Any], mode: Mode | None) -> dict[str, Any]:
+        return self._action(action_class, options, mode).run(task_vars=self._variables)
+
+    def _action(self, action_class: type[Converge], options: dict[str, Any], mode: Mode | None) -> Converge:
         task = self._task.copy()
         task.action = _CONVERGE
         task.args = options
@@ -84,7 +94,8 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             task, self._connection, self._play_context, self._loader, self._templar, self._shared_loader_obj
         )
         action.mode = mode
-        return action.run(task_vars=self._variables)
+        action.outer_task = (self._task, sets_in_arguments)
+        return action
 
     def _defaults_of_converge(self) -> dict[str, Any]:
         """Ansible gives this task the defaults of the action group, but not those that name converge."""

@@ -20,8 +20,8 @@ from ..module_utils._task import Mode
 from ..modules.reconcile_plan import MODULE
 from ..plugin_utils.action import ClusterAction
 from ..plugin_utils.chosen_cluster import chosen_cluster
-from ..plugin_utils.loops import digest
 from ..plugin_utils.role_variables import raise_unless_valid, values_of
+from ..plugin_utils.run_records import digest
 
 
 def _action_of(controller: str) -> type[ClusterAction]:

@@ -69,6 +69,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "prune": {"type": "bool", "default": False},
         "allow_empty": {"type": "bool", "default": False},
         "max_deletions": {"type": "int"},
+        "delete_contents": {"type": "bool", "default": False},
         "rules": {
             "type": "list",
             "elements": "dict",
@@ -110,6 +111,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "contents": {"type": "dict"},
         "src_gaps": {"type": "list", "elements": "str", "default": []},
         "predictions": {"type": "str"},
+        "turn": {"type": "str"},
         "ignore_fields": {"type": "list", "elements": "str", "default": []},
         "recreate": {"type": "bool", "default": False},
         "wait": {"type": "bool", "default": False},

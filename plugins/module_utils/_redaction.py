@@ -15,7 +15,7 @@ from typing import Any
 
 HIDDEN = "[not shown: it could be a secret]"
 # These options take documents, whose fields an error must name. The code that reads them quotes with `shown`.
-DOCUMENT_OPTIONS = ("definition", "kserve_config", "predictions", "contents")
+DOCUMENT_OPTIONS = ("definition", "kserve_config", "predictions", "turn", "contents")
 
 _LONGEST_NAME = 512
 _SHORTEST_KEY = 20

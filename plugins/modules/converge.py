@@ -79,7 +79,8 @@ options:
     description:
       - Whether the objects should exist.
       - V(patched) sets the given fields on objects that exist, and skips the others with a warning. It never creates, adopts
-        or recreates an object, and removes no field.
+        or recreates an object, and removes only the fields that are null.
+      - With O(apply_set), V(absent) takes only what the set holds. Without, it deletes whatever the input names.
     type: str
     choices: [present, absent, patched]
     default: present
@@ -140,6 +141,13 @@ options:
     description: If the run would prune, recreate or delete more objects than this, it fails before the first delete, and names them.
     type: int
     version_added: 0.2.0
+  delete_contents:
+    description:
+      - Whether a CustomResourceDefinition may be deleted although it has objects outside the input and the set, and a Namespace
+        although it holds a kept object or a member of another set. If not, the task fails before its first delete, and names them.
+    type: bool
+    default: false
+    version_added: 0.3.0
   rules:
     description: Settings for some of the objects. Where several rules match an object, the later one wins.
     version_added: 0.2.0
@@ -231,7 +239,10 @@ options:
     elements: str
     default: []
   predictions:
-    description: Internal. In check mode, the action plugin passes on here the Namespaces, CRDs and quotas that earlier tasks would have changed.
+    description: Internal. In check mode, the action plugin passes on here what earlier tasks would have changed.
+    type: str
+  turn:
+    description: Internal. The action plugin says here which step of the task to run.
     type: str
   ignore_fields:
     description: Fields whose value counts on create only, as dotted paths or JSON Pointers. C(*) stands for any key or list item.

@@ -11,8 +11,9 @@ version_added: 0.2.0
 description:
   - The task of the role P(steadystate.k8s.converge#role). It runs M(steadystate.k8s.converge) once for each set, and merges the results.
   - Every set's options and manifests are checked before the first request. A chart needs the cluster, and is rendered in its turn.
-  - A set that fails stops the later ones.
-  - In check mode a set knows what the earlier ones would have created.
+  - All sets are applied, and then pruned, so an object can move from one set to another. A set that fails stops the later ones, and the prune.
+  - A C(max_deletions) that the sets share counts for the whole task.
+  - In check mode a set knows what the earlier ones would have created and deleted.
   - The C(module_defaults) of M(steadystate.k8s.converge) apply to each set.
 author:
   - The steadystate.k8s contributors (!UNKNOWN)

@@ -3,24 +3,45 @@
 from __future__ import annotations
 
 import json
+import secrets
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from .loops import digest
+from .run_records import digest
+
+# It is made before Ansible forks, so all tasks have it, and it is never written to a file.
+_KEY = secrets.token_hex(16)
 
 
 class PredictionFile:
     """Each task runs in a process of its own, so this is a file in the run's folder, which only its user can read."""
 
-    def __init__(self, folder: Path, cluster_identity: Any) -> None:
-        self._path = folder / f"steadystate-predictions-{digest(cluster_identity)}"
+    def __init__(self, folder: Path, cluster_identity: Any, trial: str = "") -> None:
+        """The predictions of a `trial` are seen only by the same trial."""
+        self._of_run = folder / f"steadystate-predictions-{digest(cluster_identity)}"
+        self._own = self._of_run.with_name(f"{self._of_run.name}-{trial}") if trial else self._of_run
 
-    def read(self) -> str:
-        """Return all predictions so far, as one JSON list."""
-        lines = self._path.read_text(encoding="utf-8").splitlines() if self._path.exists() else []
-        return json.dumps([each for line in lines for each in json.loads(line)])
+    def read_for(self, author: str) -> str:
+        """Return the option `predictions`. A task that is tried again starts from where it started the first time."""
+        lines = _lines_of(self._own)
+        earlier = list(takewhile(lambda line: not line.startswith(author), lines))
+        if len(earlier) < len(lines):
+            self._own.write_text("".join(f"{line}\n" for line in earlier), encoding="utf-8")
+        if self._own != self._of_run:
+            earlier = _lines_of(self._of_run) + earlier
+        parts = [json.loads(line.partition(" ")[2]) for line in earlier]
+        merged = {name: [each for part in parts for each in part[name]] for name in ("prerequisites", "objects")}
+        return json.dumps({**merged, "key": _KEY})
 
-    def append(self, predictions: str) -> None:
+    def append(self, author: str, predictions: str) -> None:
         if predictions:
-            with self._path.open("a", encoding="utf-8") as file:
-                file.write(f"{predictions}\n")
+            with self._own.open("a", encoding="utf-8") as file:
+                file.write(f"{author} {predictions}\n")
+
+    def clear(self) -> None:
+        self._own.unlink(missing_ok=True)
+
+
+def _lines_of(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8").splitlines() if path.exists() else []

@@ -15,7 +15,7 @@ def plane(request, scenario):
     "scenario",
     [
         case
-        for name in ("converge", "converge-lifecycle", "converge-updates", "converge-releases")
+        for name in ("converge", "converge-lifecycle", "converge-updates", "converge-releases", "converge-ownership")
         for case in shared_cases(name)
     ],
 )

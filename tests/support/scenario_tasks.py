@@ -26,12 +26,19 @@ _UnsafeDumper.add_representer(str, _UnsafeDumper.represent_text)
 _UnsafeDumper.add_representer(_Template, lambda dumper, text: dumper.represent_str(str(text)))
 
 
-def run_in_process(plane, step, options):
-    arguments = {"kubeconfig": str(plane.kubeconfig), **options}
-    return json.loads(json.dumps(run_module("converge", check_mode=step.get("check_mode", False), **arguments)))
+def run_in_process(plane, step, options, previews):
+    """`previews` are the options of the check-mode steps just before this one. They are tasks of the same run."""
+    predictions = {"prerequisites": [], "objects": [], "key": "a key"}
+    for each in [*previews, options]:
+        arguments = {"kubeconfig": str(plane.kubeconfig), "predictions": json.dumps(predictions), **each}
+        result = json.loads(json.dumps(run_module("converge", check_mode=step.get("check_mode", False), **arguments)))
+        for name, more in json.loads(result.pop("predictions", "{}")).items():
+            predictions[name] += more
+    return result
 
 
-def run_through_ansible(plane, step, options, folder):
+def run_through_ansible(plane, step, options, folder, previews):
+    earlier = [{"steadystate.k8s.converge": each, "check_mode": True, "ignore_errors": True} for each in previews]
     task = {
         "steadystate.k8s.converge": {**options, "definition": _Template("{{ item }}")} if "loop" in step else options,
         "check_mode": step.get("check_mode", False),
@@ -41,7 +48,7 @@ def run_through_ansible(plane, step, options, folder):
         **{keyword: step[keyword] for keyword in ("vars", "loop") if keyword in step},
     }
     show = {"ansible.builtin.debug": {"msg": _Template("RESULT<{{ result | to_json | b64encode }}>")}}
-    play = {"hosts": "localhost", "connection": "local", "gather_facts": False, "tasks": [task, show]}
+    play = {"hosts": "localhost", "connection": "local", "gather_facts": False, "tasks": [*earlier, task, show]}
     playbook = folder / "playbook.yml"
     playbook.write_text(yaml.dump([play], Dumper=_UnsafeDumper, sort_keys=False), encoding="utf-8")
     output = run_playbook(playbook, environment=with_collection(plane.environment()), folder=folder).output

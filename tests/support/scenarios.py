@@ -37,6 +37,7 @@ class _ScenarioRun:
         self.namespace = namespace
         self.through_ansible = through_ansible
         self.remembered = {}
+        self.previews = []
         self.folder = folder
         # A scenario may pass its whole folder as src, so our own playbooks stay out of it.
         self.files_folder = folder / "files"
@@ -74,9 +75,11 @@ class _ScenarioRun:
         if "converge_text" in step:
             (folder / "manifests.yaml").write_text(step["converge_text"], encoding="utf-8")
             options["src"] = str(folder / "manifests.yaml")
+        previews = self.previews if step.get("check_mode") else []
+        self.previews = [*previews, options] if step.get("check_mode") else []
         if self.through_ansible or "loop" in step or "vars" in step or "template" in options:
-            return scenario_tasks.run_through_ansible(self.plane, step, options, folder)
-        return scenario_tasks.run_in_process(self.plane, step, options)
+            return scenario_tasks.run_through_ansible(self.plane, step, options, folder, previews)
+        return scenario_tasks.run_in_process(self.plane, step, options, previews)
 
     def kubectl(self, step, number):
         stdin = step.get("stdin")

@@ -94,8 +94,13 @@ class Cluster:
         field_selector: str = "",
         first_limit: int = PAGE_SIZE,
         metadata_only: bool = False,
+        is_quiet: bool = False,
     ) -> Iterator[Page]:
-        """Yield a list page by page. If its continue token expires it starts over, with a page that `is_first`."""
+        """Yield a list page by page. If its continue token expires it starts over, with a page that `is_first`.
+
+        With `is_quiet`, the user does not hear that a kind which they never named is deprecated.
+        """
+        warn = (lambda text: None) if is_quiet else None
         selectors = {
             "labelSelector": ",".join(filter(None, [label_selector, _EVERYTHING])),
             "fieldSelector": field_selector,
@@ -105,7 +110,7 @@ class Cluster:
         while True:
             query = {**selectors, "limit": PAGE_SIZE if token else first_limit, "continue": token}
             try:
-                answer = self._call("GET", resource, resource.path(namespace), query=query, accept=accept)
+                answer = self._call("GET", resource, resource.path(namespace), query=query, accept=accept, warn=warn)
             except ApiError as error:
                 if error.code != 410 or restarts == _LIST_RESTARTS:
                     raise
@@ -211,6 +216,13 @@ class Cluster:
             "deleteOptions": {"preconditions": {"uid": metadata["uid"]}},
         }
         self._write("POST", PODS, f"{_path_of(PODS, pod)}/eviction", write, body)
+
+    def is_predicted(self, resource: Resource, manifest: Manifest) -> bool:
+        """Whether what is read of the object is what an earlier task in check mode would have left."""
+        return False
+
+    def note_unsent(self, resource: Resource, before: Manifest | None, after: Manifest | None, manager: str) -> None:
+        """Say what a write does to an object. In check mode the later tasks of the run then see that."""
 
     def close(self) -> None:
         self.transport.close()

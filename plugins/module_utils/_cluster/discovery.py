@@ -104,6 +104,23 @@ class Discovery:
         ]
         return next(filter(None, (self.find(version, kind) for version in versions)), None)
 
+    def deletable_in_namespaces(self) -> tuple[list[Resource], list[str]]:
+        """Return every kind that goes with its namespace, and the API versions that do not answer."""
+        groups = self._document("/apis").get("groups", [])
+        found: dict[tuple[str, str], Resource] = {}
+        silent = []
+        for api_version in ["v1", *(version["groupVersion"] for group in groups for version in group["versions"])]:
+            try:
+                entries = self._document(_root(api_version)).get("resources") or []
+            except ApiError:
+                silent.append(api_version)
+                continue
+            for entry in entries:
+                is_deletable = entry["namespaced"] and {"list", "delete"} <= set(entry.get("verbs") or ())
+                if is_deletable and (resource := self.find(api_version, entry["kind"])):
+                    found.setdefault((resource.group, resource.kind), resource)
+        return list(found.values()), silent
+
     def schema_of(self, resource: Resource) -> Manifest | None:
         """Return the kind's schema from the server's OpenAPI document, or None if that is not to be had."""
         version = resource.api_version.rpartition("/")[2]

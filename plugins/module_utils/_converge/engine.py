@@ -14,6 +14,7 @@ from .._data import Manifest, is_terminating, with_metadata
 from .._errors import SteadyStateError
 from . import kinds
 from .apply.batch import Batch
+from .apply.handover import Handover
 from .apply.input_owners import InputOwners
 from .apply.links import Link
 from .apply.operator_sdk import OperatorResource
@@ -24,7 +25,7 @@ from .delete.deletion import Deletion
 from .delete.gate import Gate
 from .delete.guards import Cause
 from .delete.remover import Remover
-from .model import DEFAULT_PHASE, FIRST_PHASE, UNREAD, Options, Position, Target
+from .model import DEFAULT_PHASE, FIRST_PHASE, UNREAD, Holdings, Options, Position, Target
 from .plan import rejections
 from .plan.observe import Observer, SeenMembers, grouped
 from .plan.planner import Planner
@@ -47,6 +48,7 @@ class Engine:
         seen_members: SeenMembers | None = None,
         owners: InputOwners | None = None,
         links: Sequence[Link] = (),
+        holdings: Holdings | None = None,
     ) -> None:
         self._cluster = cluster
         self._options = options
@@ -57,10 +59,11 @@ class Engine:
         self._operator_resource = OperatorResource(cluster) if cluster.operator_resource else None
         self.prerequisites = Prerequisites(cluster, options)
         self._planner = Planner(cluster, options, self.prerequisites)
-        self.gate = Gate(cluster, options, self._waiter)
+        self.gate = Gate(cluster, options, self._waiter, holdings)
         links = [owners, *links] if owners else links
+        handover = Handover(cluster, self.gate, holdings.namespace or "default") if holdings else None
         self._run = run = Run(
-            cluster, options, report, self.prerequisites, self._planner, self.gate, self._waiter, links
+            cluster, options, report, self.prerequisites, self._planner, self.gate, self._waiter, links, handover
         )
         self.batch = Batch(partial(Writer, run), report, options.concurrency)
         self._remover = Remover(options, report, self.gate, self._waiter, self.batch)
@@ -103,11 +106,13 @@ class Engine:
         writer.apply()
         return writer.live
 
-    def delete(self, targets: Sequence[Target], pruned: Sequence[Target] = (), wait: bool = False) -> None:
+    def delete(
+        self, targets: Sequence[Target], pruned: Sequence[Target] = (), wait: bool = False, cause: Cause = Cause.ABSENT
+    ) -> None:
         """Delete the objects that the user named, and prune others. The guards of the gate hold for each."""
         named = self.read(targets)
         requests = [
-            *(Deletion(each, Cause.ABSENT) for each in named),
+            *(Deletion(each, cause) for each in named),
             *(Deletion(each, Cause.PRUNE) for each in pruned),
         ]
         if self._operator_resource:

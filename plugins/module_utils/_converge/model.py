@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Tuple
 
@@ -13,9 +13,12 @@ from .plan.fieldsets import FieldSet
 
 Identity = Tuple[str, str, str, str]  # group, kind, namespace, name: the version is no part of it
 UNREAD: Any = object()
+OUR_PREFIX = "steadystate.k8s/"
 CREATE_ONLY = "steadystate.k8s/create-only"
 KEEP = "steadystate.k8s/keep"
 PHASE = "steadystate.k8s/phase"
+SWITCHES = (CREATE_ONLY, KEEP, PHASE)  # Users set these. The other annotations under our prefix are our own records.
+RECREATING = "steadystate.k8s/recreating"
 HELM_POLICY = "helm.sh/resource-policy"
 _HELM_RELEASE = "meta.helm.sh/release-name"
 DEFAULT_FIELD_MANAGER = "steadystate"
@@ -37,7 +40,9 @@ class Options:
     recreate: bool = False
     successor_inherits: bool = False  # recreate orphans what the object owns, for the new one to adopt
     max_deletions: int | None = None
-    find_dependents: bool = False  # a feature whose objects own nothing of the user's needs no such search
+    delete_contents: bool = False  # a CRD or a Namespace may be deleted with other people's objects inside
+    refuses_partial: bool = False  # a manifest that looks like a part of its object must not replace the whole
+    empties_data: bool = False  # the manifest of a Secret has said `data: {}`
     wait: bool = False
     wait_timeout: float = 120
     concurrency: int = DEFAULT_CONCURRENCY
@@ -151,6 +156,7 @@ class Target:
     release: str = ""  # if it comes from a chart
     runs_once: bool = False
     serves_webhook: bool = False
+    patch: Manifest | None = None  # under patch_only, the manifest with the nulls that remove fields
 
     def options(self, of_task: Options, live: Manifest | None = None) -> Options:
         """Return the options for this object. With `live`, they include taking it over from its Helm release."""
@@ -192,6 +198,19 @@ class Target:
     @property
     def identity(self) -> Identity:
         return identity_of(self.resource, self.manifest)
+
+
+@dataclass(frozen=True)
+class Holdings:
+    """What a delete must know of its task. A feature whose objects own nothing of the user's has none."""
+
+    wanted: Sequence[Target] = ()  # none of these is collected, and no owner that one names is pruned
+    left_alone: Collection[Identity] = ()  # the task names these, and means them to stay as they are
+    set_id: str = ""
+    spares_what_pods_use: bool = False
+    namespace: str | None = None  # where the task keeps its records
+    # The kinds to search for dependents in a namespace, or in all. They are asked for only before a delete.
+    kinds_in: Callable[[str | None], Iterable[Resource]] = lambda namespace: ()
 
 
 def is_annotated(manifest: Manifest, switch: str) -> bool:

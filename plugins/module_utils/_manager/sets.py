@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from .._converge.report.report import WRITES
 from .._errors import InputError
 from .outcomes import status_of
 
 # If two sets had the same manifests or the same name, they would take each other's objects.
 _NEVER_COMMON = ("definition", "src", "template", "kustomize", "helm", "apply_set")
-_CLUSTER_CHOICE = ("kubeconfig", "context", "host")
+CLUSTER_CHOICE = ("kubeconfig", "context", "host")
 
 
 def label(index: int) -> str:
@@ -26,7 +28,7 @@ def options_of_sets(
     if shared := [name for name in _NEVER_COMMON if common.get(name)]:
         raise InputError(f"converge_{shared[0]} cannot be combined with converge_sets. Move it into one of the sets.")
     for index, own in enumerate(sets):
-        if is_cluster_chosen and (given := [name for name in _CLUSTER_CHOICE if own.get(name)]):
+        if is_cluster_chosen and (given := [name for name in CLUSTER_CHOICE if own.get(name)]):
             raise InputError(
                 f"{label(index)}: {given[0]} cannot be combined with reconcile_kubeconfig or reconcile_context."
             )
@@ -36,8 +38,34 @@ def options_of_sets(
     return options
 
 
+def sets_in_arguments(arguments: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Return each set's options, from arguments of converge_sets that have not been checked."""
+    sets, common = arguments.get("sets") or [{}], arguments.get("common") or {}
+    if not isinstance(sets, list) or not all(isinstance(each, Mapping) for each in (common, *sets)):
+        return []
+    return [{**arguments, **common, **own} for own in sets]
+
+
+def continued(stopped: Mapping[str, Any], whole: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a run's result, with what an earlier call wrote before it stopped. The run found those unchanged."""
+    written = [
+        row for row in stopped.get("changes", []) if row["action"] in WRITES and row not in whole.get("changes", [])
+    ]
+    summary = Counter(row["action"] for row in written)
+    earlier = {"changed": bool(written), "changes": written, "summary": {**summary, "unchanged": -len(written)}}
+    earlier.update(
+        {key: stopped[key] for key in ("api", "seconds", "diff") if key in stopped and (written or key != "diff")}
+    )
+    return followed_by(earlier, whole) if "summary" in whole else dict(whole)
+
+
+def followed_by(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
+    result: dict[str, Any] = _combined(earlier, later)
+    return {**result, "seconds": round(result["seconds"], 3)} if "seconds" in result else result
+
+
 def merged(options: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    """`results` has one entry for each set that ran. Only the last can have failed."""
+    """`results` has one entry for each set that ran. Only one can have failed."""
     result: dict[str, Any] = reduce(_combined, results, {})
     result["seconds"] = round(result.get("seconds", 0), 3)
     if "warnings" in result:
@@ -45,7 +73,8 @@ def merged(options: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, 
     left_out = len(options) - len(results)
     if result.get("failed"):
         rest = f"\nLater sets that were not run: {left_out}." if left_out else ""
-        result["msg"] = f"{label(len(results) - 1)}: {result.get('msg', '')}{rest}"
+        index = next(index for index, each in enumerate(results) if each.get("failed"))
+        result["msg"] = f"{label(index)}: {results[index].get('msg', '')}{rest}"
     result["sets"] = [
         {"apply_set": own.get("apply_set"), "status": status_of(outcome), "summary": outcome.get("summary", {})}
         for own, outcome in zip(options, [*results, *[{}] * left_out])
@@ -56,7 +85,7 @@ def merged(options: Sequence[Mapping[str, Any]], results: Sequence[Mapping[str, 
 def _raise_if_one_prunes_another(options: Sequence[Mapping[str, Any]]) -> None:
     for index, later in enumerate(options):
         for earlier_index, earlier in enumerate(options[:index]):
-            is_same = all(later.get(key) == earlier.get(key) for key in ("apply_set", "namespace", *_CLUSTER_CHOICE))
+            is_same = all(later.get(key) == earlier.get(key) for key in ("apply_set", "namespace", *CLUSTER_CHOICE))
             prunes = any(boolean(each.get("prune"), strict=False) for each in (earlier, later))
             if later.get("apply_set") and is_same and prunes:
                 raise InputError(

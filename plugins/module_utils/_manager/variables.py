@@ -13,7 +13,7 @@ COMMON_NAMESPACES = "reconcile_namespaces"
 CLUSTER_OPTIONS = ("kubeconfig", "context")  # the connection options that are variables of reconcile
 SETS = "converge_sets"  # a variable of the role converge, and the module that the role runs
 # The action plugin or the role reconcile sets these, and a user does not.
-_NOT_VARIABLES = ("missing_crds", "src_gaps", "predictions", "contents", "switches", "start")
+_NOT_VARIABLES = ("missing_crds", "src_gaps", "predictions", "turn", "contents", "switches", "start")
 _EMPTY_VALUES: dict[str, Any] = {"str": "", "path": "", "list": [], "dict": {}}
 
 

@@ -18,6 +18,7 @@ converge_apply_set: ""
 converge_prune: false
 converge_allow_empty: false
 converge_max_deletions: null
+converge_delete_contents: false
 converge_rules: []
 converge_validate_first: false
 converge_restart_on_config_change: false

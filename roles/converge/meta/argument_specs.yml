@@ -54,7 +54,8 @@ argument_specs:
         description:
           - Whether the objects should exist.
           - V(patched) sets the given fields on objects that exist, and skips the others with a warning. It never creates,
-            adopts or recreates an object, and removes no field.
+            adopts or recreates an object, and removes only the fields that are null.
+          - With C(converge_apply_set), V(absent) takes only what the set holds. Without, it deletes whatever the input names.
         type: str
         choices:
           - present
@@ -132,6 +133,13 @@ argument_specs:
           - If the run would prune, recreate or delete more objects than this, it fails before the first delete, and names
             them.
         type: int
+      converge_delete_contents:
+        description:
+          - Whether a CustomResourceDefinition may be deleted although it has objects outside the input and the set, and a
+            Namespace although it holds a kept object or a member of another set. If not, the task fails before its first
+            delete, and names them.
+        type: bool
+        default: false
       converge_rules:
         description:
           - Settings for some of the objects. Where several rules match an object, the later one wins.

@@ -22,6 +22,7 @@
       prune: "{{ converge_prune }}"
       allow_empty: "{{ converge_allow_empty }}"
       max_deletions: "{{ omit if converge_max_deletions is none else converge_max_deletions }}"
+      delete_contents: "{{ converge_delete_contents }}"
       rules: "{{ converge_rules }}"
       validate_first: "{{ converge_validate_first }}"
       restart_on_config_change: "{{ converge_restart_on_config_change }}"

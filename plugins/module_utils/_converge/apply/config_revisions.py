@@ -10,11 +10,11 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from ..._data import Manifest, annotations_of, dig, uid_of, with_annotations
 from .. import kinds
-from ..model import Target
+from ..delete.pod_usage import configs_named_in
+from ..model import Identity, Target
 from ..plan.plans import Plan
 from .links import Link
 
@@ -22,11 +22,6 @@ REVISION = "steadystate.k8s/config-revision"  # the counter; on a pod template, 
 RECORD = "steadystate.k8s/config-revisions"
 _WORKLOADS = {("apps", kind) for kind in ("Deployment", "StatefulSet", "DaemonSet")}
 _CONFIGS = (kinds.CONFIG_MAP, kinds.SECRET)
-# The fields of a pod's spec that name a ConfigMap or a Secret. The kubelet reads imagePullSecrets anew each time.
-_REFERENCES = {
-    **dict.fromkeys(("configMap", "configMapRef", "configMapKeyRef"), "ConfigMap"),
-    **dict.fromkeys(("secret", "secretRef", "secretKeyRef"), "Secret"),
-}
 
 
 class ConfigRevisions(Link):
@@ -39,6 +34,15 @@ class ConfigRevisions(Link):
         }
         self._counted = {(identity[2], name) for identity, names in self._used.items() for name in names}
         self._revisions: dict[tuple[str | None, str], str] = {}
+        self._recorded: dict[Identity, dict[str, str]] = {}
+
+    def is_outdated(self, workload: Target) -> bool:
+        """Whether a ConfigMap or Secret of the workload was written after it, in a later phase."""
+        recorded = self._recorded.get(workload.identity)
+        return recorded is not None and any(
+            self._revisions.get((workload.namespace, name), recorded.get(name)) != recorded.get(name)
+            for name in self._used[workload.identity]
+        )
 
     def must_wait_for_others(self, target: Target) -> bool:
         return bool(self._used and self._used.get(target.identity))
@@ -73,6 +77,7 @@ class ConfigRevisions(Link):
                 for name in names
                 if (revision := self._revisions.get((target.namespace, name), old.get(name)))
             }
+            self._recorded[target.identity] = new
             record = ",".join(f"{name}={revision}" for name, revision in new.items())
             manifest = with_annotations(manifest, {RECORD: record})
             if live and any(_has_changed(old.get(name), revision) for name, revision in new.items()):
@@ -98,11 +103,4 @@ def _counter(live: Manifest) -> int:
 
 
 def _references(workload: Manifest) -> Iterator[str]:
-    queue: list[Any] = [dig(workload, "spec", "template", "spec")]
-    for value in queue:
-        if isinstance(value, list):
-            queue += value
-        elif isinstance(value, dict):
-            queue += value.values()
-            for field in _REFERENCES.keys() & value.keys():
-                yield f"{_REFERENCES[field]}/{dig(value, field, 'name') or dig(value, field, 'secretName')}"
+    return (f"{kind}/{name}" for kind, name in configs_named_in(dig(workload, "spec", "template", "spec")))

@@ -11,19 +11,21 @@ from typing import TypeVar
 from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import retry_on_conflict
-from ..._data import Manifest, describe, is_terminating, owner_references_of, uid_of
+from ..._data import Manifest, annotations_of, describe, is_terminating, owner_references_of, uid_of
 from ..._errors import SteadyStateError
 from ..delete.deletion import Deletion
 from ..delete.gate import Gate
 from ..delete.guards import Cause
-from ..model import UNREAD, Options, SkipReason, Target
+from ..model import RECREATING, UNREAD, Options, SkipReason, Target
 from ..plan.planner import Planner
 from ..plan.plans import UNCHANGED, Plan
 from ..plan.prerequisites import Prerequisites
+from ..plan.recreation import successor_of
 from ..report.masking import scrubbed
 from ..report.report import Report
 from ..wait.causes import why_it_lingers
 from ..wait.waiter import Waiter
+from .handover import Handover, marked
 from .links import Link
 from .sending import Sender
 
@@ -46,6 +48,7 @@ class Run:
     gate: Gate
     waiter: Waiter
     links: Sequence[Link] = ()
+    handover: Handover | None = None
 
     def note(self, target: Target, live: Manifest | None) -> None:
         for link in self.links:
@@ -64,6 +67,7 @@ class Writer:
         self._gate = run.gate
         self._waiter = run.waiter
         self._links = run.links
+        self._handover = run.handover
         self._note = run.note
         self.target = target
         self._live = target.live
@@ -97,7 +101,7 @@ class Writer:
         def skip_reason(live: Manifest | None) -> SkipReason | None:
             if live is None:
                 return None
-            is_namesake = deletion.cause is Cause.PRUNE and uid_of(live) != uid_of(deletion.live)
+            is_namesake = deletion.cause is not Cause.ABSENT and uid_of(live) != uid_of(deletion.live)
             return self._gate.skip_reason(self.target, live, deletion.cause) or (_NAMESAKE if is_namesake else None)
 
         self._until_settled(partial(self._delete, deletion), skip_reason)
@@ -144,24 +148,54 @@ class Writer:
             if self._options.dry_run:
                 return Plan("created", after=self.target.manifest, verified=False)
             self._wait_until_gone(self._live)
-        target = self.target
-        for link in self._links:
-            target = link.bound(target, self._live)
-        if self._live is None:
-            plan = self._planner.creation(target, self._dry_run)
-        elif self._planner.is_settled(target, self._live):
-            return self._change_by_sparing(self._live)
-        else:
-            has_busy_writer = self._conflicts >= _CONFLICTS_OF_A_BUSY_WRITER
-            plan = self._planner.update(target, self._live, self._dry_run, has_busy_writer)
-        if plan is UNCHANGED and self._live:
-            return self._change_by_sparing(self._live)
-        for link in self._links:
-            plan = link.amended(target, plan)
+        if self._finish_handover():
+            self._report.note_side_effect(
+                f"{describe(self.target.manifest)}: a recreate that was cut off is tidied up."
+            )
+        return self._update(self._live) if self._live else self._create()
+
+    def _create(self) -> Plan:
+        predecessor = self._handover.recall(self.target, self._options) if self._handover else None
+        target = self._bound(predecessor)
+        if predecessor:
+            target = replace(target, manifest=successor_of(predecessor, target.manifest, self._options.ignore_fields))
+        plan = self._amended(target, self._planner.creation(target, self._dry_run))
+        self._send(plan, partial(self._carry_out, replace(plan, body=marked(plan.body)) if predecessor else plan))
+        if predecessor:
+            self._unconfirmed = plan
+            self._finish_handover()
+        return plan
+
+    def _update(self, live: Manifest) -> Plan:
+        target = self._bound(live)
+        if self._planner.is_settled(target, live):
+            return self._change_by_sparing(live)
+        has_busy_writer = self._conflicts >= _CONFLICTS_OF_A_BUSY_WRITER
+        plan = self._planner.update(target, live, self._dry_run, has_busy_writer)
+        if plan is UNCHANGED:
+            return self._change_by_sparing(live)
+        plan = self._amended(target, plan)
         if plan.action == "recreated":
-            return self._recreate(plan)
+            return self._recreate(target, plan)
         self._send(plan, partial(self._carry_out, plan))
         return plan
+
+    def _bound(self, live: Manifest | None) -> Target:
+        target = self.target
+        for link in self._links:
+            target = link.bound(target, live)
+        return target
+
+    def _amended(self, target: Target, plan: Plan) -> Plan:
+        for link in self._links:
+            plan = link.amended(target, plan)
+        return plan
+
+    def _finish_handover(self) -> bool:
+        if not (self._handover and self._live and RECREATING in annotations_of(self._live)):
+            return False
+        self._live = self._handover.finish(self.target, self._live, self._write)
+        return True
 
     def _change_by_sparing(self, live: Manifest) -> Plan:
         """The recreate of a former owner may have removed the reference that this update was going to remove."""
@@ -178,17 +212,20 @@ class Writer:
                 self._live = written
                 self._unconfirmed = plan  # If a later write meets a conflict, the object has still been changed.
 
-    def _recreate(self, plan: Plan) -> Plan:
-        old = plan.before or {}
+    def _recreate(self, target: Target, plan: Plan) -> Plan:
+        old, successor = plan.before or {}, plan.body
         self._gate.count([self.target])
         [deletion] = self._gate.with_effects([Deletion(replace(self.target, live=old), Cause.RECREATE, plan.body)])
+        if self._handover and self._handover.is_needed(target, old, self._options):
+            old, successor = self._handover.begin(target, old, self._options, self._write), marked(successor)
+            deletion = replace(deletion, target=replace(self.target, live=old))
         plan = self._remove(deletion, plan) or _with_effects(plan, deletion)
         if self._options.dry_run:
             self._live = plan.body
             return plan
         try:
             self._wait_until_gone(old)
-            self._live = self._sender.create_successor(plan.body)
+            self._live = self._sender.create_successor(successor)
         except SteadyStateError as error:
             if isinstance(error, ApiError) and error.is_stale:
                 self._unconfirmed = plan
@@ -197,6 +234,8 @@ class Writer:
             raise SteadyStateError(
                 f"It was deleted to be created again, which the next run does: {error}", error.reason
             ) from error
+        self._unconfirmed = plan
+        self._finish_handover()
         return plan
 
     def _delete(self, deletion: Deletion) -> Plan:
@@ -251,10 +290,12 @@ class Writer:
             self._report.unchanged()
             return
         with_status = not self.target.resource.has_status
-        self._report.changed(plan.action, plan.before, plan.after, plan.verified, plan.msg, with_status, plan.details)
+        verified = plan.verified and not self._cluster.is_predicted(self.target.resource, self.target.manifest)
+        self._report.changed(plan.action, plan.before, plan.after, verified, plan.msg, with_status, plan.details)
         for warning in plan.warnings:
             self._warn(warning)
         self._prerequisites.note(self.target, plan)
+        self._cluster.note_unsent(self.target.resource, plan.before, plan.as_stored or plan.after, self._write.manager)
         if plan.before and plan.after and self._options.dry_run:
             is_recreated = plan.action == "recreated"
             self._gate.note_prediction(plan.before, plan.body if is_recreated else plan.after, is_recreated)

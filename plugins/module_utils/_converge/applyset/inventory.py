@@ -7,17 +7,16 @@ from typing import Any
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import CONFIG_MAPS
 from ..._cluster.errors import ApiError
-from ..._data import describe, is_terminating
+from ..._data import describe, is_terminating, some_of
 from ..._errors import SteadyStateError
 from .. import kinds
-from ..load.manifests import PART_OF
 from ..model import DEFAULT_FIELD_MANAGER, Options, Target
-from ..plan.managed_fields import appliers_of_label
 from ..report.masking import scrubbed
 from ..report.report import Report
 from ..wait.causes import Causes
 from ..wait.readiness import pending
 from .parent import ID_LABEL, PARENT_PREFIX, ApplySet
+from .unapplied import unapplied_in
 
 
 def describe_sets(cluster: Cluster, namespace: str | None, name: str | None, report: Report) -> list[dict[str, Any]]:
@@ -38,15 +37,18 @@ def describe_sets(cluster: Cluster, namespace: str | None, name: str | None, rep
 def _describe_set(cluster: Cluster, namespace: str, name: str, causes: Causes, report: Report) -> dict[str, Any]:
     named = {"name": name, "namespace": namespace}
     try:
-        members = ApplySet(cluster, namespace, name, Options(DEFAULT_FIELD_MANAGER), report).members()
+        apply_set = ApplySet(cluster, namespace, name, Options(DEFAULT_FIELD_MANAGER), report)
+        members = apply_set.members()
     except SteadyStateError as error:
         if isinstance(error, ApiError) and error.code == 401:
             raise
         report.warn(f"The members of the set {name} in {namespace} cannot be listed: {error}")
         return {**named, "ready": False, "members": [], "msg": str(error)}
     # A controller may copy a member's labels, as to a Service's Endpoints.
-    members = [each for each in members if appliers_of_label(each.manifest, PART_OF)]
+    members = [each for each in members if apply_set.membership.appliers(each.manifest)]
     rows = [_describe_member(each, causes) for each in sorted(members, key=lambda each: describe(each.manifest))]
+    if unapplied := unapplied_in(apply_set):
+        return {**named, "ready": False, "members": rows, "msg": f"Its last run could not apply {some_of(unapplied)}."}
     return {**named, "ready": all(row["ready"] for row in rows), "members": rows}
 
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from ..._data import Manifest, controller_of, dig, labels_of, with_labels
+from ..._data import Manifest, annotations_of, controller_of, dig, labels_of, with_annotations, with_labels
+from ..delete.guards import kept_because_of
 from ..load.manifests import PART_OF, SHARE
-from ..model import ObjectPolicy, Options, PolicyWrapper, SkipReason, Target
-from ..plan.managed_fields import Ownership, appliers_of_label, is_named
+from ..model import PATCH_FIELD_MANAGER, ObjectPolicy, Options, PolicyWrapper, SkipReason, Target, keep_annotation
+from ..plan.managed_fields import Ownership, appliers_of, appliers_of_label, is_named
 from ..plan.marks import marks_of, with_marks
 from ..plan.updates import adopts_client_side, has_body, is_patch
+from .additions import record_key
 from .authorship import looks_created_by_others
 
 # The values of the label SHARE.
@@ -29,25 +32,40 @@ class Membership:
         manifest = with_labels(target.manifest, {PART_OF: self.set_id, SHARE: WHOLE})
         return replace(target, manifest=manifest, policy=_MemberPolicy(target, self))
 
-    def unless_anothers(self, target: Target) -> Target:
-        """Return a target that is not deleted if it is a member of another set."""
-        return replace(target, policy=_SkipOtherSets(target.policy, self))
-
     def departing(self, member: Target) -> Target:
-        return replace(member, policy=_PrunePolicy(self))
+        """`member.manifest` is what the input says of it, or the live object if the input no longer has it."""
+        kept_by = None if member.manifest is member.live else keep_annotation(member.manifest)
+        return replace(member, policy=_PrunePolicy(self, kept_by))
 
-    def holders(self, live: Manifest) -> list[str]:
-        """Return those of our field managers that applied the set's label.
+    def appliers(self, live: Manifest) -> list[str]:
+        """Return the field managers that marked the object for this set.
 
         On a copy of a member, the label is owned by whoever made the copy, so the result is empty.
         """
-        if labels_of(live).get(PART_OF) != self.set_id:
-            return []
+        if labels_of(live).get(PART_OF) == self.set_id:
+            return appliers_of_label(live, PART_OF)
+        return appliers_of(live, ("metadata", "annotations", self.record_key))
+
+    def is_marked(self, live: Manifest) -> bool:
+        """Whether the object has the set's label, or is another set's member to which this one has added fields."""
+        return labels_of(live).get(PART_OF) == self.set_id or self.record_key in annotations_of(live)
+
+    def holders(self, live: Manifest) -> list[str]:
+        """Return those of the appliers in whose name this task may act."""
         return [
             manager
-            for manager in appliers_of_label(live, PART_OF)
+            for manager in self.appliers(live)
             if manager == self.options.field_manager or is_named(manager, self.options.adopt_managers)
         ]
+
+    def only_patches(self, live: Manifest) -> bool:
+        """Whether the set has never meant to describe the whole object."""
+        is_anothers = labels_of(live).get(PART_OF) != self.set_id
+        return self.options.patch_only or is_anothers or self.holders(live) == [PATCH_FIELD_MANAGER]
+
+    @cached_property
+    def record_key(self) -> str:
+        return record_key(self.set_id)
 
     def other_set(self, live: Manifest) -> str | None:
         """Return the name of the set that holds the object, if that is another one."""
@@ -100,42 +118,46 @@ class _MemberPolicy(PolicyWrapper):
 
     def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
         manifest = super().adjust_to_live(manifest, live)
-        share = self._membership.share(manifest, live, self._options_for(self._membership.options, live))
+        membership = self._membership
+        if membership.options.patch_only and labels_of(live).get(PART_OF, membership.set_id) != membership.set_id:
+            # A patch must not change whose member an object is. Its record of additions marks the object instead.
+            return with_marks(manifest, {at: value for at, value in marks_of(manifest).items() if at[0] != "labels"})
+        share = membership.share(manifest, live, self._options_for(membership.options, live))
         if share == WHOLE:
             return manifest
+        if (record := annotations_of(live).get(membership.record_key)) is not None:
+            manifest = with_annotations(manifest, {membership.record_key: record})
         marks = {mark: value for mark, value in marks_of(manifest).items() if mark[1] != SHARE}
         return with_labels(with_marks(manifest, marks), {SHARE: share} if share else {})
 
     def warnings(self, live: Manifest) -> list[str]:
-        if other := self._membership.other_set(live):
+        is_about_patches = self._membership.options.patch_only or appliers_of_label(live, PART_OF) == [
+            PATCH_FIELD_MANAGER
+        ]
+        if not is_about_patches and (other := self._membership.other_set(live)):
             return [
                 f"It is taken from the set {other}. If that set still has it in its input, the two will take turns."
             ]
         return []
 
 
-class _SkipOtherSets(PolicyWrapper):
-    def __init__(self, inner: ObjectPolicy, membership: Membership) -> None:
-        super().__init__(inner)
-        self._membership = membership
-
-    def skip_reason(self, live: Manifest) -> SkipReason | None:
-        if other := self._membership.other_set(live):
-            why = f"It is a member of the set {other}, so it stays. To delete it, name that set or none."
-            return SkipReason("NotInSet", why)
-        return super().skip_reason(live)
-
-
 class _PrunePolicy(ObjectPolicy):
     """Decides whether a member may be pruned. It runs again if the object changes between the list and the delete."""
 
-    def __init__(self, membership: Membership) -> None:
+    def __init__(self, membership: Membership, kept_by: str | None) -> None:
         self._membership = membership
+        self._kept_by = kept_by
 
     def skip_reason(self, live: Manifest) -> SkipReason | None:
         holders = self._membership.holders(live)
         if not holders:
-            return SkipReason("NotInSet", "It left the set while this run was pruning, and stays.", warn=False)
+            other = self._membership.other_set(live)
+            what = f"a member of the set {other}" if other else "no member of the set"
+            return SkipReason(
+                "NotInSet", f"It is {what}, so it stays. To delete it, use state=absent with no apply_set."
+            )
+        if self._kept_by:
+            return kept_because_of(self._kept_by)
         if (owner := controller_of(live)) and not any(
             _applied_owner_reference(live, manager, owner) for manager in holders
         ):

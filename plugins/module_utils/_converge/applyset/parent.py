@@ -25,7 +25,7 @@ from ..._redaction import shown
 from .. import kinds
 from ..engine import Engine
 from ..load.manifests import PART_OF
-from ..model import Options, Target, identity_of
+from ..model import PATCH_FIELD_MANAGER, Options, Target, identity_of
 from ..plan.managed_fields import appliers_of_label
 from ..plan.observe import MAX_SINGLE_GETS, SeenMembers
 from ..report.report import Report
@@ -76,6 +76,43 @@ def check_name(name: str, option: str = "apply_set") -> str:
     return name
 
 
+class SetsInCluster:
+    """The kinds of all sets, whose members may be dependents of what a task deletes."""
+
+    def __init__(self, cluster: Cluster, namespaces: Sequence[str]) -> None:
+        self._cluster = cluster
+        self._namespaces = namespaces
+        self._parents: dict[str | None, list[Manifest] | None] = {}
+
+    def kinds_in(self, namespace: str | None) -> list[Resource]:
+        """Return the kinds of the sets that may have members in the namespace, as far as the parents can be seen."""
+        everywhere = [self._parents_in(scope) for scope in scopes_of(self._namespaces)]
+        if everywhere == [None] and namespace:
+            everywhere = [self._parents_in(namespace)]
+        wanted: set[kinds.GroupKind] = set()
+        for parent in (parent for parents in everywhere for parent in parents or ()):
+            listed = _Listed.recorded(parent)
+            if namespace in (None, parent["metadata"]["namespace"], *listed.namespaces):
+                wanted |= listed.kinds
+        found = []
+        for kind in sorted(wanted):
+            with suppress(ApiError):  # its API is down
+                found.append(self._cluster.discovery.preferred(*kind))
+        return list(filter(None, found))
+
+    def _parents_in(self, scope: str | None) -> list[Manifest] | None:
+        if scope not in self._parents:
+            try:
+                self._parents[scope] = self._cluster.list(CONFIG_MAPS, scope, ID_LABEL, metadata_only=True).items
+            except ApiError as error:
+                if error.code != 403:
+                    raise SteadyStateError(
+                        f"It was not deleted, because what it may own cannot be listed: {error}", error.reason
+                    ) from None
+                self._parents[scope] = None
+        return self._parents[scope]
+
+
 class ApplySet:
     def __init__(self, cluster: Cluster, namespace: str, name: str, options: Options, report: Report) -> None:
         self._cluster = cluster
@@ -85,8 +122,8 @@ class ApplySet:
         self._report = report
         digest = hashlib.sha256(f"{self._name}.{namespace}.ConfigMap.".encode()).digest()
         self.id = f"applyset-{base64.urlsafe_b64encode(digest).decode().rstrip('=')}-v1"
-        self.seen_members = SeenMembers(self.id)
         self.membership = Membership(self.id, options, self._name_of_set)
+        self.seen_members = SeenMembers(self.membership.is_marked)
         self._is_predicted = False
         self._lock = threading.Lock()
         self._names: dict[str, str] = {}
@@ -110,7 +147,11 @@ class ApplySet:
         with self._lock:
             try:
                 if self._parent:
-                    self._parent = self._cluster.patch(CONFIG_MAPS, self._parent, {"data": dict(changes)}, write)
+                    data = {key: value for key, value in {**self.data, **changes}.items() if value is not None}
+                    if write.dry_run:
+                        self._note({**self._parent, "data": data})
+                    else:
+                        self._parent = self._cluster.patch(CONFIG_MAPS, self._parent, {"data": dict(changes)}, write)
                     self._report.note_side_effect(f"{describe(self._parent)}: {note}.")
             except ApiError as error:
                 if error.code != 404:  # The parent may have gone with its namespace.
@@ -123,6 +164,11 @@ class ApplySet:
             with suppress(ApiError):
                 found.append(self._resource(kind))
         return list(filter(None, found))
+
+    @property
+    def uid(self) -> str:
+        """The parent's uid, by which two connections can be known to reach one set."""
+        return uid_of(self._parent) if self._parent else ""
 
     def check_namespace_before_first_wave(self, targets: Sequence[Target], engine: Engine) -> None:
         """Raise if the set's namespace is missing. `widen` finds that too, but after the first wave is written."""
@@ -195,7 +241,7 @@ class ApplySet:
             if delete_parent and not remaining and not newcomers:
                 engine.delete_aside(self._as_target())
                 self._report.note_side_effect(f"{describe(self._parent)}: the set is empty, and its parent is deleted.")
-                self._parent = None
+                self._note(None)
             else:
                 self._record(needed | _Listed.of(newcomers, self._namespace), engine)
         except ApiError as error:
@@ -211,7 +257,7 @@ class ApplySet:
             if (resource.group, resource.kind) not in needed.kinds
             or (resource.namespaced and namespace not in (self._namespace, *needed.namespaces))
             for live in self._labelled(resource, namespace)
-            if uid_of(live) not in gone and not is_terminating(live) and appliers_of_label(live, PART_OF)
+            if uid_of(live) not in gone and not is_terminating(live) and self.membership.appliers(live)
         ]
 
     def _as_target(self) -> Target:
@@ -259,9 +305,13 @@ class ApplySet:
 
     def _labelled(self, resource: Resource, namespace: str | None) -> Iterator[Manifest]:
         """A kind or a namespace that is gone has no members."""
+        # A set of patches may have added fields to the members of any other set.
+        has_patches = self._options.patch_only or PATCH_FIELD_MANAGER in self.managers
         try:
-            for page in self._cluster.pages(resource, namespace, f"{PART_OF} in ({self.id})"):
-                yield from page.items
+            for page in self._cluster.pages(
+                resource, namespace, PART_OF if has_patches else f"{PART_OF} in ({self.id})"
+            ):
+                yield from filter(self.membership.is_marked, page.items)
         except ApiError as error:
             if error.code != 404 and not (error.code == 403 and namespace and self._is_gone(namespace)):
                 raise
@@ -305,8 +355,12 @@ class ApplySet:
         }
         metadata["resourceVersion"] = dig(self._parent, "metadata", "resourceVersion", default="1")
         parent = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
-        self._parent = self._written(parent, engine)
+        self._note(self._written(parent, engine))
         self._report.note_side_effect(f"{describe(parent)}: the set's list of kinds and namespaces changes.")
+
+    def _note(self, parent: Manifest | None) -> None:
+        self._cluster.note_unsent(CONFIG_MAPS, self._parent, parent, self._options.field_manager)
+        self._parent = parent
 
     def _written(self, parent: Manifest, engine: Engine) -> Manifest:
         """Check mode cannot ask the server while the namespace is yet to come, or a departing webhook yet to go."""

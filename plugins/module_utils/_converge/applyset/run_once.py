@@ -1,7 +1,7 @@
 """Runs a Job once for each version of its manifest.
 
-The Job bears its version in an annotation. Since a TTL may remove the Job, a success is also recorded in the set's
-parent.
+The Job bears its version in an annotation. Since a TTL or a person may remove the Job, a success is also recorded in
+the set's parent.
 """
 
 from __future__ import annotations
@@ -15,8 +15,7 @@ from ..._cluster.errors import ApiError
 from ..._data import Manifest, annotations_of, dig, with_annotations, with_metadata
 from .. import kinds
 from ..apply.links import Link
-from ..model import Identity, ObjectPolicy, PolicyWrapper, Target
-from ..plan.plans import Plan
+from ..model import ObjectPolicy, PolicyWrapper, Target
 from ..report.report import Report
 from ..wait.readiness import has_condition
 from .parent import ApplySet
@@ -63,23 +62,15 @@ class SucceededJobs(Link):
     def __init__(self, members: ApplySet, report: Report) -> None:
         self._members = members
         self._report = report
-        self._written: set[Identity] = set()
 
     def has_succeeded(self, target: Target) -> bool:
         return target.runs_once and self._members.data.get(_key(target)) == _version(target.manifest)
-
-    def amended(self, target: Target, plan: Plan) -> Plan:
-        if target.runs_once:
-            self._written.add(target.identity)
-        return plan
 
     def note(self, target: Target, live: Manifest | None) -> None:
         if not target.runs_once or not live or _version(live) != _version(target.manifest):
             return
         version = _version(live) if has_condition(live, "Complete", "True") else None
-        # A Job that stays is its own record, so a run with nothing else to do need not write one.
-        is_due = target.identity in self._written or _removes_itself(live)
-        if is_due and self._members.data.get(_key(target)) != version:
+        if self._members.data.get(_key(target)) != version:
             try:
                 self._members.update_data({_key(target): version}, "the record of its Jobs changes")
             except ApiError as error:

@@ -9,17 +9,21 @@ from ..load.manifests import LAST_APPLIED
 from ..model import Target
 from ..plan import fieldsets, rejections
 from ..plan.compare import differences
+from ..plan.fieldsets import FieldSet
 from ..plan.managed_fields import Ownership, fields_in
-from ..plan.marks import with_marks
 from ..plan.plans import UNCHANGED, Plan, whole_object_patch
 from ..plan.updates import owned_part
+from .additions import bookkeeping_of, overwritten, record_key, recorded_additions
 from .authorship import adds_nothing
+from .membership import Membership
 
-_TAKEN_BACK = "It left the set. Someone else made it, so it stays, and only the set's own fields are taken back."
+_TAKEN_BACK = (
+    "It left the set. Someone else made it, so it stays, and only the fields that the set added are taken back."
+)
 _VALUES_STAY = (
     "It left the set. Someone else made it, so it stays. So do our values, without which it would be invalid."
 )
-_HOW_TO_DELETE = "To delete it, use state=absent."
+_HOW_TO_DELETE = "To delete it, use state=absent with no apply_set."
 
 
 def manifest_was_whole_object(cluster: Cluster, member: Target, manager: str) -> bool:
@@ -48,21 +52,27 @@ def manifest_was_whole_object(cluster: Cluster, member: Target, manager: str) ->
     return not differences(live, answer)
 
 
-def take_back(cluster: Cluster, member: Target, managers: list[str], live: Manifest, write: Write) -> Plan:
-    """Apply an empty manifest under each of the managers that hold the object."""
+def take_back(cluster: Cluster, member: Target, membership: Membership, live: Manifest, write: Write) -> Plan:
+    """Under each manager that holds the object, apply only those of its fields that the set did not add."""
+    managers = membership.holders(live)
+    bookkeeping = bookkeeping_of(live, membership.set_id)
+    added = recorded_additions(live, record_key(membership.set_id))
     after = live
     msg = _TAKEN_BACK
-    for manager in managers:
-        as_manager = Write(manager, write.dry_run, write.warn)
+
+    def keeping(fields: FieldSet, manager: str) -> Manifest:
         preconditions = {key: (live if write.dry_run else after)["metadata"][key] for key in ("uid", "resourceVersion")}
+        body = with_metadata(owned_part(member, after, fields), **preconditions)
+        return cluster.apply(member.resource, body, Write(manager, write.dry_run, write.warn))
+
+    for manager in managers:
+        owners = Ownership.of(after, manager)
         try:
-            blank = member.resource.blank(member.namespace, member.name)
-            after = cluster.apply(member.resource, with_metadata(blank, **preconditions), as_manager)
+            after = keeping({} if added is None else overwritten(owners, added, bookkeeping), manager)
         except ApiError as error:
             if not rejections.is_invalid(error) or "uid" in str([cause.get("field") for cause in error.causes]):
                 raise
-            values = with_marks(owned_part(member, after, Ownership.of(after, manager).ours), {})
-            after = cluster.apply(member.resource, with_metadata(values, **preconditions), as_manager)
+            after = keeping(fieldsets.subtract(owners.ours, bookkeeping), manager)
             msg = _VALUES_STAY
     return Plan("updated", live, after, msg=msg, warnings=[f"{msg} {_HOW_TO_DELETE}"]) if managers else UNCHANGED
 

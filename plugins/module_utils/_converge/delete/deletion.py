@@ -59,10 +59,11 @@ class Deletion:
     @property
     def _survivors_warning(self) -> str | None:
         spared = some_of(names_of(self.effects.spared))
+        unseen = "any claims among it" if "PersistentVolumeClaim" in self.unlisted else "an object of the input"
         if self.successor:
             return self._recreation_warning(self.successor)
         if self.effects.orphan and self.target.kind != kinds.STATEFUL_SET:
-            return f"All that it owns stays, pods too, for the sake of {spared or 'an object of the input'}."
+            return f"All that it owns stays, pods too, for the sake of {spared or unseen}."
         if self.effects.orphan and not spared:
             return "Its claims stay, if it has any."
         return f"It owned {spared}, which was spared. Delete that with state=absent." if spared else None

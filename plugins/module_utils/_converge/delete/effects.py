@@ -134,13 +134,17 @@ class _DependentsWalk:
         )
 
     def _may_own_unlisted_claims(self) -> bool:
-        """Whether a prune or recreate hits a StatefulSet whose PersistentVolumeClaims we may not list."""
+        """Whether the object may own PersistentVolumeClaims that must stay, and that we may not list.
+
+        Of Kubernetes' own workloads only a StatefulSet does, and the pods of the others must not be orphaned.
+        """
         root = self._planned.live
-        return (
-            kinds.group_kind(root) == kinds.STATEFUL_SET
-            and self._graph.cannot_see_claims(root["metadata"].get("namespace"))
-            and self._planned.cause is not Cause.ABSENT
-        )
+        kind, namespace = kinds.group_kind(root), root["metadata"].get("namespace")
+        if self._planned.cause is Cause.ABSENT or not self._graph.cannot_see_claims(namespace):
+            return False
+        if kind in kinds.POD_SPECS:
+            return kind == kinds.STATEFUL_SET
+        return kinds.is_custom(kind) or self._graph.may_have_collector(namespace)
 
     def _successor_inherits_data(self) -> bool:
         """Whether the object is recreated, and owns data or kept objects that the new one can adopt."""

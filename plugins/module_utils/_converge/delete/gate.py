@@ -3,54 +3,51 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..._cluster.client import Cluster, Write
-from ..._cluster.discovery import PODS, Resource
+from ..._cluster.discovery import PODS
 from ..._cluster.errors import ApiError
 from ..._data import Manifest, controller_of, describe, dig, owner_references_of, some_of, uid_of, with_metadata
 from ..._errors import SteadyStateError
 from .. import kinds
-from ..model import Identity, Options, SkipReason, Target, owner_identity
+from ..model import Holdings, Identity, Options, SkipReason, Target, owner_identity
 from ..plan.managed_fields import Ownership
 from ..report.wording import count_of_objects
 from ..wait.waiter import Waiter
 from . import sparing
+from .contents import CONTAINERS, Contents
 from .deletion import MOST_LISTED, Deletion, names_of
 from .effects import Effects, PlannedDelete, effects_of
 from .guards import Cause, guard_skip_reason
 from .owner_graph import OwnerGraph, OwnerSearch, PredictedReferences, deletes_its_claims, is_claim_of
+from .pod_usage import PodUsage
 
 
 class Gate:
     """Safe to share between threads."""
 
-    def __init__(self, cluster: Cluster, options: Options, waiter: Waiter) -> None:
+    def __init__(self, cluster: Cluster, options: Options, waiter: Waiter, holdings: Holdings | None) -> None:
         self._cluster = cluster
         self._options = options
         self._waiter = waiter
+        self._holdings = holdings
         self._lock = threading.Lock()
-        self._searched: list[Callable[[], Iterable[Resource]]] = []
         self._predicted = PredictedReferences()
-        self._wanted: set[Identity] = set()
-        self._named_owners: dict[Identity, Target] = {}
+        wanted = holdings.wanted if holdings else ()
+        self._staying = {*(target.identity for target in wanted), *(holdings.left_alone if holdings else ())}
+        self._named_owners = {
+            owner_identity(reference, namespace): target
+            for target in wanted
+            for reference in owner_references_of(target.manifest)
+            for namespace in (target.namespace, None)
+        }
         self._search: OwnerSearch | None = None
         self._counted: dict[Identity, str] = {}
         self._references_before: dict[str, list[Manifest]] = {}
         self._removed_links: set[tuple[str, str]] = set()  # the uids of a dependent and of its owner
-
-    def search_among(self, resources: Callable[[], Iterable[Resource]]) -> None:
-        """Look for dependents among these kinds too. They are asked for only when something is to be deleted."""
-        self._searched.append(resources)
-
-    def protect(self, wanted: Iterable[Target]) -> None:
-        """Note the objects that are to exist. None of them is collected, and no owner that one names is pruned."""
-        for target in wanted:
-            self._wanted.add(target.identity)
-            for reference in owner_references_of(target.manifest):
-                for namespace in (target.namespace, None):
-                    self._named_owners[owner_identity(reference, namespace)] = target
+        self.deleted: set[str] = set()  # the uids of what this run has deleted, or in check mode would have
 
     def note_prediction(self, before: Manifest, after: Manifest, is_recreated: bool) -> None:
         """Record a change that check mode did not make, so that a later delete is planned as if it had been made."""
@@ -87,29 +84,51 @@ class Gate:
         with self._lock:
             counted = {**self._counted, **{target.identity: describe(target.manifest) for target in targets}}
             if len(counted) > limit:
-                raise SteadyStateError(
-                    f"The run would delete {count_of_objects(len(counted))}, and max_deletions is "
-                    f"{limit}: {some_of(sorted(counted.values()), MOST_LISTED)}. Check the input, or raise the limit.",
-                    "TooManyDeletions",
-                )
+                raise too_many_deletions(list(counted.values()), limit)
             self._counted = counted
 
     def with_effects(self, deletions: Sequence[Deletion]) -> list[Deletion]:
         """Work out what these deletes, taken together, do to other objects."""
         if self._options.successor_inherits and all(each.successor for each in deletions):
             return [replace(each, effects=Effects(orphan=True), is_handed_on=True) for each in deletions]
-        if not self._options.find_dependents or not deletions:
+        if not self._holdings or not deletions:
             return list(deletions)
         with self._lock:
-            if self._search is None:
-                resources = [resource for provide in self._searched for resource in provide()]
-                self._search = OwnerSearch(self._cluster, resources, self._options.namespaces, self._predicted)
-            graph = self._search.explore([each.target for each in deletions])
+            graph = self._graph_around([each.target for each in deletions], self._holdings)
             to_delete = [PlannedDelete(each.live, each.cause, each.successor) for each in deletions]
             return [
                 replace(each, effects=effects, unlisted=_unlisted_kinds(graph, each.target.namespace))
-                for each, effects in zip(deletions, effects_of(to_delete, graph, self._wanted))
+                for each, effects in zip(deletions, effects_of(to_delete, graph, self._staying))
             ]
+
+    def in_use(self, pruned: Sequence[Target]) -> dict[Identity, SkipReason]:
+        """Return the ConfigMaps and Secrets that must outlast this prune, because a pod still uses them."""
+        if not self._holdings or not self._holdings.spares_what_pods_use:
+            return {}
+        going = self.deleted | {uid_of(each.live) for each in pruned if each.live}
+        return {
+            identity: SkipReason("InUse", f"It stays while the pod {pod} uses it. A later run prunes it.", warn=False)
+            for identity, pod in PodUsage(self._cluster, going).users_of(pruned).items()
+        }
+
+    def check_contents(self, deletions: Sequence[Deletion]) -> list[str]:
+        """Raise if a Namespace or a CRD would take other people's objects with it. Return the kinds not looked at."""
+        if not self._holdings or self._options.delete_contents:
+            return []
+        containers = [each.target for each in deletions if each.target.kind in CONTAINERS]
+        for found in (found for each in deletions for found in each.effects.collected if found.kind in CONTAINERS):
+            containers.append(found.with_live(self._cluster.get(found.resource, None, found.name) or found.manifest))
+        if not containers:
+            return []
+        going = self.deleted | {uid_of(each.live) for each in deletions}
+        contents = Contents(self._cluster, self._holdings, self._options.namespaces, going)
+        contents.raise_if_others_are_inside(containers, self._graph_around(containers, self._holdings))
+        return sorted(contents.unlisted)
+
+    def _graph_around(self, owners: Sequence[Target], holdings: Holdings) -> OwnerGraph:
+        if self._search is None:
+            self._search = OwnerSearch(self._cluster, holdings.kinds_in, self._options.namespaces, self._predicted)
+        return self._search.explore(owners)
 
     def send(self, deletion: Deletion, write: Write) -> Deletion:
         """Spare what must stay, delete, and return what was done. A 409 means that the object must be read again."""
@@ -122,6 +141,7 @@ class Gate:
         deletion = self._spare_dependents(deletion, write)
         self._raise_if_guarded(deletion)  # Sparing may have waited, and then read the object again.
         self._cluster.send_delete(deletion.target.resource, deletion.live, write, deletion.effects.orphan)
+        self.deleted.add(uid_of(deletion.live))
         return deletion
 
     def replace_pod(self, pod: Manifest, write: Write, honours_budgets: bool) -> None:
@@ -169,6 +189,14 @@ class Gate:
                 return deletion, False
             deletion = _with_live(deletion, live)
         return deletion, all(sparing.remove_owner_reference(self._cluster, link, write) for link in links)
+
+
+def too_many_deletions(names: Sequence[str], limit: int) -> SteadyStateError:
+    return SteadyStateError(
+        f"The run would delete {count_of_objects(len(names))}, and max_deletions is {limit}: "
+        f"{some_of(sorted(names), MOST_LISTED)}. Check the input, or raise the limit.",
+        "TooManyDeletions",
+    )
 
 
 def _with_live(deletion: Deletion, live: Manifest) -> Deletion:

@@ -12,13 +12,14 @@ from ..model import ObjectPolicy, SkipReason, Target, keep_annotation
 
 
 class Cause(Enum):
-    ABSENT = "state=absent"  # The user named the object.
+    ABSENT = "state=absent"  # The user named the object, and no set.
+    REMOVAL = "the removal of its set"  # As a prune, but since the user named the object, it may hold data.
     PRUNE = "prune"
     RECREATE = "recreate"
 
 
 def holds_data(live: Manifest, cause: Cause) -> SkipReason | None:
-    if cause is Cause.ABSENT or kinds.group_kind(live) not in kinds.NEVER_AUTO_DELETED:
+    if cause in (Cause.ABSENT, Cause.REMOVAL) or kinds.group_kind(live) not in kinds.NEVER_AUTO_DELETED:
         return None
     if cause is Cause.RECREATE:
         return SkipReason("Spared", f"Restore the field: recreate never deletes a {live['kind']}.")
@@ -30,7 +31,14 @@ def is_kept(live: Manifest, cause: Cause) -> SkipReason | None:
         return None
     if cause is Cause.RECREATE:
         return SkipReason("Kept", f"Restore the field: recreate never deletes an object annotated {annotation}.")
-    return SkipReason("Kept", f"It is no longer wanted, and stays because of {annotation}.", warn=False)
+    return kept_because_of(annotation)
+
+
+def kept_because_of(annotation: str) -> SkipReason:
+    why = (
+        f"It is no longer wanted, and stays because of {annotation}. To delete it, use state=absent with no apply_set."
+    )
+    return SkipReason("Kept", why, warn=False)
 
 
 GUARDS: tuple[Callable[[Manifest, Cause], SkipReason | None], ...] = (holds_data, is_kept)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import CLAIMS, CONFIG_MAPS, CRDS, NAMESPACES, SECRETS, VOLUMES, Resource
 from ..._cluster.errors import ApiError
-from ..._data import Manifest, dig, group_of, is_terminating, owner_references_of, uid_of, with_metadata
+from ..._data import Manifest, dig, group_of, is_terminating, labels_of, owner_references_of, uid_of, with_metadata
 from ..._errors import SteadyStateError
 from .. import kinds
 from ..load.crds import served_by
+from ..load.manifests import PART_OF
 from ..model import Target
 
 _ALWAYS_SEARCHED = (CLAIMS, SECRETS, CONFIG_MAPS, NAMESPACES, VOLUMES, CRDS)
@@ -60,6 +61,15 @@ class OwnerGraph:
                 queue += [each for each in self._dependents.get(uid, []) if owner.namespace in (None, each.namespace)]
         return lasting
 
+    def may_have_collector(self, namespace: str | None) -> bool:
+        """An API server on its own, as in a user's tests, collects nothing and never finishes an Orphan delete.
+
+        The controller manager shows itself by the ConfigMap that it puts into every namespace.
+        """
+        return (CONFIG_MAPS.kind, namespace) in self.unlisted or any(
+            found.identity[1::2] == (CONFIG_MAPS.kind, "kube-root-ca.crt") for found in self.objects.values()
+        )
+
     def cannot_see_claims(self, namespace: str | None) -> bool:
         return (CLAIMS.kind, namespace) in self.unlisted
 
@@ -80,12 +90,16 @@ class OwnerSearch:
     """Grows one graph, and lists each kind in each namespace at most once."""
 
     def __init__(
-        self, cluster: Cluster, resources: Iterable[Resource], namespaces: Sequence[str], predicted: PredictedReferences
+        self,
+        cluster: Cluster,
+        kinds_in: Callable[[str | None], Iterable[Resource]],
+        namespaces: Sequence[str],
+        predicted: PredictedReferences,
     ) -> None:
         self._predicted = predicted
         self.graph = OwnerGraph()
         self._cluster = cluster
-        self._resources = list({(each.group, each.kind): each for each in (*resources, *_ALWAYS_SEARCHED)}.values())
+        self._kinds_in = kinds_in
         self._namespaces = namespaces
         self._listed: set[tuple[str, str, str | None]] = set()
 
@@ -93,12 +107,12 @@ class OwnerSearch:
         """List wherever these objects may have dependents, and then follow the owners of what was found upwards."""
         # Cluster-wide owners come first, since their lists cover the namespaces of the others.
         for namespace in sorted({owner.namespace or "" for owner in owners}):
-            for resource in self._resources:
+            for resource in self._searched_in(namespace or None):
                 if resource.namespaced or not namespace:
                     self._list(resource, namespace or None)
         for owner in owners:
             if owner.kind in (kinds.NAMESPACE, kinds.PROJECT):
-                for resource in filter(lambda each: each.namespaced, self._resources):
+                for resource in filter(lambda each: each.namespaced, self._searched_in(owner.name)):
                     self._list(resource, owner.name)
             elif owner.kind == kinds.CRD:
                 for resource in served_by(owner.live or {})[:1]:
@@ -106,6 +120,11 @@ class OwnerSearch:
         while self._follow_owners():
             pass
         return self.graph
+
+    def _searched_in(self, namespace: str | None) -> list[Resource]:
+        return list(
+            {(each.group, each.kind): each for each in (*self._kinds_in(namespace), *_ALWAYS_SEARCHED)}.values()
+        )
 
     def _follow_owners(self) -> bool:
         """List the kinds of the owners that are not known yet, and return whether that found anything."""
@@ -173,6 +192,8 @@ def is_claim_of(found: Target, stateful_set: Manifest) -> bool:
 
 
 def _trimmed(live: Manifest) -> Manifest:
-    """A search may meet every Secret of a cluster, and managedFields matter only for an object that has an owner."""
+    """A search may meet every Secret of a cluster, and managedFields matter only for a dependent or a member."""
     named = {key: live[key] for key in ("apiVersion", "kind", "metadata")}
-    return named if owner_references_of(live) else with_metadata(named, managedFields=None)
+    return (
+        named if owner_references_of(live) or PART_OF in labels_of(live) else with_metadata(named, managedFields=None)
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..._data import describe, is_terminating, some_of
+from ..._data import describe, is_terminating, some_of, uid_of
 from ..._errors import SteadyStateError
 from .. import kinds
 from ..apply.batch import Act, Batch
@@ -34,6 +34,10 @@ class Remover:
     def remove(self, requests: Sequence[Deletion], wait: bool) -> None:
         """Delete targets that have been read, and report each outcome. Raise if that would exceed max_deletions."""
         due, terminating = self._partition(requests)
+        in_use = self._gate.in_use([each.target for each in due])
+        for target in (each.target for each in due if each.target.identity in in_use):
+            self._report.skipped(target.manifest, *in_use[target.identity])
+        due = [each for each in due if each.target.identity not in in_use]
         self._gate.count(each.target for each in due)
         self._gate.forget_dependents()
         try:
@@ -42,6 +46,10 @@ class Remover:
             for each in due:
                 self._report.failed(each.target.manifest, error, each.live)
             return
+        if unseen := self._gate.check_contents(list(deletions.values())):
+            self._report.warn(
+                f"What the deleted Namespaces hold of {some_of(unseen)} is not known: those cannot be listed."
+            )
 
         def delete(writer: Writer) -> None:
             writer.delete(deletions[writer.target.identity])
@@ -94,7 +102,7 @@ class Remover:
             if not live:
                 self._report.unchanged()
             elif skip_reason := self._gate.skip_reason(each.target, live, each.cause):
-                if each.cause is Cause.ABSENT or not is_terminating(live):
+                if each.cause is not Cause.PRUNE or not is_terminating(live):
                     self._report.skipped(each.target.manifest, *skip_reason)
             elif is_terminating(live):
                 self._report.unchanged()
@@ -127,6 +135,7 @@ class Remover:
         if self._options.dry_run:
             for target in rejected:
                 self._report.changed("deleted", target.live, None, verified=False)
+                self._gate.deleted.add(uid_of(target.live or target.manifest))
         else:
             deleted += self._batch.run_until(delete, rejected, rejections.is_webhook_failure, _WEBHOOK_LAG_SECONDS)
         return deleted, [target for target in rest if describe(target.manifest) not in unreachable_webhooks]

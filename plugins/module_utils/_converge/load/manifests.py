@@ -193,7 +193,9 @@ def _with_string_data_in_data(secret: Manifest) -> Manifest:
             raise InputError(f"data.{_key_name(key)} is not base64. Encode it, or move it to stringData.") from None
     data.update({key: text.encode(errors="replace") for key, text in secret.get("stringData", {}).items()})
     rest = {key: value for key, value in secret.items() if key not in ("data", "stringData")}
-    return {**rest, "data": {key: base64.b64encode(value).decode() for key, value in data.items()}} if data else rest
+    if len(rest) == len(secret):
+        return rest
+    return {**rest, "data": {key: base64.b64encode(value).decode() for key, value in data.items()}}
 
 
 def _without_placeholder(value: Any, path: kinds.Path) -> Any:

@@ -48,7 +48,9 @@ def resolve(
     absent = state == "absent"
     crds = [*predicted_crds, *(each.manifest for each in documents if kinds.group_kind(each.manifest) == kinds.CRD)]
     removed_with_crd = {(resource.group, resource.kind) for crd in crds for resource in served_by(crd)}
-    installed = {resource: crd for crd in (crds if state == "present" else []) for resource in served_by(crd)}
+    installed = {
+        resource: crd for crd in (crds if state == "present" else predicted_crds) for resource in served_by(crd)
+    }
     defined = {(resource.api_version, resource.kind): resource for resource in installed}
     schemas = Schemas(cluster, installed, report.warn)
     found: dict[Identity, tuple[Target, str]] = {}
@@ -69,7 +71,7 @@ def resolve(
             placed = _with_namespace(manifest, resource, placement)
             if not absent and not kinds.is_built_in(kinds.group_kind(manifest)):
                 placed = schemas.with_meaningful_nulls(resource, placed)
-            target = Target(resource, placed, policy=policy, release=release)
+            target = Target(resource, placed, policy=policy, release=release, patch=document.patch)
         except ApiError as error:
             if error.code < 500:
                 raise

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..._cluster.client import Cluster
 from ..._cluster.errors import ApiError
-from ..._data import Manifest
-from ..model import Target
+from ..._data import Manifest, dig
+from ..kinds import group_kind
+from ..model import Identity, Target
 from ..report.report import Report
 from .helm_annotations import as_hook, events_of, is_skipped_hook
 from .rules import Rule, is_skipped, with_annotated_phase
@@ -44,22 +45,31 @@ def without_skipped(
     rules: Sequence[Rule],
     default_namespace: str | None,
     report: Report,
-) -> list[Document]:
-    """Leave out what the rules skip, and warn of each rule that matches nothing. A skipped kind need not be served."""
+) -> tuple[list[Document], list[Document]]:
+    """Return what the rules leave in and what they skip, whose kind need not be served. Warn of each unused rule."""
     if not rules:
-        return list(documents)
-    kept = []
+        return list(documents), []
+    kept: list[Document] = []
+    skipped: list[Document] = []
     unused = {rule.option: None for rule in rules}
     for document in documents:
         namespace = _namespace_of(cluster, document.manifest, default_namespace)
         matching = [rule for rule in rules if rule.matches(document.manifest, namespace)]
         for rule in matching:
             unused.pop(rule.option, None)
-        if not is_skipped(matching):
-            kept.append(document)
+        (skipped if is_skipped(matching) else kept).append(document)
     for option in unused:
         report.warn(f"{option} matches no object of the input.")
-    return kept
+    return kept, skipped
+
+
+def possible_identities(documents: Iterable[Document], default_namespace: str | None) -> set[Identity]:
+    """Return each object's identity as a namespaced and as a cluster-wide one, since its kind may not be served."""
+    return {
+        (*group_kind(each.manifest), str(namespace), str(dig(each.manifest, "metadata", "name")))
+        for each in documents
+        for namespace in (dig(each.manifest, "metadata", "namespace") or default_namespace, "")
+    }
 
 
 def tuned(target: Target, rules: Sequence[Rule]) -> Target:

@@ -115,6 +115,18 @@ def extract(value: Any, fields: FieldSet) -> Any:
     return held if isinstance(value, dict) else list(held.values())
 
 
+def missing_from(value: Any, fields: FieldSet) -> FieldSet:
+    """Return those of the fields that the value does not have."""
+    found = members_by_key(value, fields)
+    missing: FieldSet = {}
+    for key, inner in fields.items():
+        if key != "." and key not in found:
+            missing[key] = inner
+        elif key != "." and (below := missing_from(found[key], inner)):
+            missing[key] = below
+    return missing
+
+
 def member_path(parent: str, key: str) -> str:
     """Name a member for people, as in `spec.ports[port=80,protocol=TCP].name`."""
     if key.startswith("f:"):

@@ -128,11 +128,22 @@ class FreshCreate:
 
     @cached_property
     def _created_before(self) -> Manifest | None:
-        return created_under_another_name(self._server, self._update, self._trial_before)
+        return self._with_defaults(self._trial_before)
 
     @cached_property
     def _created_after(self) -> Manifest | None:
-        return created_under_another_name(self._server, self._update, self._trial_after)
+        return self._with_defaults(self._trial_after)
+
+    def _with_defaults(self, body: Manifest) -> Manifest | None:
+        """A full quota refuses a second object, but lets the live one be replaced, which fills in defaults too."""
+        update = self._update
+        if created := created_under_another_name(self._server, update, body):
+            return created
+        try:
+            outside_the_body = {key: value for key, value in update.live.items() if key in _NOT_COMPARED}
+            return self._server.replace(update, {**outside_the_body, **body})
+        except ApiError:
+            return None
 
 
 def created_under_another_name(server: DryRuns, update: Update, body: Manifest) -> Manifest | None:

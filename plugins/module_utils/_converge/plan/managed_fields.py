@@ -8,7 +8,7 @@ entry that no longer matches the manifest, which the next run sees.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -149,10 +149,14 @@ def is_named(manager: str, patterns: Collection[str]) -> bool:
 
 def appliers_of_label(live: Manifest, label: str) -> list[str]:
     """Return the managers that set a label by server-side apply. A controller that copies labels is not one."""
+    return appliers_of(live, ("metadata", "labels", label))
+
+
+def appliers_of(live: Manifest, path: Sequence[str]) -> list[str]:
     return [
         entry.get("manager", "")
         for entry in entries_of(live)
-        if entry.get("operation") == "Apply" and fieldsets.has(fields_in(entry), ("metadata", "labels", label))
+        if entry.get("operation") == "Apply" and fieldsets.has(fields_in(entry), path)
     ]
 
 

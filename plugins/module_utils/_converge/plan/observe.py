@@ -9,8 +9,7 @@ from typing import TypeVar
 from ..._cluster.client import PAGE_SIZE, Cluster
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
-from ..._data import Manifest, labels_of
-from ..load.manifests import PART_OF
+from ..._data import Manifest
 from ..model import Identity, Target, identity_of
 
 K = TypeVar("K")
@@ -22,12 +21,12 @@ _ITEMS_PER_GET = 10  # a get costs both sides about as much as this many listed 
 class SeenMembers:
     """Members of an apply set that lists came across, so that pruning need not list again."""
 
-    set_id: str
+    is_member: Callable[[Manifest], bool]
     not_in_input: dict[Identity, Target] = field(default_factory=dict)
     covered: set[tuple[str, str, str | None]] = field(default_factory=set)
 
     def notice(self, resource: Resource, live: Manifest) -> None:
-        if labels_of(live).get(PART_OF) == self.set_id:
+        if self.is_member(live):
             self.not_in_input[identity_of(resource, live)] = Target(resource, live, live)
 
     def covers(self, resource: Resource, namespace: str | None) -> bool:

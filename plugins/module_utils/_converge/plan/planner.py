@@ -7,9 +7,9 @@ from functools import partial
 
 from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError
-from ..._data import Manifest, is_terminating
+from ..._data import Manifest, annotations_of, is_terminating
 from ..._errors import SteadyStateError
-from ..model import CREATE_ONLY, Options, Target, is_annotated
+from ..model import CREATE_ONLY, RECREATING, Options, Target, is_annotated
 from . import fieldsets, recreation, rejections, takeover, untyped
 from .applying import plan_apply, plan_beside_busy_writer
 from .creation import create, only_if_absent
@@ -17,6 +17,7 @@ from .dry_runs import DryRuns
 from .fresh_create import FreshCreate
 from .managed_fields import Ownership
 from .marks import marks_are_current
+from .partial import raise_if_partial
 from .plans import UNCHANGED, Plan
 from .prerequisites import Prerequisites
 from .server_defaults import headless_change
@@ -32,7 +33,7 @@ class Planner:
 
     def is_settled(self, target: Target, live: Manifest) -> bool:
         """Whether the object is known to need nothing, without a request."""
-        if is_terminating(live) or target.policy.reason_to_recreate(live):
+        if is_terminating(live) or RECREATING in annotations_of(live) or target.policy.reason_to_recreate(live):
             return False
         desired = target.policy.adjust_to_live(target.manifest, live)
         owners = Ownership.of(live, self._options.field_manager)
@@ -50,18 +51,19 @@ class Planner:
         if not self._options.dry_run:
             return plan
         try:
-            create(self._cluster, target.resource, plan.body, dry_run)
+            answer = create(self._cluster, target.resource, plan.body, dry_run)
         except ApiError as error:
             self._prerequisites.raise_unless_prerequisite_pending(target, error)
             return replace(plan, verified=False)
         self._prerequisites.check_schema(target)
-        return plan
+        return replace(plan, as_stored=answer)
 
     def update(self, target: Target, live: Manifest, dry_run: Write, has_busy_writer: bool = False) -> Plan:
         """`has_busy_writer` says that someone else keeps writing the object between our read and our write."""
         desired = target.policy.adjust_to_live(target.manifest, live)
         options = target.options(self._options, live)
         update = prepare_update(target, desired, live, Ownership.of(live, options.field_manager), options)
+        raise_if_partial(update, options)
         server = DryRuns(self._cluster, options, dry_run)
         try:
             plan = _plan_update(server, update, has_busy_writer)

@@ -24,6 +24,7 @@ class Plan:
     emptying: Sequence[Manifest] = ()  # a JSON patch that empties maps and lists
     details: Mapping[str, list[str]] = field(default_factory=dict)  # further keys of the object's row
     warnings: Sequence[str] = ()  # to give once it is carried out
+    as_stored: Manifest | None = None  # in check mode, the server's answer to a create
 
 
 UNCHANGED = Plan("unchanged")

@@ -100,6 +100,8 @@ class Prerequisites:
         """
         if not (self._options.dry_run and self.has_changed_crd(target)):
             return target.resource
+        if self._cluster.is_predicted(target.resource, target.manifest):
+            return target.resource
         discovery = self._cluster.discovery
         return discovery.find(target.resource.api_version, target.resource.kind) or discovery.preferred(*target.kind)
 

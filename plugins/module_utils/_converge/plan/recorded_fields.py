@@ -34,7 +34,7 @@ def recorded_in(live: Manifest) -> dict[str, FieldSet]:
     try:
         record = json.loads(annotations_of(live)[RECORDED_FIELDS])
         managers: dict[str, FieldSet] = dig(record, "managers")
-        return managers if dig(record, "version") == _VERSION and _is_tree(managers) else {}
+        return managers if dig(record, "version") == _VERSION and is_tree(managers) else {}
     except (ValueError, RecursionError):
         return {}
 
@@ -53,5 +53,5 @@ def without_record(whole: Manifest) -> Manifest:
     return with_metadata(whole, annotations=annotations)
 
 
-def _is_tree(value: Any) -> bool:
-    return isinstance(value, dict) and all(map(_is_tree, value.values()))
+def is_tree(value: Any) -> bool:
+    return isinstance(value, dict) and all(map(is_tree, value.values()))

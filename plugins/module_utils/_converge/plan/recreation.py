@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..._cluster.errors import ApiError
@@ -17,7 +18,7 @@ from .creation import only_if_absent
 from .dry_runs import DryRuns
 from .fresh_create import body_part, created_under_another_name
 from .ignored_fields import with_live_values
-from .marks import marks_of, with_marks
+from .marks import with_own_metadata_of
 from .plans import Plan
 from .updates import Update
 
@@ -41,13 +42,17 @@ def plan_recreate(server: DryRuns, update: Update, why: str) -> Plan:
     manifest = update.target.manifest
     if advice := _why_not_recreate(update, server.options.recreate):
         raise SteadyStateError(f"{why}. The object was left as it is. {advice}", "Immutable")
-    successor = without_controller_fields(with_live_values(manifest, update.live, server.options.ignore_fields))
-    successor = with_marks(successor, marks_of(manifest))
+    successor = successor_of(update.live, manifest, server.options.ignore_fields)
     if refusal := _refusal_to_create(server, update, successor):
         raise SteadyStateError(f"It was not deleted, because its successor would be refused: {refusal}", refusal.reason)
     return Plan(
         "recreated", update.live, _as_created(server, replace(update, body=successor)), only_if_absent(successor)
     )
+
+
+def successor_of(old: Manifest, manifest: Manifest, ignored: Sequence[kinds.Path]) -> Manifest:
+    """Return what to create in the old object's place: the manifest, with the old values of the ignored fields."""
+    return with_own_metadata_of(manifest, without_controller_fields(with_live_values(manifest, old, ignored)))
 
 
 def _as_created(server: DryRuns, update: Update) -> Manifest:

@@ -29,7 +29,7 @@ def overridden_managers(owners: Ownership, before: Manifest, after: Manifest) ->
         {
             entry.get("manager", "")
             for entry in owners.entries
-            if entry.get("manager") != owners.manager and any(_changed_paths(before, after, _content(entry)))
+            if entry.get("manager") != owners.manager and any(changed_paths(before, after, _content(entry)))
         }
     )
 
@@ -40,7 +40,7 @@ def adoption_warnings(adopted: Sequence[Manifest], declared: FieldSet, before: M
         f"Taking it over from {entry['manager']} removes {some_of(paths, _MOST_NAMED)}. "
         "To set only a part of an object, use state=patched."
         for entry in adopted
-        if (paths := list(_changed_paths(before, after, fieldsets.subtract(_content(entry), _HELMS_MARKS), declared)))
+        if (paths := list(changed_paths(before, after, fieldsets.subtract(_content(entry), _HELMS_MARKS), declared)))
     ]
 
 
@@ -59,7 +59,7 @@ def _content(entry: Manifest) -> FieldSet:
     return fieldsets.subtract(fields_in(entry), _NOT_CONTENT)
 
 
-def _changed_paths(
+def changed_paths(
     before: Any, after: Any, fields: FieldSet, declared: FieldSet | None = None, at: str = ""
 ) -> Iterator[str]:
     """Yield the paths of the fields that are gone or have another value, but for the declared ones."""
@@ -74,7 +74,7 @@ def _changed_paths(
             if not is_declared and not _is_filled_map(item, remaining.get(key)):
                 yield path
         else:
-            yield from _changed_paths(item, remaining.get(key), fields[key], (declared or {}).get(key), path)
+            yield from changed_paths(item, remaining.get(key), fields[key], (declared or {}).get(key), path)
 
 
 def _is_filled_map(before: Any, after: Any) -> bool:

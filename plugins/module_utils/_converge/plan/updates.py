@@ -8,12 +8,12 @@ from ..._data import Manifest, with_metadata
 from .. import kinds
 from ..load.exported import owned_controller_paths
 from ..model import CREATE_ONLY, Options, Target, is_annotated
-from . import fieldsets, merging
+from . import fieldsets, merge_patch, merging
 from .compare import differences
 from .fieldsets import FieldSet
 from .ignored_fields import join_dotted_keys, keeping_live
 from .managed_fields import Ownership
-from .marks import marks_of, with_marks
+from .marks import marks_of, with_marks, with_own_metadata_of
 from .platform_additions import keeping_platform_additions
 from .server_defaults import stale_derived_fields
 
@@ -120,19 +120,26 @@ def owned_part(target: Target, live: Manifest, ours: FieldSet) -> Manifest:
 
 
 def _prepare_patch(target: Target, desired: Manifest, live: Manifest, owners: Ownership, options: Options) -> Update:
-    """Build an update that only sets fields.
+    """Build an update that only sets fields, and removes those that are null.
 
     An apply removes what its manager omits, so our earlier fields are resent.
     """
     owned = owned_part(target, live, owners.ours)
     ignored: list[kinds.Path] = []
+    removed: FieldSet = {}
     if options.patch_only:
-        body = merging.in_order_of(live, merging.extended(owned, desired, owners.ours), owners.all_fields)
+        known = owners.all_fields
+        desired = merge_patch.with_atomic_maps_completed(desired, live, known)
+        body = merging.in_order_of(live, merging.extended(owned, desired, owners.ours), known)
         ignored = [join_dotted_keys(path, body, live) for path in options.ignore_fields]
+        if target.patch:
+            patch = merge_patch.with_permitted_nulls(target.patch, live)
+            body = merge_patch.without_nulled(body, patch, known)
+            removed = fieldsets.subtract(merge_patch.nulled_fields(patch, live, known), _locate(live, ignored, known))
     else:
         body = with_marks(owned, marks_of(desired))
     body = _with_ignored_fields_kept(body, live, ignored, owners.ours, owners)
-    return Update(target, live, body, ignored, owners, owners, [], is_patch=True)
+    return Update(target, live, body, ignored, owners, owners.taking(removed, body["apiVersion"]), [], is_patch=True)
 
 
 def _with_ignored_fields_kept(
@@ -140,7 +147,7 @@ def _with_ignored_fields_kept(
 ) -> Manifest:
     if not ignored:
         return desired
-    return with_marks(keeping_live(desired, live, ignored, ours, owners.all_fields), marks_of(desired))
+    return with_own_metadata_of(desired, keeping_live(desired, live, ignored, ours, owners.all_fields))
 
 
 def _locate(desired: Manifest, paths: list[kinds.Path], known: FieldSet) -> FieldSet:

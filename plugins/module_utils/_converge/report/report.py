@@ -106,6 +106,26 @@ class Report:
             if entry.row["action"] == "failed":
                 self._add(entry)
 
+    def amend(self, later: Report) -> None:
+        """Take in the outcome of a second apply of objects that this report has counted already."""
+        positions = {entry.identity: position for position, entry in enumerate(self._entries)}
+        for entry in later._entries:
+            if entry.row["action"] == "failed":
+                self._late_failures.setdefault(entry.identity, entry)
+            elif entry.identity not in positions:
+                self.unchanged(-1)
+                self._add(entry)
+            elif (first := self._entries[positions[entry.identity]]).row["action"] == "updated":
+                fields = list(dict.fromkeys([*first.row["fields"], *entry.row["fields"]]))
+                self._entries[positions[entry.identity]] = _Entry(
+                    first.subject, {**first.row, "fields": fields}, first.diff
+                )
+        self._late_failures.update(later._late_failures)
+
+    def unapplied(self) -> list[Mapping[str, Any]]:
+        rows = (entry.row for entry in self._entries)
+        return [row for row in rows if row["action"] == "failed" or row.get("reason") == "NotStarted"]
+
     def has_failed(self, manifest: Manifest) -> bool:
         failures = [*self._late_failures.values(), *(each for each in self._entries if each.row["action"] == "failed")]
         return any(entry.subject == describe(manifest) for entry in failures)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ..._cluster.endpoint import MAX_CONNECTIONS
@@ -15,7 +15,9 @@ from ..._converge.load.rules import parse_rules
 from ..._converge.model import DEFAULT_FIELD_MANAGER, PATCH_FIELD_MANAGER, Options
 from ..._converge.plan.ignored_fields import parse_path
 from ..._converge.plan.prerequisites import Prediction
-from ..._converge.run import ConvergeRun, Input
+from ..._converge.plan.preview import Preview
+from ..._converge.run import ConvergeRun, Input, RenderCharts
+from ..._converge.turns import Step, Turn
 from ..._data import check_namespace
 from ..._errors import InputError
 from ..pod_metrics.coexistence import KeepInjectedValues
@@ -28,7 +30,7 @@ _LONGEST_MANAGER = 128
 class ConvergeSettings:
     run: ConvergeRun
     sources: Sources
-    predictions: list[Prediction] | None
+    predictions: Mapping[str, Any] | None  # what the earlier tasks of a check run would have done
 
     @property
     def namespaces(self) -> Sequence[str]:
@@ -51,15 +53,20 @@ def parse(arguments: Arguments) -> ConvergeSettings:
         validate_first=arguments["validate_first"],
         restart_on_config_change=arguments["restart_on_config_change"],
         policy=KeepInjectedValues(),
+        turn=_turn(_from_action_plugin(arguments, "turn") or {"step": "whole"}),
     )
-    return ConvergeSettings(converge_run, sources, _predictions(arguments["predictions"]))
+    return ConvergeSettings(converge_run, sources, _from_action_plugin(arguments, "predictions"))
 
 
-def _predictions(text: str | None) -> list[Prediction] | None:
+def _from_action_plugin(arguments: Arguments, option: str) -> Any:
     try:
-        return None if text is None else [Prediction(*each) for each in json.loads(text)]
-    except (ValueError, TypeError):
-        raise InputError("predictions is set by the action plugin. Leave it out.") from None
+        return json.loads(arguments[option] or "null")
+    except ValueError:
+        raise InputError(f"{option} is set by the action plugin. Leave it out.") from None
+
+
+def _turn(given: Mapping[str, Any]) -> Turn:
+    return Turn(Step(given["step"]), set(map(tuple, given.get("wanted_later", ()))), set(given.get("to_prune", ())))
 
 
 def _engine_options(arguments: Arguments) -> Options:
@@ -77,7 +84,8 @@ def _engine_options(arguments: Arguments) -> Options:
         ignore_fields=[parse_path(path) for path in arguments["ignore_fields"]],
         recreate=arguments["recreate"],
         max_deletions=arguments["max_deletions"],
-        find_dependents=True,
+        delete_contents=arguments["delete_contents"],
+        refuses_partial=True,
         wait=arguments["wait"],
         wait_timeout=arguments["wait_timeout"],
         concurrency=arguments["concurrency"],
@@ -99,18 +107,23 @@ def _check_limits(arguments: Arguments) -> None:
 
 
 def run(context: Context, settings: ConvergeSettings) -> dict[str, Any]:
-    earlier = (settings.predictions or []) if context.dry_run else []
+    earlier = settings.predictions if context.dry_run else None
+    prerequisites = [Prediction(*each) for each in earlier["prerequisites"]] if earlier else []
     options = replace(settings.run.options, dry_run=context.dry_run)
-    converge_run = replace(settings.run, options=options, predictions=list(earlier))
-    given = _read_input(context, settings.sources, converge_run)
-    objects = converge_run.run(context.cluster, given, context.report)
+    converge_run = replace(settings.run, options=options, predictions=list(prerequisites))
+    given, render_charts = _read_input(context, settings.sources, converge_run)
+    preview = Preview(context.cluster, earlier["objects"], earlier["key"]) if earlier else None
+    objects = converge_run.run(preview or context.cluster, given, render_charts, context.report)
     result: dict[str, Any] = {"objects": objects} if converge_run.return_objects else {}
-    if settings.predictions is not None and len(converge_run.predictions) > len(earlier):
-        result["predictions"] = json.dumps(converge_run.predictions[len(earlier) :])
+    if preview and not converge_run.findings.has_stopped:
+        own = {"prerequisites": converge_run.predictions[len(prerequisites) :], "objects": preview.predictions}
+        result["predictions"] = json.dumps(own)
+    if converge_run.turn.step is not Step.WHOLE:
+        result["turn"] = json.dumps(asdict(converge_run.findings))
     return result
 
 
-def _read_input(context: Context, sources: Sources, converge_run: ConvergeRun) -> Input:
+def _read_input(context: Context, sources: Sources, converge_run: ConvergeRun) -> tuple[Input, RenderCharts | None]:
     """Read and check all that needs no cluster."""
     report = context.report
     documents, gaps = sources.load(report.warn, context.read_file, context.environ)
@@ -119,7 +132,7 @@ def _read_input(context: Context, sources: Sources, converge_run: ConvergeRun) -
     for gap in gaps:
         report.warn(f"src: {gap}.")
     renderer = sources.chart_renderer(report.warn, context.read_file, context.environ)
-    return Input(converge_run.checked(documents, report), gaps, renderer)
+    return converge_run.checked(documents, gaps, report), renderer
 
 
 # It needs rights on whatever kinds the manifests have, so there is no example of its RBAC.

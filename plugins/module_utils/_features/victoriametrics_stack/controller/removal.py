@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from ...._cluster.discovery import Resource as ApiResource
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
 from ...._converge.engine import Engine
-from ...._converge.model import ObjectPolicy, Options, SkipReason, Target
+from ...._converge.model import Holdings, ObjectPolicy, Options, SkipReason, Target
 from ...._converge.plan.observe import grouped
 from ...._data import Manifest, dig, is_object_name, labels_of, owner_references_of
 from ..core.objects import Resource, is_namespace_name
@@ -92,7 +91,7 @@ def delete(
     # Only a StatefulSet can take claims with it, so only for those does the gate look for dependents.
     everything = [*orphaned, *(target for targets in due.values() for target in targets)]
     for may_own_claims, targets in grouped(everything, lambda target: target.resource.kind == "StatefulSet").items():
-        Engine(context.cluster, replace(options, find_dependents=may_own_claims), context.report).prune(targets)
+        Engine(context.cluster, options, context.report, holdings=Holdings() if may_own_claims else None).prune(targets)
     for family, own in due.items():
         if failed := [each for each in own if context.report.row_of(each.manifest).get("action") == "failed"]:
             family.failure = failure_of(failed[0].manifest, context.report)
