@@ -8,7 +8,6 @@ import pytest
 
 from tests.support.running import STAND_IN_CRDS, run_module, run_playbook
 from tests.support.shared import SHARED
-from tools.control_plane.admin_client import ref
 from tools.control_plane.checkout import with_collection
 from tools.control_plane.proxy import FaultProxy
 from tools.control_plane.renderers import helm_folder, kustomize_folder
@@ -68,8 +67,13 @@ def cluster(plane):
 
 
 @pytest.fixture
-def new_namespace(cluster):
-    return lambda: cluster.create(ref("v1", "Namespace", f"test-{next(_numbers)}"))["metadata"]["name"]
+def new_namespace(plane):
+    def new_namespace():
+        name = f"test-{next(_numbers)}"
+        plane.create_namespace(name)
+        return name
+
+    return new_namespace
 
 
 @pytest.fixture

@@ -160,3 +160,13 @@ def test_own_binaries_need_the_controller_manager_only_for_controllers(monkeypat
     assert find_binaries() == tmp_path.resolve()
     with pytest.raises(SetupError, match=r"lacks kube-controller-manager.*unset KUBEBUILDER_ASSETS"):
         find_binaries(controllers=True)
+
+
+def test_a_pod_needs_its_service_account(cluster, namespace):
+    admitted = cluster.create(pod("plain", namespace))
+    other = pod("other", namespace)
+    other["spec"]["serviceAccountName"] = "absent"
+
+    assert admitted["spec"]["serviceAccountName"] == "default"
+    with pytest.raises(Refused, match="error looking up service account"):
+        cluster.create(other)

@@ -12,7 +12,7 @@ from tests.support.prometheus import source
 from tests.support.running import STAND_IN_CRDS
 from tests.support.spark import live
 from tests.support.stack_runs import agent_config, custom, static_scrape
-from tests.support.vm_runners import desk, install_repository
+from tests.support.vm_runners import desk, prepare_namespace
 from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
@@ -81,7 +81,7 @@ def vmoperator_cleanup(cluster, namespace, daemon):
 
 
 def vmoperator_runner(cluster, namespace, daemon):
-    install_repository(cluster, namespace)
+    prepare_namespace(cluster, namespace)
     vm = cluster.create(desk(namespace=namespace, state="Stopped"))
     comes_back(cluster, ref("v1", "ConfigMap", "desk", namespace))
     pod = ref("v1", "Pod", "desk", namespace)

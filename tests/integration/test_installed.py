@@ -11,7 +11,7 @@ from tests.support.objects import at, collector_named, inference_service
 from tests.support.prometheus import source
 from tests.support.shared import SHARED
 from tests.support.stack_runs import agent_config, custom
-from tests.support.vm_runners import desk, install_repository
+from tests.support.vm_runners import desk, prepare_namespace
 from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.checkout import ROOT, with_collection
 from tools.control_plane.processes import eventually
@@ -67,8 +67,7 @@ def install(repository, plane, tmp_path):
 @pytest.fixture
 def settings(cluster, namespace):
     """Variables for reconcile, in a namespace that has work for the collectors, the converter, the stack and a VM."""
-    install_repository(cluster, namespace)
-    cluster.create(ref("v1", "ServiceAccount", "vm-runner", namespace))
+    prepare_namespace(cluster, namespace)
     inputs = [
         inference_service("chat", namespace),
         source("ServiceMonitor", namespace, "web"),

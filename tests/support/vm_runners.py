@@ -50,7 +50,9 @@ def values_of(secret):
     return {key: base64.b64decode(value).decode() for key, value in secret["data"].items()}
 
 
-def install_repository(cluster, namespace):
+def prepare_namespace(cluster, namespace):
+    """Create what a runner's pod needs in its namespace."""
+    cluster.create(ref("v1", "ServiceAccount", "vm-runner", namespace))
     spec = {"accessModes": ["ReadWriteMany"], "resources": {"requests": {"storage": "1Gi"}}}
     cluster.create({**ref("v1", "PersistentVolumeClaim", "vmop-image-repository", namespace), "spec": spec})
 

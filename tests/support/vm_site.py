@@ -4,7 +4,7 @@ from contextlib import contextmanager
 
 from tests.support.running import run_module
 from tests.support.vm_pools import API_VERSION, install
-from tests.support.vm_runners import StandInRunner, config_of, install_repository
+from tests.support.vm_runners import StandInRunner, config_of, prepare_namespace
 from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
@@ -27,7 +27,7 @@ class Site:
         self.cluster = plane.cluster
         self.namespace = namespace
         self._tokens = {}
-        install_repository(self.cluster, namespace)
+        prepare_namespace(self.cluster, namespace)
         plane.node.keep_pods(namespace, "Ready")
 
     def add(self, *manifests):

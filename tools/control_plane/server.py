@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from .admin_client import ADMIN_USER, PRODUCT_USER, AdminClient, Manifest
+from .admin_client import ADMIN_USER, PRODUCT_USER, AdminClient, Manifest, ref
 from .binaries import CONTROLLER_MANAGER, SetupError, find_binaries, find_kubectl, minor_version
 from .certificates import Authority
 from .collector import wait_for_collector
@@ -48,6 +48,7 @@ class ControlPlane:
         self._tokens = {PRODUCT_USER: self.token, **{user: secrets.token_hex(16) for user in _UNAUDITED_USERS}}
         self._node: StandInNode | None = None
         self._admission_policies = admission_policies
+        self._has_controllers = controllers
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._choose_ports()
 
@@ -80,6 +81,16 @@ class ControlPlane:
         if CONTROLLER_MANAGER not in self._processes:
             raise SetupError("This control plane has no garbage collector. Use control_plane(controllers=True).")
         wait_for_collector(self.cluster, samples, self._raise_if_a_program_ended)
+
+    def create_namespace(self, name: str) -> None:
+        """Create a namespace, and return once it admits pods."""
+        self.cluster.create(ref("v1", "Namespace", name))
+        if self._has_controllers:
+            self._wait_for_default_account(name)
+
+    def _wait_for_default_account(self, namespace: str) -> None:
+        account = ref("v1", "ServiceAccount", "default", namespace)
+        eventually(lambda: self.cluster.get(account), f"the default ServiceAccount of {namespace}", interval=0.01)
 
     def write_kubeconfig(self, name: str, user: dict[str, object], server: str | None = None) -> Path:
         cluster = {"server": server or self.url, "certificate-authority": str(self.authority.cert)}
@@ -139,6 +150,7 @@ class ControlPlane:
         self._node = StandInNode(self._client(_NODE_USER))
         self._node.start()
         self.wait_for_collector()
+        self._wait_for_default_account("default")
 
     def restart_apiserver(self) -> None:
         """Lose the watch cache, and keep the data."""
@@ -185,13 +197,14 @@ class ControlPlane:
             # A webhook or APIService behind a Service then fails with "no endpoints", as one does whose pods are down.
             "enable-aggregator-routing": "true",
             "egress-selector-config-file": self.folder / "egress.json",
-            # A namespace gets its default ServiceAccount late, or without controllers never, and pods would be refused.
-            "disable-admission-plugins": "ServiceAccount",
             "audit-policy-file": self.folder / "audit.json",
             "audit-log-path": self.folder / "audit.log",
             "audit-log-maxsize": 4096,
             **_feature_flags(self.minor_version, self._admission_policies),
         }
+        if not self._has_controllers:
+            # No namespace would get its default ServiceAccount, and so every pod would be refused.
+            flags["disable-admission-plugins"] = "ServiceAccount"
         self._run("kube-apiserver", flags)
         eventually(self._ready, "kube-apiserver to be ready", timeout=120)
 

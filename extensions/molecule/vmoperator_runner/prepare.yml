@@ -11,6 +11,7 @@
         src: ../../../tests/crds/vmoperator.yaml
         definition:
           - {apiVersion: v1, kind: Namespace, metadata: {name: benches}}
+          - {apiVersion: v1, kind: ServiceAccount, metadata: {name: vm-runner, namespace: benches}}
           - apiVersion: vmoperator.jdrupes.org/v1
             kind: VirtualMachine
             metadata: {name: bench-1, namespace: benches}
