@@ -1,6 +1,11 @@
 ---
 # Takes the variables of reconcile, and drift_report_file. It writes nothing to the cluster.
-# The first two plays are for a fleet (docs/fleets.md), and the last is for one cluster. Only one kind has hosts.
+- name: Check that the run has a cluster
+  ansible.builtin.import_playbook: plays/no_cluster.yml
+  vars:
+    __reconcile_drift: true
+
+# The next two plays are for a fleet (docs/fleets.md), and the last is for one cluster. Only one kind has hosts.
 - name: Preview each cluster of reconcile_hosts
   hosts: "{{ '!all' if reconcile_hosts | default('localhost') == 'localhost' else reconcile_hosts }}"
   serial: "{{ reconcile_serial | default(0) }}"
@@ -15,11 +20,8 @@
     - name: Run on each cluster
       ansible.builtin.import_tasks: tasks/fleet_cluster.yml
 
-# Ansible would let a mistyped pattern succeed, so localhost stands in to report it.
 - name: Sum up the clusters of reconcile_hosts
-  hosts: >-
-    {{ '!all' if reconcile_hosts | default('localhost') == 'localhost'
-       else reconcile_hosts if query('ansible.builtin.inventory_hostnames', reconcile_hosts) else 'localhost' }}
+  hosts: "{{ '!all' if reconcile_hosts | default('localhost') == 'localhost' else reconcile_hosts }}"
   strategy: linear
   gather_facts: false
   vars: *on_the_controller

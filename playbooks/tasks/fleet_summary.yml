@@ -1,9 +1,4 @@
 ---
-- name: Stop if the fleet is empty
-  ansible.builtin.fail:
-    msg: reconcile_hosts matches no host of the inventory. Correct the pattern, or name the inventory with -i.
-  when: inventory_hostname == 'localhost' and __reconcile_plan is undefined and __reconcile_error is undefined
-
 # If a task with run_once fails, Ansible fails every host, which is right for a report that cannot be written.
 - name: Sum up the clusters  # noqa: run-once[task]
   steadystate.k8s.fleet_report:

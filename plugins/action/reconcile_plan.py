@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -15,7 +15,7 @@ from ..module_utils._errors import InputError
 from ..module_utils._manager import fleet_checks
 from ..module_utils._manager.registry import CONTROLLERS, REGISTRY
 from ..module_utils._manager.scope import unused_settings_warning, wider_scope_warning
-from ..module_utils._manager.variables import switch_of, task_for, variables_of
+from ..module_utils._manager.variables import CLUSTER_OPTIONS, RECONCILE, switch_of, task_for, variables_of
 from ..module_utils._task import Mode
 from ..modules.reconcile_plan import MODULE
 from ..plugin_utils.action import ClusterAction
@@ -40,6 +40,8 @@ class ActionModule(ClusterAction):
     module = MODULE
 
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        if "__reconcile_clusters" in self.variables:
+            self._check_run_without_cluster()
         if not MODULE.validated(arguments)["start"]:
             return super().work(arguments)
         switches = {name: self._value(switch_of(name)) for name in CONTROLLERS if switch_of(name) in self.variables}
@@ -74,7 +76,7 @@ class ActionModule(ClusterAction):
                 server = arguments.get("host") or os.environ.get("K8S_AUTH_HOST")
             fleet_checks.raise_if_server_is_overridden(chosen, server)
         if "__reconcile_one_cluster" in self.variables:
-            fleet_checks.raise_if_pattern_was_ignored(self._value("reconcile_hosts"))
+            self._check_pattern(self.variables["groups"]["all"])
         if "__reconcile_fleet" not in self.variables:
             return
         host = str(self.variables["inventory_hostname"])
@@ -83,6 +85,46 @@ class ActionModule(ClusterAction):
             options = ("textfile", "pushgateway", "pushgateway_job")
             places = [self._value(f"spark_executor_metrics_{option}") for option in options]
             fleet_checks.raise_if_spark_output_is_shared(host, *places)
+
+    def _check_run_without_cluster(self) -> None:
+        """This host only stands in. The playbook reconcile lets a --limit pass that is meant for other plays."""
+        clusters = self._value("__reconcile_clusters")
+        if not clusters:
+            raise InputError(
+                "reconcile_hosts matches no host of the inventory. Correct the pattern, or name the inventory with -i."
+            )
+        within_limit = self.variables["ansible_play_hosts_all"]
+        left = set(clusters) & set(within_limit)
+        # A pattern that leaves a host, and yet has not chosen it, comes from the inventory.
+        if left or "reconcile_hosts" not in self.variables:
+            self._check_pattern(within_limit)
+        if not left and self._value("__reconcile_drift"):
+            raise InputError(
+                "Nothing was checked, because --limit leaves no host of reconcile_hosts. Correct the limit."
+            )
+
+    def _check_pattern(self, hosts: Iterable[str]) -> None:
+        """Ansible has chosen localhost for the run. That must be what the user meant."""
+        if "reconcile_hosts" in self.variables:
+            fleet_checks.raise_if_pattern_was_ignored(self._value("reconcile_hosts"))
+            return
+        common = self._cluster_of("localhost")
+        choices = {host: self._cluster_of(host) for host in hosts if host != "localhost"}
+        fleet_checks.raise_if_fleet_is_not_named([host for host, own in choices.items() if own and own != common])
+
+    def _cluster_of(self, host: str) -> dict[str, Any]:
+        """Return what the inventory and -e choose for the host."""
+        try:
+            variables = self.variables["hostvars"][host]
+        except AnsibleError:
+            return {}  # An unrelated host may have a vault for which this run has no password.
+        chosen = {}
+        for name in (f"{RECONCILE}_{option}" for option in CLUSTER_OPTIONS):
+            try:
+                chosen[name] = name in variables and plain(variables[name])
+            except (AnsibleError, InputError):
+                chosen[name] = f"unknown, for {host}"
+        return {name: value for name, value in chosen.items() if value}
 
     def _checked_namespaces(self, controller: str) -> list[str]:
         """Have the controller's own module check what its role is going to give it, and return where it works."""

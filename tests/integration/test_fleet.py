@@ -204,6 +204,89 @@ def test_a_pattern_that_matches_nothing_fails(fleet, plane):
     assert "reconcile_hosts matches no host" in run.output
 
 
+EAST = "web\n[clusters]\neast reconcile_kubeconfig=east.kubeconfig"
+IS_A_FLEET = "The inventory is a fleet: its host east"
+NONE_LEFT = "--limit leaves no host of reconcile_hosts"
+
+
+@pytest.fixture
+def with_inventory(playbook, namespace, tmp_path):
+    """Run a command line with an inventory whose [all:vars] ask for the ConfigMap `site`."""
+    (tmp_path / "site.yaml.j2").write_text(TEMPLATE)
+    common = f"converge_enabled=True\nconverge_template=site.yaml.j2\nconverge_namespace={namespace}\nregion=all"
+
+    def with_inventory(hosts, command, expect):
+        (tmp_path / "hosts.ini").write_text(f"{hosts}\n[all:vars]\n{ONLY_CONVERGE}\n{common}\n")
+        return playbook(*shlex.split(f"steadystate.k8s.{command} -i hosts.ini"), expect=expect)
+
+    return with_inventory
+
+
+@pytest.mark.parametrize(
+    ("hosts", "command", "message"),
+    [
+        pytest.param(EAST, "reconcile", IS_A_FLEET, id="no-pattern", marks=pytest.mark.oldest),
+        pytest.param(EAST, "reconcile --limit east", IS_A_FLEET, id="no-pattern-but-a-limit"),
+        pytest.param(
+            "east\n[all:vars]\nreconcile_context={{ inventory_hostname }}", "drift", IS_A_FLEET, id="one-template"
+        ),
+        pytest.param("localhost\neast reconcile_context={{nothing}}", "reconcile", IS_A_FLEET, id="undefined"),
+        pytest.param(
+            f"{EAST}\n[all:vars]\nreconcile_hosts=clusters",
+            "drift --limit east",
+            "reconcile_hosts is set in the inventory",
+            id="pattern-in-the-inventory",
+        ),
+        pytest.param(
+            EAST, "drift -e reconcile_hosts=clusters --limit web", NONE_LEFT, id="limit", marks=pytest.mark.oldest
+        ),
+        pytest.param("web", "drift --limit web", NONE_LEFT, id="limit-without-localhost"),
+        pytest.param(EAST, "reconcile -e reconcile_hosts=mistyped --limit east", "matches no host", id="mistyped"),
+    ],
+)
+def test_a_run_that_would_miss_its_clusters_fails_before_any_request(with_inventory, cluster, hosts, command, message):
+    with cluster.audit() as requests:
+        run = with_inventory(hosts, command, expect=2)
+
+    assert message in run.output
+    assert requests == []
+
+
+@pytest.mark.oldest
+def test_a_limit_without_an_inventory_fails(playbook):
+    run = playbook("steadystate.k8s.drift", "-e", "reconcile_hosts=clusters", "--limit", "east", expect=None)
+
+    assert (run.code != 0, "Name the inventory with -i" in run.output) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("hosts", "command"),
+    [
+        pytest.param(
+            "web\nlocked\n[all:vars]\nreconcile_kubeconfig=one", "reconcile", id="unrelated", marks=pytest.mark.oldest
+        ),
+        pytest.param("web\nlocalhost reconcile_kubeconfig=one", "reconcile", id="localhost-chooses"),
+        pytest.param("web", "reconcile --limit web,localhost -e reconcile_kubeconfig=one", id="limit-with-localhost"),
+        pytest.param(EAST, "reconcile -e reconcile_hosts=localhost", id="localhost-is-named"),
+    ],
+)
+def test_one_cluster_can_have_an_inventory(with_inventory, plane, cluster, namespace, tmp_path, hosts, command):
+    shutil.copy(plane.kubeconfig, tmp_path / "one")
+    (tmp_path / "host_vars").mkdir()
+    (tmp_path / "host_vars" / "locked.yml").write_text("$ANSIBLE_VAULT;1.1;AES256\n3030\n")
+
+    with_inventory(hosts, command, expect=0)
+
+    assert cluster.get(site(namespace))["data"] == {"region": "all"}
+
+
+def test_reconcile_lets_a_limit_pass_that_is_meant_for_other_plays(with_inventory, cluster):
+    with cluster.audit() as requests:
+        run = with_inventory(EAST, "reconcile -e reconcile_hosts=clusters --limit web", expect=0)
+
+    assert (run.recap["changed"], requests) == (0, [])
+
+
 def test_a_pattern_in_the_inventory_is_refused(playbook, cluster, tmp_path):
     (tmp_path / "clusters.yml").write_text(yaml.safe_dump({"all": {"vars": {"reconcile_hosts": "clusters"}}}))
 

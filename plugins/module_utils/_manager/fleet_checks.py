@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._errors import InputError
@@ -33,6 +33,16 @@ def raise_if_pattern_was_ignored(pattern: Any) -> None:
         raise InputError(
             "reconcile_hosts is set in the inventory, where it cannot choose a play's hosts. "
             "Pass it with -e, or in the vars of import_playbook."
+        )
+
+
+def raise_if_fleet_is_not_named(clusters: Sequence[str]) -> None:
+    """Without reconcile_hosts the run is for localhost, which has the inventory's `all` variables too."""
+    if clusters:
+        raise InputError(
+            f"The inventory is a fleet: its host {clusters[0]} has a reconcile_kubeconfig or reconcile_context of its "
+            "own. But reconcile_hosts is not set, so nothing was done. Name the clusters with "
+            "-e reconcile_hosts=PATTERN. To run on the cluster of localhost, pass -e reconcile_hosts=localhost."
         )
 
 
