@@ -15,8 +15,6 @@
     otel_collector_enabled: "{{ reconciler_is_deleted or reconciler.otelCollector.enabled }}"
     otel_collector_state: "{{ reconciler_state }}"
     otel_collector_prune: "{{ reconciler.otelCollector.prune }}"
-    # A wrong setting must not hold up the finalizer.
-    otel_collector_kserve_config: "{{ {} if reconciler_is_deleted else reconciler.otelCollector.kserveConfig | default(none) }}"
 
     victoriametrics_convert_enabled: "{{ reconciler_is_deleted or reconciler.victoriametricsConvert.enabled }}"
     victoriametrics_convert_state: "{{ reconciler_state }}"
@@ -30,6 +28,13 @@
   environment:
     STEADYSTATE_OPERATOR_RESOURCE: Reconciler.steadystate.k8s/{{ ansible_operator_meta.namespace }}/{{ ansible_operator_meta.name }}
   tasks:
+    # Not among the play's variables, because on ansible-core 2.18 a template cannot give the role's default, null.
+    - name: Replace the settings of KServe's ConfigMap
+      ansible.builtin.set_fact:
+        # A wrong setting must not hold up the finalizer.
+        otel_collector_kserve_config: "{{ {} if reconciler_is_deleted else reconciler.otelCollector.kserveConfig }}"
+      when: reconciler_is_deleted or reconciler.otelCollector.kserveConfig is defined
+
     - name: Reconcile, and report even if a controller fails
       block:
         - name: Reconcile

@@ -29,6 +29,25 @@ def reconciler(namespace, name="default", **spec):
     return {**ref("steadystate.k8s/v1alpha1", "Reconciler", name, namespace), "spec": spec}
 
 
+def marked_unsafe(value):
+    """What markUnsafe makes of each string."""
+    if isinstance(value, dict):
+        return {key: marked_unsafe(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [marked_unsafe(item) for item in value]
+    return {"__ansible_unsafe": value} if isinstance(value, str) else value
+
+
+def sdk_arguments(resource, folder, **variables):
+    """The inventory and the extra variables that the SDK gives a run for this resource."""
+    spec = marked_unsafe(resource["spec"])
+    variables.update(spec, _steadystate_k8s_reconciler=resource, _steadystate_k8s_reconciler_spec=spec)
+    variables["ansible_operator_meta"] = {key: resource["metadata"][key] for key in ("name", "namespace")}
+    (folder / "extravars").write_text(json.dumps(variables))
+    (folder / "hosts").write_text(f"localhost ansible_connection=local ansible_python_interpreter={sys.executable}\n")
+    return ["-i", str(folder / "hosts"), "-e", f"@{folder / 'extravars'}"]
+
+
 @pytest.fixture
 def installed(run, cluster):
     return run("converge", definition=cluster.kubectl("kustomize", str(FOLDER)))
@@ -73,16 +92,49 @@ def test_a_resource_deletes_and_changes_only_what_is_marked_as_its_own(run, clus
     assert as_resource("first", state="absent") == {"chat-predictor": "deleted"}
 
 
+@pytest.mark.oldest
+def test_the_playbook_takes_a_resource_from_its_defaults_to_its_finalizer(
+    installed, playbook, plane, cluster, namespace, tmp_path
+):
+    token = cluster.account("steadystate-operator", "steadystate-operator")
+    kubeconfig = str(plane.write_kubeconfig("operator", {"token": token}))
+    env = {"K8S_AUTH_KUBECONFIG": kubeconfig, "KUBECONFIG": kubeconfig}
+    [watch] = yaml.safe_load((FOLDER / "watches.yaml").read_text())
+    cluster.create(inference_service("chat", namespace))
+    groups = [{"name": "web", "rules": [{"alert": "Down", "expr": "up == 0"}]}]
+    cluster.create({**ref("monitoring.coreos.com/v1", "PrometheusRule", "web", namespace), "spec": {"groups": groups}})
+    collector = collector_named("chat-predictor", namespace)
+    rule = ref("operator.victoriametrics.com/v1beta1", "VMRule", "web", namespace)
+    resource = cluster.create(reconciler(namespace))
+
+    def play(**variables):
+        playbook(FOLDER / watch["playbook"], *sdk_arguments(cluster.get(resource), tmp_path, **variables), env=env)
+        return cluster.get(resource)["status"]
+
+    status = play()
+    assert (status["success"], status["summary"]["created"]) == (True, 2)
+    assert status["controllers"] == {"otel_collector": "changed", "victoriametrics_convert": "changed"}
+    assert cluster.get(collector)["spec"]["mode"] == "sidecar"
+    assert cluster.get(rule)["spec"]["groups"][0]["rules"][0]["expr"] == "up == 0"
+
+    config = {"scrapeInterval": "5s", "metricReceiverEndpoint": TEMPLATE}
+    spec = {"otelCollector": {"kserveConfig": config}, "vmoperatorCleanup": {"enabled": True}}
+    cluster.patch(resource, {"spec": {**spec, "victoriametricsConvert": {"enabled": False}}})
+    assert play()["controllers"] == {"otel_collector": "changed", "vmoperator_cleanup": "ok"}
+    assert cluster.get(collector)["spec"]["config"]["exporters"]["otlp"]["endpoint"] == TEMPLATE
+
+    cluster.patch(resource, {"spec": {"otelCollector": {"kserveConfig": {"resource": {"cpuLimit": "lots"}}}}})
+    play(**watch["finalizer"]["vars"])
+    assert (cluster.get(collector), cluster.get(rule)) == (None, None)
+    cluster.delete(resource)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in KiB only on Linux")
-def test_the_memory_limit_holds_as_many_playbooks_as_may_run_at_once(installed, plane, cluster, namespace):
+def test_the_memory_limit_holds_as_many_playbooks_as_may_run_at_once(installed, plane, cluster, namespace, tmp_path):
     cluster.create(inference_service("chat", namespace))
     cluster.create(service_monitor("web", namespace))
     resource = cluster.create(reconciler(namespace))
-    variables = {
-        "_steadystate_k8s_reconciler_spec": resource["spec"],
-        "ansible_operator_meta": {"namespace": namespace, "name": "default"},
-    }
-    playbook = ["ansible-playbook", FOLDER / "playbook.yml", "-e", json.dumps(variables)]
+    playbook = ["ansible-playbook", FOLDER / "playbook.yml", *sdk_arguments(resource, tmp_path)]
 
     peak = subprocess.check_output(
         [sys.executable, "-c", _PRINT_PEAK_KIB, *playbook], env=with_collection(plane.environment())
