@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.module_utils.common.validation import check_type_dict
 
 from ._cluster.errors import KindNotServed
 from ._cluster.namespaces import NamespaceTrackingCluster, missing_namespace_warning
@@ -54,7 +55,7 @@ class Task:
         self, check_mode: bool, diff: bool, read_file: ReadFile, mode: Mode, surroundings: Surroundings
     ) -> None:
         self.params: dict[str, Any] = {}
-        self.given_as_null: set[str] = set()  # in `params` these look like options that were left out
+        self.given_as_null: set[str] = set()  # paths; in `params` these look like options that were left out
         self.check_mode = check_mode
         self.mode = mode
         self.report = Report(with_diff=diff)
@@ -173,9 +174,7 @@ class Module:
     def main(self) -> None:
         """Run as a process of its own. Arguments that may be secret come in `sealed`, which Ansible does not log."""
         module = AnsibleModule(self.argument_spec, supports_check_mode=True)
-        given = {
-            name: value for name, value in module.params.items() if value is not None and name in self.argument_spec
-        }
+        given = _without_nulls(module.params, self.argument_spec)
         arguments = {**given, **json.loads(given.get("sealed", "{}"))}
         mode = Mode(*arguments.pop(SEALED_MODE, ()))
         surroundings = Surroundings(**arguments.pop(SEALED_SURROUNDINGS, {}))
@@ -191,7 +190,7 @@ class Module:
         gc.disable()
         try:
             task.params = self.validated(arguments)
-            task.given_as_null = {name for name, value in arguments.items() if value is None}
+            task.given_as_null = set(null_paths(arguments, self.argument_spec))
             return dict(self.work(task) or {})
         except SteadyStateError as error:
             is_skipped = isinstance(error, KindNotServed) and task.params.get("missing_crds") == "skip"
@@ -201,6 +200,36 @@ class Module:
             return {"failed": True, "reason": SteadyStateError.reason, "msg": f"{error}."}
         finally:
             gc.enable()
+
+
+def null_paths(arguments: Mapping[str, Any], spec: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """Yield the path of each option or suboption that is null, as in rules[0].match.name. They must be valid.
+
+    A suboption that is a mapping, such as labels, has its keys looked at too.
+    """
+    for name, value in arguments.items():
+        option = spec.get(name, {})
+        if value is None:
+            yield f"{prefix}{name}"
+        elif "options" in option or (prefix and option.get("type") == "dict"):
+            is_list = option["type"] == "list"
+            for index, entry in enumerate(value if isinstance(value, list) else [value]):
+                path = f"{prefix}{name}[{index}]." if is_list else f"{prefix}{name}."
+                with suppress(TypeError):  # Ansible also takes a mapping as text, in JSON or as key=value.
+                    yield from null_paths(check_type_dict(entry), option.get("options", {}), path)
+
+
+def _without_nulls(params: Any, spec: Mapping[str, Any] | None) -> Any:
+    """Undo AnsibleModule's filling in of what was left out. An option with a null of the user's comes in `sealed`."""
+    if spec is None:
+        return params
+    if isinstance(params, list):
+        return [_without_nulls(entry, spec) for entry in params]
+    return {
+        name: _without_nulls(value, spec[name].get("options"))
+        for name, value in params.items()
+        if value is not None and name in spec
+    }
 
 
 def _show_on_terminal(terminal: str, line: str) -> None:

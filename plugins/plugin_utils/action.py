@@ -22,7 +22,7 @@ from ..module_utils._cluster.surroundings import Surroundings, foreground_termin
 from ..module_utils._data import plain
 from ..module_utils._errors import InputError, SteadyStateError
 from ..module_utils._redaction import HIDDEN, holds_content
-from ..module_utils._task import ON_ITS_OWN, SEALED_MODE, SEALED_SURROUNDINGS, Mode, Module, redacted_result
+from ..module_utils._task import ON_ITS_OWN, SEALED_MODE, SEALED_SURROUNDINGS, Mode, Module, null_paths, redacted_result
 from .chosen_cluster import chosen_cluster
 from .events import fit_for_runner
 from .results import RUN_KEY
@@ -96,13 +96,10 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         if not data.startswith(VAULT_HEADER):
             return data
         try:
-            decrypted = self._loader.get_real_file(str(path), decrypt=True)
+            # The loader's public method for bytes would write the plain text to a temporary file.
+            return bytes(self._loader._vault.decrypt(data))
         except AnsibleError:
             raise InputError(f"{path}: the file is encrypted, and no vault password opens it.") from None
-        try:
-            return Path(decrypted).read_bytes()
-        finally:
-            self._loader.cleanup_tmp_file(decrypted)
 
     def base_folder(self) -> str:
         """Where relative paths start: the playbook's folder, but for the collection's own playbooks the user's."""
@@ -204,7 +201,9 @@ def _sealed(module: Module, arguments: dict[str, Any], mode: Mode, surroundings:
     Nulls go there too, since AnsibleModule cannot tell them from options that were left out.
     """
     sealed = {
-        name: value for name, value in arguments.items() if name in _SENSITIVE or value is None or holds_content(value)
+        name: value
+        for name, value in arguments.items()
+        if name in _SENSITIVE or any(null_paths({name: value}, module.options)) or holds_content(value)
     }
     if mode != ON_ITS_OWN:
         sealed[SEALED_MODE] = mode

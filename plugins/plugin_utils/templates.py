@@ -4,37 +4,64 @@ from __future__ import annotations
 
 import base64
 import json
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from ansible import template as ansible_template
 from ansible.errors import AnsibleError
+from ansible.utils.display import Display
 
+from ..module_utils._converge.load.sources import InputSize, ReadFile, decoded, read_bytes
 from ..module_utils._data import plain
 from ..module_utils._errors import InputError
+from .template_errors import PATH_VARIABLE, explain, safe_text
 
-_LOOKUP = "{{ query('ansible.builtin.template', __template_path | b64decode)[0] }}"
+_LOOKUP = f"{{{{ query('ansible.builtin.template', {PATH_VARIABLE} | b64decode)[0] }}}}"
 
 
-def render_templates(files: Sequence[Path], templar: Any, variables: Mapping[str, Any]) -> dict[str, str]:
+def render_templates(
+    files: Sequence[Path], templar: Any, variables: Mapping[str, Any], read: ReadFile
+) -> dict[str, str]:
     # From ansible-core 2.19 on, a template must be marked as trusted.
     lookup = getattr(ansible_template, "trust_as_template", str)(_LOOKUP)
     rendered = {}
+    size = InputSize()
     for file in files:
+        source = decoded(read_bytes(file, read), str(file), "utf-8-sig")  # Ansible reads no other encoding.
         # A path may hold braces, which ansible-core 2.18 would take for a template.
-        own = {**variables, "__template_path": base64.b64encode(bytes(file)).decode()}
+        own = {**variables, PATH_VARIABLE: base64.b64encode(bytes(file)).decode()}
         try:
-            value = plain(templar.copy_with_new_env(available_variables=own).template(lookup))
+            with _display_without_values(file, source):
+                value = plain(templar.copy_with_new_env(available_variables=own).template(lookup))
         except AnsibleError as error:
-            raise InputError(f"template: {file} cannot be rendered: {_last_cause(error)}") from None
+            raise InputError(f"template: {file} cannot be rendered: {explain(error, source)}") from None
+        except InputError as error:
+            raise InputError(f"template: {file} cannot be rendered: {error}.") from None
         # Ansible returns a template that is one expression as data.
-        rendered[str(file)] = value if isinstance(value, str) else "" if value is None else json.dumps(value)
+        text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
+        size.add_text(f"{file}, as rendered", text)
+        rendered[str(file)] = text
     return rendered
 
 
-def _last_cause(error: AnsibleError) -> str:
-    """Return the reason, without Ansible's account of the lookup, which the user did not write."""
-    text = str(error).partition("\n")[0]
-    return re.split(r"plugin \S+ failed: |original message: ", text)[-1]
+@contextmanager
+def _display_without_values(file: Path, source: str) -> Iterator[None]:
+    """A lookup prints its argument in a warning if it finds no such file, and with -vvvvv in any case."""
+    display = Display()
+    warn = display.warning
+
+    def warning(msg: str, *arguments: Any, **options: Any) -> None:
+        warn(f"template: {file}: {safe_text(msg, source)}")
+
+    def error_as_warning(msg: str | None, exception: BaseException, **options: Any) -> None:
+        warning(f"{msg or ''} {exception}")
+
+    replacements = {"warning": warning, "error_as_warning": error_as_warning, "verbose": lambda *given, **options: None}
+    vars(display).update(replacements)
+    try:
+        yield
+    finally:
+        for name in replacements:
+            delattr(display, name)

@@ -150,7 +150,7 @@ def test_helm_runs_as_the_tasks_user_with_nothing_secret_in_its_command(
     spy = tmp_path / "bin/helm"
     write_files(
         tmp_path,
-        {"bin/helm": f'#!/bin/sh\necho "$@" $(stat -c %a ..) >> {tmp_path}/seen\nexec {shutil.which("helm")} "$@"\n'},
+        {"bin/helm": f'#!/bin/sh\necho "$@" $(stat -c %a .) >> {tmp_path}/seen\nexec {shutil.which("helm")} "$@"\n'},
     )
     spy.chmod(0o755)
     monkeypatch.setenv("PATH", f"{spy.parent}{os.pathsep}{os.environ['PATH']}")

@@ -5,18 +5,14 @@ from __future__ import annotations
 import re
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ..._errors import InputError, SteadyStateError
-from ..._redaction import HIDDEN
 
 TIMEOUT_SECONDS = 600
-_LONGEST_REASON = 2000
-_SHORTEST_SECRET = 6
-# Both programs print a whole object, or a generator's literal, when they cannot read it.
-_QUOTED_CONTENT = re.compile(r"(map\[\S*)?\{.{30,}\}|map\[.{30,}\]|(?<=literal source)s? .*|\b[\w.-]+=\S{6,}")
-_LOG_LINE = re.compile(r"^(level=(WARN|INFO)|WARNING:|# Warning:|Use --debug flag).*", re.MULTILINE)
+_VERDICT = re.compile(r"^[Ee]rror: ", re.MULTILINE)
+_DEBUG_ADVICE = re.compile(r"^Use --debug flag.*", re.MULTILINE)
 
 
 class SourceFailed(SteadyStateError):
@@ -34,10 +30,15 @@ def run_program(
     command: Sequence[str],
     environ: Mapping[str, str],
     subject: str,
+    explain: Callable[[str], str] | None,
     folder: Path | None = None,
-    secrets: Iterable[str] = (),
-) -> str:
-    """Return the program's output. If it fails, raise its own reason, without any of `secrets`."""
+    descriptors: Sequence[int] = (),
+) -> bytes:
+    """Return the program's output. If it fails, `explain` gets its error and returns what may be shown of that.
+
+    With no `explain`, the output is returned even then.
+    """
+    name = Path(command[0]).name
     try:
         done = subprocess.run(
             command,
@@ -45,19 +46,18 @@ def run_program(
             cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            encoding="utf-8",
-            errors="replace",
+            pass_fds=descriptors,
             timeout=TIMEOUT_SECONDS,
             check=False,
         )
     except subprocess.TimeoutExpired:
-        raise SourceFailed(f"{subject}: {Path(command[0]).name} did not finish within {TIMEOUT_SECONDS} s.") from None
+        raise SourceFailed(f"{subject}: {name} did not finish within {TIMEOUT_SECONDS} s.") from None
     except ValueError:
         raise InputError(f"{subject} has a character that no program can take.") from None
-    if not done.returncode:
+    if not (done.returncode and explain):
         return done.stdout
-    reason = _LOG_LINE.sub("", done.stderr)
-    for secret in sorted((each for each in set(secrets) if len(each) >= _SHORTEST_SECRET), key=len, reverse=True):
-        reason = reason.replace(secret, HIDDEN)
-    reason = " ".join(_QUOTED_CONTENT.sub(HIDDEN, reason).split())[:_LONGEST_REASON]
-    raise SourceFailed(f"{subject}: {Path(command[0]).name} failed: {reason or f'exit code {done.returncode}'}")
+    error = _DEBUG_ADVICE.sub("", done.stderr.decode(errors="replace"))
+    if verdict := _VERDICT.search(error):  # What comes before it is the program's log.
+        error = error[verdict.start() :]
+    reason = explain(error.strip()) if error.strip() else f"exit code {done.returncode}"
+    raise SourceFailed(f"{subject}: {name} failed: {reason}")

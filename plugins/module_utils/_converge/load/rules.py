@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
@@ -54,8 +54,13 @@ class Rule:
         )
 
 
-def parse_rules(entries: Sequence[Mapping[str, Any]]) -> list[Rule]:
-    """Take the entries as the module's argument spec leaves them."""
+def parse_rules(entries: Sequence[Mapping[str, Any]], given_as_null: Collection[str] = ()) -> list[Rule]:
+    """Take the entries as the module's argument spec leaves them, and the paths of the options that were null."""
+    for path in sorted(given_as_null):
+        if re.match(r"rules\[\d+\]\.match\b", path):
+            raise InputError(
+                f"{path} is null, so the rule could match more than is meant. Give a value, or leave it out."
+            )
     return [_parse_rule(entry, f"rules[{index}]") for index, entry in enumerate(entries)]
 
 

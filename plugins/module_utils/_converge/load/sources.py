@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import stat
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
-from ..._data import Manifest, plain, type_name
+from ..._data import Manifest, plain, some_of, type_name
 from ..._errors import InputError
 from .yaml_reader import AliasCount, PlainMapping, likely_cause, read_documents
 
@@ -23,6 +26,10 @@ MAX_FILE_BYTES = 32 * 2**20
 MAX_OBJECTS = 100_000
 _SUFFIXES = (".yaml", ".yml", ".json")
 _TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2")
+_BLANK = re.compile(r"[\s\ufeff]*")
+_VAULT = re.compile(rb"(\xef\xbb\xbf)?\s*\$ANSIBLE_VAULT;")
+# A vault's first two lines, as text or in base64.
+_CIPHERTEXT = re.compile(r"\$ANSIBLE_VAULT;\d\.\d;[\w;.-]+(\s|\\[rn])+[0-9a-f]{8}|JEFOU0lCTEVfVkFVTFQ7")
 
 
 class Document(NamedTuple):
@@ -47,6 +54,34 @@ class Text(NamedTuple):
     is_expected_to_have_objects: bool = False
 
 
+@dataclass
+class InputSize:
+    """Holds the limits. All files and renderings of a task share one."""
+
+    size: int = 0
+    objects: int = 0
+
+    def add(self, origin: str, size: int, what: str = "file") -> None:
+        self.size += size
+        if size > MAX_FILE_BYTES:
+            raise InputError(f"{origin}: the {what} passes the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.")
+        if self.size > MAX_INPUT_BYTES:
+            raise InputError(
+                f"{origin}: the files pass the limit of {MAX_INPUT_BYTES // 2**20} MiB in all. Split the task."
+            )
+
+    def add_text(self, origin: str, text: str) -> None:
+        try:
+            self.add(origin, len(text) if text.isascii() else len(text.encode()), "text")
+        except UnicodeEncodeError as error:  # Ansible keeps the bytes that it cannot decode, as surrogates.
+            raise _not_utf_8(origin, text.count("\n", 0, error.start)) from None
+
+    def add_object(self, origin: str) -> None:
+        self.objects += 1
+        if self.objects > MAX_OBJECTS:
+            raise InputError(f"{origin}: the input passes the limit of {MAX_OBJECTS:,} objects. Split the task.")
+
+
 def load(
     definition: Any,
     paths: Sequence[str],
@@ -55,40 +90,34 @@ def load(
     on_gap: OnGap | None = None,
     keeps_nulls: bool = False,
     texts: Iterable[Text] = (),
+    size: InputSize | None = None,
 ) -> list[Document]:
     """Return every object of the definition, then of the files, with lists flattened and empty documents left out.
 
     Nulls are dropped, unless `keeps_nulls` leaves that to the caller.
     """
+    size = size or InputSize()
+    all_texts = []
+    for text in chain(_files(paths, read, on_gap), texts):  # Input that is too large is refused before any is parsed.
+        size.add_text(text.origin, text.text)
+        all_texts.append(text)
     documents: list[Document] = []
-    for document in _all_documents(definition, _files(paths, read, on_gap), texts, warn, on_gap):
+    for document in _all_documents(definition, all_texts, warn, on_gap):
         if document.may_have_nulls and not keeps_nulls:
             documents.append(document.without_nulls())
         else:
             documents.append(document)
-        if len(documents) > MAX_OBJECTS:
-            raise InputError(
-                f"{document.origin}: the input passes the limit of {MAX_OBJECTS:,} objects. Split the task."
-            )
+        size.add_object(document.origin)
     return documents
 
 
 def find_files(paths: Sequence[str], on_gap: OnGap | None = None, suffixes: tuple[str, ...] = _SUFFIXES) -> list[Path]:
     """Return the files named, and those with these suffixes at any depth of the folders named, hidden ones aside."""
     files: list[Path] = []
-    total = 0
+    size = InputSize()
     try:
         for file in (file for path in paths for file in _files_of_entry(Path(path), on_gap, suffixes)):
-            size = file.stat().st_size
-            total += size
-            if size > MAX_FILE_BYTES:
-                raise InputError(f"{file}: the file passes the limit of {MAX_FILE_BYTES // 2**20} MiB. Split it.")
-            if total > MAX_INPUT_BYTES:
-                raise InputError(
-                    f"{file}: the files pass the limit of {MAX_INPUT_BYTES // 2**20} MiB in all. Split the task."
-                )
-            if not file.is_file():
-                raise InputError(f"{file}: this is neither a regular file nor a folder.")
+            size.add(str(file), _size_of(file))
             files.append(file)
     except OSError as error:
         raise _read_error(error) from None
@@ -103,14 +132,57 @@ def find_templates(paths: Sequence[str], on_gap: OnGap | None = None) -> dict[Pa
 
 
 def read_text(file: Path, read: ReadFile) -> str:
+    return decoded(read_bytes(file, read), str(file))
+
+
+def read_bytes(file: Path, read: ReadFile) -> bytes:
+    """Refuse a file that is too large before reading it, and one that `read` has left encrypted."""
     try:
+        InputSize().add(str(file), _size_of(file))
         data = read(file)
-        return data.decode(json.detect_encoding(data))
     except OSError as error:
         raise _read_error(error) from None
+    if _VAULT.match(data):
+        raise _encrypted(f"{file}: the file is")
+    return data
+
+
+def decoded(data: bytes, origin: str, encoding: str | None = None) -> str:
+    """Without `encoding`, the data may be in UTF-8, UTF-16 or UTF-32."""
+    try:
+        return data.decode(encoding or json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{file}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+        raise _not_utf_8(origin, error.object.count(b"\n", 0, error.start)) from None
+
+
+def is_blank(text: str) -> bool:
+    return bool(_BLANK.fullmatch(text))
+
+
+def check_no_ciphertext(rendered: str, origin: str, files: Iterable[tuple[str, str]] = ()) -> None:
+    """A program copies a vault as it would any file. `files` has the names and texts of those that it may have read."""
+    if _CIPHERTEXT.search(rendered):
+        vaults = [name for name, text in files if _CIPHERTEXT.search(text)]
+        raise _encrypted(f"{origin}: it holds {some_of(vaults) if vaults else 'a value'}, which is")
+
+
+def _size_of(file: Path) -> int:
+    status = file.stat()
+    if not stat.S_ISREG(status.st_mode):
+        what = "a folder, and not a file" if file.is_dir() else "neither a regular file nor a folder"
+        raise InputError(f"{file}: this is {what}.")
+    return status.st_size
+
+
+def _not_utf_8(origin: str, lines_before: int) -> InputError:
+    return InputError(f"{origin}, line {lines_before + 1}: this is not UTF-8 text. Save the file as UTF-8.")
+
+
+def _encrypted(subject: str) -> InputError:
+    return InputError(
+        f"{subject} encrypted with Ansible Vault, and cannot be decrypted here. "
+        "Give the secret through src, template or a chart's values_files."
+    )
 
 
 def _files_of_entry(entry: Path, on_gap: OnGap | None, suffixes: tuple[str, ...]) -> Iterator[Path]:
@@ -149,15 +221,15 @@ def _files(paths: Sequence[str], read: ReadFile, on_gap: OnGap | None) -> Iterat
 
 
 def _all_documents(
-    definition: Any, files: Iterable[Text], texts: Iterable[Text], warn: Callable[[str], None], on_gap: OnGap | None
+    definition: Any, texts: Iterable[Text], warn: Callable[[str], None], on_gap: OnGap | None
 ) -> Iterator[Document]:
     aliases = AliasCount()
     is_list = isinstance(definition, (list, tuple))
     for index, item in enumerate(definition if is_list else [definition]):
         origin = f"definition[{index}]" if is_list else "definition"
         yield from _from_string(item, origin, warn, aliases) if isinstance(item, str) else _from_value(item, origin)
-    for origin, text, release, is_expected_to_have_objects in chain(files, texts):
-        if on_gap and is_expected_to_have_objects and not text.strip():
+    for origin, text, release, is_expected_to_have_objects in texts:
+        if on_gap and is_expected_to_have_objects and is_blank(text):
             on_gap(f"{origin} is empty")
         documents = _from_string(text, origin, warn, aliases)
         yield from (document._replace(release=release) for document in documents) if release else documents

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from ..._errors import InputError
-from .sources import OnGap, ReadFile, Text, find_templates, read_text
+from .sources import OnGap, ReadFile, Text, find_templates, is_blank, read_text
 
 
 def texts_of(paths: Sequence[str], rendered: Mapping[str, str], read: ReadFile, on_gap: OnGap) -> Iterator[Text]:
@@ -14,7 +14,8 @@ def texts_of(paths: Sequence[str], rendered: Mapping[str, str], read: ReadFile, 
         if not is_template:
             yield Text(str(file), read_text(file, read), is_expected_to_have_objects=True)
         elif str(file) in rendered:
-            is_empty = not file.stat().st_size
-            yield Text(f"{file}, as rendered", rendered[str(file)], is_expected_to_have_objects=is_empty)
+            if is_blank(rendered[str(file)]) and is_blank(read_text(file, read)):
+                on_gap(f"{file} is empty")
+            yield Text(f"{file}, as rendered", rendered[str(file)])
         else:
             raise InputError(f"template: {file} was not rendered. Only the action plugin can do that.")

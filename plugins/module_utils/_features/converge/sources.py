@@ -11,7 +11,7 @@ from typing import Any
 from ..._cluster.client import Cluster
 from ..._converge.load import kustomize, templates
 from ..._converge.load.helm import Chart, Helm, parse_charts
-from ..._converge.load.sources import Document, ReadFile, load
+from ..._converge.load.sources import Document, InputSize, ReadFile, load, read_text
 from ..._errors import InputError
 
 Warn = Callable[[str], None]
@@ -26,6 +26,7 @@ class Sources:
     charts: Sequence[Chart]
     contents: Mapping[str, str] = field(repr=False)  # what the action plugin has rendered or decrypted, by path
     known_gaps: Sequence[str]
+    _size: InputSize = field(default_factory=InputSize)  # of what `load` has read, to which the charts add
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> Sources:
@@ -42,22 +43,28 @@ class Sources:
         gaps = list(self.known_gaps)
         texts = chain(
             templates.texts_of(self.template, self.contents, read, gaps.append),
-            kustomize.build(self.kustomize, environ),
+            kustomize.build(self.kustomize, environ, gaps.append),
         )
-        return load(self.definition, self.src, warn, read, gaps.append, keeps_nulls=True, texts=texts), gaps
+        documents = load(
+            self.definition, self.src, warn, read, gaps.append, keeps_nulls=True, texts=texts, size=self._size
+        )
+        return documents, gaps
 
     def chart_renderer(
         self, warn: Warn, read: ReadFile, environ: Mapping[str, str]
     ) -> Callable[[Cluster, str], tuple[list[Document], list[str]]] | None:
         """Return what renders the charts for a namespace. Like `load`, that returns their objects and their gaps."""
 
-        def read_values(path: Path) -> bytes:
-            return self.contents[str(path)].encode() if str(path) in self.contents else read(path)
+        def read_values(path: str) -> str:
+            return self.contents[path] if path in self.contents else read_text(Path(path), read)
+
+        def render(cluster: Cluster, namespace: str) -> tuple[list[Document], list[str]]:
+            documents, gaps = helm.render(cluster, namespace, warn)
+            for gap in gaps:
+                warn(f"helm: {gap}.")
+            return documents, gaps
 
         if not self.charts:
             return None
-        helm = Helm(self.charts, environ, read_values)
-        return lambda cluster, namespace: (
-            load(None, [], warn, keeps_nulls=True, texts=helm.render(cluster, namespace)),
-            [],
-        )
+        helm = Helm(self.charts, environ, read_values, self._size)
+        return render
