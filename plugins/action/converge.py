@@ -97,7 +97,7 @@ class ActionModule(ClusterAction):
 
     def _rendered(self, arguments: Mapping[str, Any], templar: Any, variables: Mapping[str, Any]) -> dict[str, str]:
         files = [file for file, is_template in find_templates(arguments["template"]).items() if is_template]
-        return render_templates(files, templar, variables)
+        return render_templates(files, templar, variables, self.read_file)
 
     def _files_for(self, options: Mapping[str, Any], sibling: Sibling) -> Any:
         try:

@@ -44,7 +44,7 @@ def parse(arguments: Arguments) -> ConvergeSettings:
         options,
         namespace=check_namespace(arguments["namespace"], "namespace") if arguments["namespace"] else None,
         state=arguments["state"],
-        rules=parse_rules(arguments["rules"]),
+        rules=parse_rules(arguments["rules"], arguments.given_as_null),
         owner_reference=parse_reference(arguments["owner_reference"]) if arguments["owner_reference"] else None,
         apply_set=arguments["apply_set"],
         prune=arguments["prune"],
