@@ -121,7 +121,7 @@ class _Files:
             for path in self._existing(folder, [*_as_list(generator.get("envs")), generator.get("env")]):
                 self._read_text(path)
             # These become values, which may be binary or empty.
-            sources = [str(entry).split("=")[-1] for entry in _as_list(generator.get("files"))]
+            sources = [str(entry).rpartition("=")[2] for entry in _as_list(generator.get("files"))]
             for path in self._existing(folder, sources):
                 self._read(path)
 
