@@ -154,7 +154,7 @@ def test_a_loop_cannot_prune_one_set_but_may_have_a_set_for_each_item(playbook, 
 
     names = {found["metadata"]["name"] for found in cluster.list("v1", "ConfigMap", namespace)}
     assert {name for name in names if not name.startswith("steadystate-set-")} == {"a", "b", "first", "second", "y"}
-    assert (run.recap["ignored"], "an earlier item of this loop used the same apply_set" in run.output) == (1, True)
+    assert (run.recap["ignored"], "gives the apply_set one another input" in run.output) == (1, True)
 
 
 def test_an_empty_file_stops_the_prune_wherever_the_module_runs(playbook, run, namespace, tmp_path, interpreter):

@@ -100,7 +100,7 @@ def test_a_kind_whose_crd_is_gone_is_forgotten(as_set, converge, namespace):
     crd = gadget_crd(f"{namespace}.example.test")
     converge(crd)
     as_set(gadget(crd["spec"]["group"]), config_map())
-    converge(crd, state="absent", wait=True)
+    converge(crd, state="absent", delete_contents=True, wait=True)
 
     assert as_set(config_map())["summary"]["deleted"] == 0
     assert not as_set(config_map())["changed"]

@@ -87,7 +87,7 @@ def test_a_set_with_its_crd_and_its_namespace_is_removed_in_one_task(
     as_set(*objects, namespace=home)
     cluster.create(at(gadget(group, "unmanaged"), namespace))
 
-    result = predicted(as_set, *objects, namespace=home, state="absent")
+    result = predicted(as_set, *objects, namespace=home, state="absent", delete_contents=True)
 
     assert result["summary"]["deleted"] == 4
     assert f"also deletes 1 object of its kind outside the input: Gadget {namespace}/unmanaged." in warned(result)

@@ -234,7 +234,7 @@ def test_a_namespace_that_may_not_be_listed_fails_with_advice_unless_it_is_gone(
 
     assert "kubectl edit -n" in as_set(BASE, **options, fails=True)["msg"]
 
-    converge(ref("v1", "Namespace", afar), state="absent", wait=True)
+    converge(ref("v1", "Namespace", afar), state="absent", delete_contents=True, wait=True)
     assert as_set(BASE, **options)["changes"] == []
 
 

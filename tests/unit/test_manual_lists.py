@@ -18,7 +18,8 @@ OUR_NAME = re.compile(
 )
 # These name the dry-run pods, and working files in Ansible's temporary folder.
 NEVER_STORED = {
-    f"steadystate-{name}" for name in ("probe-", "loop-", "predictions-", "helm-", "kinds-", "rate", "credential-")
+    f"steadystate-{name}"
+    for name in ("probe-", "notes-", "answer-", "predictions-", "helm-", "kinds-", "rate", "credential-")
 }
 
 

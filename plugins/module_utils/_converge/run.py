@@ -287,7 +287,8 @@ class ConvergeRun:
     ) -> None:
         members.forget_unwritten(targets, engine)
         self.findings.set_uid = members.uid
-        failed = [{"kind": row["kind"], "metadata": row} for row in report.unapplied()]
+        missing = () if self.options.patch_only else engine.batch.never_written
+        failed = [target.manifest for target in targets if target.identity in missing] if missing else []
         record_unapplied(members, failed, None if self.prune else (target.manifest for target in targets))
         if not pruning:
             return

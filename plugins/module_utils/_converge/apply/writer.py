@@ -149,9 +149,7 @@ class Writer:
                 return Plan("created", after=self.target.manifest, verified=False)
             self._wait_until_gone(self._live)
         if self._finish_handover():
-            self._report.note_side_effect(
-                f"{describe(self.target.manifest)}: a recreate that was cut off is tidied up."
-            )
+            self._report.note_side_effect(f"{describe(self.target.manifest)}: its unfinished recreate is tidied up.")
         return self._update(self._live) if self._live else self._create()
 
     def _create(self) -> Plan:

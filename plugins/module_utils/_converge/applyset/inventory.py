@@ -48,7 +48,7 @@ def _describe_set(cluster: Cluster, namespace: str, name: str, causes: Causes, r
     members = [each for each in members if apply_set.membership.appliers(each.manifest)]
     rows = [_describe_member(each, causes) for each in sorted(members, key=lambda each: describe(each.manifest))]
     if unapplied := unapplied_in(apply_set):
-        return {**named, "ready": False, "members": rows, "msg": f"Its last run could not apply {some_of(unapplied)}."}
+        return {**named, "ready": False, "members": rows, "msg": f"Its last run could not create {some_of(unapplied)}."}
     return {**named, "ready": all(row["ready"] for row in rows), "members": rows}
 
 

@@ -21,7 +21,7 @@ _TAKEN_BACK = (
     "It left the set. Someone else made it, so it stays, and only the fields that the set added are taken back."
 )
 _VALUES_STAY = (
-    "It left the set. Someone else made it, so it stays. So do our values, without which it would be invalid."
+    "It left the set. Someone else made it, so it stays. So do our values that replaced its own, or that it needs."
 )
 _HOW_TO_DELETE = "To delete it, use state=absent with no apply_set."
 
@@ -67,8 +67,10 @@ def take_back(cluster: Cluster, member: Target, membership: Membership, live: Ma
 
     for manager in managers:
         owners = Ownership.of(after, manager)
+        staying = {} if added is None else overwritten(owners, added, bookkeeping)
+        msg = _VALUES_STAY if staying else msg
         try:
-            after = keeping({} if added is None else overwritten(owners, added, bookkeeping), manager)
+            after = keeping(staying, manager)
         except ApiError as error:
             if not rejections.is_invalid(error) or "uid" in str([cause.get("field") for cause in error.causes]):
                 raise

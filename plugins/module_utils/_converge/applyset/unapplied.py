@@ -1,4 +1,4 @@
-"""Records in a set's parent which objects of its input could not be applied, since those leave no other trace."""
+"""Records in a set's parent which objects of its input could not be created, since those leave no other trace."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ..._data import Manifest, describe, is_object_name
 from ..._redaction import could_be_content
 from .parent import ApplySet
 
-_KEY = "not_applied"  # in the parent's data, with one object on each line
+_KEY = "not_created"  # in the parent's data, with one object on each line
 _MOST_RECORDED = 200
 
 
@@ -25,7 +25,7 @@ def record_unapplied(members: ApplySet, failed: Sequence[Manifest], tried: Itera
     lines = sorted({*of_other_tasks, *map(_line, failed)})[:_MOST_RECORDED]
     if lines != recorded:
         with suppress(ApiError):  # What refused the objects may refuse this too, and the task has said so.
-            members.update_data({_KEY: "\n".join(lines) or None}, "the record of what could not be applied changes")
+            members.update_data({_KEY: "\n".join(lines) or None}, "the record of what could not be created changes")
 
 
 def _line(manifest: Manifest) -> str:

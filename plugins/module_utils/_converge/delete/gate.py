@@ -140,7 +140,8 @@ class Gate:
                 self._references_before.setdefault(uid_of(dependent.manifest), owner_references_of(dependent.manifest))
         deletion = self._spare_dependents(deletion, write)
         self._raise_if_guarded(deletion)  # Sparing may have waited, and then read the object again.
-        self._cluster.send_delete(deletion.target.resource, deletion.live, write, deletion.effects.orphan)
+        if not self._cluster.is_predicted(deletion.target.resource, deletion.live):
+            self._cluster.send_delete(deletion.target.resource, deletion.live, write, deletion.effects.orphan)
         self.deleted.add(uid_of(deletion.live))
         return deletion
 

@@ -120,10 +120,6 @@ class Preview(Cluster):
         whole = {step["path"][1:]: step.get("value") for step in patch if step["path"].count("/") == 1}
         return {key: value for key, value in {**predicted, **whole}.items() if value is not None}
 
-    def send_delete(self, resource: Resource, live: Manifest, write: Write, orphan: bool) -> None:
-        if not self.is_predicted(resource, live):
-            self._real.send_delete(resource, live, write, orphan)
-
     def _seen(self, resource: Resource, identity: Identity, live: Manifest | None) -> Manifest | None:
         if identity in self._earlier:
             real_uid, after = self._earlier[identity]

@@ -122,10 +122,6 @@ class Report:
                 )
         self._late_failures.update(later._late_failures)
 
-    def unapplied(self) -> list[Mapping[str, Any]]:
-        rows = (entry.row for entry in self._entries)
-        return [row for row in rows if row["action"] == "failed" or row.get("reason") == "NotStarted"]
-
     def has_failed(self, manifest: Manifest) -> bool:
         failures = [*self._late_failures.values(), *(each for each in self._entries if each.row["action"] == "failed")]
         return any(entry.subject == describe(manifest) for entry in failures)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from ..._cluster.endpoint import MAX_CONNECTIONS
 from ..._controller.context import Context
@@ -23,6 +23,7 @@ from ..._errors import InputError
 from ..pod_metrics.coexistence import KeepInjectedValues
 from .sources import Sources
 
+T = TypeVar("T")
 _LONGEST_MANAGER = 128
 
 
@@ -53,16 +54,20 @@ def parse(arguments: Arguments) -> ConvergeSettings:
         validate_first=arguments["validate_first"],
         restart_on_config_change=arguments["restart_on_config_change"],
         policy=KeepInjectedValues(),
-        turn=_turn(_from_action_plugin(arguments, "turn") or {"step": "whole"}),
+        turn=_from_action_plugin(arguments, "turn", _turn) or Turn(),
     )
-    return ConvergeSettings(converge_run, sources, _from_action_plugin(arguments, "predictions"))
+    return ConvergeSettings(converge_run, sources, _from_action_plugin(arguments, "predictions", _predictions))
 
 
-def _from_action_plugin(arguments: Arguments, option: str) -> Any:
+def _from_action_plugin(arguments: Arguments, option: str, read: Callable[[Any], T]) -> T | None:
     try:
-        return json.loads(arguments[option] or "null")
-    except ValueError:
+        return None if arguments[option] is None else read(json.loads(arguments[option]))
+    except (ValueError, TypeError, KeyError):
         raise InputError(f"{option} is set by the action plugin. Leave it out.") from None
+
+
+def _predictions(given: Mapping[str, Any]) -> Mapping[str, Any]:
+    return {name: given[name] for name in ("prerequisites", "objects", "key")}
 
 
 def _turn(given: Mapping[str, Any]) -> Turn:
