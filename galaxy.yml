@@ -1,7 +1,7 @@
 ---
 namespace: steadystate
 name: k8s
-version: 0.2.0
+version: 0.3.0
 readme: README.md
 authors:
   - The steadystate.k8s contributors

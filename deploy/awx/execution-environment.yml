@@ -15,8 +15,8 @@ dependencies:
   # The builder installs the collection's requirements.txt.
   galaxy:
     collections:
-      - name: tarballs/steadystate-k8s-0.2.0.tar.gz
+      - name: tarballs/steadystate-k8s-0.3.0.tar.gz
         type: file
 additional_build_files:
-  - src: ../../steadystate-k8s-0.2.0.tar.gz
+  - src: ../../steadystate-k8s-0.3.0.tar.gz
     dest: tarballs

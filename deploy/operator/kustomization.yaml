@@ -11,4 +11,4 @@ resources:
 images:
   - name: steadystate-operator
     newName: example/steadystate-operator
-    newTag: 0.2.0
+    newTag: 0.3.0

@@ -7,12 +7,13 @@ know a fact that is set later.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from ansible import template as ansible_template
 from ansible.errors import AnsibleError
+from ansible.parsing.mod_args import ModuleArgsParser
 
 from ..module_utils._data import plain
 from ..module_utils._errors import InputError
@@ -29,6 +30,7 @@ class Sibling:
     host: str
     variables: Mapping[str, Any]
     templar: Any
+    loader: Any
 
     def value_of(self, written: Any) -> Any:
         """Return UNKNOWN if it cannot be evaluated."""
@@ -38,13 +40,14 @@ class Sibling:
             return UNKNOWN
 
     def with_variables(self, variables: Mapping[str, Any]) -> Sibling:
-        return Sibling(self.host, variables, self.templar.copy_with_new_env(available_variables=dict(variables)))
+        # In ansible-core 2.18, the lookups of a copied templar would still see the original's variables.
+        return replace(self, variables=variables, templar=ansible_template.Templar(self.loader, dict(variables)))
 
 
 class Siblings:
     def __init__(self, task: Any, variables: Mapping[str, Any], templar: Any) -> None:
         self._task = task
-        self.own = Sibling(str(variables.get("inventory_hostname", "localhost")), variables, templar)
+        self.own = Sibling(str(variables.get("inventory_hostname", "localhost")), variables, templar, task.get_loader())
         self._lineage = list(_lineage(task))
         # Our own loops are over controllers, and not over inputs.
         self._loops = [each for each in reversed(self._lineage) if _loops(each) and not _is_ours(each)]
@@ -83,7 +86,7 @@ class Siblings:
         own_items = {name: self.own.variables.get(name) for name in map(_loop_variable, filter(_loops, self._lineage))}
         for name in self._other_hosts:
             variables = manager.get_vars(self._task.get_play(), manager._inventory.get_host(name), self._task)
-            host = Sibling(name, variables, self.own.templar).with_variables({**variables, **own_items})
+            host = replace(self.own, host=name).with_variables({**variables, **own_items})
             for items in self._items(host, self._loops):
                 if self._runs(sibling := host.with_variables({**host.variables, **items})):
                     yield sibling
@@ -92,7 +95,7 @@ class Siblings:
         written: dict[str, Any] = {}
         for key in _DEFAULTS:
             written.update(next((each[key] for each in reversed(self._task.module_defaults or []) if key in each), {}))
-        written.update(self._task.untemplated_args)
+        written.update(ModuleArgsParser(self._task.get_ds(), self._task.collections).parse()[1])
         values = {name: sibling.value_of(value) for name, value in written.items()}
         for key in ("_variable_params", "_raw_params"):  # The task gives all its arguments as one template.
             if isinstance(whole := values.pop(key, None), dict):

@@ -185,17 +185,14 @@ def test_a_preview_of_several_tasks_says_what_the_run_does(playbook, converge, c
         "set": {"definition": [config_map("x"), config_map("y")], "apply_set": "shop", "prune": True},
         "prune": {"definition": [config_map("x")], "apply_set": "shop", "prune": True},
     }
-    look = {
-        "ansible.builtin.shell": "cat {{ lookup('config', 'DEFAULT_LOCAL_TMP') }}/steadystate-pred* >stored; true",
-        "check_mode": False,
-    }
+    look = {"ansible.builtin.shell": "cat scratch/*/steadystate-predictions-* >stored", "check_mode": False}
     tasks = [each for name, options in steps.items() for each in task(name, namespace=namespace, **options)]
 
     def outcomes():
         return {name: (rows(result(name)), result(name)["changed"], result(name).get("msg")) for name in steps}
 
     with cluster.expect_no_writes():
-        playbook([*tasks, look], "--check", "--diff")
+        playbook([*tasks, look], "--check", "--diff", env={"ANSIBLE_LOCAL_TEMP": str(tmp_path / "scratch")})
     preview, stored = outcomes(), (tmp_path / "stored").read_text()
     playbook(tasks)
 

@@ -31,7 +31,7 @@ spec:
               app.kubernetes.io/name: steadystate-daemon
       containers:
         - name: daemon
-          image: example/steadystate-daemon:0.2.0
+          image: example/steadystate-daemon:0.3.0
           args:
             - --webhook-address=:9443
             - --webhook-cert=/etc/steadystate/tls/tls.crt

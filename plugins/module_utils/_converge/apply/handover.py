@@ -63,7 +63,8 @@ class Handover:
             if write.dry_run:
                 return old
             mark = {"annotations": {RECREATING: "true"}, "resourceVersion": old["metadata"]["resourceVersion"]}
-            marked = self._cluster.patch(target.resource, old, {"metadata": mark}, quiet)
+            if RECREATING not in annotations_of(old):
+                old = self._cluster.patch(target.resource, old, {"metadata": mark}, quiet)
             self._cluster.apply(resource, record, quiet)
         except ApiError as error:
             if error.is_stale:
@@ -76,7 +77,7 @@ class Handover:
             ) from None
         with self._lock:
             self._names.pop((resource, namespace), None)
-        return marked
+        return old
 
     def recall(self, target: Target, options: Options) -> Manifest | None:
         """Return what a killed run has stored of an object that is missing."""

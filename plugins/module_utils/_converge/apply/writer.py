@@ -148,8 +148,6 @@ class Writer:
             if self._options.dry_run:
                 return Plan("created", after=self.target.manifest, verified=False)
             self._wait_until_gone(self._live)
-        if self._finish_handover():
-            self._report.note_side_effect(f"{describe(self.target.manifest)}: its unfinished recreate is tidied up.")
         return self._update(self._live) if self._live else self._create()
 
     def _create(self) -> Plan:
@@ -170,6 +168,9 @@ class Writer:
             return self._change_by_sparing(live)
         has_busy_writer = self._conflicts >= _CONFLICTS_OF_A_BUSY_WRITER
         plan = self._planner.update(target, live, self._dry_run, has_busy_writer)
+        if plan.action != "recreated" and self._finish_handover():
+            self._report.note_side_effect(f"{describe(live)}: its unfinished recreate is tidied up.")
+            return self._update(self._live or live)
         if plan is UNCHANGED:
             return self._change_by_sparing(live)
         plan = self._amended(target, plan)
