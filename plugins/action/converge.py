@@ -15,13 +15,13 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ..plugin_utils.bytecode import cached_bytecode
 
 with cached_bytecode():
-    from ..module_utils._converge.load.helm_annotations import is_skipped_hook
-    from ..module_utils._converge.load.manifests import normalise
-    from ..module_utils._converge.load.nulls import without_idle_nulls
-    from ..module_utils._converge.load.sources import Document, find_templates, read_text
-    from ..module_utils._converge.turns import Step
-    from ..module_utils._errors import InputError
-    from ..module_utils._features.converge.sources import Sources
+    from ..module_utils._base.documents import Document, find_templates, read_text
+    from ..module_utils._base.errors import InputError
+    from ..module_utils._features.converge.charts.helm_annotations import is_skipped_hook
+    from ..module_utils._features.converge.sources.inputs import Sources
+    from ..module_utils._features.converge.targets.manifests import normalise
+    from ..module_utils._features.converge.targets.nulls import without_idle_nulls
+    from ..module_utils._features.converge.turns import Step
     from ..module_utils._manager.sets import continued
     from ..modules.converge import MODULE
     from ..plugin_utils.action import ClusterAction

@@ -10,8 +10,8 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._data import plain
-from ..module_utils._errors import InputError
+from ..module_utils._base.data import plain
+from ..module_utils._base.errors import InputError
 from ..module_utils._features.converge.controller import CONTROLLER
 from ..module_utils._manager.set_order import SharedLimit, run_sets, shared_limit
 from ..module_utils._manager.sets import label, merged, options_of_sets, sets_in_arguments

@@ -7,12 +7,12 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._converge.load.yaml_reader import read_documents
-from ..module_utils._data import plain
+from ..module_utils._base.data import plain
+from ..module_utils._base.textfile import check_textfile, write_textfile
+from ..module_utils._base.yaml_reader import read_documents
 from ..module_utils._manager.registry import CONTROLLERS
 from ..module_utils._manager.variables import RECONCILE, variables_of
 from ..module_utils._task import Module, Task
-from ..module_utils._textfile import check_textfile, write_textfile
 from ..plugin_utils.settings_listing import Setting, listing, without_markup
 from ..plugin_utils.version import COLLECTION_ROOT
 

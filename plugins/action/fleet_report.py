@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..module_utils._data import plain
-from ..module_utils._errors import InputError
+from ..module_utils._base.data import plain
+from ..module_utils._base.errors import InputError
 from ..modules.fleet_report import MODULE
 from ..plugin_utils.action import ClusterAction
 from ..plugin_utils.results import DETAIL, OUTCOME, with_results

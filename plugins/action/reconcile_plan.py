@@ -10,8 +10,8 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ..module_utils._data import plain
-from ..module_utils._errors import InputError
+from ..module_utils._base.data import plain
+from ..module_utils._base.errors import InputError
 from ..module_utils._manager import fleet_checks
 from ..module_utils._manager.registry import CONTROLLERS, REGISTRY
 from ..module_utils._manager.scope import unused_settings_warning, wider_scope_warning

@@ -6,7 +6,7 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._errors import InputError
+from ..module_utils._base.errors import InputError
 from ..module_utils._manager.registry import CONTROLLERS
 from ..module_utils._manager.variables import RECONCILE, variables_of
 from ..module_utils._task import Module, Task

@@ -36,7 +36,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.plugins.callback import CallbackBase
 
-from ..module_utils._errors import InputError
+from ..module_utils._base.errors import InputError
 from ..plugin_utils.json_log import LogFormat
 from ..plugin_utils.task_log import Entry, diff_entries, task_entries
 

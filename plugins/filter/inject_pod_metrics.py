@@ -49,8 +49,8 @@ _value:
 from collections.abc import Callable
 from typing import Any
 
-from ..module_utils._data import Manifest, describe, dig
-from ..module_utils._errors import InputError
+from ..module_utils._base.data import Manifest, describe, dig
+from ..module_utils._base.errors import InputError
 from ..module_utils._features.kserve.config import Section
 from ..module_utils._features.pod_metrics.pitfalls import config_pitfalls, pod_pitfalls
 from ..module_utils._features.pod_metrics.rules import MetricsConfig, injected

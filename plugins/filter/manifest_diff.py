@@ -42,9 +42,9 @@ _value:
 
 from typing import Any
 
-from ..module_utils._converge.plan.compare import differences, pointer
-from ..module_utils._data import Manifest, plain, type_name
-from ..module_utils._errors import InputError
+from ..module_utils._base.data import Manifest, plain, type_name
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.fields.compare import differences, pointer
 from ..plugin_utils.filters import as_filter
 
 

@@ -45,7 +45,7 @@ _value:
 
 from typing import Any
 
-from ..module_utils._data import Manifest
+from ..module_utils._base.data import Manifest
 from ..module_utils._features.kserve.config import Section
 from ..module_utils._features.otel.rules import CollectorConfig, collector
 from ..plugin_utils.filters import as_filter

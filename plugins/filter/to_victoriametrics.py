@@ -51,8 +51,8 @@ _value:
 from collections.abc import Callable
 from typing import Any
 
-from ..module_utils._data import Manifest, describe
-from ..module_utils._errors import InputError
+from ..module_utils._base.data import Manifest, describe
+from ..module_utils._base.errors import InputError
 from ..module_utils._features.victoriametrics.rules import Settings, convert
 from ..plugin_utils.filters import as_filter
 

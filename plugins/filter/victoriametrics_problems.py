@@ -52,7 +52,7 @@ _value:
 from collections.abc import Callable
 from typing import Any
 
-from ..module_utils._data import Manifest, plain
+from ..module_utils._base.data import Manifest, plain
 from ..module_utils._features.victoriametrics_stack.core.objects import as_plain
 from ..module_utils._features.victoriametrics_stack.core.scope import Run
 from ..module_utils._features.victoriametrics_stack.core.settings import Settings

@@ -68,8 +68,8 @@ _value:
 from collections.abc import Callable
 from typing import Any
 
-from ..module_utils._data import Manifest, plain, type_name
-from ..module_utils._errors import InputError
+from ..module_utils._base.data import Manifest, plain, type_name
+from ..module_utils._base.errors import InputError
 from ..module_utils._features.victoriametrics_stack.core.objects import Inventory, each_as_plain
 from ..module_utils._features.victoriametrics_stack.core.platform import Platform
 from ..module_utils._features.victoriametrics_stack.core.scope import Run

@@ -57,7 +57,7 @@ _value:
 
 from typing import Any
 
-from ..module_utils._data import Manifest, plain
+from ..module_utils._base.data import Manifest, plain
 from ..module_utils._features.vmoperator.runner.offline import children_offline
 from ..plugin_utils.filters import as_filter
 

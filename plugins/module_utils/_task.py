@@ -18,18 +18,18 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.validation import check_type_dict
 
+from ._base.data import is_object_name
+from ._base.documents import ReadFile
+from ._base.errors import InputError, SteadyStateError
+from ._base.redaction import DOCUMENT_OPTIONS, Redactor
 from ._cluster.errors import KindNotServed
 from ._cluster.namespaces import NamespaceTrackingCluster, missing_namespace_warning
 from ._cluster.settings import connection_variables, resolve
 from ._cluster.surroundings import Surroundings
 from ._controller.context import Context
 from ._controller.controller import Arguments, Controller
-from ._converge.load.sources import ReadFile
-from ._converge.report.report import Report
-from ._data import is_object_name
-from ._errors import InputError, SteadyStateError
+from ._engine.report.report import Report
 from ._options import CONNECTION_OPTIONS, OFFLINE_MODULES, OPTIONS, SEALED_OPTION
-from ._redaction import DOCUMENT_OPTIONS, Redactor
 
 _RATE_FILE = "steadystate-rate"  # in the run's folder, where its tasks hand on each server's rate limiter
 SEEN_NAMESPACES = "seen_namespaces"  # a key of a controller's result under reconcile

@@ -67,9 +67,9 @@ seconds:
 
 from typing import Any
 
-from ..module_utils._converge.applyset.inventory import describe_sets
-from ..module_utils._converge.applyset.parent import check_name
-from ..module_utils._data import check_namespace
+from ..module_utils._base.data import check_namespace
+from ..module_utils._features.converge.sets.inventory import describe_sets
+from ..module_utils._features.converge.sets.parent import check_name
 from ..module_utils._task import Module, Task
 
 

@@ -95,10 +95,10 @@ markdown:
 
 from typing import Any
 
+from ..module_utils._base.textfile import check_textfile, write_textfile
 from ..module_utils._manager.drift import MAX_RETURNED, Scope, checked, markdown, why_nothing_was_checked
 from ..module_utils._manager.outcomes import check_results
 from ..module_utils._task import Module, Task
-from ..module_utils._textfile import check_textfile, write_textfile
 
 
 def drift_report(task: Task) -> dict[str, Any]:

@@ -73,11 +73,11 @@ markdown:
 
 from typing import Any
 
-from ..module_utils._errors import InputError
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.textfile import check_textfile, write_textfile
 from ..module_utils._manager import fleet, fleet_drift
 from ..module_utils._manager.drift import MAX_RETURNED
 from ..module_utils._task import Module, Task
-from ..module_utils._textfile import check_textfile, write_textfile
 
 
 def fleet_report(task: Task) -> dict[str, Any]:

@@ -110,7 +110,7 @@ seconds:
 
 from typing import Any
 
-from ..module_utils._data import check_namespaces
+from ..module_utils._base.data import check_namespaces
 from ..module_utils._features.doctor.examination import Examination
 from ..module_utils._features.doctor.findings import report_lines
 from ..module_utils._features.kserve.reading import config_map_named

@@ -85,9 +85,9 @@ seconds:
 
 from typing import Any
 
+from ..module_utils._base.errors import InputError
 from ..module_utils._cluster.lease import Lease
 from ..module_utils._cluster.settings import namespace_or_own
-from ..module_utils._errors import InputError
 from ..module_utils._task import Module, Task
 
 

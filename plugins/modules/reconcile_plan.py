@@ -125,13 +125,13 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
+from ..module_utils._base.data import check_namespaces
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.textfile import check_textfile
 from ..module_utils._cluster.lease import Lease
 from ..module_utils._cluster.settings import namespace_or_own
-from ..module_utils._data import check_namespaces
-from ..module_utils._errors import InputError
 from ..module_utils._manager.registry import chosen
 from ..module_utils._task import Module, Task
-from ..module_utils._textfile import check_textfile
 
 LEASE_NAME = "steadystate-reconcile"
 

@@ -108,13 +108,13 @@ failures:
 import time
 from typing import Any
 
+from ..module_utils._base.data import check_namespaces
+from ..module_utils._base.errors import InputError, SteadyStateError
+from ..module_utils._base.textfile import check_textfile
 from ..module_utils._cluster.lease import Lease
-from ..module_utils._data import check_namespaces
-from ..module_utils._errors import InputError, SteadyStateError
 from ..module_utils._manager.metrics import write_metrics
 from ..module_utils._manager.outcomes import Run, check_results
 from ..module_utils._task import SEEN_NAMESPACES, Module, Task
-from ..module_utils._textfile import check_textfile
 
 
 def reconcile_report(task: Task) -> dict[str, Any]:

@@ -114,7 +114,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._errors import InputError
+from ..module_utils._base.errors import InputError
 from ..module_utils._features.victoriametrics_stack.core.settings import ALL_NAMESPACES, Settings
 from ..module_utils._features.victoriametrics_stack.offline.files import ConfigFiles
 from ..module_utils._features.victoriametrics_stack.offline.judges import PROGRAMS, Judges

@@ -91,7 +91,7 @@ files:
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._errors import InputError
+from ..module_utils._base.errors import InputError
 from ..module_utils._features.victoriametrics.folders import FolderConversion
 from ..module_utils._features.victoriametrics.rules import KINDS, Settings
 from ..module_utils._task import Module, Task

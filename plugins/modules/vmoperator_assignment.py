@@ -109,8 +109,8 @@ seconds:
 
 from typing import Any
 
+from ..module_utils._base.errors import InputError
 from ..module_utils._cluster.settings import namespace_or_own
-from ..module_utils._errors import InputError
 from ..module_utils._features.vmoperator.assignment import Assigner, Request
 from ..module_utils._features.vmoperator.fleet import Fleet
 from ..module_utils._task import Module, Task

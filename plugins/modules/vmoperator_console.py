@@ -96,14 +96,14 @@ seconds:
 
 from typing import Any
 
+from ..module_utils._base.data import check_object_name
+from ..module_utils._base.textfile import check_textfile
 from ..module_utils._cluster.settings import namespace_or_own
 from ..module_utils._controller.context import Context
-from ..module_utils._data import check_object_name
 from ..module_utils._features.vmoperator.runner.access import Caller
 from ..module_utils._features.vmoperator.runner.console import Console, ConsoleRequest
 from ..module_utils._features.vmoperator.runner.settings import check_password_validity
 from ..module_utils._task import Module, Task
-from ..module_utils._textfile import check_textfile
 
 
 def vmoperator_console(task: Task) -> dict[str, Any]:

@@ -98,9 +98,9 @@ seconds:
 
 from typing import Any
 
+from ..module_utils._base.data import check_object_name
 from ..module_utils._cluster.settings import namespace_or_own
 from ..module_utils._controller.context import Context
-from ..module_utils._data import check_object_name
 from ..module_utils._features.vmoperator.runner.access import Caller
 from ..module_utils._features.vmoperator.runner.actions import Actor, Request
 from ..module_utils._features.vmoperator.runner.settings import Settings

@@ -16,12 +16,12 @@ from ansible import constants
 from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
+from ..module_utils._base.data import plain
+from ..module_utils._base.errors import InputError, SteadyStateError
+from ..module_utils._base.redaction import HIDDEN, holds_content
 from ..module_utils._cluster.kubeconfig import VAULT_HEADER, find_files
 from ..module_utils._cluster.settings import split_paths
 from ..module_utils._cluster.surroundings import Surroundings, foreground_terminal
-from ..module_utils._data import plain
-from ..module_utils._errors import InputError, SteadyStateError
-from ..module_utils._redaction import HIDDEN, holds_content
 from ..module_utils._task import ON_ITS_OWN, SEALED_MODE, SEALED_SURROUNDINGS, Mode, Module, null_paths, redacted_result
 from .chosen_cluster import chosen_cluster
 from .events import fit_for_runner

@@ -10,8 +10,8 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ..module_utils._data import plain
-from ..module_utils._errors import InputError
+from ..module_utils._base.data import plain
+from ..module_utils._base.errors import InputError
 from ..module_utils._manager.variables import CLUSTER_OPTIONS, RECONCILE
 
 _IN_THE_ROLE = "__reconcile_task"

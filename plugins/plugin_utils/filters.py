@@ -12,9 +12,9 @@ from ansible.errors import AnsibleFilterError
 from ansible.utils.display import Display
 from jinja2 import Undefined
 
-from ..module_utils._data import plain, type_name
-from ..module_utils._errors import InputError, SteadyStateError
-from ..module_utils._redaction import DOCUMENT_OPTIONS, Redactor
+from ..module_utils._base.data import plain, type_name
+from ..module_utils._base.errors import InputError, SteadyStateError
+from ..module_utils._base.redaction import DOCUMENT_OPTIONS, Redactor
 
 
 def as_filter(

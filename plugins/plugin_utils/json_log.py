@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any
 
-from ..module_utils._errors import InputError
-from ..module_utils._redaction import could_be_content, shown
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.redaction import could_be_content, shown
 
 KEYS = ("ts", "level", "caller", "msg")
 

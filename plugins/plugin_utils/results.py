@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ..module_utils._data import plain
+from ..module_utils._base.data import plain
 
 RUN_KEY = "reconcile_run"  # under reconcile, a controller's result has the id of its run here
 OUTCOME = ("changed", "failed", "skipped", "reason", "msg", "summary", "api", "seconds")

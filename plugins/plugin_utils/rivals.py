@@ -9,10 +9,10 @@ from typing import Any
 
 from ansible import constants
 
+from ..module_utils._base.data import dig
+from ..module_utils._base.errors import InputError
 from ..module_utils._cluster.discovery import CONFIG_MAPS
-from ..module_utils._converge.applyset.parent import PARENT_PREFIX
-from ..module_utils._data import dig
-from ..module_utils._errors import InputError
+from ..module_utils._features.converge.sets.parent import PARENT_PREFIX
 from ..module_utils._options import CONNECTION_OPTIONS
 from ..module_utils._task import ON_ITS_OWN, Module, Task
 from .action import ClusterAction

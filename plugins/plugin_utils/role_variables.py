@@ -7,9 +7,9 @@ from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from ..module_utils._errors import InputError
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.redaction import Redactor
 from ..module_utils._manager.variables import Variable
-from ..module_utils._redaction import Redactor
 
 
 def values_of(

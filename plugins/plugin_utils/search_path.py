@@ -10,8 +10,8 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..module_utils._errors import InputError
-from ..module_utils._redaction import HIDDEN, could_be_content
+from ..module_utils._base.errors import InputError
+from ..module_utils._base.redaction import HIDDEN, could_be_content
 from .version import COLLECTION_ROOT
 
 

@@ -15,8 +15,8 @@ from ansible import template as ansible_template
 from ansible.errors import AnsibleError
 from ansible.parsing.mod_args import ModuleArgsParser
 
-from ..module_utils._data import plain
-from ..module_utils._errors import InputError
+from ..module_utils._base.data import plain
+from ..module_utils._base.errors import InputError
 from .version import COLLECTION_ROOT
 
 UNKNOWN: Any = object()

@@ -10,8 +10,8 @@ from types import FrameType
 
 from jinja2 import TemplateSyntaxError
 
-from ..module_utils._converge.load.quoting import SYNTAX_PHRASES, only_recognised
-from ..module_utils._redaction import could_be_content
+from ..module_utils._base.redaction import could_be_content
+from ..module_utils._features.converge.sources.quoting import SYNTAX_PHRASES, only_recognised
 
 PATH_VARIABLE = "__template_path"
 _WRAPPER = re.compile(r"lookup plugin 'ansible.builtin.template' failed: |original message: ")

@@ -13,9 +13,9 @@ from ansible import template as ansible_template
 from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
-from ..module_utils._converge.load.sources import InputSize, ReadFile, decoded, read_bytes
-from ..module_utils._data import plain
-from ..module_utils._errors import InputError
+from ..module_utils._base.data import plain
+from ..module_utils._base.documents import InputSize, ReadFile, decoded, read_bytes
+from ..module_utils._base.errors import InputError
 from .template_errors import PATH_VARIABLE, explain, safe_text
 
 _LOOKUP = f"{{{{ query('ansible.builtin.template', {PATH_VARIABLE} | b64decode)[0] }}}}"

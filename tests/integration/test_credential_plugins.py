@@ -12,9 +12,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import SteadyStateError
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import renewal
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.surroundings import Surroundings
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import SteadyStateError
 from tests.support.kubeconfigs import Site, who_is
 from tests.support.objects import config_map
 from tools.control_plane.checkout import with_collection

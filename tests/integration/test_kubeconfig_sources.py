@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import SteadyStateError
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import renewal, settings
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import SteadyStateError
 from tests.support.gateways import certificate
 from tests.support.kubeconfigs import Site, who_is
 from tools.control_plane.checkout import collections_path, with_collection

@@ -6,8 +6,8 @@ import socket
 import pytest
 import yaml
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import SteadyStateError
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import transport
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import SteadyStateError
 from tests.support.gateways import basic, certificate
 from tests.support.kubeconfigs import Site, encoded, jwt, who_is
 from tools.control_plane.admin_client import ref

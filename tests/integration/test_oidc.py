@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import SteadyStateError
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import kubeconfig_writer
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.surroundings import Surroundings
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import SteadyStateError
 from tests.support.gateways import certificate
 from tests.support.kubeconfigs import Site, encoded, jwt, who_is
 

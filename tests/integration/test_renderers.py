@@ -12,7 +12,8 @@ import pytest
 from ansible.parsing.dataloader import DataLoader
 from ansible.parsing.vault import VaultLib, VaultSecret
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.load import down_apis, sources
+from ansible_collections.steadystate.k8s.plugins.module_utils._base import documents as sources
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.converge.charts import down_apis
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.action import ClusterAction
 from tests.support.charts import PASSWORD, SETTINGS, serving, write_chart, write_files
 from tests.support.objects import at, config_map, secret

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._data import dig
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.data import dig
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.parents.kubernetes_shapes import (  # noqa: E501
     KUBERNETES_SHAPES,
 )

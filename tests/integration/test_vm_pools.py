@@ -5,7 +5,7 @@ import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import retry, settings
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.client import connect
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report.report import Report
+from ansible_collections.steadystate.k8s.plugins.module_utils._engine.report.report import Report
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.assignment import Assigner, Request
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.fleet import Fleet
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.times import SECOND, parse_instant

@@ -5,10 +5,10 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import SteadyStateError
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import settings
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.pools import proxy_for
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.ratelimit import RateLimiter
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import SteadyStateError
 
 
 def kubeconfig(name, **user):

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import InputError
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import InputError
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.kserve.config import Section
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.pod_metrics import rules
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.admission import answer

@@ -5,8 +5,8 @@ import pytest
 import yaml
 from cryptography.hazmat.primitives import serialization
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import SteadyStateError
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import settings
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import SteadyStateError
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.__main__ import main
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.flags import FLAGS, read_flags
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.options import Options

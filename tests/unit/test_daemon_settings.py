@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import InputError
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import InputError
 from ansible_collections.steadystate.k8s.plugins.module_utils._manager.registry import CONTROLLERS
 from ansible_collections.steadystate.k8s.plugins.module_utils._manager.variables import task_for, variables_of
 from ansible_collections.steadystate.k8s.plugins.module_utils._options import OPTIONS

@@ -6,11 +6,11 @@ from random import Random
 import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.discovery import Resource
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.blockers import blockers_among
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.effects import PlannedDelete, effects_of
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.guards import Cause, guard_skip_reason
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.delete.owner_graph import OwnerGraph
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.model import Target
+from ansible_collections.steadystate.k8s.plugins.module_utils._engine.delete.effects import PlannedDelete, effects_of
+from ansible_collections.steadystate.k8s.plugins.module_utils._engine.delete.owner_graph import OwnerGraph
+from ansible_collections.steadystate.k8s.plugins.module_utils._engine.guards import Cause, guard_skip_reason
+from ansible_collections.steadystate.k8s.plugins.module_utils._engine.model import Target
+from ansible_collections.steadystate.k8s.plugins.module_utils._engine.write.blockers import blockers_among
 from tests.support.objects import at, claim, config_map, kept, owned_by, secret, stateful_set, with_meta
 from tools.control_plane.admin_client import ref
 from tools.control_plane.checkout import ROOT
@@ -38,7 +38,7 @@ def test_only_the_gate_sends_a_delete():
 
     assert found.pop(f"{UTILS}/_cluster/client.py") == ["DELETE"]
     assert {path: set(ways) for path, ways in found.items()} == {
-        f"{UTILS}/_converge/delete/gate.py": {"send_delete", "send_eviction"}
+        f"{UTILS}/_engine/delete/gate.py": {"send_delete", "send_eviction"}
     }
 
 

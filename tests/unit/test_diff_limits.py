@@ -5,9 +5,9 @@ from random import Random
 
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.plan.compare import differences
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report.diffs import diff_entry
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report.excerpts import excerpts
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.fields.compare import differences
+from ansible_collections.steadystate.k8s.plugins.module_utils._engine.report.diffs import diff_entry
+from ansible_collections.steadystate.k8s.plugins.module_utils._engine.report.excerpts import excerpts
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.change_lines import change_lines
 from tests.support.objects import config_map, gadget_crd
 

@@ -6,7 +6,7 @@ import pytest
 from ansible.errors import AnsibleFilterError
 
 from ansible_collections.steadystate.k8s.plugins.filter import inject_pod_metrics as plugin
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import InputError, SteadyStateError
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import InputError, SteadyStateError
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.pod_metrics import ledger
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.pod_metrics.rules import MetricsConfig
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.pod_metrics.selection import (

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import InputError
-from ansible_collections.steadystate.k8s.plugins.module_utils._quantity import canonical, value_of
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import InputError
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.quantity import canonical, value_of
 
 
 @pytest.mark.parametrize(

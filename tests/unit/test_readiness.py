@@ -1,6 +1,6 @@
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.wait.readiness import pending
+from ansible_collections.steadystate.k8s.plugins.module_utils._engine.wait.readiness import pending
 from tools.control_plane.admin_client import ref
 
 ROLLED_OUT = {"observedGeneration": 2, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}

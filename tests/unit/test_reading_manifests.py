@@ -3,15 +3,12 @@ import random
 
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.load import sources
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.load.manifests import normalise
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.load.yaml_reader import (
-    PlainMapping,
-    read_documents,
-)
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report.diffs import to_yaml
-from ansible_collections.steadystate.k8s.plugins.module_utils._data import plain
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import InputError
+from ansible_collections.steadystate.k8s.plugins.module_utils._base import documents as sources
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.data import plain
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import InputError
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.yaml_reader import PlainMapping, read_documents
+from ansible_collections.steadystate.k8s.plugins.module_utils._engine.report.diffs import to_yaml
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.converge.targets.manifests import normalise
 from tests.support.objects import config_map, container, deployment, secret, service, widget, with_meta
 
 HEAD = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: settings\n"

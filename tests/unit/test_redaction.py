@@ -7,8 +7,8 @@ import pytest
 import yaml
 from ansible.errors import AnsibleFilterError
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._converge.report.diffs import diff_entry
-from ansible_collections.steadystate.k8s.plugins.module_utils._redaction import HIDDEN, Redactor, could_be_content
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.redaction import HIDDEN, Redactor, could_be_content
+from ansible_collections.steadystate.k8s.plugins.module_utils._engine.report.diffs import diff_entry
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.__main__ import main
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.flags import FLAGS
 from tests.support.content import CONTENT, TEXTS, leaked, with_each_leaf_replaced

@@ -28,7 +28,7 @@ def test_the_generated_files_are_current():
     assert stale == [], "Run make generate."
 
 
-@pytest.mark.parametrize("package", ["_features", "_controller", "_converge", "_cluster"])
+@pytest.mark.parametrize("package", ["_features", "_controller", "_engine", "_cluster"])
 def test_a_controller_gets_nothing_from_the_environment(package):
     def reads_environment(node):
         return isinstance(node, ast.Attribute) and ast.unparse(node) in ("os.environ", "os.getenv")
@@ -55,5 +55,5 @@ def test_one_loop_retries_after_a_conflict():
 
 
 def test_features_prune_only_through_the_engine():
-    assert "_converge/engine.py" in files_with(uses("Deletion", "Gate", "Remover"))
+    assert "_engine/engine.py" in files_with(uses("Deletion", "Gate", "Remover"))
     assert files_with(uses("Deletion", "Gate", "Remover"), "_features/**/*.py") == set()

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from ansible_collections.steadystate.k8s.plugins.doc_fragments.victoriametrics_stack import ModuleDocFragment
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import InputError, SteadyStateError
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import InputError, SteadyStateError
 from tests.support.shared import SHARED, needs_shared
 from tests.support.stack import Inventory, Settings, custom, faults, full_parents, rendered, secret, whole_stack
 from tests.support.stack_children import Given, parent_of, reference

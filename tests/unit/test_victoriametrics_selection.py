@@ -2,7 +2,7 @@
 
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import SteadyStateError
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import SteadyStateError
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core import (
     objects,
     status,

@@ -14,6 +14,7 @@ import yaml
 from ansible.errors import AnsibleFilterError
 
 from ansible_collections.steadystate.k8s.plugins.filter.vmoperator_children import FilterModule
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.quantity import value_of
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.runner import (
     access,
     config_file,
@@ -26,7 +27,6 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperat
     Settings,
 )
 from ansible_collections.steadystate.k8s.plugins.module_utils._options import OPTIONS
-from ansible_collections.steadystate.k8s.plugins.module_utils._quantity import value_of
 from tests.support.content import with_each_leaf_replaced
 from tests.support.shared import shared_cases
 from tests.support.vm_pools import pool

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._errors import InputError
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import InputError
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator import rules
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.claims import claim_name
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.times import (

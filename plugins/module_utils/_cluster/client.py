@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._data import Manifest
+from .._base.data import Manifest
 from .discovery import PODS, Discovery, Resource
 from .errors import ApiError, KindNotServed
 from .settings import Settings, resolve

@@ -11,8 +11,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._errors import MissingLibrary
-from .._redaction import could_be_content, shown
+from .._base.errors import MissingLibrary
+from .._base.redaction import could_be_content, shown
 from .errors import ConfigError
 from .file_fields import file_or_data, read_file
 from .settings import Settings

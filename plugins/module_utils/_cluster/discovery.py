@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from .._data import Manifest, dig
-from .._errors import InputError, SteadyStateError
+from .._base.data import Manifest, dig
+from .._base.errors import InputError, SteadyStateError
 from .errors import ApiError, Unreachable
 from .transport import Request, Transport
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
-from .._errors import MissingLibrary
+from .._base.errors import MissingLibrary
 from .credentials import Credentials, basic_authorization, obtain
 from .file_fields import file_or_data
 from .pools import open_pool, proxy_for

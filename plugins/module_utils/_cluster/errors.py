@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from .._errors import SteadyStateError
+from .._base.errors import SteadyStateError
 
 
 class ConfigError(SteadyStateError):

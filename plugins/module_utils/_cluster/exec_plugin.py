@@ -17,7 +17,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
-from .._redaction import HIDDEN, could_be_content
+from .._base.redaction import HIDDEN, could_be_content
 from .credential_cache import IssuedCredential
 from .errors import ConfigError
 from .file_fields import file_or_data

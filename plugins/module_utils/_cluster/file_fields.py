@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from .._redaction import could_be_content
+from .._base.redaction import could_be_content
 from .errors import ConfigError
 
 

@@ -13,8 +13,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._errors import MissingLibrary
-from .._redaction import HIDDEN, could_be_content, shown
+from .._base.errors import MissingLibrary
+from .._base.redaction import HIDDEN, could_be_content, shown
 from .errors import ConfigError
 from .kubeconfig_fields import type_mistake
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
-from .._data import Manifest
+from .._base.data import Manifest
 from .client import Cluster, Write
 from .discovery import LEASES
 from .retry import retry_on_conflict

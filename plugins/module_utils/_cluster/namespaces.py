@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from .._data import Manifest
-from .._errors import SteadyStateError
+from .._base.data import Manifest
+from .._base.errors import SteadyStateError
 from .client import Cluster, Page
 from .discovery import NAMESPACES, Resource
 from .settings import Settings

@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote_plus, urlencode, urljoin
 
-from .._redaction import shown
+from .._base.redaction import shown
 from .credentials import basic_authorization
 from .errors import ConfigError
 from .file_fields import file_or_data

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 
-from .._redaction import HIDDEN
+from .._base.redaction import HIDDEN
 
 _LINES_KEPT = 10
 # A browser that the plugin has started keeps its stderr open, so the end of that is not awaited for longer.

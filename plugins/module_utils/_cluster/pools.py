@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import SplitResult
 
-from .._errors import MissingLibrary
+from .._base.errors import MissingLibrary
 from .tls import TlsConfig, tls_context
 from .urls import login_of, origin, parse_url
 

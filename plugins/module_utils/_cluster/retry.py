@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from .._errors import SteadyStateError
+from .._base.errors import SteadyStateError
 from .errors import ApiError
 
 T = TypeVar("T")

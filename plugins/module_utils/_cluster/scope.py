@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from .._data import Manifest
+from .._base.data import Manifest
 from .client import Cluster
 from .discovery import Resource
 from .errors import ApiError

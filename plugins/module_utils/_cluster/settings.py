@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from .._data import check_namespace
-from .._errors import InputError
-from .._redaction import shown
+from .._base.data import check_namespace
+from .._base.errors import InputError
+from .._base.redaction import shown
 from . import kubeconfig
 from .errors import ConfigError
 from .kubeconfig import Context

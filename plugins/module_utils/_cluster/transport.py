@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
-from .._errors import SteadyStateError
+from .._base.errors import SteadyStateError
 from .credentials import Credentials
 from .endpoint import Endpoint
 from .errors import ApiError, ConfigError, Unreachable

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from .._redaction import could_be_content
+from .._base.redaction import could_be_content
 from .errors import ConfigError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .._data import Manifest
+from .._base.data import Manifest
 from .client import Cluster, Page
 from .discovery import Resource
 

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from .._base.data import Manifest, is_terminating
+from .._base.documents import ReadFile
+from .._base.errors import SteadyStateError
 from .._cluster.client import Cluster, Write, name_selector
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError
 from .._cluster.retry import is_conflict_or_gone, retry_on_conflict
 from .._cluster.scope import Listing, list_in, scopes_of
-from .._converge.engine import Engine
-from .._converge.load.sources import ReadFile
-from .._converge.model import Options, SkipReason
-from .._converge.report.report import Report
-from .._data import Manifest, is_terminating
-from .._errors import SteadyStateError
+from .._engine.engine import Engine
+from .._engine.model import Options, SkipReason
+from .._engine.report.report import Report
 
 
 @dataclass(frozen=True)

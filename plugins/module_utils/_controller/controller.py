@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from .._data import check_namespaces
+from .._base.data import check_namespaces
 from .context import Context
 
 

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Dict, NamedTuple, Tuple
 
+from .._base.data import Manifest
+from .._base.errors import InputError
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError, KindNotServed
-from .._converge.delete.guards import Cause
-from .._converge.model import ObjectPolicy, Target
-from .._data import Manifest
-from .._errors import InputError
+from .._engine.guards import Cause
+from .._engine.model import ObjectPolicy, Target
 from .context import Context
 
 Key = Tuple[str, str]  # namespace and name

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._converge.report.report import ACTIONS
-from .._table import table
+from .._base.table import table
+from .._engine.report.report import ACTIONS
 from .outcomes import HEADINGS, row_of
 
 _STATUSES = ("ok", "changed", "skipped", "failed")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from .._errors import InputError
+from .._base.errors import InputError
 
 
 def raise_unless_cluster_is_chosen(host: str, chosen: Mapping[str, Any]) -> None:

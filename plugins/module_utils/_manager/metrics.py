@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import quote
 
-from .._converge.report.report import ACTIONS
-from .._errors import MissingLibrary
-from .._textfile import write_textfile
+from .._base.errors import MissingLibrary
+from .._base.textfile import write_textfile
+from .._engine.report.report import ACTIONS
 from .outcomes import Run
 
 _PREFIX = "steadystate_reconcile_"

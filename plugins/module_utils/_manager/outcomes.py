@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from .._base.errors import InputError
+from .._base.table import table
 from .._cluster.errors import KindNotServed
-from .._converge.report.report import ACTIONS
-from .._errors import InputError
-from .._table import table
+from .._engine.report.report import ACTIONS
 
 _COLUMNS = ("created", "updated", "deleted", "unchanged", "skipped", "failed")
 HEADINGS = ("controller", "status", *_COLUMNS, "seconds")

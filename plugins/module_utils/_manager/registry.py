@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from .._errors import InputError
+from .._base.errors import InputError
 
 
 class Entry(NamedTuple):

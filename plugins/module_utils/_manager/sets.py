@@ -9,8 +9,8 @@ from typing import Any
 
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from .._converge.report.report import WRITES
-from .._errors import InputError
+from .._base.errors import InputError
+from .._engine.report.report import WRITES
 from .outcomes import status_of
 
 # If two sets had the same manifests or the same name, they would take each other's objects.

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from .._base.data import Manifest, dig
+from .._base.errors import InputError
 from .._cluster.client import Cluster, Write
 from .._cluster.discovery import Resource
-from .._converge.report.report import Report
-from .._data import Manifest, dig
-from .._errors import InputError
+from .._engine.report.report import Report
 
 FIELD_MANAGER = "steadystate-status"
 

@@ -8,9 +8,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from ...module_utils._base.errors import InputError, SteadyStateError
+from ...module_utils._base.redaction import Redactor
 from ...module_utils._cluster.settings import connection_variables
-from ...module_utils._errors import InputError, SteadyStateError
-from ...module_utils._redaction import Redactor
 from ..settings_listing import listing
 from ..version import collection_version
 from .flags import defaults, read_flags, values_in

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from ...module_utils._data import Manifest, dig
-from ...module_utils._errors import InputError
+from ...module_utils._base.data import Manifest, dig
+from ...module_utils._base.errors import InputError
 from ...module_utils._features.pod_metrics.pitfalls import pod_pitfalls
 from ...module_utils._features.pod_metrics.rules import MetricsConfig, injected_for_writing
 

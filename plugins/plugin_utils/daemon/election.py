@@ -8,9 +8,9 @@ import threading
 import time
 import uuid
 
+from ...module_utils._base.errors import SteadyStateError
 from ...module_utils._cluster.client import Cluster
 from ...module_utils._cluster.lease import Lease
-from ...module_utils._errors import SteadyStateError
 from . import metrics
 from .options import Named
 

@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Sequence
 from typing import Any, NamedTuple, NoReturn
 
-from ...module_utils._errors import InputError
+from ...module_utils._base.errors import InputError
 from ..settings_listing import FORMATS, Setting
 
 

@@ -6,11 +6,11 @@ import logging
 import threading
 from functools import partial
 
+from ...module_utils._base.data import Manifest
+from ...module_utils._base.errors import InputError
 from ...module_utils._cluster.client import Cluster, name_selector
 from ...module_utils._cluster.discovery import CONFIG_MAPS
 from ...module_utils._cluster.watch import ListWatch
-from ...module_utils._data import Manifest
-from ...module_utils._errors import InputError
 from ...module_utils._features.kserve.config import AGGREGATOR_KEY, SHIPPED_CONFIG, KServeConfig
 from ...module_utils._features.pod_metrics.pitfalls import config_pitfalls
 from ...module_utils._features.pod_metrics.rules import MetricsConfig

@@ -10,8 +10,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
-from ...module_utils._data import Manifest
-from ...module_utils._errors import InputError, SteadyStateError
+from ...module_utils._base.data import Manifest
+from ...module_utils._base.errors import InputError, SteadyStateError
 from ...module_utils._features.pod_metrics.manifests import WEBHOOK_PATH
 from ...module_utils._features.victoriametrics_stack.core.settings import Settings
 from . import metrics, validation

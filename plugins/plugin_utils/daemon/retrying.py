@@ -7,8 +7,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from ...module_utils._base.errors import SteadyStateError
 from ...module_utils._cluster.errors import ApiError
-from ...module_utils._errors import SteadyStateError
 from . import metrics
 
 log = logging.getLogger(__name__)

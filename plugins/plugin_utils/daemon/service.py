@@ -10,9 +10,9 @@ import threading
 from collections.abc import Callable
 from functools import partial
 
+from ...module_utils._base.errors import SteadyStateError
 from ...module_utils._cluster.client import connect
 from ...module_utils._cluster.surroundings import Surroundings, foreground_terminal
-from ...module_utils._errors import SteadyStateError
 from ...module_utils._features.spark.store import LedgerStore
 from ..version import collection_version
 from . import kserve_config, metrics, spark

@@ -11,7 +11,7 @@ import threading
 import time
 from functools import partial
 
-from ...module_utils._errors import SteadyStateError
+from ...module_utils._base.errors import SteadyStateError
 from ...module_utils._features.spark.exposition import Snapshot
 from ...module_utils._features.spark.ledger import LedgerError, Replay, Settings
 from ...module_utils._features.spark.store import LedgerStore, Overtaken

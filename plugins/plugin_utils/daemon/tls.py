@@ -7,7 +7,7 @@ import ssl
 from pathlib import Path
 from typing import Any, NoReturn
 
-from ...module_utils._errors import InputError
+from ...module_utils._base.errors import InputError
 
 log = logging.getLogger(__name__)
 

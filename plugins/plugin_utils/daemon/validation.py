@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ...module_utils._data import Manifest, dig, group_of
-from ...module_utils._errors import InputError
+from ...module_utils._base.data import Manifest, dig, group_of
+from ...module_utils._base.errors import InputError
 from ...module_utils._features.victoriametrics_stack.core.objects import GROUP, as_plain
 from ...module_utils._features.victoriametrics_stack.core.scope import Run
 from ...module_utils._features.victoriametrics_stack.core.settings import Settings

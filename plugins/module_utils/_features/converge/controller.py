@@ -7,21 +7,21 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, TypeVar
 
+from ..._base.data import check_namespace
+from ..._base.errors import InputError
+from ..._base.fields.ignored_fields import parse_path
 from ..._cluster.endpoint import MAX_CONNECTIONS
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller
-from ..._converge.load.owner_references import parse_reference
-from ..._converge.load.rules import parse_rules
-from ..._converge.model import DEFAULT_FIELD_MANAGER, PATCH_FIELD_MANAGER, Options
-from ..._converge.plan.ignored_fields import parse_path
-from ..._converge.plan.prerequisites import Prediction
-from ..._converge.plan.preview import Preview
-from ..._converge.run import ConvergeRun, Input, RenderCharts
-from ..._converge.turns import Step, Turn
-from ..._data import check_namespace
-from ..._errors import InputError
+from ..._engine.model import DEFAULT_FIELD_MANAGER, PATCH_FIELD_MANAGER, Options
+from ..._engine.plan.prerequisites import Prediction
+from ..._engine.plan.preview import Preview
 from ..pod_metrics.coexistence import KeepInjectedValues
-from .sources import Sources
+from .run import ConvergeRun, Input, RenderCharts
+from .sources.inputs import Sources
+from .targets.owner_references import parse_reference
+from .targets.rules import parse_rules
+from .turns import Step, Turn
 
 T = TypeVar("T")
 _LONGEST_MANAGER = 128

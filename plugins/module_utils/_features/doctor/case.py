@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
-from ..._data import Manifest, dig
+from ..._base.data import Manifest, dig
 from ..kserve.components import STANDARD, Component
 from ..otel.rules import CollectorConfig
 from ..pod_metrics.rules import MetricsConfig

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._converge.load.yaml_reader import read_documents
-from ..._data import Manifest, dig
-from ..._errors import InputError
-from ..._quantity import value_of
+from ..._base.data import Manifest, dig
+from ..._base.errors import InputError
+from ..._base.quantity import value_of
+from ..._base.yaml_reader import read_documents
 
 _CONFIG_VARIABLE = "OTEL_CONFIG"
 _PARTS = (("receivers",), ("processors",), ("exporters",), ("service", "pipelines"))

@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TypeVar
 
+from ..._base.data import Manifest, annotations_of, check_namespace, dig, is_terminating, labels_of
+from ..._base.errors import InputError
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import NAMESPACES, PODS, Resource
 from ..._cluster.errors import ApiError
 from ..._cluster.namespaces import missing_namespace_warning
 from ..._cluster.scope import Listing, list_in, scope_holding, scopes_of
-from ..._data import Manifest, annotations_of, check_namespace, dig, is_terminating, labels_of
-from ..._errors import InputError
 from ..kserve.components import SERVICE_LABEL, STANDARD, STOP_ANNOTATION, Component, components_of, is_stopped
 from ..kserve.config import AGGREGATOR_KEY, COLLECTOR_KEY
 from ..kserve.reading import SERVICES, ConfigForbidden, KServe

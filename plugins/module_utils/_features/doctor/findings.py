@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from ..._data import Manifest, describe
+from ..._base.data import Manifest, describe
 
 ERROR = "error"
 WARNING = "warning"

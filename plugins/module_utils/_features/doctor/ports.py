@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._data import Manifest, dig
+from ..._base.data import Manifest, dig
 from ..kserve.components import DEFAULT_PORT, PORT_ANNOTATION
 from .case import Case, containers_of
 from .findings import Fault

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from ..._data import Manifest, annotations_of
+from ..._base.data import Manifest, annotations_of
 from ..kserve.components import DEFAULT_PATH, DEFAULT_PORT, PORT_ANNOTATION
 from ..pod_metrics.ledger import FIELDS
 from ..pod_metrics.pitfalls import looks_on, means_off, repeated_variables

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ..._data import Manifest, annotations_of, dig
-from ..._errors import InputError
+from ..._base.data import Manifest, annotations_of, dig
+from ..._base.errors import InputError
 from ..kserve.components import (
     DEFAULT_PATH,
     DEFAULT_PORT,

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..._data import Manifest, annotations_of, dig, type_name
-from ..._errors import InputError
+from ..._base.data import Manifest, annotations_of, dig, type_name
+from ..._base.errors import InputError
 
 STANDARD = "Standard"
 SERVICE_LABEL = "serving.kserve.io/inferenceservice"

@@ -6,8 +6,8 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from ..._data import dig, type_name
-from ..._errors import InputError
+from ..._base.data import dig, type_name
+from ..._base.errors import InputError
 
 COLLECTOR_KEY = "opentelemetryCollector"
 AGGREGATOR_KEY = "metricsAggregator"

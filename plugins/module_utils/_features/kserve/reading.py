@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
+from ..._base.data import Manifest, check_namespace, describe, dig
+from ..._base.errors import SteadyStateError
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import CONFIG_MAPS
 from ..._cluster.errors import ApiError
 from ..._cluster.scope import Listing, list_in, scope_holding
 from ..._controller.controller import Permission, Where
-from ..._data import Manifest, check_namespace, describe, dig
-from ..._errors import SteadyStateError
 from .components import PORT_ANNOTATION, Component, declared_mode, mode_named
 from .config import SHIPPED_CONFIG, KServeConfig, Section
 from .runtimes import SHIPPED_RUNTIMES, choose_runtime, model_format, shipped_runtime_name

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from ..._data import Manifest, dig
+from ..._base.data import Manifest, dig
 
 _PROTOCOLS = ("v1", "v2", "grpc-v1", "grpc-v2")  # in the order that KServe prefers
 

@@ -5,12 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ..._controller.context import Context
-from ..._controller.controller import Controller, Permission
-from ..._controller.sync import Desired, Generator, Key, Mark, Output, Synced, key_of, remove_outputs, sync
-from ..._converge.load.owner_references import owned_by
-from ..._converge.model import Target
-from ..._data import (
+from ..._base.data import (
     Manifest,
     annotations_of,
     controller_reference,
@@ -20,7 +15,12 @@ from ..._data import (
     with_labels,
     with_metadata,
 )
-from ..._errors import InputError, SteadyStateError
+from ..._base.errors import InputError, SteadyStateError
+from ..._controller.context import Context
+from ..._controller.controller import Controller, Permission
+from ..._controller.sync import Desired, Generator, Key, Mark, Output, Synced, key_of, remove_outputs, sync
+from ..._engine.model import Target
+from ..converge.targets.owner_references import owned_by
 from ..kserve.components import MODE_ANNOTATION, STANDARD, Component, components_of, is_stopped
 from ..kserve.config import COLLECTOR_KEY
 from ..kserve.reading import READ_CONFIG, READ_SERVICES, SERVICES, ConfigForbidden, KServe

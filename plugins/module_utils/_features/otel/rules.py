@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..._data import Manifest, type_name
-from ..._errors import InputError
-from ..._quantity import canonical
+from ..._base.data import Manifest, type_name
+from ..._base.errors import InputError
+from ..._base.quantity import canonical
 from ..kserve.components import DEFAULT_PORT, PORT_ANNOTATION
 from ..kserve.config import Section
 

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ..._base.data import Manifest, check_namespace
+from ..._base.documents import Document
+from ..._base.errors import InputError
 from ..._controller.controller import Arguments
-from ..._converge.load.manifests import normalise
-from ..._converge.load.owner_references import parse_reference
-from ..._converge.load.sources import Document
-from ..._data import Manifest, check_namespace
-from ..._errors import InputError
+from ..converge.targets.manifests import normalise
+from ..converge.targets.owner_references import parse_reference
 from ..kserve.config import Section
 from ..kserve.reading import config_map_named
 from .rules import CollectorConfig, collector

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ..._base.data import Manifest, controller_of
 from ..._cluster.discovery import PODS
 from ..._cluster.errors import ApiError
 from ..._controller.context import Context
-from ..._data import Manifest, controller_of
 from .pitfalls import pod_pitfalls
 from .rules import MetricsConfig
 from .selection import Selection, selector_text

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._converge.model import ObjectPolicy
-from ..._data import Manifest, annotations_of, dig
-from ..._errors import SteadyStateError
+from ..._base.data import Manifest, annotations_of, dig
+from ..._base.errors import SteadyStateError
+from ..._engine.model import ObjectPolicy
 from .ledger import FIELDS, LEDGER_ANNOTATION, read_ledger
 from .rules import check_pod
 from .templates import template_path, with_template

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from ..._base.data import Manifest, check_namespace
+from ..._base.documents import Document
+from ..._base.errors import InputError
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller, Permission, Where
-from ..._converge.load.manifests import normalise
-from ..._converge.load.sources import Document
-from ..._converge.model import Target
-from ..._data import Manifest, check_namespace
-from ..._errors import InputError
+from ..._engine.model import Target
+from ..converge.targets.manifests import normalise
 from ..kserve.config import AGGREGATOR_KEY, Section
 from ..kserve.reading import READ_CONFIG, ConfigForbidden, KServe, config_map_named
 from .admission import warn_about_pods

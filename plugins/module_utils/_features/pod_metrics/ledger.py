@@ -6,8 +6,8 @@ import json
 from collections.abc import Callable
 from typing import Any, Dict, NamedTuple
 
-from ..._data import Manifest, annotations_of, dig, with_metadata
-from ..._errors import SteadyStateError
+from ..._base.data import Manifest, annotations_of, dig, with_metadata
+from ..._base.errors import SteadyStateError
 from .rules import (
     PORT_ENTRY,
     QUEUE_PROXY,

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-from ..._data import Manifest, check_namespace, with_annotations
-from ..._errors import InputError
+from ..._base.data import Manifest, check_namespace, with_annotations
+from ..._base.errors import InputError
 from ..kserve.components import DEFAULT_PATH, DEFAULT_PORT, PATH_ANNOTATION, PORT_ANNOTATION
 from . import rules
 from .rules import MetricsConfig

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._data import Manifest, annotations_of, dig
-from ..._redaction import shown
+from ..._base.data import Manifest, annotations_of, dig
+from ..._base.redaction import shown
 from .rules import (
     AGGREGATION,
     ON,

@@ -8,14 +8,14 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
+from ..._base.data import Manifest, annotations_of, dig
+from ..._base.errors import InputError, SteadyStateError
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import NAMESPACES, Resource
 from ..._cluster.errors import ApiError
-from ..._converge.engine import Engine
-from ..._converge.model import Options, Target
-from ..._converge.report.report import Report
-from ..._data import Manifest, annotations_of, dig
-from ..._errors import InputError, SteadyStateError
+from ..._engine.engine import Engine
+from ..._engine.model import Options, Target
+from ..._engine.report.report import Report
 from .availability import not_served_message
 from .manifests import ADMISSION, BINDING, FIELD_MANAGER, NAME, POLICY, REVISION_ANNOTATION, binding, policy
 from .probing import Outcome, Prober, Verdict, lacks_account, sample_pods

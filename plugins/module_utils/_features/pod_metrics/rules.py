@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..._data import Manifest, annotations_of, dig, type_name
-from ..._errors import InputError
+from ..._base.data import Manifest, annotations_of, dig, type_name
+from ..._base.errors import InputError
 from ..kserve.components import DEFAULT_PATH, DEFAULT_PORT, PATH_ANNOTATION, PORT_ANNOTATION
 from ..kserve.config import Section
 

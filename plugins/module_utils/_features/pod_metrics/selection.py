@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..._data import Manifest, dig, type_name
-from ..._errors import InputError
+from ..._base.data import Manifest, dig, type_name
+from ..._base.errors import InputError
 from ..kserve.components import SERVICE_LABEL
 
 CONTROL_PLANE_LABEL = "control-plane"

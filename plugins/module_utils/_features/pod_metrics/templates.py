@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..._data import Manifest, dig
-from ..._errors import InputError
+from ..._base.data import Manifest, dig
+from ..._base.errors import InputError
 
 # Templates are found by path and not by kind, so that other projects' workloads are covered too.
 _TEMPLATES = (("spec", "jobTemplate", "spec", "template"), ("spec", "template"), ("template",))

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ..._base.data import Manifest, annotations_of, controller_of, dig
+from ..._base.fields.compare import pointer
 from ..._cluster.client import version_guard
 from ..._cluster.discovery import Resource
 from ..._controller.context import Context
-from ..._converge.model import DEFAULT_CONCURRENCY, SkipReason
-from ..._converge.plan.compare import pointer
-from ..._data import Manifest, annotations_of, controller_of, dig
+from ..._engine.model import DEFAULT_CONCURRENCY, SkipReason
 from .ledger import LEDGER_ANNOTATION, Field, Ledger, ledger_text, original, read_ledger, reinjected, taken_back
 from .manifests import FIELD_MANAGER
 from .pitfalls import pod_pitfalls

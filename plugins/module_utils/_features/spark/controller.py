@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from ..._base.data import check_object_name
 from ..._cluster.settings import DEFAULT_TIMEOUT, namespace_or_own
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller, Permission
-from ..._data import check_object_name
 from .counting import Counting
 from .ledger import Settings
 from .publishing import Pushgateway, Textfile, latest

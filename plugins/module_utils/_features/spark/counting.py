@@ -6,11 +6,11 @@ import hashlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+from ..._base.data import Manifest
+from ..._base.errors import SteadyStateError
 from ..._cluster.discovery import NAMESPACES
 from ..._cluster.retry import retry_on_conflict
-from ..._converge.report.report import Report
-from ..._data import Manifest
-from ..._errors import SteadyStateError
+from ..._engine.report.report import Report
 from .exposition import Snapshot
 from .ledger import EVERYWHERE, Ledger, Replay, Settings
 from .store import KEY, LedgerStore, Overtaken, Stored

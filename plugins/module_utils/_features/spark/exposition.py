@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ..._errors import MissingLibrary
+from ..._base.errors import MissingLibrary
 from .ledger import MAX_BYTES, Ledger
 from .rules import FAILURE_METRIC, RUNNING_METRIC, SUCCESS_METRIC
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..._base.errors import SteadyStateError
 from ..._cluster.scope import scopes_of
-from ..._errors import SteadyStateError
 from .rules import RUNNING, STATES, Event, Executor, Naming, Remembered, Series, Values
 
 FORMAT = 1

@@ -13,8 +13,8 @@ from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 
-from ..._errors import InputError, SteadyStateError
-from ..._textfile import check_textfile, write_textfile
+from ..._base.errors import InputError, SteadyStateError
+from ..._base.textfile import check_textfile, write_textfile
 from .exposition import Snapshot, require_client
 from .rules import Naming
 from .store import LedgerStore

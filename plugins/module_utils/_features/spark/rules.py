@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Dict, NamedTuple, Tuple
 
-from ..._data import Manifest, dig, type_name
-from ..._errors import InputError
-from ..._redaction import HIDDEN, could_be_content
+from ..._base.data import Manifest, dig, type_name
+from ..._base.errors import InputError
+from ..._base.redaction import HIDDEN, could_be_content
 
 RUNNING_METRIC = "spark_executor_running_count"
 SUCCESS_METRIC = "spark_executor_success_count"

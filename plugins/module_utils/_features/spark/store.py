@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..._base.data import Manifest, dig, labels_of, with_labels
+from ..._base.errors import SteadyStateError
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import CONFIG_MAPS
 from ..._cluster.errors import ApiError
-from ..._data import Manifest, dig, labels_of, with_labels
-from ..._errors import SteadyStateError
 from .ledger import MAX_BYTES, Ledger, LedgerError, Settings, decode
 
 FIELD_MANAGER = "steadystate-spark"

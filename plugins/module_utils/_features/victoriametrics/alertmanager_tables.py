@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._data import Manifest
+from ..._base.data import Manifest
 from .common_tables import AUTHORIZATION, BASIC_AUTH, KEY, KEY_IF_NAMED, OAUTH2, TLS
 from .interpreter import (
     FLAG,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._data import Manifest
+from ..._base.data import Manifest
 from .interpreter import FLAG, NUMBER, TEXT, TEXT_MAP, TEXTS, Place, Table, each, map_of, object_of, rows, snake, then
 
 _MOUNTS = {"/etc/prometheus/secrets": "/etc/vm/secrets", "/etc/prometheus/configmaps": "/etc/vm/configs"}

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
+from ..._base.data import Manifest, is_terminating
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import KindNotServed
 from ..._controller.context import Context, all_objects
 from ..._controller.controller import Arguments, Controller, Permission
 from ..._controller.sync import Desired, Generator, Mark, Output, remove_outputs, sync
-from ..._data import Manifest, is_terminating
 from .policies import FIELD_MANAGER, MARK, ConvertedPolicy, TargetGuard, is_ours, marked
 from .rules import KINDS, SOURCE_GROUP, TARGET_VERSION, Settings, convert
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._data import MAX_DEPTH
+from ..._base.data import MAX_DEPTH
 
 # These sets use the field names of the VictoriaMetrics kinds.
 _KEPT_WHEN_EMPTY = {"replacement", "separator", "endpoints", "podMetricsEndpoints", "groups", "rules"}

@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, List, NamedTuple, Optional, Tuple
 
-from ..._converge.load.sources import Document, find_files, load
-from ..._converge.report.diffs import to_yaml
-from ..._data import Manifest, describe, dig, group_of
-from ..._errors import InputError, SteadyStateError
-from ..._textfile import write_textfile
+from ..._base.data import Manifest, describe, dig, group_of
+from ..._base.documents import Document, find_files, load
+from ..._base.errors import InputError, SteadyStateError
+from ..._base.textfile import write_textfile
+from ..._engine.report.diffs import to_yaml
 from .rules import KINDS, SOURCE_GROUP, Settings, convert
 from .unseen_sources import output_name, why_source_may_exist
 

@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 from typing import Any, Callable, Dict, NamedTuple, Tuple
 
-from ..._data import MAX_DEPTH, Manifest, type_name
-from ..._errors import InputError
+from ..._base.data import MAX_DEPTH, Manifest, type_name
+from ..._base.errors import InputError
 
 
 class Place(NamedTuple):

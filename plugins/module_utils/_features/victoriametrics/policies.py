@@ -5,20 +5,11 @@ from __future__ import annotations
 import hashlib
 import json
 
-from ..._converge.model import ObjectPolicy, SkipReason
-from ..._converge.plan import fieldsets
-from ..._converge.plan.fieldsets import FieldSet
-from ..._converge.plan.managed_fields import Ownership
-from ..._data import (
-    Manifest,
-    annotations_of,
-    controller_of,
-    dig,
-    group_of,
-    labels_of,
-    with_labels,
-    with_metadata,
-)
+from ..._base.data import Manifest, annotations_of, controller_of, dig, group_of, labels_of, with_labels, with_metadata
+from ..._base.fields import fieldsets
+from ..._base.fields.fieldsets import FieldSet
+from ..._base.fields.managed_fields import Ownership
+from ..._engine.model import ObjectPolicy, SkipReason
 from .emptiness import essence
 from .rules import OWN_PREFIX, SOURCE_GROUP
 

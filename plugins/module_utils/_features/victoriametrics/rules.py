@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ..._data import Manifest, controller_reference, with_annotations, with_metadata
-from ..._errors import InputError
+from ..._base.data import Manifest, controller_reference, with_annotations, with_metadata
+from ..._base.errors import InputError
 from .alertmanager_tables import ALERTMANAGER_CONFIG
 from .discovery_tables import SCRAPE_CONFIG
 from .emptiness import essence

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..._data import Manifest, dig, group_of
-from ..._errors import InputError, SteadyStateError
-from ..._redaction import shown
+from ..._base.data import Manifest, dig, group_of
+from ..._base.errors import InputError, SteadyStateError
+from ..._base.redaction import shown
 from .alertmanager import generator as alertmanager
 from .core.objects import GROUP, Problem, Resource
 from .core.results import Configuration

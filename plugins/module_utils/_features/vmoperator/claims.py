@@ -10,11 +10,11 @@ from __future__ import annotations
 import hashlib
 from dataclasses import dataclass
 
+from ..._base.data import Manifest, with_metadata
 from ..._cluster.discovery import LEASES
 from ..._cluster.errors import ApiError
 from ..._cluster.lease import holder_of
 from ..._cluster.retry import is_conflict_or_gone
-from ..._data import Manifest, with_metadata
 from .fleet import Fleet
 from .rules import Vm
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from ..._base.data import Manifest
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import is_conflict_or_gone
-from ..._converge.report.report import Report
-from ..._data import Manifest
+from ..._engine.report.report import Report
 from .fleet import Fleet
 from .rules import Vm, housekeeping
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
+from ..._base.data import Manifest, labels_of
+from ..._base.errors import SteadyStateError
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import PODS, Resource
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import is_conflict_or_gone, retry_on_conflict
-from ..._data import Manifest, labels_of
-from ..._errors import SteadyStateError
 from .rules import API_VERSION, Vm
 
 FIELD_MANAGER = "steadystate-vmoperator"

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..._data import Manifest, describe, dig, is_terminating
-from ..._errors import InputError
+from ..._base.data import Manifest, describe, dig, is_terminating
+from ..._base.errors import InputError
 from .times import Retention, can_format, format_instant, parse_instant
 
 API_VERSION = "vmoperator.jdrupes.org/v1"

@@ -9,10 +9,10 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from ....module_utils._base.errors import SteadyStateError
 from ....module_utils._cluster.client import Cluster
 from ....module_utils._cluster.errors import Unreachable
-from ....module_utils._converge.report.report import ACTIONS, WRITES
-from ....module_utils._errors import SteadyStateError
+from ....module_utils._engine.report.report import ACTIONS, WRITES
 from .. import metrics
 from ..election import Election
 from ..retrying import BackOff

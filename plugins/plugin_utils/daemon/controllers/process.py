@@ -18,6 +18,7 @@ from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from typing import Any
 
+from ....module_utils._base.errors import SteadyStateError
 from ....module_utils._cluster.client import Cluster
 from ....module_utils._cluster.errors import KindNotServed
 from ....module_utils._cluster.ratelimit import RateLimiter
@@ -25,8 +26,7 @@ from ....module_utils._cluster.settings import resolve
 from ....module_utils._cluster.transport import Request
 from ....module_utils._controller.context import Context
 from ....module_utils._controller.controller import Arguments
-from ....module_utils._converge.report.report import Report
-from ....module_utils._errors import SteadyStateError
+from ....module_utils._engine.report.report import Report
 from .reads import Interests, RecordingCluster
 from .settings import controller_named, module_of
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ....module_utils._base.data import Manifest, dig
 from ....module_utils._cluster.client import Cluster, Page, name_selector
 from ....module_utils._cluster.discovery import Resource
 from ....module_utils._cluster.settings import Settings
-from ....module_utils._data import Manifest, dig
 
 _MOST_BY_NAME = 4  # of one kind; past that, one watch of them all is cheaper
 

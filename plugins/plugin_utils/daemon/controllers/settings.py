@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ....module_utils._base.data import check_namespaces, plain, type_name
+from ....module_utils._base.errors import InputError
+from ....module_utils._base.redaction import Redactor, shown
+from ....module_utils._base.yaml_reader import read_documents
 from ....module_utils._controller.controller import Arguments, Controller
-from ....module_utils._converge.load.yaml_reader import read_documents
-from ....module_utils._data import check_namespaces, plain, type_name
-from ....module_utils._errors import InputError
 from ....module_utils._manager.registry import CONTROLLERS, REGISTRY, chosen
 from ....module_utils._manager.variables import COMMON_NAMESPACES, RECONCILE, Variable, variables_of
 from ....module_utils._options import CONNECTION_OPTIONS
-from ....module_utils._redaction import Redactor, shown
 from .arguments import checked
 
 MOST_BYTES = 4 * 2**20

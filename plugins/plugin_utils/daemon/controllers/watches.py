@@ -9,11 +9,11 @@ from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from ....module_utils._base.errors import SteadyStateError
 from ....module_utils._cluster.client import Cluster
 from ....module_utils._cluster.discovery import Discovery
 from ....module_utils._cluster.errors import ApiError
 from ....module_utils._cluster.watch import ListWatch
-from ....module_utils._errors import SteadyStateError
 from ..retrying import BackOff, in_background, keep_watching
 from .reads import Interests, Watched
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.embedded import parsed
 from ..core.fields import ANYTHING, FILLED, TEXTS, each, map_of, object_of, rows, with_unique_names
 from ..core.marks import marked

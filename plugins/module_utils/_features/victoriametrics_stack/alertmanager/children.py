@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.admission import Candidate, Claim
 from ..core.fields import FILLED, each, object_of, rows, with_unique_names
 from ..core.scope import Scope

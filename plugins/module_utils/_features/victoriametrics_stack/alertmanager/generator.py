@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.admission import Candidate, admit
 from ..core.fields import each, object_of, rows, then
 from ..core.references import REFERENCE, read_bytes

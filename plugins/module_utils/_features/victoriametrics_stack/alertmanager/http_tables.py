@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.credentials import TLS_FORMS, authorization_block, basic_block, oauth2_block, tls_block
 from ..core.fields import (
     FLAG,

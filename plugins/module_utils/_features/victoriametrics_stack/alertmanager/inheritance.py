@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.scope import Scope
 
 # For each kind, its fields that it must have unless one of these global keys is set.

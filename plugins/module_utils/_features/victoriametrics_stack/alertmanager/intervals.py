@@ -7,7 +7,7 @@ import zoneinfo
 from collections.abc import Sequence
 from functools import lru_cache
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.fields import FILLED, Converter, checked, each, object_of, rows
 from ..core.scope import Scope
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..core.fields import (
     ANYTHING,
     COUNT,

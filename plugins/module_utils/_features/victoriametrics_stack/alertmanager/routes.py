@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.fields import FILLED, FLAG, TEXTS, Table, checked, each, object_of, rows, strictly
 from ..core.scope import Scope
 from ..languages.quantities import alertmanager_duration_fault, alertmanager_period_fault

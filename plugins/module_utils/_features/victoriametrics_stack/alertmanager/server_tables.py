@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.fields import (
     FILLED,
     FLAG,

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
+from ...._base.data import Manifest, describe, dig, is_terminating, owner_references_of, uid_of, with_metadata
 from ...._cluster.client import Write, version_guard
 from ...._cluster.discovery import CLAIMS, SECRETS, Resource
 from ...._controller.context import Context
-from ...._converge.model import Target
-from ...._data import Manifest, describe, dig, is_terminating, owner_references_of, uid_of, with_metadata
+from ...._engine.model import Target
 from .family import Family, failure_of
 from .kinds import FIELD_MANAGER
 from .lists import Lists

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
+from ...._base.data import Manifest, annotations_of, describe, dig, is_terminating, labels_of, uid_of
+from ...._base.fields.compare import pointer
+from ...._base.quantity import value_of
 from ...._cluster.client import Write, version_guard
 from ...._cluster.discovery import CLAIMS
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
-from ...._converge.plan.compare import pointer
-from ...._data import Manifest, annotations_of, describe, dig, is_terminating, labels_of, uid_of
-from ...._quantity import value_of
 from .family import Family, failure_of
 from .kinds import FIELD_MANAGER
 from .lists import Lists

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...._base.data import Manifest, controller_of, describe, dig
 from ...._cluster.discovery import SECRETS
 from ...._controller.context import Context
-from ...._converge.engine import Engine
-from ...._converge.model import ObjectPolicy, SkipReason, Target
-from ...._converge.report.report import Report
-from ...._data import Manifest, controller_of, describe, dig
+from ...._engine.engine import Engine
+from ...._engine.model import ObjectPolicy, SkipReason, Target
+from ...._engine.report.report import Report
 from ..core.objects import Resource
 from ..core.scope import Run
 from ..stack import children

@@ -6,8 +6,8 @@ import posixpath
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from ...._data import Manifest, describe, dig, labels_of
-from ...._errors import SteadyStateError
+from ...._base.data import Manifest, describe, dig, labels_of
+from ...._base.errors import SteadyStateError
 from ..workloads.model import Workload
 
 _FLAG = "-storageDataPath="

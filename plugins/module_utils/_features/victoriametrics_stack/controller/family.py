@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from ...._base.data import Manifest, describe
+from ...._base.errors import SteadyStateError
 from ...._cluster.discovery import Resource as ApiResource
 from ...._cluster.errors import is_connection_failure
-from ...._converge.model import Identity, Target
-from ...._converge.report.report import WRITES, Report
-from ...._data import Manifest, describe
-from ...._errors import SteadyStateError
+from ...._engine.model import Identity, Target
+from ...._engine.report.report import WRITES, Report
 from ..core.objects import Resource
 from ..workloads.model import Children, Workload
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ...._base.data import Manifest, dig
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import Resource
 from ...._cluster.errors import ApiError
 from ...._cluster.scope import Listing, list_in
-from ...._data import Manifest, dig
 from .kinds import CHILD_LABEL
 
 

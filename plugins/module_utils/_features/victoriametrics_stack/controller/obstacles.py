@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...._base.data import Manifest, dig, labels_of
 from ...._controller.context import Context
-from ...._converge.apply.node_ports import PortMoves
-from ...._converge.delete.blockers import Blocked, Blockers
-from ...._converge.model import Options, Target
-from ...._converge.report.report import Report
-from ...._data import Manifest, dig, labels_of
+from ...._engine.model import Options, Target
+from ...._engine.report.report import Report
+from ...._engine.write.blockers import Blocked, Blockers
+from ...._engine.write.node_ports import PortMoves
 from . import adoption, removal
 from .family import Family, active
 

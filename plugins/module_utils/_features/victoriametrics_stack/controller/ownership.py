@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...._converge.model import SkipReason
-from ...._data import Manifest, controller_of, dig, labels_of, owner_references_of, uid_of, with_labels
+from ...._base.data import Manifest, controller_of, dig, labels_of, owner_references_of, uid_of, with_labels
+from ...._engine.model import SkipReason
 from ..core.objects import Resource
 
 FINALIZER = "apps.victoriametrics.com/finalizer"

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...._base.data import describe
+from ...._base.errors import SteadyStateError
 from ...._cluster.client import Cluster
-from ...._converge.engine import Engine
-from ...._converge.model import UNREAD, Identity, Target
-from ...._converge.report.report import Report
-from ...._data import describe
-from ...._errors import SteadyStateError
+from ...._engine.engine import Engine
+from ...._engine.model import UNREAD, Identity, Target
+from ...._engine.report.report import Report
 from ..workloads.model import Children
 from .data_guard import raise_if_data_is_left_behind
 from .family import Family, active, failure_of

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from ...._base.data import Manifest, dig, is_object_name, labels_of, owner_references_of
 from ...._cluster.discovery import Resource as ApiResource
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
-from ...._converge.engine import Engine
-from ...._converge.model import Holdings, ObjectPolicy, Options, SkipReason, Target
-from ...._converge.plan.observe import grouped
-from ...._data import Manifest, dig, is_object_name, labels_of, owner_references_of
+from ...._engine.engine import Engine
+from ...._engine.model import Holdings, ObjectPolicy, Options, SkipReason, Target
+from ...._engine.plan.observe import grouped
 from ..core.objects import Resource, is_namespace_name
 from .family import Family, active, failure_of
 from .kinds import RBAC_GROUP, WORKLOAD_KINDS

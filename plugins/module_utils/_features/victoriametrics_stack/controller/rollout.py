@@ -9,15 +9,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 
+from ...._base.data import Manifest, describe, is_terminating, uid_of
+from ...._base.errors import SteadyStateError
 from ...._cluster.client import Write
 from ...._cluster.discovery import PODS
 from ...._cluster.errors import ApiError
 from ...._cluster.retry import is_conflict_or_gone
 from ...._controller.context import Context
-from ...._converge.engine import Engine
-from ...._converge.model import UNREAD, Target
-from ...._data import Manifest, describe, is_terminating, uid_of
-from ...._errors import SteadyStateError
+from ...._engine.engine import Engine
+from ...._engine.model import UNREAD, Target
 from . import progress
 from .family import Family
 from .kinds import FIELD_MANAGER

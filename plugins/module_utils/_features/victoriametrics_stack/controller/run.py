@@ -8,13 +8,13 @@ from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any
 
+from ...._base.data import is_terminating, plain
+from ...._base.errors import InputError, SteadyStateError
 from ...._cluster.errors import KindNotServed
 from ...._controller.context import Context, all_objects
 from ...._controller.controller import Arguments, Controller
-from ...._converge.engine import Engine
-from ...._converge.model import Options
-from ...._data import is_terminating, plain
-from ...._errors import InputError, SteadyStateError
+from ...._engine.engine import Engine
+from ...._engine.model import Options
 from ..core.scope import Run
 from ..core.settings import Settings
 from ..stack import PARENTS, all_problems, is_active

@@ -6,8 +6,8 @@ import base64
 import re
 import zlib
 
-from ...._converge.report.masking import MASK
-from ...._data import Manifest, dig, plain
+from ...._base.data import Manifest, dig, plain
+from ...._base.masking import MASK
 
 _MOST_BYTES = 64 * 2**20
 # Each pattern's group is what stays. The programs take some values of Secrets only as flags, and a parent or a rule may

@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
+from ...._base.data import Manifest, dig, labels_of
+from ...._base.errors import SteadyStateError
 from ...._cluster import discovery
 from ...._cluster.errors import ApiError
 from ...._cluster.scope import Listing, list_in
 from ...._cluster.transport import Request
 from ...._controller.context import Context, all_objects
-from ...._data import Manifest, dig, labels_of
-from ...._errors import SteadyStateError
 from ..core.objects import Forbidden, Resource
 from ..core.platform import Platform
 from .kinds import CHILD_LABEL, OUTPUT_KINDS, STATEFUL_SETS, api_version_of

@@ -6,15 +6,15 @@ from collections.abc import Callable, Collection, Sequence
 from datetime import datetime, timezone
 from functools import partial
 
+from ...._base.data import Manifest, describe, is_terminating, uid_of
+from ...._base.errors import InputError
 from ...._cluster.client import Write, version_guard
 from ...._cluster.discovery import Resource as ApiResource
 from ...._cluster.errors import ApiError
 from ...._cluster.retry import retry_on_conflict
 from ...._controller.context import Context
-from ...._converge.engine import Engine
-from ...._converge.report.report import shortened
-from ...._data import Manifest, describe, is_terminating, uid_of
-from ...._errors import InputError
+from ...._engine.engine import Engine
+from ...._engine.report.report import shortened
 from ..core.objects import Problem, Resource
 from ..core.status import child_status, condition_type, parent_status
 from ..stack import CHILDREN, PARENTS

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ...._converge.kinds import Path
-from ...._converge.model import ObjectPolicy, SkipReason, Target
-from ...._converge.plan.compare import same
-from ...._converge.plan.managed_fields import Ownership
-from ...._data import Manifest, annotations_of, dig, with_annotations
+from ...._base.data import Manifest, annotations_of, dig, with_annotations
+from ...._base.fields.compare import same
+from ...._base.fields.managed_fields import Ownership
+from ...._base.kinds import Path
+from ...._engine.model import ObjectPolicy, SkipReason, Target
 from ..core.objects import Resource
 from ..workloads.model import Workload
 from .kinds import FIELD_MANAGER

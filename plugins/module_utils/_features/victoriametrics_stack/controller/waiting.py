@@ -5,8 +5,8 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 
-from ...._converge.plan.observe import MAX_SINGLE_GETS
-from ...._data import Manifest, is_terminating, uid_of
+from ...._base.data import Manifest, is_terminating, uid_of
+from ...._engine.plan.observe import MAX_SINGLE_GETS
 from . import claims, statuses
 from .family import Family, active
 from .lists import Lists

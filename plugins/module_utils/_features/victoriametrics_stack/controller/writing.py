@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from ...._base.data import describe, dig, is_terminating, labels_of
 from ...._cluster.client import Write
 from ...._cluster.discovery import CLAIMS, PODS
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
-from ...._converge.engine import Engine
-from ...._converge.model import Target
-from ...._converge.plan.observe import grouped
-from ...._data import describe, dig, is_terminating, labels_of
+from ...._engine.engine import Engine
+from ...._engine.model import Target
+from ...._engine.plan.observe import grouped
 from ..stack import is_active
 from . import adoption, claims
 from .additions import with_additions

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...._errors import InputError
+from ...._base.errors import InputError
 from .marks import ParentSecretText, ParentText, SecretMapping, SecretText, UnreadText, marked
 from .scope import Scope
 from .yaml_text import parse_yaml

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, Callable, Dict, NamedTuple, Optional
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ...victoriametrics.interpreter import HERE, snake_case, wrong_type
 from .scope import Scope
 

@@ -7,9 +7,9 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from ...._data import Manifest, dig, group_of, is_object_name, plain
-from ...._errors import InputError, SteadyStateError
-from ...._redaction import HIDDEN, could_be_content
+from ...._base.data import Manifest, dig, group_of, is_object_name, plain
+from ...._base.errors import InputError, SteadyStateError
+from ...._base.redaction import HIDDEN, could_be_content
 from ...victoriametrics.interpreter import wrong_type
 from ...victoriametrics.rules import TARGET_VERSION
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ...._data import Manifest, is_object_name
+from ...._base.data import Manifest, is_object_name
 from .fields import FLAG, TEXT, Converter, object_of, rows, then
 from .marks import ParentSecretText, ParentText, SecretText, UnreadText
 from .objects import Forbidden, Resource, stored_value

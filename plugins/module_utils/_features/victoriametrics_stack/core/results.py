@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from .objects import Problem, Resource
 from .scope import Scope
 from .yaml_text import compressed

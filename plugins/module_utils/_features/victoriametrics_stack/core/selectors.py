@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from ...._data import Manifest, is_object_name
+from ...._base.data import Manifest, is_object_name
 from .fields import TEXT_MAP, TEXTS, each, object_of, rows
 from .objects import Resource, Source
 from .scope import Scope

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from ...._data import check_namespaces, is_object_name
-from ...._errors import InputError
-from ...._quantity import canonical
+from ...._base.data import check_namespaces, is_object_name
+from ...._base.errors import InputError
+from ...._base.quantity import canonical
 from ...victoriametrics.rules import parse_switch
 from . import defaults
 from .objects import RESERVED_PREFIXES

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Mapping, Sequence
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from .objects import Problem, Resource
 
 _SUFFIX = ".victoriametrics.com/Applied"

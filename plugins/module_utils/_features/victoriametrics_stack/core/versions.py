@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
-from ...._errors import InputError
+from ...._base.errors import InputError
 
 _VICTORIAMETRICS = ("vmagent", "vmalert", "vmauth")
 _VERSION = re.compile(r"v?([01])\.([0-9]{1,4})(?:\.[0-9]+)?([-+~].*)?")

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from json.encoder import encode_basestring
 from typing import Any
 
-from ...._converge.load.yaml_reader import read_documents
-from ...._data import plain
-from ...._errors import InputError
+from ...._base.data import plain
+from ...._base.errors import InputError
+from ...._base.yaml_reader import read_documents
 from .marks import ParentText
 
 # JSON leaves these as they are, but YAML forbids them or takes them for line breaks.

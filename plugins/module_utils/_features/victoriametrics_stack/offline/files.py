@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...._converge.load.sources import ReadFile
-from ...._data import Manifest, some_of
-from ...._errors import InputError
+from ...._base.data import Manifest, some_of
+from ...._base.documents import ReadFile
+from ...._base.errors import InputError
 from ...victoriametrics.folders import check_folders
 from ..core.marks import HIDDEN, masked
 from ..core.objects import Inventory, Problem, Resource

@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ...._errors import InputError, SteadyStateError
-from ...._textfile import write_textfile
+from ...._base.errors import InputError, SteadyStateError
+from ...._base.textfile import write_textfile
 from ...victoriametrics.folders import is_inside
 
 RECORD = ".steadystate-files.json"

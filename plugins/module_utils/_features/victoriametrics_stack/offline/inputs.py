@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...._converge.load.sources import Document, ReadFile, find_files, load
-from ...._data import Manifest, describe, dig, group_of, with_metadata
-from ...._errors import InputError
+from ...._base.data import Manifest, describe, dig, group_of, with_metadata
+from ...._base.documents import Document, ReadFile, find_files, load
+from ...._base.errors import InputError
 from ...victoriametrics import rules as converter
 from ...victoriametrics.folders import is_inside
 from ..core.objects import GROUP, Inventory, Problem, Resource, is_relevant

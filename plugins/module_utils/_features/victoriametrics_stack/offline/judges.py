@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...._data import dig
-from ...._errors import SteadyStateError
+from ...._base.data import dig
+from ...._base.errors import SteadyStateError
 from ..core.objects import Problem, Resource
 from ..core.results import Configuration, Document
 from ..core.scope import Run

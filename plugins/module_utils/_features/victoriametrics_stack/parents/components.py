@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..core.objects import Resource
 from ..core.results import base_name
 

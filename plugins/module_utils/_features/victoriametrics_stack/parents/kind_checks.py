@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..alertmanager.base import base_of
 from ..core.embedded import parsed
 from ..core.fields import at_most_one, each, with_unique_names

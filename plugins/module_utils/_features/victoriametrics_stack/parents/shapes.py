@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...._data import Manifest
-from ...._quantity import canonical, value_of
+from ...._base.data import Manifest
+from ...._base.quantity import canonical, value_of
 from ..core.fields import ANYTHING, FLAG, NUMBER, NUMBER_OR_TEXT, TEXT, Converter, Row, each, map_of, object_of, then
 from ..core.scope import Scope
 

@@ -5,7 +5,7 @@ The fields of the type `any` only shape a configuration, and are checked by the 
 
 from __future__ import annotations
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..alertmanager.server_tables import SERVER_SECTIONS
 from ..core.fields import TEXT_MAP, Converter, object_of, one_of, rows, then, types_of
 from ..core.objects import RESERVED_PREFIXES

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._data import Manifest, dig, plain
+from ...._base.data import Manifest, dig, plain
 from ..core.marks import ParentText, marked
 from ..core.scope import Scope
 from .common_checks import check_component

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..core.scope import Scope
 from ..scrape.generator import scrapes
 from ..vmauth.generator import has_external_config

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..core.admission import Candidate, by_age, fits
 from ..core.objects import GROUP
 from ..core.references import LONGEST_FILE_NAME, find

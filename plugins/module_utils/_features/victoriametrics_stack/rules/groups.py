@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.fields import (
     COUNT,
     FILLED,

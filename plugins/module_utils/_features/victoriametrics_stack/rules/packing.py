@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Dict, NamedTuple, Tuple
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.admission import fits, split
 from ..core.yaml_text import compressed
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.credentials import TLS
 from ..core.fields import (
     FILLED,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..core.credentials import TLS_FORMS
 
 _WAYS = {

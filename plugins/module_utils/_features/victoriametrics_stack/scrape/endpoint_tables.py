@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ...victoriametrics.interpreter import HERE
 from ..core.credentials import PROXY_URL, TLS, authorization_block, basic_block, oauth2_block
 from ..core.fields import (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.admission import Candidate, Claim, admit, fits, split
 from ..core.embedded import parsed
 from ..core.objects import GROUP, Resource

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.scope import Scope
 from .agent import Agent
 from .classes import with_class

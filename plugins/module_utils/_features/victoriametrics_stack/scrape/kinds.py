@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.fields import (
     FILLED,
     FLAG,

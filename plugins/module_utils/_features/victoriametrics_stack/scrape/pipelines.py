@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..core.embedded import parsed
 from ..core.fields import (
     FLAG,

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.fields import COUNT, TEXT_MAP, TEXTS, checked, each, in_language, object_of, rows, snake, text_or_list
 from ..core.scope import Scope
 from ..languages.queries import series_selector_fault

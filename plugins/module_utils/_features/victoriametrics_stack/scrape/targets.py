@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.marks import ParentText
 from ..core.scope import Scope
 from ..core.selectors import check_selector, selector_text

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import parse_qs, quote, unquote_to_bytes, urlencode
 
-from ...._data import Manifest, dig, is_object_name
+from ...._base.data import Manifest, dig, is_object_name
 from ..core.objects import Resource, is_namespace_name
 from ..core.references import find
 from ..core.scope import Scope

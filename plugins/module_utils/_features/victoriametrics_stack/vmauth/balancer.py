@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..core.results import Configuration, Document
 from ..core.scope import Scope
 from ..parents.components import base_name_of, internal_service_name, uses_tls

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from functools import lru_cache
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..core.admission import Candidate, admit
 from ..core.results import Configuration, Document
 from ..core.scope import Scope

@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ...victoriametrics.interpreter import HERE
 from ..core.credentials import TLS
 from ..core.fields import (

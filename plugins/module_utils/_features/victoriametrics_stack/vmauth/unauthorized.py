@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.fields import (
     ANYTHING,
     at_least_one,

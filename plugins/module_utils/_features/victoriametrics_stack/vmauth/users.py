@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...._data import Manifest, dig, is_object_name
+from ...._base.data import Manifest, dig, is_object_name
 from ..core.admission import Candidate, Claim
 from ..core.fields import (
     ANYTHING,

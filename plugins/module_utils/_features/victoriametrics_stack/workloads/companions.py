@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from .draft import Draft
 from .manifests import SHARD_LABEL
 from .parent import filled, manifest, picked, with_protocols

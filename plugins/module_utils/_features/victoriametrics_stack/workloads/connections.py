@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..core.credentials import TLS
 from ..core.references import SECRET_AS_FILE, SECRET_IF_NAMED, SECRET_OR_CONFIG_MAP
 from .flags import positional, quoted_positional

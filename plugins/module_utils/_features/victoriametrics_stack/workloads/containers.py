@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.defaults import Defaults
 from ..core.settings import Settings
 from .draft import Draft

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Mapping
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.results import Configuration, Document
 from .draft import Draft
 from .parent import filled, manifest

@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..parents.components import Component, is_switched_on, uses_tls
 from .parent import Parent, filled
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from .draft import Draft, from_secret
 from .flags import flag, flags_of
 from .volumes import is_mountable

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any, Tuple, Union
 
-from ...._data import Manifest, dig, is_object_name
+from ...._base.data import Manifest, dig, is_object_name
 from ..parents.common_checks import check_ports
 from ..parents.components import Component
 from .parent import Parent

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ...._data import Manifest, dig, plain
+from ...._base.data import Manifest, dig, plain
 from ..parents.common_checks import has_second_service, is_allowance
 from .draft import Draft
 from .model import Workload

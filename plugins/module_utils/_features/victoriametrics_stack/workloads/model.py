@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.results import Configuration
 
 

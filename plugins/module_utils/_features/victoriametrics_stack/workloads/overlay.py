@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...._data import Manifest, dig, with_metadata
+from ...._base.data import Manifest, dig, with_metadata
 from ..core.objects import Resource, Source
 from .self_scrapes import SELF_SCRAPE_KINDS
 

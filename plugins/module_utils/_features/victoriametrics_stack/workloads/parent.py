@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..core.platform import OPENSHIFT_KIND
 from ..core.results import base_name
 from ..core.scope import Scope

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from .containers import in_registry, resources_of, security_contexts, with_own_containers
 from .draft import Draft
 from .enterprise import licensed_tag

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from .draft import Draft
 from .parent import picked
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from urllib.parse import urlencode
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from .containers import in_registry, resources_of
 from .draft import Draft, Port, Reloader, mount
 from .flags import flag, with_extra_args

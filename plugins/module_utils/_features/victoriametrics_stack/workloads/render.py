@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from ...._data import Manifest, dig, plain
+from ...._base.data import Manifest, dig, plain
 from ..core.results import Configuration
 from ..core.scope import Scope
 from ..parents.components import components_of

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from .draft import Draft
 from .parent import Parent, filled, manifest, without
 

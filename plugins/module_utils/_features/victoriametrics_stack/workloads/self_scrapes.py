@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._data import Manifest, annotations_of, labels_of
+from ...._base.data import Manifest, annotations_of, labels_of
 from ...victoriametrics.rules import TARGET_VERSION
 from .draft import Draft
 from .parent import filled, manifest, picked, without

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...._data import Manifest, dig, is_object_name
+from ...._base.data import Manifest, dig, is_object_name
 from ..core.objects import GROUP
 from ..parents.common_checks import has_second_service
 from ..parents.components import internal_service_name

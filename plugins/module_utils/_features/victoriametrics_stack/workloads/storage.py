@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from ..parents.volumes import data_volume_name, has_claim
 from .draft import Draft, empty_dir, mount
 from .parent import filled, manifest, picked, without

@@ -6,7 +6,7 @@ The defaults of claim templates depend on the server's version, so the controlle
 
 from __future__ import annotations
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 
 _TOKEN_SECONDS = 3600
 

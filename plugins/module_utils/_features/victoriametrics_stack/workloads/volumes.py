@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ...._data import Manifest
+from ...._base.data import Manifest
 from ..core.references import is_plain_reference
 from ..parents.volumes import volume_name
 from .draft import Draft, from_config_map, from_secret, mount

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ...._data import Manifest, describe, dig
-from ...._errors import InputError, SteadyStateError
-from ...._quantity import value_of
+from ...._base.data import Manifest, describe, dig
+from ...._base.errors import InputError, SteadyStateError
+from ...._base.quantity import value_of
 from ..rules import VM_PERMISSIONS, Vm, permissions
 from .guards import Refused, address_problems
 from .pods import spice_port_of

@@ -7,11 +7,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from ...._base.data import Manifest, describe, is_terminating, uid_of, with_annotations
+from ...._base.errors import InputError, SteadyStateError
 from ...._cluster.discovery import CONFIG_MAPS
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
-from ...._data import Manifest, describe, is_terminating, uid_of, with_annotations
-from ...._errors import InputError, SteadyStateError
 from ..rules import Vm
 from .access import Caller, not_running, resized_fields
 from .config_file import CONFIG_KEY, live_text, reset_counter_in, with_reload_comment, with_reset_counter

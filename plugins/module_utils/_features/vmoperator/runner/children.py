@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...._data import Manifest, with_annotations, with_metadata
-from ...._errors import InputError
+from ...._base.data import Manifest, with_annotations, with_metadata
+from ...._base.errors import InputError
 from .config import DATA_FOLDER, REPOSITORY, assignee_to_log_in, runner_config, spice_port, without_nulls
 from .config_file import CONFIG_KEY, config_text, live_text, reset_counter_in
 from .existing import (

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from ...._data import Manifest, dig
+from ...._base.data import Manifest, dig
 from .existing import Volume
 from .pods import device_names, spice_port_of
 from .spec import TOPOLOGY, bytes_of, maximum_cpus, maximum_ram

@@ -11,10 +11,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ...._converge.load.yaml_reader import read_documents
-from ...._converge.report.masking import MASK
-from ...._data import Manifest, dig
-from ...._errors import InputError
+from ...._base.data import Manifest, dig
+from ...._base.errors import InputError
+from ...._base.masking import MASK
+from ...._base.yaml_reader import read_documents
 
 CONFIG_KEY = "config.yaml"
 _TOP = "/Runner"

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ...._base.data import Manifest, annotations_of, describe, dig, uid_of, with_annotations
+from ...._base.errors import InputError, SteadyStateError
+from ...._base.masking import scrubbed
+from ...._base.textfile import write_textfile
 from ...._cluster.discovery import PODS, SECRETS
 from ...._controller.context import Context
-from ...._converge.report.masking import scrubbed
-from ...._data import Manifest, annotations_of, describe, dig, uid_of, with_annotations
-from ...._errors import InputError, SteadyStateError
-from ...._textfile import write_textfile
 from ..rules import Vm
 from .access import Caller, console_address, is_fixed, not_running, raise_if_console_is_anothers, viewer_file
 from .actions import about_vm, no_such_vm

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ...._base.data import check_object_name, some_of
+from ...._base.errors import SteadyStateError
 from ...._controller.context import Context
 from ...._controller.controller import Arguments, Controller, Permission
-from ...._data import check_object_name, some_of
-from ...._errors import SteadyStateError
 from ..controller import GROUP, namespaces_in
 from .children import Children
 from .existing import name_of

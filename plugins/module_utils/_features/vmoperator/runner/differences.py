@@ -6,8 +6,8 @@ import hashlib
 import json
 from typing import Any
 
-from ...._data import Manifest, annotations_of, dig
-from ...._quantity import value_of
+from ...._base.data import Manifest, annotations_of, dig
+from ...._base.quantity import value_of
 from .children import Children, Claim
 from .pods import container_of, device_names, mounted_secret, spice_port_of
 

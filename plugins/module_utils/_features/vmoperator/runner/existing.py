@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...._data import Manifest, labels_of
+from ...._base.data import Manifest, labels_of
 
 CONFIG_MAP = "ConfigMap"
 SECRET = "Secret"

@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from ...._data import Manifest, is_dns_label, some_of
-from ...._errors import SteadyStateError
-from ...._redaction import shown
+from ...._base.data import Manifest, is_dns_label, some_of
+from ...._base.errors import SteadyStateError
+from ...._base.redaction import shown
 from .config import REPOSITORY, cd_file, is_remote_url, scheme_of
 from .existing import CLAIM, CONFIG_MAP, POD, SECRET, SERVICE, Existing, Volume, is_child, labels_for, secret_name
 from .settings import Settings

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...._data import Manifest, describe, is_dns_label, is_terminating
-from ...._errors import InputError
-from ...._redaction import shown
+from ...._base.data import Manifest, describe, is_dns_label, is_terminating
+from ...._base.errors import InputError
+from ...._base.redaction import shown
 from ..rules import API_VERSION
 from .children import children_of
 from .existing import POD, Existing, name_of

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._data import Manifest, annotations_of, dig, is_terminating, labels_of
+from ...._base.data import Manifest, annotations_of, dig, is_terminating, labels_of
 from .existing import INSTANCE, name_of
 
 CONFIG_VERSION = "vmrunner.jdrupes.org/cmVersion"

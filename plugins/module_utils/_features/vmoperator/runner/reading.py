@@ -11,12 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
+from ...._base.data import Manifest, is_dns_label
+from ...._base.errors import InputError
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import CLAIMS, CONFIG_MAPS, PODS, SECRETS, Resource
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context, all_objects
-from ...._data import Manifest, is_dns_label
-from ...._errors import InputError
 from ..rules import API_VERSION, Vm
 from .existing import POD, Existing, labels_for, name_of, secret_name, volumes_of
 from .settings import Settings

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from ...._base.data import Manifest, describe, dig, is_terminating, some_of, uid_of, with_annotations
+from ...._base.errors import InputError, SteadyStateError
 from ...._cluster.discovery import CLAIMS, PODS, SECRETS
 from ...._cluster.errors import is_connection_failure
-from ...._data import Manifest, describe, dig, is_terminating, some_of, uid_of, with_annotations
-from ...._errors import InputError, SteadyStateError
 from .children import Children, Claim, children_of
 from .differences import STARTED_WITH, may_be_patched, pending_fields, started_with, unchangeable_fields
 from .existing import POD, SECRET, name_of

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ...._converge.report.masking import MASK
-from ...._converge.report.report import Report
-from ...._data import Manifest, describe
-from ...._errors import SteadyStateError
+from ...._base.data import Manifest, describe
+from ...._base.errors import SteadyStateError
+from ...._base.masking import MASK
+from ...._engine.report.report import Report
 from .config_file import CONFIG_KEY, live_text, without_cloud_init_data
 
 MANAGERS_ANNOTATION = "vmoperator.jdrupes.org/version"

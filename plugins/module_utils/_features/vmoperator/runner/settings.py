@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from ...._data import Manifest, check_object_name, type_name
-from ...._errors import InputError
-from ...._redaction import shown
+from ...._base.data import Manifest, check_object_name, type_name
+from ...._base.errors import InputError
+from ...._base.redaction import shown
 
 ALLOWANCES = ("logging", "node_name", "user_network", "open_console", "volume_sources", "service_metadata")
 DEFAULTS: Mapping[str, Any] = {

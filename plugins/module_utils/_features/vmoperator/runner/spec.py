@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from ...._data import MAX_DEPTH, Manifest, plain, type_name
-from ...._errors import InputError
-from ...._quantity import not_a_quantity, value_of
+from ...._base.data import MAX_DEPTH, Manifest, plain, type_name
+from ...._base.errors import InputError
+from ...._base.quantity import not_a_quantity, value_of
 
 DEFAULT_IMAGE = "ghcr.io/mnlipp/org.jdrupes.vmoperator.runner.qemu-arch:latest"
 TOPOLOGY = ("sockets", "diesPerSocket", "coresPerDie", "threadsPerCore")

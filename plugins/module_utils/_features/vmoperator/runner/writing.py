@@ -6,16 +6,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
 
+from ...._base.data import Manifest, annotations_of, describe, is_terminating, labels_of, owner_references_of, uid_of
+from ...._base.errors import SteadyStateError
 from ...._cluster.client import Write
 from ...._cluster.discovery import CLAIMS, CONFIG_MAPS, PODS, Resource
 from ...._cluster.errors import ApiError
 from ...._cluster.retry import is_conflict_or_gone, retry_on_conflict
 from ...._controller.context import Context
-from ...._converge.engine import Engine
-from ...._converge.model import ObjectPolicy, Options, SkipReason, Target
-from ...._converge.plan.creation import create, only_if_absent
-from ...._data import Manifest, annotations_of, describe, is_terminating, labels_of, owner_references_of, uid_of
-from ...._errors import SteadyStateError
+from ...._engine.engine import Engine
+from ...._engine.model import ObjectPolicy, Options, SkipReason, Target
+from ...._engine.plan.creation import create, only_if_absent
 from ..fleet import FIELD_MANAGER as VM_FIELD_MANAGER
 from .children import Claim
 from .config_file import CONFIG_KEY, has_same_values, live_text

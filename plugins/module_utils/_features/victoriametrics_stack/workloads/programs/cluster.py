@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....._data import Manifest, dig
+from ....._base.data import Manifest, dig
 from ...parents.components import base_name_of
 from ..draft import Draft, from_secret
 from ..enterprise import downsampling_flags, retention_filter_flags

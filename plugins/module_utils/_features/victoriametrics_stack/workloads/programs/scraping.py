@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....._data import Manifest
+from ....._base.data import Manifest
 from ...core.results import Configuration, Document
 from ..draft import ConfigSecret, Draft, Reloader, Unpacked, empty_dir, from_config_map, from_secret, mount
 from ..flags import flag, positional

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....._data import Manifest, dig
+from ....._base.data import Manifest, dig
 from ...parents.volumes import volume_name
 from ...scrape.generator import scrapes
 from ..draft import Draft, Port, from_secret

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from ....._data import Manifest, dig
-from ....._quantity import value_of
+from ....._base.data import Manifest, dig
+from ....._base.quantity import value_of
 from ...scrape.generator import scrapes
 from ..connections import connection_values, positional_flags
 from ..draft import Draft, field_variable

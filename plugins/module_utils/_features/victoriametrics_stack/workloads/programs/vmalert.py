@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from urllib.parse import quote
 
-from ....._data import Manifest, dig
+from ....._base.data import Manifest, dig
 from ...core.objects import Resource
 from ...core.results import Configuration, base_name
 from ...core.selectors import matches, selects_any

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ....._data import dig
+from ....._base.data import dig
 from ...parents.volumes import volume_name
 from ..draft import ConfigSecret, Draft, Port, Reloader, empty_dir, field_variable, from_config_map, from_secret
 from ..flags import flag, flags_of

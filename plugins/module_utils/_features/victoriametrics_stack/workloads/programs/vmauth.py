@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ....._data import dig
+from ....._base.data import dig
 from ...core.results import Configuration
 from ..draft import ConfigSecret, Draft, Port, Reloader, empty_dir, from_secret
 from ..volumes import is_mountable

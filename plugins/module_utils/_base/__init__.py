@@ -1,0 +1,1 @@
+"""What every layer uses: data, errors, files, YAML and masking. Nothing here makes a request."""

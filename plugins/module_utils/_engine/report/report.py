@@ -1,0 +1,212 @@
+"""The one result shape: what was done to which object, or would be."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..._base.data import Manifest, describe
+from ..._base.errors import SteadyStateError
+from ..._base.fields.compare import differences, pointer
+from ..._base.masking import scrubbed
+from .diffs import diff_entry
+
+WRITES = ("created", "updated", "recreated", "deleted")
+ACTIONS = (*WRITES, "unchanged", "skipped", "failed")
+_MAX_MESSAGE = 2000
+
+
+@dataclass(frozen=True)
+class _Entry:
+    subject: str
+    row: dict[str, Any]
+    diff: dict[str, str] | None = None
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        return str(self.row["api_version"]).rpartition("/")[0], self.subject
+
+
+class Report:
+    """Safe to share between threads. It keeps short rows, never objects, and masks Secrets as they come in."""
+
+    def __init__(self, with_diff: bool = False) -> None:
+        self.with_diff = with_diff
+        self.progress: Callable[[str], None] = lambda line: None  # shows a line at once, during a long wait
+        # A feature may know of more that must be hidden, or of a form that is easier to read.
+        self.mask: Callable[[str], str] = str
+        self.readable: Callable[[Manifest], Manifest] = dict
+        self._lock = threading.Lock()
+        self._latest: dict[str, dict[str, Any]] = {}
+        self._entries: list[_Entry] = []
+        self._unchanged = 0
+        self._warnings: dict[str, dict[str, None]] = {}
+        self._notes: list[str] = []
+        self._late_failures: dict[tuple[Any, ...], _Entry] = {}
+
+    def changed(
+        self,
+        action: str,
+        before: Manifest | None,
+        after: Manifest | None,
+        verified: bool = True,
+        msg: str = "",
+        with_status: bool = False,
+        details: Mapping[str, list[str]] | None = None,
+    ) -> None:
+        """Record one of WRITES. `verified` is false for a prediction that the server could not check."""
+        subject = after or before or {}
+        locations = differences(before, after, with_status) if before and after else []
+        row = _row(action, subject, fields=[pointer(location) for location in locations])
+        row.update({} if verified else {"verified": False})
+        row.update({"msg": msg} if msg else {})
+        row.update({key: names for key, names in (details or {}).items() if names})
+        diff = None
+        if self.with_diff:
+            entry = diff_entry(before and self.readable(before), after and self.readable(after), locations)
+            diff = {key: self.mask(text) for key, text in entry.items()}
+        if diff and before and after and not locations:
+            diff = {**diff, "prepared": f"{describe(subject)}: {msg or action}\n"}
+        self._add(_Entry(describe(subject), row, diff))
+
+    def note_side_effect(self, note: str) -> None:
+        """Record a write that is to none of the task's objects, such as to a set's parent."""
+        self._notes.append(note)
+
+    def unchanged(self, count: int = 1) -> None:
+        with self._lock:
+            self._unchanged += count
+
+    def skipped(self, manifest: Manifest, reason: str, msg: str, warn: bool = True) -> None:
+        """Record an object that was left alone on purpose."""
+        self._add(_Entry(describe(manifest), _row("skipped", manifest, reason=reason, msg=msg)))
+        if warn:
+            self.warn(msg, manifest)
+
+    def failed(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None = None) -> None:
+        """Record an object's failure. The run goes on, and the task fails at its end."""
+        self._add(self._failure(manifest, error, live))
+
+    def failed_afterwards(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None = None) -> None:
+        """Record the failure of an object that was already counted, as written or as unchanged. It counts once."""
+        entry = self._failure(manifest, error, live)
+        with self._lock:
+            self._late_failures.setdefault(entry.identity, entry)
+
+    def warn(self, message: str, about: Manifest | None = None) -> None:
+        """Pass a warning on, once for each object."""
+        with self._lock:
+            self._warnings.setdefault(scrubbed(message, about), {})[describe(about) if about else ""] = None
+
+    def copy_failures(self, other: Report) -> None:
+        for entry in other._entries:
+            if entry.row["action"] == "failed":
+                self._add(entry)
+
+    def amend(self, later: Report) -> None:
+        """Take in the outcome of a second apply of objects that this report has counted already."""
+        positions = {entry.identity: position for position, entry in enumerate(self._entries)}
+        for entry in later._entries:
+            if entry.row["action"] == "failed":
+                self._late_failures.setdefault(entry.identity, entry)
+            elif entry.identity not in positions:
+                self.unchanged(-1)
+                self._add(entry)
+            elif (first := self._entries[positions[entry.identity]]).row["action"] == "updated":
+                fields = list(dict.fromkeys([*first.row["fields"], *entry.row["fields"]]))
+                self._entries[positions[entry.identity]] = _Entry(
+                    first.subject, {**first.row, "fields": fields}, first.diff
+                )
+        self._late_failures.update(later._late_failures)
+
+    def has_failed(self, manifest: Manifest) -> bool:
+        failures = [*self._late_failures.values(), *(each for each in self._entries if each.row["action"] == "failed")]
+        return any(entry.subject == describe(manifest) for entry in failures)
+
+    def row_of(self, manifest: Manifest) -> Mapping[str, Any]:
+        """Return the object's latest row, which is empty if it has none."""
+        return self._latest.get(describe(manifest), {})
+
+    @property
+    def has_failures(self) -> bool:
+        return bool(self._late_failures) or any(entry.row["action"] == "failed" for entry in self._entries)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"{subject}: {message}" if subject else message
+            for message, subjects in self._warnings.items()
+            for subject in sorted(subjects)
+        ]
+
+    def as_result(self) -> dict[str, Any]:
+        late = dict(self._late_failures)
+        entries = [_ending_in(entry, late.pop(entry.identity, None)) for entry in self._entries]
+        entries = sorted([*entries, *late.values()], key=lambda entry: entry.subject)
+        counts = Counter(entry.row["action"] for entry in entries)
+        counts["unchanged"] = self._unchanged - len(late)
+        result: dict[str, Any] = {
+            "changed": bool(self._notes) or any(entry.row["action"] in WRITES for entry in self._entries),
+            "summary": {action: counts[action] for action in ACTIONS},
+            "changes": [entry.row for entry in entries],
+        }
+        if self.with_diff:
+            result["diff"] = [entry.diff for entry in entries if entry.diff] or [
+                {"prepared": f"{note}\n"} for note in self._notes
+            ]
+        if counts["failed"]:
+            failures = [entry for entry in entries if entry.row["action"] == "failed"]
+            result.update(failed=True, reason=failures[0].row["reason"], msg=_failure_message(failures))
+        return result
+
+    def _add(self, entry: _Entry) -> None:
+        with self._lock:
+            self._entries.append(entry)
+            self._latest[entry.subject] = entry.row
+
+    def _failure(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None) -> _Entry:
+        msg = shortened(self.mask(scrubbed(str(error), manifest, live)), _MAX_MESSAGE)
+        return _Entry(describe(manifest), _row("failed", manifest, reason=error.reason, msg=msg))
+
+
+def _row(action: str, manifest: Manifest, **details: Any) -> dict[str, Any]:
+    metadata = manifest.get("metadata", {})
+    identity = {"api_version": manifest.get("apiVersion"), "kind": manifest.get("kind")}
+    return {
+        "action": action,
+        **identity,
+        "namespace": metadata.get("namespace"),
+        "name": metadata.get("name"),
+        "fields": [],
+        **details,
+    }
+
+
+def _ending_in(entry: _Entry, failure: _Entry | None) -> _Entry:
+    """An object that was written and then failed keeps the fields and the diff of that write."""
+    if failure is None:
+        return entry
+    return _Entry(entry.subject, {**entry.row, **failure.row, "fields": entry.row["fields"]}, entry.diff)
+
+
+def _failure_message(failures: list[_Entry]) -> str:
+    """Name every failed object, and give a reason that several share once."""
+    subjects: dict[str, list[str]] = {}
+    for entry in failures:
+        subjects.setdefault(entry.row["msg"], []).append(entry.subject)
+    lines = [f"{', '.join(names)}: {message}" for message, names in subjects.items()]
+    return lines[0] if len(lines) == 1 else "\n".join([f"{len(failures)} objects failed.", *lines])
+
+
+def shortened(message: str, limit: int) -> str:
+    """Cut the middle out of a message that quotes a whole object; the reason is at its ends."""
+    half = limit // 2
+    return message if len(message) <= limit else f"{message[:half]} [...] {message[-half:]}"
+
+
+def one_line(text: str, limit: int) -> str:
+    """Make text fit for a terminal. Someone else's text may hold line breaks or a terminal's escapes."""
+    return shortened("".join(each if each.isprintable() else " " for each in text), limit)

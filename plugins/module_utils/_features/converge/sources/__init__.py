@@ -1,0 +1,1 @@
+"""Reads and renders the input. inputs.py is the way in."""

@@ -1,0 +1,70 @@
+"""The five options that give converge its manifests. They may be combined, and all feed the one loader."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from ...._base.documents import Document, InputSize, ReadFile, load, read_text
+from ...._base.errors import InputError
+from ...._cluster.client import Cluster
+from ..charts.helm import Chart, Helm, parse_charts
+from . import kustomize, templates
+
+Warn = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class Sources:
+    definition: Any = field(repr=False)
+    src: Sequence[str]
+    template: Sequence[str]
+    kustomize: Sequence[str]
+    charts: Sequence[Chart]
+    contents: Mapping[str, str] = field(repr=False)  # what the action plugin has rendered or decrypted, by path
+    known_gaps: Sequence[str]
+    _size: InputSize = field(default_factory=InputSize)  # of what `load` has read, to which the charts add
+
+    @classmethod
+    def parse(cls, options: Mapping[str, Any]) -> Sources:
+        if all(options[name] is None for name in ("definition", "src", "template", "kustomize", "helm")):
+            raise InputError("One of definition and src is required, or else template, kustomize or helm.")
+        paths = [options[name] or [] for name in ("src", "template", "kustomize")]
+        charts = parse_charts(options["helm"] or [])
+        return cls(
+            options["definition"], paths[0], paths[1], paths[2], charts, options["contents"] or {}, options["src_gaps"]
+        )
+
+    def load(self, warn: Warn, read: ReadFile, environ: Mapping[str, str]) -> tuple[list[Document], list[str]]:
+        """Return the objects of all but the charts, and the places that unexpectedly gave none."""
+        gaps = list(self.known_gaps)
+        texts = chain(
+            templates.texts_of(self.template, self.contents, read, gaps.append),
+            kustomize.build(self.kustomize, environ, gaps.append),
+        )
+        documents = load(
+            self.definition, self.src, warn, read, gaps.append, keeps_nulls=True, texts=texts, size=self._size
+        )
+        return documents, gaps
+
+    def chart_renderer(
+        self, warn: Warn, read: ReadFile, environ: Mapping[str, str]
+    ) -> Callable[[Cluster, str], tuple[list[Document], list[str]]] | None:
+        """Return what renders the charts for a namespace. Like `load`, that returns their objects and their gaps."""
+
+        def read_values(path: str) -> str:
+            return self.contents[path] if path in self.contents else read_text(Path(path), read)
+
+        def render(cluster: Cluster, namespace: str) -> tuple[list[Document], list[str]]:
+            documents, gaps = helm.render(cluster, namespace, warn)
+            for gap in gaps:
+                warn(f"helm: {gap}.")
+            return documents, gaps
+
+        if not self.charts:
+            return None
+        helm = Helm(self.charts, environ, read_values, self._size)
+        return render

@@ -1,0 +1,1 @@
+"""Turns documents into targets. manifests.py checks them, placement.py places them, and tuning.py applies the rules."""
