@@ -102,4 +102,4 @@ def test_no_serving_pod_goes_beyond_the_allowance(seed):
 def test_a_credential_is_masked_and_nothing_else(line):
     others = '\n- -remoteWrite.basicAuth.passwordFile=/etc/a\n"key": "a"\n'
 
-    assert showing.masked(line.format("a:b") + others) == line.format("********") + others
+    assert showing.MASKING.text(line.format("a:b") + others) == line.format("********") + others

@@ -1,18 +1,18 @@
-"""Keeps Secret values out of everything that leaves the engine."""
+"""Keeps Secret values, and credentials that were written into other objects, out of diffs and messages."""
 
 from __future__ import annotations
 
 import base64
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import kinds
 from .data import Manifest, annotations_of, with_annotations
 from .names import LAST_APPLIED, SERVER_METADATA
-from .redaction import could_be_content
+from .redaction import URL_LOGIN, could_be_content
 
 MASK = "********"
 _VALUE_MAPS = ("data", "stringData")
@@ -31,6 +31,52 @@ _HOLDS_A_COPY = re.compile(r"""(^|["'\s{])(data|stringData)\\?["']?\s*:""")
 # Validation quotes what it refuses, and Go prints bytes as numbers.
 _QUOTED = re.compile(r'(Invalid value: )"(?:[^"\\]|\\.){80,}"|\[\]byte\{[^}]*\}|\[(?:\d{1,3} )+\d{1,3}\]')
 _REJECTED_STRING = re.compile(r'(?<= value: )"((?:[^"\\]|\\.)*)"')
+
+# Few tasks need these, so they are compiled on first use. A group is the part that stays.
+_CREDENTIAL_NAME = r"[\w-]{0,64}(?:authorization|token|key|secret|cookie)[\w-]{0,64} ?:"
+_CREDENTIAL_HEADER = rf"(?i)^{_CREDENTIAL_NAME}"
+_CREDENTIAL_KEY = r"(password|secret|token|credentials|_key|^key|authKey|webhook_url|_users)$"
+_CREDENTIAL_FLAG = (
+    r"(?i)(-[\w.-]{0,64}(?:username|clientID|password|token|secret|secretKey|accessKey|authKey|headers|license)=).*"
+)
+_CREDENTIALS_IN_TEXT = (_CREDENTIAL_FLAG, r"(?i)([?&]authKey=|authKey:\n *- ).*", rf'(?i)("{_CREDENTIAL_NAME})[^"\n]+')
+
+
+class Masking(NamedTuple):
+    """What a feature hides beyond the values of Secrets. It gives this to `Report.add_masking`."""
+
+    # Returns one side of a diff as it may be shown. It takes the same arguments as `masked`.
+    manifest: Callable[[Manifest, Manifest | None, str], Manifest]
+    # Returns the text of a diff or of a failure as it may be shown.
+    text: Callable[[str], str] = str
+
+
+def without_url_logins(text: str) -> str:
+    return URL_LOGIN.sub(MASK, text)
+
+
+def without_credentials(text: str) -> str:
+    """Mask the credentials in a text's URLs, command-line flags and HTTP headers."""
+    text = without_url_logins(text)
+    for pattern in _CREDENTIALS_IN_TEXT:
+        text = re.sub(pattern, rf"\1{MASK}", text)
+    return text
+
+
+def masked_flag(flag: str) -> str:
+    """Mask the value of a command-line flag that takes a credential, even a value of several lines."""
+    found = re.match(_CREDENTIAL_FLAG, flag)
+    return found[1] + MASK if found else flag
+
+
+def holds_credential(value: str) -> bool:
+    """Whether the value has a URL with a login, or is an HTTP header that carries a credential."""
+    return bool(URL_LOGIN.search(value) or re.search(_CREDENTIAL_HEADER, value))
+
+
+def is_credential_key(key: str) -> bool:
+    """Whether a configuration file keeps a credential under this key."""
+    return bool(re.search(_CREDENTIAL_KEY, key))
 
 
 def is_secret(manifest: Manifest) -> bool:

@@ -16,6 +16,8 @@ from typing import Any
 HIDDEN = "[not shown: it could be a secret]"
 # These options take documents, whose fields an error must name. The code that reads them quotes with `shown`.
 DOCUMENT_OPTIONS = ("definition", "kserve_config", "predictions", "turn", "contents")
+# A password may hold an @ of its own, so the login ends at the last one.
+URL_LOGIN = re.compile(r"(?<=://)[^/\s]+(?=@)")
 
 _LONGEST_NAME = 512
 _SHORTEST_KEY = 20
@@ -23,7 +25,6 @@ _SHORTEST_KEY = 20
 _DOCUMENT = re.compile(r"""[\r\n]|-----(BEGIN|END) |\w: |["']\s*:""")
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{8,}={0,2}")
 _LOWER_CASE_TOKEN = re.compile(r"([\w-]+:)?(?=[a-z]*[0-9])[a-z0-9]{32,}")
-_URL_USERINFO = re.compile(r"(?<=://)[^/@\s]+(?=@)")
 # Quoting turns a line break into \n, whose letter is no part of the next word.
 _WORD = re.compile(r"\\+[nrt]|([^\W_]+)")
 _PUNCTUATION = re.compile(r"(?:\\+[nrt]|[^\w\s]|_)*")
@@ -62,7 +63,7 @@ class Redactor:
         # If an option of type str is given a mapping, Ansible converts it with str(), and a message may quote that.
         quoted = [str(mapping) for mapping in self._mappings if "{'" in message and _repr_prefix(mapping) in message]
         content = _SecretWords([*self._content.strings, *quoted], set()) if quoted else self._content
-        return _URL_USERINFO.sub(HIDDEN, content.hidden_in(message))
+        return URL_LOGIN.sub(HIDDEN, content.hidden_in(message))
 
     @cached_property
     def _mappings(self) -> list[Mapping[str, Any]]:
@@ -140,8 +141,8 @@ def _words(text: str) -> tuple[str, ...]:
 def _strings(value: Any, is_secret: bool = False) -> Iterator[tuple[str, bool]]:
     """Yield each string inside the value, and whether it could be content."""
     if isinstance(value, str):
-        yield from ((login, True) for login in _URL_USERINFO.findall(value))
-        yield value, is_secret or could_be_content(_URL_USERINFO.sub("", value))
+        yield from ((login, True) for login in URL_LOGIN.findall(value))
+        yield value, is_secret or could_be_content(URL_LOGIN.sub("", value))
     elif isinstance(value, Mapping):
         for key, item in value.items():
             yield from _strings(key)

@@ -11,7 +11,7 @@ from typing import Any
 from ..._base.data import Manifest, describe
 from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences, pointer
-from ..._base.masking import scrubbed
+from ..._base.masking import Masking, scrubbed
 from .diffs import diff_entry
 
 WRITES = ("created", "updated", "recreated", "deleted")
@@ -36,9 +36,7 @@ class Report:
     def __init__(self, with_diff: bool = False) -> None:
         self.with_diff = with_diff
         self.progress: Callable[[str], None] = lambda line: None  # shows a line at once, during a long wait
-        # A feature may know of more that must be hidden, or of a form that is easier to read.
-        self.mask: Callable[[str], str] = str
-        self.readable: Callable[[Manifest], Manifest] = dict
+        self._maskings: list[Masking] = []
         self._lock = threading.Lock()
         self._latest: dict[str, dict[str, Any]] = {}
         self._entries: list[_Entry] = []
@@ -46,6 +44,15 @@ class Report:
         self._warnings: dict[str, dict[str, None]] = {}
         self._notes: list[str] = []
         self._late_failures: dict[tuple[Any, ...], _Entry] = {}
+
+    def add_masking(self, masking: Masking) -> None:
+        """Hide more in the diffs and failures that are recorded from now on."""
+        self._maskings.append(masking)
+
+    def masked_text(self, text: str) -> str:
+        for masking in self._maskings:
+            text = masking.text(text)
+        return text
 
     def changed(
         self,
@@ -66,9 +73,9 @@ class Report:
         row.update({key: names for key, names in (details or {}).items() if names})
         diff = None
         if self.with_diff:
-            entry = diff_entry(before and self.readable(before), after and self.readable(after), locations)
-            diff = {key: self.mask(text) for key, text in entry.items()}
-        if diff and before and after and not locations:
+            entry = diff_entry(*self._masked_sides(before, after), locations)
+            diff = {key: self.masked_text(text) for key, text in entry.items()}
+        if diff and before and after and (not locations or diff["before"] == diff["after"]):
             diff = {**diff, "prepared": f"{describe(subject)}: {msg or action}\n"}
         self._add(_Entry(describe(subject), row, diff))
 
@@ -162,13 +169,20 @@ class Report:
             result.update(failed=True, reason=failures[0].row["reason"], msg=_failure_message(failures))
         return result
 
+    def _masked_sides(self, before: Manifest | None, after: Manifest | None) -> tuple[Manifest | None, Manifest | None]:
+        for masking in self._maskings:
+            masked_before = before and masking.manifest(before, after, "before")
+            masked_after = after and masking.manifest(after, before, "after")
+            before, after = masked_before, masked_after
+        return before, after
+
     def _add(self, entry: _Entry) -> None:
         with self._lock:
             self._entries.append(entry)
             self._latest[entry.subject] = entry.row
 
     def _failure(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None) -> _Entry:
-        msg = shortened(self.mask(scrubbed(str(error), manifest, live)), _MAX_MESSAGE)
+        msg = shortened(self.masked_text(scrubbed(str(error), manifest, live)), _MAX_MESSAGE)
         return _Entry(describe(manifest), _row("failed", manifest, reason=error.reason, msg=msg))
 
 

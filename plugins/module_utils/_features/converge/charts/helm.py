@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from ...._base.data import plain, type_name
 from ...._base.documents import Document, InputSize, Text, check_no_ciphertext, decoded, is_blank, load
 from ...._base.errors import InputError
-from ...._base.redaction import shown
+from ...._base.redaction import URL_LOGIN, shown
 from ...._base.yaml_reader import read_documents
 from ...._cluster.client import Cluster
 from ..sources.anonymous_files import AnonymousFiles
@@ -31,7 +31,6 @@ from .helm_errors import fetching_error, rendering_error
 
 _ADVICE = "Install Helm 3.13 or later there, as https://helm.sh/docs/intro/install/ describes."
 _RELEASE = re.compile(r"[a-z0-9]([-a-z0-9.]{0,51}[a-z0-9])?")
-_LOGIN_IN_URL = re.compile(r"://[^/]*@")
 # These would send helm to another cluster, or have it print values.
 _OVERRIDING_VARIABLES = ("HELM_KUBE", "HELM_NAMESPACE", "HELM_DEBUG")
 _SOURCE_LINE = re.compile(rb"^---\n# Source: (.*)\n", re.MULTILINE)
@@ -61,7 +60,8 @@ def parse_charts(entries: Sequence[Mapping[str, Any]]) -> list[Chart]:
             )
         if any(each.release == entry["release"] for each in charts):
             raise InputError(f"{option}.release: {entry['release']} is given twice. Give each chart its own.")
-        if any(_LOGIN_IN_URL.search(entry[key] or "") for key in ("chart", "repo")):
+        addresses = ["".join((entry[key] or "").split()) for key in ("chart", "repo")]
+        if any(URL_LOGIN.search(address) for address in addresses):
             raise InputError(
                 f"{option}: a login in a URL would show in the list of processes. "
                 "Use helm repo add or helm registry login."

@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ...._base.redaction import URL_LOGIN
 from ..sources.quoting import LEFT_OUT, SYNTAX_PHRASES, only_recognised, only_words_of
 from .chart_files import templates_in
 
 _SHORTEST_VALUE = 4
 _AUTHORS_MESSAGE = re.compile(r"(Error: execution error at \(\S+\):)(.*)", re.DOTALL)
 _EXPRESSION = re.compile(r"at <[^<>]{1,200}>")
-_URL_SECRETS = re.compile(r"""(?<=://)[^/@\s]+(?=@)|(?<=\?)[^\s"]+""")
+_URL_QUERY = re.compile(r"""(?<=\?)[^\s"]+""")
 _GO_TYPE = r"(interface \{\}|[\[\]*]*(map\[string\])?(interface \{\}|string|bool|u?int\d*|float64|\w+\.Values))"
 _JSON_TYPE = r"(string|number|integer|boolean|object|array|null)"
 _PHRASES = (
@@ -76,7 +77,8 @@ def rendering_error(error: str, files: Mapping[str, str], values: Sequence[Any],
 
 def fetching_error(error: str) -> str:
     """The error is of a command that got no values and no credentials, but a URL may have been signed."""
-    return " ".join(_URL_SECRETS.sub(LEFT_OUT, error).split())
+    without_logins = URL_LOGIN.sub(LEFT_OUT, error)
+    return " ".join(_URL_QUERY.sub(LEFT_OUT, without_logins).split())
 
 
 def _is_identifier_in(templates: str, quoted: str, error: str) -> bool:

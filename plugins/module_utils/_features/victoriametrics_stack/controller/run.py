@@ -55,7 +55,7 @@ def parse(arguments: Arguments) -> StackSettings:
 
 
 def run(context: Context, settings: StackSettings) -> dict[str, Any]:
-    context.report.mask, context.report.readable = showing.masked, showing.readable
+    context.report.add_masking(showing.MASKING)
     options = Options(
         FIELD_MANAGER,
         context.dry_run,

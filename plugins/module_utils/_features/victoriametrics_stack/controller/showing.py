@@ -3,30 +3,12 @@
 from __future__ import annotations
 
 import base64
-import re
 import zlib
 
 from ...._base.data import Manifest, dig, plain
-from ...._base.masking import MASK
+from ...._base.masking import Masking, masked_flag, without_credentials
 
 _MOST_BYTES = 64 * 2**20
-# Each pattern's group is what stays. The programs take some values of Secrets only as flags, and a parent or a rule may
-# have a credential written into it.
-_CREDENTIALS = [
-    re.compile(pattern, re.IGNORECASE)
-    for pattern in (
-        r"(-[\w.-]{0,64}(?:username|clientID|password|token|secret|secretKey|accessKey|authKey|headers|license)=).*",
-        r"([?&]authKey=|authKey:\n *- ).*",
-        r"(://)[^/@\s]+(?=@)",
-        r'("[\w-]{0,64}(?:authorization|token|key|secret|cookie)[\w-]{0,64} ?:)[^"\n]+',
-    )
-]
-
-
-def masked(text: str) -> str:
-    for pattern in _CREDENTIALS:
-        text = pattern.sub(rf"\1{MASK}", text)
-    return text
 
 
 def unpacked(encoded: str) -> bytes | None:
@@ -39,7 +21,7 @@ def unpacked(encoded: str) -> bytes | None:
     return text if stream.eof else None
 
 
-def readable(manifest: Manifest) -> Manifest:
+def _for_diff(manifest: Manifest, other: Manifest | None, side: str) -> Manifest:
     """Show rule files as text, and hide flags while each is still one value. In a diff it may fill several lines."""
     if dig(manifest, "spec", "template", "spec", "containers"):
         return _with_masked_flags(manifest)
@@ -54,7 +36,9 @@ def _with_masked_flags(workload: Manifest) -> Manifest:
     shown: Manifest = plain(workload)
     pod = shown["spec"]["template"]["spec"]
     for container in (*pod["containers"], *pod.get("initContainers", ())):
-        for index, flag in enumerate(container.get("args", ())):
-            if found := _CREDENTIALS[0].match(flag):
-                container["args"][index] = found[1] + MASK
+        if "args" in container:
+            container["args"] = [masked_flag(flag) for flag in container["args"]]
     return shown
+
+
+MASKING = Masking(_for_diff, without_credentials)

@@ -33,7 +33,7 @@ def now() -> str:
 def _state_of(family: Family, context: Context) -> tuple[str, str]:
     """Return the parent's updateStatus and reason."""
     if family.failure:
-        return "failed", shortened(context.report.mask(str(family.failure)), _LONGEST_REASON)
+        return "failed", shortened(context.report.masked_text(str(family.failure)), _LONGEST_REASON)
     if family.children is None:
         return "paused", ""
     sentences = [f"{family.waits_for}."] if family.waits_for else []

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
+from ...._base.masking import holds_credential, is_credential_key
+
 HIDDEN = "(hidden)"
-_CREDENTIAL_KEY = re.compile(r"(password|secret|token|credentials|_key|^key|authKey|webhook_url|_users)$")
-_CREDENTIAL_TEXT = re.compile(
-    r"://[^/\s]*@|^[\w-]{0,64}(authorization|token|key|secret|cookie)[\w-]{0,64} ?:", re.IGNORECASE
-)
 
 
 class ParentText(str):
@@ -43,8 +40,8 @@ def marked(value: Any, text: type, mapping: type = dict) -> Any:
 
 def masked(value: Any) -> Any:
     """Return a copy for a diff. It also hides what looks like a credential that was written into an object."""
-    if isinstance(value, (SecretText, SecretMapping)) or (isinstance(value, str) and _CREDENTIAL_TEXT.search(value)):
+    if isinstance(value, (SecretText, SecretMapping)) or (isinstance(value, str) and holds_credential(value)):
         return HIDDEN
     if isinstance(value, dict):
-        return {key: HIDDEN if _CREDENTIAL_KEY.search(key) else masked(item) for key, item in value.items()}
+        return {key: HIDDEN if is_credential_key(key) else masked(item) for key, item in value.items()}
     return [masked(item) for item in value] if isinstance(value, list) else value

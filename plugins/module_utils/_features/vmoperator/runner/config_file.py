@@ -13,7 +13,7 @@ from typing import Any
 
 from ...._base.data import Manifest, dig
 from ...._base.errors import InputError
-from ...._base.masking import MASK
+from ...._base.masking import MASK, Masking, without_url_logins
 from ...._base.yaml_reader import read_documents
 
 CONFIG_KEY = "config.yaml"
@@ -63,6 +63,17 @@ def with_reset_counter(text: str, counter: int) -> str:
 def with_reload_comment(text: str, version: str) -> str:
     """Return a text with the same values, which the runner reloads all the same."""
     return _RELOAD_COMMENT.sub("", text).rstrip("\n") + f"\n# Reloaded before a reset, at version {version}\n"
+
+
+def _for_diff(manifest: Manifest, other: Manifest | None, side: str) -> Manifest:
+    text = live_text(manifest)
+    if not text:
+        return manifest
+    shown = without_url_logins(without_cloud_init_data(text, live_text(other), side))
+    return {**manifest, "data": {**manifest["data"], CONFIG_KEY: shown}}
+
+
+MASKING = Masking(_for_diff)
 
 
 def without_cloud_init_data(text: str, other: str, side: str) -> str:

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from ...._base.data import Manifest, describe
 from ...._base.errors import SteadyStateError
-from ...._base.masking import MASK
 from ...._engine.report.report import Report
-from .config_file import CONFIG_KEY, live_text, without_cloud_init_data
 
 MANAGERS_ANNOTATION = "vmoperator.jdrupes.org/version"
 _ADVICE_FOR_CONVERGE = " To set only a part of an object, use state=patched."
-_URL_LOGIN = re.compile(r'(?<=://)[^/@"\s]+(?=@)')
 
 
 class ChildReport(Report):
-    """Hides cloud-init's data and the logins of URLs from diffs, and remembers each object's outcome.
+    """Remembers each object's outcome.
 
     A VM that starts over looks at its children twice, so the unchanged ones are counted at its end.
     """
@@ -35,8 +31,6 @@ class ChildReport(Report):
 
     def changed(self, action: str, before: Manifest | None, after: Manifest | None, *more: Any, **options: Any) -> None:
         self._actions[describe(after or before or {})] = action
-        if self.with_diff:
-            before, after = _for_diff(before, after, "before"), _for_diff(after, before, "after")
         self._report.changed(action, before, after, *more, **options)
 
     def unchanged(self, count: int = 1) -> None:
@@ -57,11 +51,3 @@ class ChildReport(Report):
         # Every hand-over removes this annotation, which nothing reads.
         if f"removes metadata.annotations.{MANAGERS_ANNOTATION}. " not in message:
             self._report.warn(message.replace(_ADVICE_FOR_CONVERGE, ""), about)
-
-
-def _for_diff(manifest: Manifest | None, other: Manifest | None, side: str) -> Manifest | None:
-    text = live_text(manifest)
-    if not manifest or not text:
-        return manifest
-    shown = _URL_LOGIN.sub(MASK, without_cloud_init_data(text, live_text(other), side))
-    return {**manifest, "data": {**manifest["data"], CONFIG_KEY: shown}}

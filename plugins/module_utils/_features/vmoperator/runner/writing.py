@@ -18,7 +18,7 @@ from ...._engine.model import ObjectPolicy, Options, SkipReason, Target
 from ...._engine.plan.creation import create, only_if_absent
 from ..fleet import FIELD_MANAGER as VM_FIELD_MANAGER
 from .children import Claim
-from .config_file import CONFIG_KEY, has_same_values, live_text
+from .config_file import CONFIG_KEY, MASKING, has_same_values, live_text
 from .differences import larger_request, missing_annotations
 from .existing import INSTANCE, is_child, version_of
 from .reading import SERVICES, vm_resource
@@ -54,6 +54,7 @@ class ChildWriter:
     def __init__(self, context: Context) -> None:
         self.cluster = context.cluster
         self.dry_run = context.dry_run
+        context.report.add_masking(MASKING)
         self.report = ChildReport(context.report)
         # Not `replace`: a load balancer's controller keeps annotations of its own on a Service.
         options = Options(
