@@ -28,7 +28,7 @@ from ._cluster.settings import connection_variables, resolve
 from ._cluster.surroundings import Surroundings
 from ._controller.context import Context
 from ._controller.controller import Arguments, Controller
-from ._engine.report.report import Report
+from ._engine import Report
 from ._options import CONNECTION_OPTIONS, OFFLINE_MODULES, OPTIONS, SEALED_OPTION
 
 _RATE_FILE = "steadystate-rate"  # in the run's folder, where its tasks hand on each server's rate limiter

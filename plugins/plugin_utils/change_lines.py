@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..module_utils._base.data import some_of
-from ..module_utils._engine.report.report import WRITES, one_line
+from ..module_utils._engine import WRITES, one_line
 
 MOST_LINES = 50
 _MOST_FIELDS = 3

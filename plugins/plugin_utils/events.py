@@ -9,7 +9,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._engine.report.report import shortened
+from ..module_utils._engine import shortened
 
 _RUNNER_VARIABLE = "AWX_ISOLATED_DATA_DIR"
 _BUDGETS = {"changes": 200_000, "diff": 80_000, "warnings": 40_000}

@@ -4,20 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from .._base.data import Manifest, is_terminating
 from .._base.documents import ReadFile
-from .._base.errors import SteadyStateError
-from .._cluster.client import Cluster, Write, name_selector
+from .._cluster.client import Cluster
 from .._cluster.discovery import Resource
-from .._cluster.errors import ApiError
-from .._cluster.retry import is_conflict_or_gone, retry_on_conflict
 from .._cluster.scope import Listing, list_in, scopes_of
-from .._engine.engine import Engine
-from .._engine.model import Options, SkipReason
-from .._engine.report.report import Report
+from .._engine import Engine, Options, Report, SkipReason
 
 
 @dataclass(frozen=True)
@@ -67,39 +61,11 @@ class Context:
 
         After a conflict the object is read again through `selector`, since the other write may have been to its labels.
         """
-        write = Write(field_manager, self.dry_run, partial(self.report.warn, about=listed))
-        before_lost_answer: Manifest | None = None
 
-        def attempt(is_retry: bool) -> Manifest | None:
-            nonlocal before_lost_answer
-            live = self._read_again(resource, listed, selector) if is_retry else listed
-            steps = patch_for(live) if live and not is_terminating(live) else []
-            if isinstance(steps, SkipReason):
-                self.report.skipped(live or listed, *steps)
-            elif live and steps:
-                try:
-                    patched = self.cluster.patch(resource, live, steps, write)
-                except ApiError as error:
-                    before_lost_answer = live if error.after_lost_answer else before_lost_answer
-                    raise
-                self.report.changed("updated", live, patched)
-                return patched
-            elif live and before_lost_answer:  # there is nothing left to do, so that write did happen
-                self.report.changed("updated", before_lost_answer, live)
-            else:
-                self.report.unchanged()
-            return live
+        def change(live: Manifest) -> Sequence[Manifest] | SkipReason:
+            return [] if is_terminating(live) else patch_for(live)
 
-        try:
-            return retry_on_conflict(attempt, should_retry=is_conflict_or_gone)
-        except SteadyStateError as error:
-            self.report.failed(listed, error)
-            return None
-
-    def _read_again(self, resource: Resource, listed: Manifest, selector: str) -> Manifest | None:
-        metadata = listed["metadata"]
-        found = self.cluster.list(resource, metadata.get("namespace"), selector, name_selector(metadata["name"])).items
-        return found[0] if found else None
+        return self.engine(field_manager).edit(resource, listed, change, selector=selector).live
 
 
 def all_objects(api_version: str, kind: str, namespace: str | None) -> Manifest:

@@ -10,8 +10,7 @@ from .._base.data import Manifest
 from .._base.errors import InputError
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError, KindNotServed
-from .._engine.guards import Cause
-from .._engine.model import ObjectPolicy, Target
+from .._engine import Cause, ObjectPolicy, Target
 from .context import Context
 
 Key = Tuple[str, str]  # namespace and name
@@ -71,8 +70,7 @@ def sync(context: Context, generators: Sequence[Generator], field_manager: str, 
                 _plan(context, generator, *listed, prune, synced)
     engine = context.engine(field_manager)
     engine.apply(synced.wanted)
-    engine.prune(synced.pruned)
-    synced.pruned = [each for each in synced.pruned if not engine.gate.skip_reason(each, each.manifest, Cause.PRUNE)]
+    synced.pruned = [each.target for each in engine.delete(synced.pruned, Cause.PRUNE) if not each.skip_reason]
     return synced
 
 
@@ -84,7 +82,8 @@ def remove_outputs(context: Context, marks: Sequence[tuple[Resource, Mark]], fie
             for resource, mark in marks
             for live in context.list(resource, mark.selector).items
             if mark.is_on(live)
-        ]
+        ],
+        Cause.ABSENT,
     )
 
 

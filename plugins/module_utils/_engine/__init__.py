@@ -1,16 +1,128 @@
-"""The engine: it makes a cluster match some manifests, and reports what it changed.
+"""The engine: it makes a cluster match some manifests, and says what became of each. This file is the only way in.
 
-Read it in this order:
+Read it in this order. Each part imports only those below it.
 
-model.py     what callers pass in: Options, Target and ObjectPolicy
-run.py       one run of the converge module, from documents to result
-engine.py    applies or deletes many targets; the controllers enter here
-load/        files and variables become targets
-plan/        reads the live objects, and decides what each one needs
-apply/       writes, in waves, and retries on conflict
-wait/        follows objects until they are ready or gone
+engine.py    the methods
+write/       applies, edits and deletes, in waves, and retries on conflict
 delete/      the gate that every delete passes
-applyset/    a set's members, and which of them a prune removes
-report/      the result, its diffs, and the masking of Secrets
-kinds.py     the little that is known here about particular kinds
+wait/        follows objects until they are ready or gone
+plan/        reads the live objects, and decides what each one needs
+report/      the user's result and its diffs, made from the outcomes
+outcomes.py  what callers get back
+hooks.py     what callers pass in that concerns the whole task
+model.py     what callers pass in: Options, Target and ObjectPolicy
 """
+
+from .crds import schema_in, served_by
+from .delete.gate import too_many_deletions
+from .engine import Engine
+from .exported import without_controller_fields
+from .guards import Cause, kept_because_of
+from .hooks import Blocked, WriteHook
+from .model import (
+    CREATE_ONLY,
+    DEFAULT_FIELD_MANAGER,
+    FIRST_PHASE,
+    KEEP,
+    NO_POLICY,
+    OUR_PREFIX,
+    PATCH_FIELD_MANAGER,
+    PHASE,
+    UNREAD,
+    Holdings,
+    Identity,
+    ObjectPolicy,
+    Options,
+    Phase,
+    PolicyWrapper,
+    Position,
+    Prediction,
+    SkipReason,
+    Target,
+    WaitFor,
+    annotated_phase,
+    identity_of,
+    is_annotated,
+    keep_annotation,
+    owner_identity,
+)
+from .outcomes import Action, Outcome, Outcomes
+from .plan.marks import marks_of, with_marks, without_records
+from .plan.observe import MAX_SINGLE_GETS, grouped
+from .plan.preview import Preview
+from .plan.rejections import is_invalid
+from .plan.updates import adopts_client_side, has_body, is_patch, owned_part
+from .plans import Plan, whole_object_patch
+from .report.report import ACTIONS, WRITES, Report, one_line, shortened
+from .wait.causes import Causes
+from .wait.readiness import Pending, condition_of, has_condition, pending
+from .write.blockers import EarlyPrune
+from .write.editor import Edited, OwnWrite
+from .write.node_ports import check_no_address_is_shared
+
+__all__ = [
+    "ACTIONS",
+    "CREATE_ONLY",
+    "DEFAULT_FIELD_MANAGER",
+    "FIRST_PHASE",
+    "KEEP",
+    "MAX_SINGLE_GETS",
+    "NO_POLICY",
+    "OUR_PREFIX",
+    "PATCH_FIELD_MANAGER",
+    "PHASE",
+    "UNREAD",
+    "WRITES",
+    "Action",
+    "Blocked",
+    "Cause",
+    "Causes",
+    "EarlyPrune",
+    "Edited",
+    "Engine",
+    "Holdings",
+    "Identity",
+    "ObjectPolicy",
+    "Options",
+    "Outcome",
+    "Outcomes",
+    "OwnWrite",
+    "Pending",
+    "Phase",
+    "Plan",
+    "PolicyWrapper",
+    "Position",
+    "Prediction",
+    "Preview",
+    "Report",
+    "SkipReason",
+    "Target",
+    "WaitFor",
+    "WriteHook",
+    "adopts_client_side",
+    "annotated_phase",
+    "check_no_address_is_shared",
+    "condition_of",
+    "grouped",
+    "has_body",
+    "has_condition",
+    "identity_of",
+    "is_annotated",
+    "is_invalid",
+    "is_patch",
+    "keep_annotation",
+    "kept_because_of",
+    "marks_of",
+    "one_line",
+    "owned_part",
+    "owner_identity",
+    "pending",
+    "schema_in",
+    "served_by",
+    "shortened",
+    "too_many_deletions",
+    "whole_object_patch",
+    "with_marks",
+    "without_controller_fields",
+    "without_records",
+]

@@ -1,33 +1,37 @@
-"""Applies or deletes many objects: in waves, concurrently inside a wave, and past any one object's failure."""
+"""The engine's methods. Many objects are worked on in waves, concurrently, and past any one object's failure."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from .._base import kinds
 from .._base.data import Manifest, is_terminating, with_metadata
 from .._base.errors import SteadyStateError
+from .._base.parallel import in_parallel
 from .._cluster.client import Cluster, Write
-from .._cluster.discovery import Resource
-from .._features.converge.input_owners import InputOwners
+from .._cluster.discovery import PODS, Resource
+from .._cluster.errors import ApiError
+from .._cluster.retry import is_conflict_or_gone
 from .delete.deletion import Deletion
 from .delete.gate import Gate
 from .guards import Cause
-from .hooks import WriteHook
+from .hooks import Blocked, WriteHook
 from .model import DEFAULT_PHASE, FIRST_PHASE, UNREAD, Holdings, Options, Position, Target
+from .outcomes import Action, Outcome, Outcomes
 from .plan import rejections
-from .plan.observe import Observer, SeenMembers, grouped
+from .plan.observe import Observer, grouped
 from .plan.planner import Planner
 from .plan.prerequisites import Prerequisites
+from .report.journal import Journal
 from .report.report import Report
 from .wait.readiness import pending, reports_nothing
-from .wait.waiter import Waiter
+from .wait.waiter import Check, Waiter
 from .write.batch import Batch
-from .write.blockers import Blocked, may_be_blocked
+from .write.blockers import may_be_blocked
+from .write.editor import Change, Editor
 from .write.handover import Handover
 from .write.operator_sdk import OperatorResource
 from .write.phases import Phases
@@ -38,130 +42,198 @@ _RETRY_PAUSE = 0.25
 
 
 class Engine:
-    """Outcomes go to the report. Only what ends the whole run, such as a server that is gone, is raised."""
+    """Safe to share between threads. Only what ends the whole run, such as a server that is gone, is raised.
+
+    Each outcome goes to the report too. With no report the caller decides what to record, by `Report.record`.
+    """
 
     def __init__(
         self,
         cluster: Cluster,
         options: Options,
-        report: Report,
-        seen_members: SeenMembers | None = None,
-        owners: InputOwners | None = None,
-        links: Sequence[WriteHook] = (),
+        report: Report | None = None,
+        hooks: Sequence[WriteHook] = (),
         holdings: Holdings | None = None,
     ) -> None:
         self._cluster = cluster
         self._options = options
-        self._report = report
-        self._owners = owners
-        self._observer = Observer(cluster, bool(options.namespaces), seen_members)
-        self._waiter = Waiter(cluster, options, report)
+        self._hooks = hooks
+        self._journal = journal = Journal(report, has_failures=bool(holdings and holdings.is_incomplete))
+        self._observer = Observer(cluster, bool(options.namespaces), hooks)
+        self._waiter = waiter = Waiter(cluster, options, journal)
         self._operator_resource = OperatorResource(cluster) if cluster.operator_resource else None
-        self.prerequisites = Prerequisites(cluster, options)
-        self._planner = Planner(cluster, options, self.prerequisites)
-        self.gate = Gate(cluster, options, self._waiter, holdings)
-        links = [owners, *links] if owners else links
-        handover = Handover(cluster, self.gate, holdings.namespace or "default") if holdings else None
-        self._run = run = Run(
-            cluster, options, report, self.prerequisites, self._planner, self.gate, self._waiter, links, handover
-        )
-        self.batch = Batch(partial(Writer, run), report, options.concurrency)
-        self._remover = Remover(options, report, self.gate, self._waiter, self.batch)
-        self.phases = Phases(run, self.batch, self._position)
-        self._parent_deadline: float | None = None
+        self._prerequisites = Prerequisites(cluster, options, holdings.predictions if holdings else [])
+        self._planner = planner = Planner(cluster, options, self._prerequisites)
+        self._gate = gate = Gate(cluster, options, waiter, holdings)
+        handover = Handover(cluster, gate, holdings.namespace or "default") if holdings else None
+        self._run = Run(cluster, options, journal, self._prerequisites, planner, gate, waiter, hooks, handover)
+        self._batch = Batch(partial(Writer, self._run), journal, options.concurrency)
+        self._remover = Remover(options, journal, gate, waiter, self._batch)
+        self._phases = Phases(self._run, self._batch, self._position)
+        self._has_counted_departing = False
+        self._can_ask_about_records = True
 
-    def apply(
-        self,
-        targets: Sequence[Target],
-        keep: bool = False,
-        before_later_waves: Callable[[list[Target]], None] | None = None,
-    ) -> list[Target]:
-        """With `keep`, return the targets with their resulting objects. Otherwise those are dropped, to save memory.
-
-        `before_later_waves` gets the targets that may need work, once Namespaces and CRDs are in place.
-        """
+    def apply(self, targets: Sequence[Target], keep: bool = False) -> Outcomes:
+        """Make the objects match their manifests. With `keep`, each outcome has the resulting object."""
+        given = targets
         if self._operator_resource:
             targets = [self._operator_resource.marked(target) for target in targets]
         is_wanted = partial(self._is_needed_later, keep)
-        self.phases.waits_for_webhooks = len({target.phase or DEFAULT_PHASE for target in targets}) > 1
+        self._phases.waits_for_webhooks = len({target.phase or DEFAULT_PHASE for target in targets}) > 1
         # The first wave decides which kinds are served, so the rest is not read before it.
         is_first = grouped(targets, lambda target: self._position(target).phase == FIRST_PHASE)
         unsettled, applied = self._sort_out(is_first.get(True, []), is_wanted)
-        applied += self.phases.apply_waves(unsettled, is_wanted)
+        applied += self._phases.apply_waves(unsettled, is_wanted)
         if not self._options.dry_run:
             self._waiter.until_served(
                 [target for target in applied if target.kind == kinds.CRD and self._is_unserved(target)]
             )
         unsettled, settled = self._sort_out(is_first.get(False, []), is_wanted)
-        if before_later_waves:
-            before_later_waves(unsettled)
-        applied = self.phases.apply(unsettled, [*applied, *settled], is_wanted)
+        self._announce([*self._departing(), *self._recreations_to_count(unsettled)])
+        for hook in self._hooks:
+            hook.before_later_waves()
+        applied = self._phases.apply(unsettled, [*applied, *settled], is_wanted)
         if self._operator_resource and not self._options.dry_run:
             self._operator_resource.start_watches()
-        return applied if keep else []
+        return self._journal.take(given, applied if keep else ())
 
-    def apply_one(self, target: Target) -> Manifest | None:
-        """Apply one object whose kind is served, and return it as it is afterwards. A failure is raised."""
-        writer = Writer(self._run, target)
-        writer.apply()
-        return writer.live
+    def edit(
+        self,
+        resource: Resource,
+        live: Manifest,
+        change: Change,
+        *,
+        subresource: str = "",
+        selector: str = "",
+        may_retry: bool = True,
+    ) -> Outcome:
+        """Send what `change` gives for the object, on the condition that it is still as it was read.
+
+        After a conflict it is read again, through `selector` if it was listed by one, and `change` is asked again.
+        The outcome has the object as it then is, or None if it is gone or the edit failed.
+        """
+        editor = Editor(self._cluster, self._options, Target(resource, live, live), change, subresource, selector)
+        return self._journal.pass_on(editor.edit(may_retry))
 
     def delete(
-        self, targets: Sequence[Target], pruned: Sequence[Target] = (), wait: bool = False, cause: Cause = Cause.ABSENT
-    ) -> None:
-        """Delete the objects that the user named, and prune others. The guards of the gate hold for each."""
-        named = self.read(targets)
+        self, targets: Sequence[Target], cause: Cause, *, pruned: Sequence[Target] = (), wait: bool = False
+    ) -> Outcomes:
+        """Delete objects through the gate, whose guards go by the cause. `pruned` ones go in the same order."""
+        if cause is Cause.RECORD:
+            return Outcomes(targets, {each.identity: self._delete_record(each) for each in targets})
         requests = [
-            *(Deletion(each, cause) for each in named),
+            *(Deletion(each, cause) for each in self._read(targets)),
             *(Deletion(each, Cause.PRUNE) for each in pruned),
         ]
         if self._operator_resource:
             requests = [replace(each, target=self._operator_resource.guarded(each.target)) for each in requests]
-        self._remover.remove(requests, wait or self._options.wait)
+        self._remover.remove(
+            requests, wait or self._options.wait, lambda due: self._announce([*due, *self._departing()])
+        )
+        return self._journal.take([*targets, *pruned])
 
-    def prune(self, targets: Sequence[Target]) -> None:
-        """Delete listed objects that the user did not name, and that are no longer wanted."""
-        self.delete([], targets)
+    def evict(self, pod: Manifest, *, honour_budgets: bool) -> Outcome:
+        """End a pod so that its controller makes a new one. A budget's refusal is the outcome's error."""
+        outcome = Outcome(Target(PODS, pod), Action.DELETED, before=pod)
+        try:
+            if not self._options.dry_run:
+                self._gate.replace_pod(pod, Write(self._options.field_manager), honour_budgets)
+        except SteadyStateError as error:
+            if not (isinstance(error, ApiError) and error.after_lost_answer and is_conflict_or_gone(error)):
+                outcome = Outcome(outcome.target, Action.FAILED, pod, error=error)
+        return self._journal.pass_on(outcome)
 
-    def delete_aside(self, target: Target) -> None:
-        """Delete a listed object of our own bookkeeping. It gets no row, and does not count towards max_deletions."""
-        [deletion] = self.gate.with_effects([Deletion(target, Cause.ABSENT)])
-        done = self.gate.send(deletion, Write(self._options.field_manager, self._options.dry_run))
-        if collected := done.details["collected"]:
-            self._report.warn(f"Deleting it also deletes {', '.join(collected)}.", target.manifest)
+    def wait(self, targets: Sequence[Target], until: Check | None = None) -> Outcomes:
+        """Watch objects that have had their outcome until they are ready, or `until` finds nothing pending.
 
-    def read(self, targets: Sequence[Target]) -> list[Target]:
-        """Return the targets with their objects. One that cannot be read is reported as failed, and left out."""
-        is_unread = grouped(self._observe(targets, lambda target: True), lambda target: target.live is UNREAD)
-        return is_unread.get(False, []) + self.batch.run(Writer.read, is_unread.get(True, []))
+        Each outcome has the object as it was last seen, and for one that did not get there an error with the cause.
+        """
+        seen = self._waiter.until_checked(targets, until) if until else self._waiter.until_ready(targets)
+        return self._journal.take(targets, seen)
 
-    def recreations_among(self, targets: Sequence[Target]) -> list[Target]:
-        """Find out by dry runs which of the targets would be deleted and created again."""
+    def read(self, targets: Sequence[Target]) -> Outcomes:
+        """Each outcome has the object, or the error with which reading it failed. Only a failure is reported."""
+        return self._journal.take(targets, self._read(targets))
 
-        def is_recreated(target: Target) -> bool:
-            with suppress(SteadyStateError):  # the write that follows meets the same error, and reports it
-                live = target.live
-                if not target.options(self._options).recreate:
-                    return False
-                if live is UNREAD:
-                    live = self._cluster.get(target.resource, target.namespace, target.name)
-                if live and not is_terminating(live):
-                    trial = replace(target, manifest=with_metadata(target.manifest, ownerReferences=None))
-                    write = Write(self._options.field_manager, True, lambda text: None)
-                    return self._planner.update(trial, live, write).action == "recreated"
-            return False
+    def foresee(self, target: Target, cause: Cause | None = None) -> Outcome:
+        """Say what `apply` would do with the object, or with a cause what the guards say of deleting it.
 
-        return [target for target, found in zip(targets, self.batch.map(is_recreated, targets)) if found]
+        It sends at most dry runs, and reports nothing.
+        """
+        live = target.live
+        try:
+            if live is UNREAD:
+                live = self._cluster.get(target.resource, target.namespace, target.name)
+            if live and cause:
+                reason = self._gate.skip_reason(target, live, cause)
+                return Outcome(target, Action.SKIPPED if reason else Action.DELETED, live, skip_reason=reason)
+            if not live or is_terminating(live):
+                return Outcome(target, Action.UNCHANGED if cause else Action.CREATED, live)
+            trial = replace(target, manifest=with_metadata(target.manifest, ownerReferences=None))
+            plan = self._planner.update(trial, live, Write(self._options.field_manager, True, lambda text: None))
+        except SteadyStateError as error:
+            return Outcome(target, Action.FAILED, error=error)
+        return Outcome(target, Action(plan.action), live)
 
-    def unblock(self, target: Target, error: SteadyStateError) -> bool:
-        """Clear what stands in the way of one write, and return whether another try is worthwhile."""
-        if may_be_blocked(error) and self.phases.unblocked([Blocked(target, error)]):
+    def store(self, resource: Resource, record: Manifest) -> Manifest:
+        """Apply a record of the task's own, such as a set's parent. It gets no row, and a failure is raised.
+
+        Check mode cannot ask the server while the namespace is yet to come, or a departing webhook yet to go.
+        """
+        target = Target(resource, record)
+        deadline = time.monotonic() + self._options.wait_timeout
+        while self._can_ask_about_records and not self._prerequisites.will_create_namespace(target.namespace):
+            try:
+                return self._cluster.apply(resource, record, Write(self._options.field_manager, self._options.dry_run))
+            except ApiError as error:
+                if not self._is_worth_retrying(Blocked(target, error), deadline):
+                    raise
+                self._can_ask_about_records = not self._options.dry_run
+        return record
+
+    def _is_worth_retrying(self, blocked: Blocked, deadline: float) -> bool:
+        if may_be_blocked(blocked.error) and self._phases.unblocked([blocked]):
             return True
-        if not (self._options.wait or self.phases.waits_for_webhooks) or not rejections.is_webhook_down(error):
+        is_patient = self._options.wait or self._phases.waits_for_webhooks
+        if not is_patient or not rejections.is_webhook_down(blocked.error):
             return False
-        self._parent_deadline = self._parent_deadline or time.monotonic() + self._options.wait_timeout
         time.sleep(_RETRY_PAUSE)
-        return self._options.dry_run or time.monotonic() < self._parent_deadline
+        return self._options.dry_run or time.monotonic() < deadline
+
+    def _delete_record(self, target: Target) -> Outcome:
+        try:
+            [deletion] = self._gate.with_effects([Deletion(target, Cause.ABSENT)])
+            done = self._gate.send(deletion, Write(self._options.field_manager, self._options.dry_run))
+        except SteadyStateError as error:
+            return Outcome(target, Action.FAILED, error=error)
+        if collected := done.details["collected"]:
+            self._journal.warn(f"Deleting it also deletes {', '.join(collected)}.", target.manifest)
+        return Outcome(target, Action.DELETED)
+
+    def _read(self, targets: Sequence[Target]) -> list[Target]:
+        is_unread = grouped(self._observe(targets, lambda target: True), lambda target: target.live is UNREAD)
+        return is_unread.get(False, []) + self._batch.run(Writer.read, is_unread.get(True, []))
+
+    def _announce(self, to_delete: Sequence[Target]) -> None:
+        for hook in self._hooks:
+            hook.will_delete(to_delete)
+        self._gate.count(to_delete)
+
+    def _departing(self) -> list[Target]:
+        """Return what the task will prune, the first time. Under a limit, what a pod still uses does not count."""
+        if self._has_counted_departing:
+            return []
+        self._has_counted_departing = True
+        departing = [target for hook in self._hooks for target in hook.departing()]
+        in_use = {} if self._options.max_deletions is None else self._gate.in_use(departing)
+        return [target for target in departing if target.identity not in in_use]
+
+    def _recreations_to_count(self, targets: Sequence[Target]) -> list[Target]:
+        if self._options.max_deletions is None:
+            return []
+        candidates = [target for target in targets if target.options(self._options).recreate]
+        foreseen = in_parallel(self.foresee, candidates, self._options.concurrency)
+        return [each.target for each in foreseen if each.action is Action.RECREATED]
 
     def _sort_out(
         self, targets: Sequence[Target], is_wanted: Callable[[Target], bool]
@@ -174,14 +246,14 @@ class Engine:
             if live is UNREAD or live is None or not self._is_settled(target, live):
                 return True
             self._run.note(target, live)
-            self._report.unchanged()
+            self._journal.unchanged(target)
             settled.extend(filter(is_wanted, [target]))
             return False
 
         return self._observe(targets, needs_work), settled
 
     def _is_settled(self, target: Target, live: Manifest) -> bool:
-        if any(link.must_wait_for_others(target) for link in self._run.links):
+        if any(hook.must_wait_for_others(target) for hook in self._hooks):
             return False
         return not target.policy.skip_reason(live) and self._planner.is_settled(target, live)
 
@@ -191,15 +263,20 @@ class Engine:
         return keep or target.kind == kinds.CRD or is_awaited or bool(target.wait_for)
 
     def _is_unserved(self, crd: Target) -> bool:
-        return self.prerequisites.has_written(crd) or pending(crd.live or {}) is not None
+        return self._prerequisites.has_written(crd) or pending(crd.live or {}) is not None
 
     def _position(self, target: Target) -> Position:
-        return self._owners.position(target) if self._owners else target.stage
+        for hook in self._hooks:
+            if position := hook.position(target):
+                return position
+        return target.stage
 
     def _observe(self, targets: Sequence[Target], needs_work: Callable[[Target], bool]) -> list[Target]:
         def observe(group: tuple[Resource | None, list[Target]]) -> list[Target]:
             resource, members = group
             return list(filter(needs_work, self._observer.observe(resource, members) if resource else members))
 
-        groups = grouped(targets, lambda target: self.prerequisites.readable(target) if target.live is UNREAD else None)
-        return [target for found in self.batch.map(observe, groups.items()) for target in found]
+        groups = grouped(
+            targets, lambda target: self._prerequisites.readable(target) if target.live is UNREAD else None
+        )
+        return [target for found in in_parallel(observe, groups.items(), self._options.concurrency) for target in found]

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from enum import Enum
 
 from .._base import kinds
 from .._base.data import Manifest
-from .model import ObjectPolicy, SkipReason, Target, keep_annotation
+from .model import SkipReason, keep_annotation
 
 
 class Cause(Enum):
@@ -16,6 +15,7 @@ class Cause(Enum):
     REMOVAL = "the removal of its set"  # As a prune, but since the user named the object, it may hold data.
     PRUNE = "prune"
     RECREATE = "recreate"
+    RECORD = "bookkeeping"  # The object is a record of the task's own. It gets no row, and is not counted.
 
 
 def holds_data(live: Manifest, cause: Cause) -> SkipReason | None:
@@ -47,17 +47,3 @@ GUARDS: tuple[Callable[[Manifest, Cause], SkipReason | None], ...] = (holds_data
 def guard_skip_reason(live: Manifest, cause: Cause) -> SkipReason | None:
     """Return the first reason of the guards that hold for every feature."""
     return next(filter(None, (guard(live, cause) for guard in GUARDS)), None)
-
-
-def kept_by_its_chart(target: Target) -> Target:
-    """For state=absent. A user who names a chart does not mean the objects that `helm uninstall` would leave."""
-    return replace(target, policy=_KeptByChart()) if target.release else target
-
-
-class _KeptByChart(ObjectPolicy):
-    def skip_reason(self, live: Manifest) -> SkipReason | None:
-        if keep_annotation(live) is None:
-            return None
-        return SkipReason(
-            "Kept", "Its chart is removed, but it is annotated to be kept. To delete it, name it.", warn=False
-        )

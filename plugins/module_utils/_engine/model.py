@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Tuple
 from .._base.data import Manifest, annotations_of, group_of
 from .._base.fields.fieldsets import FieldSet
 from .._base.kinds import FIRST_WAVE, GroupKind, Path, wave_of
+from .._base.parallel import DEFAULT_CONCURRENCY
 from .._cluster.discovery import Resource
 
 Identity = Tuple[str, str, str, str]  # group, kind, namespace, name: the version is no part of it
@@ -24,7 +25,6 @@ HELM_POLICY = "helm.sh/resource-policy"
 _HELM_RELEASE = "meta.helm.sh/release-name"
 DEFAULT_FIELD_MANAGER = "steadystate"
 PATCH_FIELD_MANAGER = "steadystate-patch"
-DEFAULT_CONCURRENCY = 8
 
 
 @dataclass(frozen=True)
@@ -201,9 +201,16 @@ class Target:
         return identity_of(self.resource, self.manifest)
 
 
+class Prediction(NamedTuple):
+    """A change that other objects may depend on. Only a CRD's manifest has more than its identity."""
+
+    action: str
+    manifest: Manifest
+
+
 @dataclass(frozen=True)
 class Holdings:
-    """What a delete must know of its task. A feature whose objects own nothing of the user's has none."""
+    """What the engine must know of the whole task. A feature whose objects own nothing of the user's has none."""
 
     wanted: Sequence[Target] = ()  # none of these is collected, and no owner that one names is pruned
     left_alone: Collection[Identity] = ()  # the task names these, and means them to stay as they are
@@ -212,6 +219,9 @@ class Holdings:
     namespace: str | None = None  # where the task keeps its records
     # The kinds to search for dependents in a namespace, or in all. They are asked for only before a delete.
     kinds_in: Callable[[str | None], Iterable[Resource]] = lambda namespace: ()
+    is_incomplete: bool = False  # An object of the input has failed before it could become a target.
+    # What earlier tasks of a check run would have changed. The engine appends its own changes.
+    predictions: list[Prediction] = field(default_factory=list)
 
 
 def is_annotated(manifest: Manifest, switch: str) -> bool:

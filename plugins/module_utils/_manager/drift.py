@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._cluster.namespaces import missing_namespace_warning
-from .._engine.report.report import WRITES
+from .._engine import WRITES
 from .outcomes import was_skipped
 
 MAX_RETURNED = 100_000  # characters of a report in a task's result

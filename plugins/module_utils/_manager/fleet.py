@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._base.table import table
-from .._engine.report.report import ACTIONS
+from .._engine import ACTIONS
 from .outcomes import HEADINGS, row_of
 
 _STATUSES = ("ok", "changed", "skipped", "failed")

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from .._base.errors import MissingLibrary
 from .._base.textfile import write_textfile
-from .._engine.report.report import ACTIONS
+from .._engine import ACTIONS
 from .outcomes import Run
 
 _PREFIX = "steadystate_reconcile_"

@@ -9,7 +9,7 @@ from typing import Any
 from .._base.errors import InputError
 from .._base.table import table
 from .._cluster.errors import KindNotServed
-from .._engine.report.report import ACTIONS
+from .._engine import ACTIONS
 
 _COLUMNS = ("created", "updated", "deleted", "unchanged", "skipped", "failed")
 HEADINGS = ("controller", "status", *_COLUMNS, "seconds")

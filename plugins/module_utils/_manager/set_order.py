@@ -11,7 +11,7 @@ from typing import Any, Dict, NamedTuple, Optional
 
 from ansible.module_utils.common.validation import check_type_int
 
-from .._engine.delete.gate import too_many_deletions
+from .._engine import too_many_deletions
 from .._features.converge.turns import Step
 from .sets import CLUSTER_CHOICE, continued, followed_by
 

@@ -10,7 +10,7 @@ from typing import Any
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from .._base.errors import InputError
-from .._engine.report.report import WRITES
+from .._engine import WRITES
 from .outcomes import status_of
 
 # If two sets had the same manifests or the same name, they would take each other's objects.

@@ -8,7 +8,7 @@ from .._base.data import Manifest, dig
 from .._base.errors import InputError
 from .._cluster.client import Cluster, Write
 from .._cluster.discovery import Resource
-from .._engine.report.report import Report
+from .._engine import Report
 
 FIELD_MANAGER = "steadystate-status"
 

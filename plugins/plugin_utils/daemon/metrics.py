@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from ...module_utils._cluster.transport import Request
-from ...module_utils._engine.report.report import ACTIONS
+from ...module_utils._engine import ACTIONS
 
 with suppress(ImportError):  # ansible-test imports each file without dependencies. `__main__` reports them.
     from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics

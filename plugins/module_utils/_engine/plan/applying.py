@@ -12,10 +12,10 @@ from ..._base.fields.compare import differences, pointer
 from ..._base.fields.fieldsets import FieldSet
 from ..._base.fields.managed_fields import Ownership
 from ..._cluster.errors import ApiError
+from ..plans import UNCHANGED, Plan
 from . import rejections, takeover
 from .dry_runs import DryRuns
 from .leftover_fields import Remnant, remnants_named_by
-from .plans import UNCHANGED, Plan
 from .updates import Update, prepare_update
 
 _ADOPTED = "Only the ownership of its fields changes; no value does."

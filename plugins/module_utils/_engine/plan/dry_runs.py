@@ -8,8 +8,8 @@ from ..._base.data import Manifest
 from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError
 from ..model import Options
+from ..plans import whole_object_patch
 from . import rejections
-from .plans import whole_object_patch
 from .server_defaults import without_dry_run_cluster_ips
 from .updates import Update
 

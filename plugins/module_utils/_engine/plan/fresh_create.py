@@ -22,10 +22,10 @@ from ..._base.fields.fieldsets import FieldSet
 from ..._base.fields.managed_fields import body_of
 from ..._cluster.client import version_guard
 from ..._cluster.errors import ApiError
+from ..plans import UNCHANGED, Plan
 from . import rejections
 from .addresses import addresses_of, without_addresses
 from .dry_runs import DryRuns
-from .plans import UNCHANGED, Plan
 from .updates import Update
 
 Keys = Tuple[str, ...]  # a path in a field set

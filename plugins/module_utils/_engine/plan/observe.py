@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import TypeVar
 
-from ..._base.data import Manifest
 from ..._cluster.client import PAGE_SIZE, Cluster
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
+from ..hooks import WriteHook
 from ..model import Identity, Target, identity_of
 
 K = TypeVar("K")
@@ -17,27 +16,11 @@ MAX_SINGLE_GETS = 4  # up to this many objects are fetched by name, and up to th
 _ITEMS_PER_GET = 10  # a get costs both sides about as much as this many listed items
 
 
-@dataclass
-class SeenMembers:
-    """Members of an apply set that lists came across, so that pruning need not list again."""
-
-    is_member: Callable[[Manifest], bool]
-    not_in_input: dict[Identity, Target] = field(default_factory=dict)
-    covered: set[tuple[str, str, str | None]] = field(default_factory=set)
-
-    def notice(self, resource: Resource, live: Manifest) -> None:
-        if self.is_member(live):
-            self.not_in_input[identity_of(resource, live)] = Target(resource, live, live)
-
-    def covers(self, resource: Resource, namespace: str | None) -> bool:
-        return any((resource.group, resource.kind, scope) in self.covered for scope in (None, namespace))
-
-
 class Observer:
-    def __init__(self, cluster: Cluster, confined: bool, seen_members: SeenMembers | None = None) -> None:
+    def __init__(self, cluster: Cluster, confined: bool, hooks: Sequence[WriteHook] = ()) -> None:
         self._cluster = cluster
         self._confined = confined
-        self._seen_members = seen_members
+        self._hooks = hooks
 
     def observe(self, resource: Resource, targets: Sequence[Target]) -> Iterator[Target]:
         """Yield each target of one resource once: with `live` if a list resolved it, and otherwise still UNREAD.
@@ -66,8 +49,9 @@ class Observer:
                 for live in page.items:
                     if target := wanted.pop(identity_of(resource, live), None):
                         yield target.with_live(live)
-                    elif self._seen_members:
-                        self._seen_members.notice(resource, live)
+                        continue
+                    for hook in self._hooks:
+                        hook.note_listed(resource, live)
                 budget -= len(page.items)
                 if page.is_last:
                     break
@@ -77,8 +61,8 @@ class Observer:
             if error.code == 401:
                 raise
             return
-        if self._seen_members:
-            self._seen_members.covered.add((resource.group, resource.kind, namespace))
+        for hook in self._hooks:
+            hook.note_whole_list(resource, namespace)
         yield from (target.with_live(None) for target in wanted.values())
         wanted.clear()
 

@@ -12,6 +12,7 @@ from ..._base.fields.managed_fields import Ownership
 from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError
 from ..model import CREATE_ONLY, RECREATING, Options, Target, is_annotated
+from ..plans import UNCHANGED, Plan
 from . import recreation, rejections, takeover, untyped
 from .applying import plan_apply, plan_beside_busy_writer
 from .creation import create, only_if_absent
@@ -19,7 +20,6 @@ from .dry_runs import DryRuns
 from .fresh_create import FreshCreate
 from .marks import marks_are_current
 from .partial import raise_if_partial
-from .plans import UNCHANGED, Plan
 from .prerequisites import Prerequisites
 from .server_defaults import headless_change
 from .shortcut import proves_unchanged

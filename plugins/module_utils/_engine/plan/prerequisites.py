@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import time
 from contextlib import suppress
-from typing import NamedTuple
 
 from ..._base import kinds
 from ..._base.data import Manifest, dig, labels_of, with_metadata
@@ -14,8 +13,8 @@ from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import NAMESPACES, Resource
 from ..._cluster.errors import ApiError
 from ..crds import first_violation, served_by
-from ..model import Identity, Options, Target
-from .plans import Plan
+from ..model import Identity, Options, Prediction, Target
+from ..plans import Plan
 from .rejections import breaks_limit_range, is_invalid
 
 _SCHEMA_LAG_SECONDS = 10  # The server starts to use a changed CRD within this time.
@@ -25,15 +24,8 @@ _LIMIT_RANGE = ("", "LimitRange")
 _QUOTA = ("", "ResourceQuota")
 
 
-class Prediction(NamedTuple):
-    """A change that other objects may depend on. Only a CRD's manifest has more than its identity."""
-
-    action: str
-    manifest: Manifest
-
-
 class Prerequisites:
-    def __init__(self, cluster: Cluster, options: Options) -> None:
+    def __init__(self, cluster: Cluster, options: Options, predictions: list[Prediction]) -> None:
         self._cluster = cluster
         self._options = options
         self._crds: dict[kinds.GroupKind, Manifest] = {}
@@ -42,13 +34,9 @@ class Prerequisites:
         self._namespace_exists: dict[str, bool] = {}
         self._unblocked: set[Identity] = set()
         self._changed_admission: set[tuple[kinds.GroupKind, str]] = set()  # with the namespace in which it counts
-        self._predictions: list[Prediction] = []
-
-    def continue_from(self, predictions: list[Prediction]) -> None:
-        """Take in what earlier tasks of a check run would have changed. This task's own are appended to the list."""
+        self._predictions = predictions
         for prediction in predictions:
             self._take_in(prediction)
-        self._predictions = predictions
 
     def note(self, target: Target, plan: Plan) -> None:
         """Remember a change, if other objects may depend on it."""

@@ -14,13 +14,13 @@ from ..._base.names import SERVER_METADATA
 from ..._cluster.errors import ApiError
 from ..exported import without_controller_fields
 from ..guards import Cause, guard_skip_reason
+from ..plans import Plan
 from . import rejections
 from .addresses import addresses_of, without_addresses
 from .creation import only_if_absent
 from .dry_runs import DryRuns
 from .fresh_create import body_part, created_under_another_name
 from .marks import with_own_metadata_of
-from .plans import Plan
 from .updates import Update
 
 

@@ -6,9 +6,9 @@ from ..._base.data import Manifest
 from ..._base.errors import SteadyStateError
 from ..._base.fields.recorded_fields import recorded_in, with_record, without_record
 from ..._cluster.errors import ApiError
+from ..plans import UNCHANGED, Plan, whole_object_patch
 from . import rejections, takeover
 from .dry_runs import DryRuns
-from .plans import UNCHANGED, Plan, whole_object_patch
 from .updates import Update
 
 

@@ -12,6 +12,7 @@ from ..._base.data import Manifest, describe
 from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences, pointer
 from ..._base.masking import Masking, scrubbed
+from ..outcomes import Action, Outcome
 from .diffs import diff_entry
 
 WRITES = ("created", "updated", "recreated", "deleted")
@@ -53,6 +54,38 @@ class Report:
         for masking in self._maskings:
             text = masking.text(text)
         return text
+
+    def record(self, outcome: Outcome) -> None:
+        manifest = outcome.target.manifest
+        for warning in outcome.warnings:
+            self.warn(warning, manifest)
+        if outcome.is_written:
+            self._changed(outcome)
+        elif outcome.skip_reason:
+            self.skipped(manifest, *outcome.skip_reason)
+        elif outcome.action is Action.UNCHANGED:
+            self.unchanged()
+        if outcome.error:
+            add = self.failed if outcome.action is Action.FAILED else self.failed_afterwards
+            add(manifest, outcome.error, outcome.live)
+
+    def record_again(self, outcome: Outcome) -> None:
+        """Take in a second outcome of an object, which still counts once."""
+        if outcome.is_written:
+            self._amend(outcome._replace(error=None))
+        if outcome.error:
+            self.failed_afterwards(outcome.target.manifest, outcome.error, outcome.live)
+
+    def _changed(self, outcome: Outcome) -> None:
+        self.changed(
+            outcome.action.value,
+            outcome.before,
+            outcome.after,
+            outcome.is_verified,
+            outcome.remark,
+            with_status=any(location[0] == "status" for location in outcome.changed),
+            details=outcome.details,
+        )
 
     def changed(
         self,
@@ -108,30 +141,15 @@ class Report:
         with self._lock:
             self._warnings.setdefault(scrubbed(message, about), {})[describe(about) if about else ""] = None
 
-    def copy_failures(self, other: Report) -> None:
-        for entry in other._entries:
-            if entry.row["action"] == "failed":
-                self._add(entry)
-
-    def amend(self, later: Report) -> None:
-        """Take in the outcome of a second apply of objects that this report has counted already."""
-        positions = {entry.identity: position for position, entry in enumerate(self._entries)}
-        for entry in later._entries:
-            if entry.row["action"] == "failed":
-                self._late_failures.setdefault(entry.identity, entry)
-            elif entry.identity not in positions:
-                self.unchanged(-1)
-                self._add(entry)
-            elif (first := self._entries[positions[entry.identity]]).row["action"] == "updated":
-                fields = list(dict.fromkeys([*first.row["fields"], *entry.row["fields"]]))
-                self._entries[positions[entry.identity]] = _Entry(
-                    first.subject, {**first.row, "fields": fields}, first.diff
-                )
-        self._late_failures.update(later._late_failures)
-
-    def has_failed(self, manifest: Manifest) -> bool:
-        failures = [*self._late_failures.values(), *(each for each in self._entries if each.row["action"] == "failed")]
-        return any(entry.subject == describe(manifest) for entry in failures)
+    def _amend(self, outcome: Outcome) -> None:
+        """Join a second write of an object to its first row, or take it out of the unchanged ones."""
+        subject = describe(outcome.target.manifest)
+        first = next((entry for entry in self._entries if entry.subject == subject), None)
+        if first is None:
+            self.unchanged(-1)
+            self.record(outcome)
+        elif first.row["action"] == Action.UPDATED.value:
+            first.row["fields"] = list(dict.fromkeys([*first.row["fields"], *map(pointer, outcome.changed)]))
 
     def row_of(self, manifest: Manifest) -> Mapping[str, Any]:
         """Return the object's latest row, which is empty if it has none."""

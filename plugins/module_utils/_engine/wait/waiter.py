@@ -14,14 +14,15 @@ from ..._base.masking import scrubbed
 from ..._cluster.client import Cluster
 from ..crds import served_by
 from ..model import Identity, Options, Target
-from ..report.report import Report, one_line
+from ..report.journal import Journal
+from ..report.report import one_line
 from ..report.wording import count_of_objects
 from .causes import Causes, why_it_lingers
 from .follower import Follower, read_again
 from .readiness import Pending, pending, reports_nothing
 
 Check = Callable[[Target], Optional[Pending]]
-Outcome = Tuple[Target, Optional[Pending]]  # an object as it was last seen, and why it did not reach the goal
+Sighting = Tuple[Target, Optional[Pending]]  # an object as it was last seen, and why it did not reach the goal
 PROGRESS_SECONDS = 3.0
 _MAX_PROGRESS_LINE = 300
 _MOST_EXPLAINED = 20  # looking for the cause of a failure costs up to three requests
@@ -30,10 +31,10 @@ _MOST_EXPLAINED = 20  # looking for the cause of a failure costs up to three req
 class Waiter:
     """Each method takes targets with their last known `live`."""
 
-    def __init__(self, cluster: Cluster, options: Options, report: Report) -> None:
+    def __init__(self, cluster: Cluster, options: Options, journal: Journal) -> None:
         self._cluster = cluster
         self._options = options
-        self._report = report
+        self._journal = journal
         self._causes = Causes(cluster)
 
     def until_ready(
@@ -52,19 +53,25 @@ class Waiter:
                 on_pending(target, state.why)
             return state
 
-        outcomes = self.until(targets, check, "ready")
-        self._report_unready([(target, state) for target, state in outcomes if state])
+        seen = self.until(targets, check, "ready")
+        self._report_unready([(target, state) for target, state in seen if state])
         self._warn_of_missing_status(targets)
-        return [target for target, state in outcomes]
+        return [target for target, state in seen]
+
+    def until_checked(self, targets: Sequence[Target], check: Check) -> list[Target]:
+        """Like `until_ready`, with the caller's own test."""
+        seen = self.until(targets, check, "ready")
+        self._report_unready([(target, state) for target, state in seen if state])
+        return [target for target, state in seen]
 
     def until_gone(self, targets: Sequence[Target]) -> list[Target]:
         """Report as failed those that stay, and return them."""
-        staying = [(target, state) for target, state in self.outcomes_of_deletion(targets) if state]
+        staying = [(target, state) for target, state in self.watch_deletion(targets) if state]
         for target, state in staying:
             self._fail(target, state, "gone")
         return [target for target, state in staying]
 
-    def outcomes_of_deletion(self, targets: Sequence[Target]) -> list[Outcome]:
+    def watch_deletion(self, targets: Sequence[Target]) -> list[Sighting]:
         def check(target: Target) -> Pending | None:
             if target.live and uid_of(target.live) == uids[target.identity]:
                 return Pending(why_it_lingers(target.live))
@@ -91,23 +98,23 @@ class Waiter:
             if state:
                 self._fail(target, state, "served")
 
-    def until(self, targets: Sequence[Target], check: Check, goal: str, may_watch: bool = True) -> list[Outcome]:
+    def until(self, targets: Sequence[Target], check: Check, goal: str, may_watch: bool = True) -> list[Sighting]:
         """Wait, for at most wait_timeout, until `check` returns None or a final state for each object.
 
         Report nothing.
         """
-        outcomes = {target.identity: (target, check(target)) for target in targets}
-        waiting = {identity: None for identity, (target, state) in outcomes.items() if _should_keep_waiting(state)}
+        seen = {target.identity: (target, check(target)) for target in targets}
+        waiting = {identity: None for identity, (target, state) in seen.items() if _should_keep_waiting(state)}
         if waiting and self._options.wait_timeout:
-            self._follow(outcomes, waiting, check, goal, may_watch)
+            self._follow(seen, waiting, check, goal, may_watch)
             # A proxy may buffer a watch's events, so each object is read once more before it counts as failed.
-            for target in self._read_again([outcomes[identity][0] for identity in waiting]):
-                outcomes[target.identity] = (target, check(target))
-        return list(outcomes.values())
+            for target in self._read_again([seen[identity][0] for identity in waiting]):
+                seen[target.identity] = (target, check(target))
+        return list(seen.values())
 
     def _follow(
         self,
-        outcomes: dict[Identity, Outcome],
+        seen: dict[Identity, Sighting],
         waiting: dict[Identity, None],
         check: Check,
         goal: str,
@@ -116,13 +123,13 @@ class Waiter:
         started = time.monotonic()
         deadline = started + self._options.wait_timeout
         next_progress = started + PROGRESS_SECONDS
-        targets = [outcomes[identity][0] for identity in waiting]
+        targets = [seen[identity][0] for identity in waiting]
 
         def check_again(target: Target, follower: Follower) -> None:
             if target.identity not in waiting:
                 return
             state = check(target)
-            outcomes[target.identity] = (target, state)
+            seen[target.identity] = (target, state)
             if not _should_keep_waiting(state):
                 del waiting[target.identity]
                 follower.drop(target)
@@ -133,21 +140,21 @@ class Waiter:
                 is_progress_due = time.monotonic() >= next_progress
                 # A check's result can change while its object does not, as when an Event appears. So all objects are
                 # checked again with each progress line.
-                due = [outcomes[identity][0] for identity in waiting] if is_progress_due else []
+                due = [seen[identity][0] for identity in waiting] if is_progress_due else []
                 if update:
                     due.append(update)
                 for target in due:
                     check_again(target, follower)
                 if is_progress_due and waiting:
                     next_progress = time.monotonic() + PROGRESS_SECONDS
-                    self._show_progress(outcomes[next(iter(waiting))], len(waiting), goal, time.monotonic() - started)
+                    self._show_progress(seen[next(iter(waiting))], len(waiting), goal, time.monotonic() - started)
 
-    def _show_progress(self, first: Outcome, left: int, goal: str, seconds: float) -> None:
+    def _show_progress(self, first: Sighting, left: int, goal: str, seconds: float) -> None:
         target, state = first
         why = scrubbed(state.why if state else "", target.manifest, target.live)
         objects = count_of_objects(left)
         line = f"Waiting for {objects} to be {goal} ({seconds:.0f} s). {describe(target.manifest)}: {why}."
-        self._report.progress(one_line(line, _MAX_PROGRESS_LINE))
+        self._journal.progress(one_line(line, _MAX_PROGRESS_LINE))
 
     def _report_unready(self, failures: Sequence[tuple[Target, Pending]]) -> None:
         for count, (target, state) in enumerate(failures):
@@ -161,7 +168,7 @@ class Waiter:
             if not target.wait_for and reports_nothing(target.live or target.manifest)
         ]
         if names:
-            self._report.warn(
+            self._journal.warn(
                 f"With no status to read, {some_of(sorted(names))} counted as "
                 "ready. To wait for a condition or a value, give a rule with wait_for in rules."
             )
@@ -176,7 +183,7 @@ class Waiter:
             error = SteadyStateError(
                 f"Timed out: not {goal} after {self._options.wait_timeout:g} s (wait_timeout): {state.why}.", "Timeout"
             )
-        self._report.failed_afterwards(target.manifest, error, target.live)
+        self._journal.failed_afterwards(target, error)
 
 
 def _should_keep_waiting(state: Pending | None) -> bool:

@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Callable, TypeVar
+from typing import Callable
 
 from ..._base.errors import SteadyStateError
+from ..._base.parallel import in_parallel
 from ..._cluster.errors import ApiError, is_connection_failure
-from ..model import Identity, Target
-from ..report.report import Report
+from ..model import Target
+from ..report.journal import Journal
 from .writer import Writer
 
-T = TypeVar("T")
-R = TypeVar("R")
 Act = Callable[[Writer], None]
 # Returns True if the caller handles the failure, which is then not reported.
 Defer = Callable[[Target, SteadyStateError], bool]
@@ -25,14 +23,11 @@ _RETRY_SECONDS = 0.25
 
 
 class Batch:
-    def __init__(self, new_writer: Callable[[Target], Writer], report: Report, concurrency: int) -> None:
+    def __init__(self, new_writer: Callable[[Target], Writer], journal: Journal, concurrency: int) -> None:
         self._new_writer = new_writer
-        self._report = report
+        self._journal = journal
         self._concurrency = concurrency
         self._connection_failures: list[SteadyStateError] = []
-        self._failed: set[Identity] = set()
-        # Objects that were rejected or skipped, and that are not known to exist.
-        self.never_written: set[Identity] = set()
 
     def run(
         self,
@@ -50,7 +45,7 @@ class Batch:
             written = self._run_one(act, target, defer)
             return written if written and is_wanted(written) else None
 
-        outcomes = [outcome for outcome in self.map(write, targets) if outcome]
+        outcomes = [outcome for outcome in in_parallel(write, targets, self._concurrency) if outcome]
         if self._server_is_unreachable:
             raise SteadyStateError(
                 "The run stopped there; the next one finishes it.", self._connection_failures[0].reason
@@ -79,25 +74,9 @@ class Batch:
         return done
 
     def fail(self, target: Target, error: SteadyStateError) -> None:
-        self._report.failed(target.manifest, error, target.live)
-        self._failed.add(target.identity)
-        if _is_definite_rejection(error) and not target.live:
-            self.never_written.add(target.identity)
+        self._journal.failed(target, error, is_missing=_is_definite_rejection(error) and not target.live)
         if is_connection_failure(error):
             self._connection_failures.append(error)
-
-    def failed_among(self, targets: Iterable[Target]) -> list[Target]:
-        return [target for target in targets if target.identity in self._failed]
-
-    def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
-        items = list(items)
-        if len(items) <= 1:
-            return [work(item) for item in items]
-        pool = ThreadPoolExecutor(self._concurrency)
-        try:
-            return list(pool.map(work, items))
-        finally:
-            pool.shutdown(cancel_futures=True)
 
     @property
     def _server_is_unreachable(self) -> bool:
@@ -115,11 +94,7 @@ class Batch:
             if not defer(failed, error):
                 self.fail(failed, error)
             return None
-        if not writer.is_skipped:
-            return replace(target, live=writer.live)
-        if not writer.live:
-            self.never_written.add(target.identity)
-        return None
+        return None if writer.is_skipped else replace(target, live=writer.live)
 
 
 def _is_definite_rejection(error: SteadyStateError) -> bool:

@@ -7,73 +7,70 @@ run.
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Sequence
 
 from ..._base import kinds
 from ..._base.data import dig
 from ..._base.errors import SteadyStateError
+from ..._cluster.client import Cluster
 from ..._cluster.errors import ApiError
-from ..model import Identity, Target
+from ..hooks import Blocked, WriteHook
+from ..model import Identity, Options, Target
 from ..plan import rejections
 from ..plan.addresses import addresses_of
-from ..report.report import Report
 from .node_ports import PortMoves
 
 _CACHE_LAG_SECONDS = 30  # Admission and the quota controller notice within this time that an object is gone.
 
 
-class Blocked(NamedTuple):
-    target: Target
-    error: SteadyStateError
+class EarlyPrune(WriteHook):
+    """`departing` returns what the task will prune. `prune` deletes some of that now, and says whether all went."""
 
-
-class Pruner(Protocol):
-    def to_delete(self) -> list[Target]:
-        """Return the members that the prune will delete."""
-
-    def prune_early(self, blockers: Sequence[Target]) -> None:
-        """Delete some of them now."""
-
-
-class Blockers:
-    def __init__(self, report: Report, port_moves: PortMoves, departing: Pruner | None) -> None:
-        self._report = report
-        self._port_moves = port_moves
-        self._pruner = departing
+    def __init__(
+        self,
+        cluster: Cluster,
+        options: Options,
+        wanted: Sequence[Target],
+        departing: Callable[[], Sequence[Target]] = tuple,
+        prune: Callable[[Sequence[Target]], bool] = bool,
+    ) -> None:
+        self._port_moves = PortMoves(cluster, options, wanted)
+        self._departing = departing
+        self._prune = prune
         self._removed_at: dict[Identity, float] = {}
 
-    def clear(self, blocked: Sequence[Blocked]) -> list[Blocked]:
-        """Remove the blocking objects, and return the blocked ones that are worth a retry."""
+    def unblock(self, blocked: Sequence[Blocked], may_delete: bool) -> list[Blocked]:
         if not all(self._port_moves.is_otherwise_valid(*each) for each in blocked):
             return []
         moved = [each for each in blocked if self._port_moves.free_requested_addresses(*each)]
         rest = [(each, self._blockers_of(each)) for each in blocked if each not in moved]
         # As with any prune, nothing is deleted in a run that has failed, or is about to.
-        if self._report.has_failures or not all(blockers for each, blockers in rest):
+        if not may_delete or not all(blockers for each, blockers in rest):
             return moved
-        self._remove_once([blocker for each, blockers in rest for blocker in blockers])
-        return moved if self._report.has_failures else list(blocked)
+        are_gone = self._remove_once([blocker for each, blockers in rest for blocker in blockers])
+        return list(blocked) if are_gone else moved
 
-    def make_room_for_pods(self, workload: Target, why: str) -> None:
+    def note_pending(self, target: Target, why: str, may_delete: bool) -> None:
         """Prune the members that use up the quota which a workload's pods need.
 
         A ResourceQuota rejects the pods and not the workload, so the error appears only during the wait.
         """
-        if self._pruner and rejections.exceeded_quota(why) and not self._report.has_failures:
-            self._remove_once(blockers_among(self._pruner.to_delete(), workload, why))
+        if may_delete and rejections.exceeded_quota(why):
+            self._remove_once(blockers_among(self._departing(), target, why))
 
     def _blockers_of(self, blocked: Blocked) -> list[Target]:
         """Return the members that may have caused the error. One that was deleted long enough ago is ruled out."""
         now = time.monotonic()
-        found = blockers_among(self._pruner.to_delete() if self._pruner else [], blocked.target, str(blocked.error))
+        found = blockers_among(self._departing(), blocked.target, str(blocked.error))
         return [each for each in found if now < self._removed_at.get(each.identity, now) + _CACHE_LAG_SECONDS]
 
-    def _remove_once(self, blockers: Sequence[Target]) -> None:
+    def _remove_once(self, blockers: Sequence[Target]) -> bool:
         not_yet_removed = {each.identity: each for each in blockers if each.identity not in self._removed_at}
-        if not_yet_removed and self._pruner:
-            self._pruner.prune_early(list(not_yet_removed.values()))
-            self._removed_at.update(dict.fromkeys(not_yet_removed, time.monotonic()))
+        if not not_yet_removed:
+            return True
+        are_gone = self._prune(list(not_yet_removed.values()))
+        self._removed_at.update(dict.fromkeys(not_yet_removed, time.monotonic()))
+        return are_gone
 
 
 def may_be_blocked(error: SteadyStateError) -> bool:

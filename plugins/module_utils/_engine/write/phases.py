@@ -8,11 +8,12 @@ from dataclasses import replace
 
 from ..._base import kinds
 from ..._base.errors import SteadyStateError
-from ..model import FIRST_PHASE, UNREAD, Position, Target
+from ..hooks import Blocked
+from ..model import FIRST_PHASE, UNREAD, Position, SkipReason, Target
 from ..plan import rejections
 from ..plan.observe import grouped
 from .batch import Batch
-from .blockers import Blocked, Blockers, may_be_blocked
+from .blockers import may_be_blocked
 from .writer import Run, Writer
 
 _RETRY_PAUSE = 0.25
@@ -26,7 +27,6 @@ class Phases:
         self._run = run
         self._batch = batch
         self._position = position
-        self.blockers: Blockers | None = None
         self.waits_for_webhooks = False
 
     def apply(
@@ -45,7 +45,7 @@ class Phases:
                 continue
             done += self._until_ready(self._apply_phase(to_write.get(phase, []), to_check.get(phase, []), is_wanted))
             # A CRD or a Namespace that fails stops only what needs it, as any other object of one phase does.
-            has_failed = phase != FIRST_PHASE and self._run.report.has_failures
+            has_failed = phase != FIRST_PHASE and self._run.journal.has_failures
         return done
 
     def apply_waves(self, targets: Sequence[Target], is_wanted: Callable[[Target], bool]) -> list[Target]:
@@ -62,7 +62,8 @@ class Phases:
 
     def unblocked(self, blocked: Sequence[Blocked]) -> list[Blocked]:
         """Clear what stands in the way of these writes, and return those that are worth another try."""
-        again = self.blockers.clear(blocked) if self.blockers and blocked else []
+        hooks = self._run.hooks if blocked else ()
+        again = [each for hook in hooks for each in hook.unblock(blocked, not self._run.journal.has_failures)]
         if self._run.options.dry_run:
             return [each for each in again if self._run.prerequisites.note_unblocked(each.target)]
         if again:
@@ -83,7 +84,7 @@ class Phases:
             replace(each, overrides={**each.overrides, "wait": False}) for each in servers
         ]
         needed = [each for each in [*first, *settled] if each.serves_webhook or kinds.is_admission(each.kind)]
-        if any(self._run.report.has_failed(each.manifest) for each in needed):
+        if any(self._run.journal.has_failed(each) for each in needed):
             self._hold_back(judged, "the webhook that must judge it is not ready")
             return done
         if any(kinds.is_admission(target.kind) for target in first) and not self._run.options.dry_run:
@@ -97,8 +98,9 @@ class Phases:
         blocked: list[Blocked] = []
 
         def defer(target: Target, error: SteadyStateError) -> bool:
-            is_deferred = (bool(self.blockers) and may_be_blocked(error)) or self._may_outwait(target, error)
-            blocked.extend([Blocked(target, error)] if is_deferred else [])
+            is_deferred = may_be_blocked(error) or self._may_outwait(target, error)
+            if is_deferred:
+                blocked.append(Blocked(target, error))
             return is_deferred
 
         while targets:
@@ -125,7 +127,11 @@ class Phases:
         """Wait for those that are to be waited for. Return all as they were last seen."""
         run = self._run
         is_awaited = grouped(targets, lambda target: target.options(run.options).wait and not run.options.dry_run)
-        on_pending = self.blockers.make_room_for_pods if self.blockers else None
+
+        def on_pending(target: Target, why: str) -> None:
+            for hook in run.hooks:
+                hook.note_pending(target, why, not run.journal.has_failures)
+
         awaited = run.waiter.until_ready(is_awaited.get(True, []), on_pending)
         for target in awaited:
             run.note(target, target.live)
@@ -133,6 +139,6 @@ class Phases:
 
     def _hold_back(self, targets: Sequence[Target], why: str) -> None:
         for target in targets:
-            self._run.report.skipped(target.manifest, "NotStarted", f"It was not applied, because {why}.", warn=False)
-            if target.live is None:
-                self._batch.never_written.add(target.identity)
+            self._run.journal.skipped(
+                target, SkipReason("NotStarted", f"It was not applied, because {why}.", warn=False)
+            )

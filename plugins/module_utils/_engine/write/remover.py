@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from ..._base import kinds
@@ -11,10 +11,11 @@ from ..._base.errors import SteadyStateError
 from ..delete.deletion import Deletion
 from ..delete.gate import Gate
 from ..guards import Cause
-from ..model import DEFAULT_PHASE, FIRST_PHASE, Options, Phase, Target, annotated_phase
+from ..model import DEFAULT_PHASE, FIRST_PHASE, Options, Phase, SkipReason, Target, annotated_phase
+from ..outcomes import Action, Outcome
 from ..plan import rejections
 from ..plan.observe import grouped
-from ..report.report import Report
+from ..report.journal import Journal
 from ..wait.waiter import Waiter
 from .batch import Act, Batch
 from .writer import Writer
@@ -23,30 +24,30 @@ _WEBHOOK_LAG_SECONDS = 10  # The server stops calling a webhook within this time
 
 
 class Remover:
-    def __init__(self, options: Options, report: Report, gate: Gate, waiter: Waiter, batch: Batch) -> None:
+    def __init__(self, options: Options, journal: Journal, gate: Gate, waiter: Waiter, batch: Batch) -> None:
         self._options = options
-        self._report = report
+        self._journal = journal
         self._gate = gate
         self._waiter = waiter
         self._batch = batch
 
-    def remove(self, requests: Sequence[Deletion], wait: bool) -> None:
-        """Delete targets that have been read, and report each outcome. Raise if that would exceed max_deletions."""
+    def remove(self, requests: Sequence[Deletion], wait: bool, announce: Callable[[list[Target]], None]) -> None:
+        """Delete targets that have been read, and record each outcome. `announce` gets those to go, and may raise."""
         due, terminating = self._partition(requests)
         in_use = self._gate.in_use([each.target for each in due])
         for target in (each.target for each in due if each.target.identity in in_use):
-            self._report.skipped(target.manifest, *in_use[target.identity])
+            self._journal.skipped(target, in_use[target.identity])
         due = [each for each in due if each.target.identity not in in_use]
-        self._gate.count(each.target for each in due)
+        announce([each.target for each in due])
         self._gate.forget_dependents()
         try:
             deletions = {each.target.identity: each for each in self._gate.with_effects(due)}
         except SteadyStateError as error:
             for each in due:
-                self._report.failed(each.target.manifest, error, each.live)
+                self._journal.failed(each.target, error)
             return
         if unseen := self._gate.check_contents(list(deletions.values())):
-            self._report.warn(
+            self._journal.warn(
                 f"What the deleted Namespaces hold of {some_of(unseen)} is not known: those cannot be listed."
             )
 
@@ -78,7 +79,7 @@ class Remover:
         deleted, rest = self._delete_custom_objects(delete, custom_resources, rest)
         to_wait_for = deleted + terminating
         if any(kinds.may_be_needed_by_operator(target.kind) for target in rest):
-            held = self._batch.failed_among(custom_resources) + self._wait_until_gone(
+            held = self._failed_among(custom_resources) + self._wait_until_gone(
                 [t for t in to_wait_for if kinds.is_custom(t.kind)]
             )
             if held:
@@ -90,7 +91,7 @@ class Remover:
             to_wait_for += self._batch.run(delete, waves[number])
         task_options = replace(self._options, wait=wait or bool(earlier))
         staying = self._wait_until_gone([target for target in to_wait_for if target.options(task_options).wait])
-        return self._batch.failed_among(targets) + staying
+        return list({each.identity: each for each in [*self._failed_among(targets), *staying]}.values())
 
     def _partition(self, requests: Sequence[Deletion]) -> tuple[list[Deletion], list[Target]]:
         """Report the objects that need no delete. Return the deletes to send, and the terminating objects."""
@@ -99,12 +100,12 @@ class Remover:
         for each in requests:
             live = each.target.live
             if not live:
-                self._report.unchanged()
+                self._journal.unchanged(each.target)
             elif skip_reason := self._gate.skip_reason(each.target, live, each.cause):
                 if each.cause is not Cause.PRUNE or not is_terminating(live):
-                    self._report.skipped(each.target.manifest, *skip_reason)
+                    self._journal.skipped(each.target, skip_reason)
             elif is_terminating(live):
-                self._report.unchanged()
+                self._journal.unchanged(each.target)
                 terminating.append(each.target)
             else:
                 due.append(each)
@@ -133,11 +134,14 @@ class Remover:
         deleted += self._batch.run(delete, list(unreachable_webhooks.values()))
         if self._options.dry_run:
             for target in rejected:
-                self._report.changed("deleted", target.live, None, verified=False)
+                self._journal.add(Outcome(target, Action.DELETED, before=target.live, is_verified=False))
                 self._gate.deleted.add(uid_of(target.live or target.manifest))
         else:
             deleted += self._batch.run_until(delete, rejected, rejections.is_webhook_failure, _WEBHOOK_LAG_SECONDS)
         return deleted, [target for target in rest if describe(target.manifest) not in unreachable_webhooks]
+
+    def _failed_among(self, targets: Sequence[Target]) -> list[Target]:
+        return list(filter(self._journal.has_failed, targets))
 
     def _wait_until_gone(self, targets: Sequence[Target]) -> list[Target]:
         """Wait until the objects are gone, and return those that are not."""
@@ -147,7 +151,7 @@ class Remover:
         names = some_of(sorted(describe(target.manifest) for target in held))
         for target in targets:
             why = f"It stays until {names} is gone, which may need it until then. Run again then."
-            self._report.skipped(target.manifest, "HeldBack", why, warn=False)
+            self._journal.skipped(target, SkipReason("HeldBack", why, warn=False))
 
 
 def _phase_of(target: Target) -> Phase:

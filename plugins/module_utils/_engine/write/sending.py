@@ -14,7 +14,7 @@ from ..._cluster.errors import ApiError
 from ..model import Target
 from ..plan import rejections
 from ..plan.creation import create
-from ..plan.plans import Plan
+from ..plans import Plan
 
 _RELEASE_SECONDS = 30  # Admission and the quota controller notice within this time that an object is gone.
 _RELEASE_POLL = 0.25

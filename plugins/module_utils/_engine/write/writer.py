@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from ..._base.data import Manifest, annotations_of, describe, is_terminating, owner_references_of, uid_of
 from ..._base.errors import SteadyStateError
+from ..._base.fields.compare import differences
 from ..._base.masking import scrubbed
 from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError
@@ -19,11 +20,12 @@ from ..delete.gate import Gate
 from ..guards import Cause
 from ..hooks import WriteHook
 from ..model import RECREATING, UNREAD, Options, SkipReason, Target
+from ..outcomes import Action, Outcome
 from ..plan.planner import Planner
-from ..plan.plans import UNCHANGED, Plan
 from ..plan.prerequisites import Prerequisites
 from ..plan.recreation import successor_of
-from ..report.report import Report
+from ..plans import UNCHANGED, Plan
+from ..report.journal import Journal
 from ..wait.causes import why_it_lingers
 from ..wait.waiter import Waiter
 from .handover import Handover, marked
@@ -42,17 +44,17 @@ class Run:
 
     cluster: Cluster
     options: Options
-    report: Report
+    journal: Journal
     prerequisites: Prerequisites
     planner: Planner
     gate: Gate
     waiter: Waiter
-    links: Sequence[WriteHook] = ()
+    hooks: Sequence[WriteHook] = ()
     handover: Handover | None = None
 
     def note(self, target: Target, live: Manifest | None) -> None:
-        for link in self.links:
-            link.note(target, live)
+        for hook in self.hooks:
+            hook.note(target, live)
 
 
 class Writer:
@@ -63,10 +65,10 @@ class Writer:
         self._options = target.options(run.options)
         self._planner = run.planner
         self._prerequisites = run.prerequisites
-        self._report = run.report
+        self._journal = run.journal
         self._gate = run.gate
         self._waiter = run.waiter
-        self._links = run.links
+        self._hooks = run.hooks
         self._handover = run.handover
         self._note = run.note
         self.target = target
@@ -77,6 +79,7 @@ class Writer:
         self._dry_run = Write(run.options.field_manager, True, self._warn)
         self._sender = Sender(run.cluster, target, self._write, run.options.force_conflicts)
         self._conflicts = 0
+        self._warnings: list[str] = []
         self.is_skipped = False
 
     @property
@@ -106,10 +109,6 @@ class Writer:
 
         self._until_settled(partial(self._delete, deletion), skip_reason)
 
-    def edit(self, change: Callable[[Manifest, Write], Plan]) -> None:
-        """Let `change` make a conditional write to the live object, and report the plan that it returns."""
-        self._until_settled(lambda: change(self._live, self._write) if self._live else UNCHANGED, lambda live: None)
-
     def _until_settled(
         self, attempt: Callable[[], Plan], guard: Callable[[Manifest | None], SkipReason | None]
     ) -> None:
@@ -121,7 +120,7 @@ class Writer:
                 self._conflicts += 1
                 self._read(self._cluster.get_current)
             if reason := guard(self._live):
-                self._report.skipped(self.target.manifest, *reason)
+                self._journal.skipped(self.target.with_live(self._live), reason)
                 self.is_skipped = True
             else:
                 self._record(attempt())
@@ -169,7 +168,7 @@ class Writer:
         has_busy_writer = self._conflicts >= _CONFLICTS_OF_A_BUSY_WRITER
         plan = self._planner.update(target, live, self._dry_run, has_busy_writer)
         if plan.action != "recreated" and self._finish_handover():
-            self._report.note_side_effect(f"{describe(live)}: its unfinished recreate is tidied up.")
+            self._journal.note_side_effect(f"{describe(live)}: its unfinished recreate is tidied up.")
             return self._update(self._live or live)
         if plan is UNCHANGED:
             return self._change_by_sparing(live)
@@ -181,13 +180,13 @@ class Writer:
 
     def _bound(self, live: Manifest | None) -> Target:
         target = self.target
-        for link in self._links:
-            target = link.bound(target, live)
+        for hook in self._hooks:
+            target = hook.bound(target, live)
         return target
 
     def _amended(self, target: Target, plan: Plan) -> Plan:
-        for link in self._links:
-            plan = link.amended(target, plan)
+        for hook in self._hooks:
+            plan = hook.amended(target, plan)
         return plan
 
     def _finish_handover(self) -> bool:
@@ -229,7 +228,7 @@ class Writer:
             if isinstance(error, ApiError) and error.is_stale:
                 self._unconfirmed = plan
                 raise
-            self._report.note_side_effect(f"{describe(old)} was deleted to be created again.")
+            self._journal.note_side_effect(f"{describe(old)} was deleted to be created again.")
             raise SteadyStateError(
                 f"It was deleted to be created again, which the next run does: {error}", error.reason
             ) from error
@@ -260,7 +259,7 @@ class Writer:
         """Return the plan with what the delete did to other objects, or None if someone else had deleted the object."""
         expected = _with_effects(plan, deletion)
         if deletion.unlisted_warning:
-            self._report.warn(deletion.unlisted_warning)
+            self._journal.warn(deletion.unlisted_warning)
         try:
             return _with_effects(plan, self._send(expected, partial(self._gate.send, deletion, self._write)))
         except ApiError as error:
@@ -277,7 +276,7 @@ class Writer:
             raise
 
     def _wait_until_gone(self, old: Manifest) -> None:
-        [(seen, state)] = self._waiter.outcomes_of_deletion([replace(self.target, live=old)])
+        [(seen, state)] = self._waiter.watch_deletion([replace(self.target, live=old)])
         self._live = seen.live
         if state:
             advice = f"It was still there after {self._options.wait_timeout:g} s (wait_timeout)."
@@ -285,22 +284,34 @@ class Writer:
 
     def _record(self, plan: Plan) -> None:
         plan = (self._unconfirmed or plan) if plan is UNCHANGED else plan
+        # The outcome must not keep the object alive, since a run may have thousands.
+        target = self.target.with_live(UNREAD)
         if plan is UNCHANGED:
-            self._report.unchanged()
+            self._journal.unchanged(target, self._warnings)
             return
-        with_status = not self.target.resource.has_status
-        verified = plan.verified and not self._cluster.is_predicted(self.target.resource, self.target.manifest)
-        self._report.changed(plan.action, plan.before, plan.after, verified, plan.msg, with_status, plan.details)
-        for warning in plan.warnings:
-            self._warn(warning)
+        resource, before, after = target.resource, plan.before, plan.after
+        outcome = Outcome(
+            target,
+            Action(plan.action),
+            changed=differences(before, after, with_status=not resource.has_status) if before and after else (),
+            before=before,
+            after=after,
+            is_verified=plan.verified and not self._cluster.is_predicted(resource, target.manifest),
+            remark=plan.msg,
+            details=plan.details,
+            warnings=[*self._warnings, *(scrubbed(warning, self.live) for warning in plan.warnings)],
+        )
+        self._journal.add(outcome)
         self._prerequisites.note(self.target, plan)
-        self._cluster.note_unsent(self.target.resource, plan.before, plan.as_stored or plan.after, self._write.manager)
-        if plan.before and plan.after and self._options.dry_run:
+        self._cluster.note_unsent(resource, before, plan.as_stored or after, self._write.manager)
+        if before and after and self._options.dry_run:
             is_recreated = plan.action == "recreated"
-            self._gate.note_prediction(plan.before, plan.body if is_recreated else plan.after, is_recreated)
+            self._gate.note_prediction(before, plan.body if is_recreated else after, is_recreated)
 
     def _warn(self, text: str) -> None:
-        self._report.warn(scrubbed(text, self.live), self.target.manifest)
+        """The report hears it at once, since the write may yet fail."""
+        self._warnings.append(scrubbed(text, self.live))
+        self._journal.warn(self._warnings[-1], self.target.manifest)
 
 
 def _with_effects(plan: Plan, deletion: Deletion) -> Plan:

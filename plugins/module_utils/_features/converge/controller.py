@@ -13,15 +13,15 @@ from ..._base.fields.ignored_fields import parse_path
 from ..._cluster.endpoint import MAX_CONNECTIONS
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller
-from ..._engine.model import DEFAULT_FIELD_MANAGER, PATCH_FIELD_MANAGER, Options
-from ..._engine.plan.prerequisites import Prediction
-from ..._engine.plan.preview import Preview
+from ..._engine import DEFAULT_FIELD_MANAGER, PATCH_FIELD_MANAGER, Options, Prediction, Preview
 from ..pod_metrics.coexistence import KeepInjectedValues
-from .run import ConvergeRun, Input, RenderCharts
+from .job import Job
+from .request import Input, Request
+from .run import RenderCharts, converge
 from .sources.inputs import Sources
 from .targets.owner_references import parse_reference
 from .targets.rules import parse_rules
-from .turns import Step, Turn
+from .turns import Step, Stop, Turn
 
 T = TypeVar("T")
 _LONGEST_MANAGER = 128
@@ -29,19 +29,19 @@ _LONGEST_MANAGER = 128
 
 @dataclass(frozen=True)
 class ConvergeSettings:
-    run: ConvergeRun
+    request: Request
     sources: Sources
     predictions: Mapping[str, Any] | None  # what the earlier tasks of a check run would have done
 
     @property
     def namespaces(self) -> Sequence[str]:
-        return self.run.options.namespaces
+        return self.request.options.namespaces
 
 
 def parse(arguments: Arguments) -> ConvergeSettings:
     sources = Sources.parse(arguments.values)
     options = _engine_options(arguments)
-    converge_run = ConvergeRun(
+    request = Request(
         options,
         namespace=check_namespace(arguments["namespace"], "namespace") if arguments["namespace"] else None,
         state=arguments["state"],
@@ -56,7 +56,7 @@ def parse(arguments: Arguments) -> ConvergeSettings:
         policy=KeepInjectedValues(),
         turn=_from_action_plugin(arguments, "turn", _turn) or Turn(),
     )
-    return ConvergeSettings(converge_run, sources, _from_action_plugin(arguments, "predictions", _predictions))
+    return ConvergeSettings(request, sources, _from_action_plugin(arguments, "predictions", _predictions))
 
 
 def _from_action_plugin(arguments: Arguments, option: str, read: Callable[[Any], T]) -> T | None:
@@ -112,32 +112,38 @@ def _check_limits(arguments: Arguments) -> None:
 
 
 def run(context: Context, settings: ConvergeSettings) -> dict[str, Any]:
+    request = replace(settings.request, options=replace(settings.request.options, dry_run=context.dry_run))
+    given, render_charts = _read_input(context, settings.sources, request)
     earlier = settings.predictions if context.dry_run else None
     prerequisites = [Prediction(*each) for each in earlier["prerequisites"]] if earlier else []
-    options = replace(settings.run.options, dry_run=context.dry_run)
-    converge_run = replace(settings.run, options=options, predictions=list(prerequisites))
-    given, render_charts = _read_input(context, settings.sources, converge_run)
     preview = Preview(context.cluster, earlier["objects"], earlier["key"]) if earlier else None
-    objects = converge_run.run(preview or context.cluster, given, render_charts, context.report)
-    result: dict[str, Any] = {"objects": objects} if converge_run.return_objects else {}
-    if preview and not converge_run.findings.has_stopped:
-        own = {"prerequisites": converge_run.predictions[len(prerequisites) :], "objects": preview.predictions}
-        result["predictions"] = json.dumps(own)
-    if converge_run.turn.step is not Step.WHOLE:
-        result["turn"] = json.dumps(asdict(converge_run.findings))
+    job = Job(request, preview or context.cluster, context.report, list(prerequisites))
+    result: dict[str, Any] = {}
+    try:
+        objects = converge(job, given, render_charts)
+    except Stop:
+        job.findings.has_stopped = True
+    else:
+        if request.return_objects:
+            result["objects"] = objects
+        if preview:
+            own = {"prerequisites": job.predictions[len(prerequisites) :], "objects": preview.predictions}
+            result["predictions"] = json.dumps(own)
+    if request.turn.step is not Step.WHOLE:
+        result["turn"] = json.dumps(asdict(job.findings))
     return result
 
 
-def _read_input(context: Context, sources: Sources, converge_run: ConvergeRun) -> tuple[Input, RenderCharts | None]:
+def _read_input(context: Context, sources: Sources, request: Request) -> tuple[Input, RenderCharts | None]:
     """Read and check all that needs no cluster."""
     report = context.report
     documents, gaps = sources.load(report.warn, context.read_file, context.environ)
     if not sources.charts:
-        converge_run.raise_if_empty(documents, gaps)
+        request.raise_if_empty(documents, gaps)
     for gap in gaps:
         report.warn(f"src: {gap}.")
     renderer = sources.chart_renderer(report.warn, context.read_file, context.environ)
-    return converge_run.checked(documents, gaps, report), renderer
+    return request.checked(documents, gaps, report), renderer
 
 
 # It needs rights on whatever kinds the manifests have, so there is no example of its RBAC.

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from ..._base.data import Manifest
 from ..._base.fields.ignored_fields import values_at
-from ..._engine.hooks import WriteHook
-from ..._engine.model import Options, Target
+from ..._engine import Options, Target, WriteHook
 
 
 class IgnoredPaths(WriteHook):

@@ -13,8 +13,7 @@ from ..._base.data import Manifest, dig, group_of, owner_references_of, uid_of, 
 from ..._base.errors import SteadyStateError
 from ..._cluster.client import Cluster
 from ..._cluster.errors import ApiError
-from ..._engine.hooks import WriteHook
-from ..._engine.model import Identity, Position, Target, owner_identity
+from ..._engine import Identity, Position, Target, WriteHook, owner_identity
 
 # In check mode, this is the uid of an owner that has not been created yet.
 PLACEHOLDER_UID = "00000000-0000-0000-0000-000000000000"
@@ -32,12 +31,13 @@ class InputOwners(WriteHook):
             owner.identity: None for target in dependents for owner in self._owners_of(target)
         }
 
-    def position(self, target: Target, seen: tuple[Identity, ...] = ()) -> Position:
+    def position(self, target: Target) -> Position | None:
         """An object comes after its owners."""
-        if not self._input:
-            return target.stage
+        return self._after_owners(target, ()) if self._input else None
+
+    def _after_owners(self, target: Target, seen: tuple[Identity, ...]) -> Position:
         owners = [each for each in self._owners_of(target) if each.identity not in (*seen, target.identity)]
-        positions = [self.position(owner, (*seen, target.identity)) for owner in owners]
+        positions = [self._after_owners(owner, (*seen, target.identity)) for owner in owners]
         return max([target.stage, *(each._replace(turn=each.turn + 1) for each in positions)])
 
     def must_wait_for_others(self, target: Target) -> bool:

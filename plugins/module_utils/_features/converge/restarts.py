@@ -15,9 +15,7 @@ from ..._base import kinds
 from ..._base.data import Manifest, annotations_of, dig, uid_of, with_annotations
 from ..._base.kinds import configs_named_in
 from ..._base.names import RECORD, REVISION
-from ..._engine.hooks import WriteHook
-from ..._engine.model import Identity, Target
-from ..._engine.plan.plans import Plan
+from ..._engine import Identity, Plan, Target, WriteHook
 
 _WORKLOADS = {("apps", kind) for kind in ("Deployment", "StatefulSet", "DaemonSet")}
 _CONFIGS = (kinds.CONFIG_MAP, kinds.SECRET)

@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
-from ..._engine.model import Identity
+from ..._engine import Identity
 
 
 class Step(Enum):

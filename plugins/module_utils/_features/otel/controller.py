@@ -19,7 +19,7 @@ from ..._base.errors import InputError, SteadyStateError
 from ..._controller.context import Context
 from ..._controller.controller import Controller, Permission
 from ..._controller.sync import Desired, Generator, Key, Mark, Output, Synced, key_of, remove_outputs, sync
-from ..._engine.model import Target
+from ..._engine import Cause, Target
 from ..converge.targets.owner_references import owned_by
 from ..kserve.components import MODE_ANNOTATION, STANDARD, Component, components_of, is_stopped
 from ..kserve.config import COLLECTOR_KEY
@@ -82,7 +82,7 @@ class _Collectors:
             self._warn_about(manifest, {target.name}, judge_injection=INJECT_ANNOTATION in annotations_of(manifest))
         engine = self._context.engine(FIELD_MANAGER)
         engine.apply(wanted)
-        engine.prune(engine.read(stopped))
+        engine.delete(stopped, Cause.PRUNE)
 
     def remove(self) -> None:
         resource = self._context.cluster.discovery.find(*COLLECTORS)
@@ -93,7 +93,7 @@ class _Collectors:
             return
         manifests = [collector(workload.metadata, None, BLANK_CONFIG) for workload in self._settings.workloads]
         targets = [Target(resource, manifest, policy=LabelledAsOurs(WORKLOADS)) for manifest in manifests]
-        self._context.engine(FIELD_MANAGER).delete(targets)
+        self._context.engine(FIELD_MANAGER).delete(targets, Cause.ABSENT)
 
     def _render(self, service: Manifest) -> Desired:
         running: list[Output] = []

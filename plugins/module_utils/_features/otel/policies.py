@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..._base.data import Manifest, labels_of
 from ..._base.fields.managed_fields import appliers_of_label
-from ..._engine.model import ObjectPolicy, SkipReason
+from ..._engine import ObjectPolicy, SkipReason
 
 FIELD_MANAGER = "steadystate-otel-collector"
 SOURCE_LABEL = "steadystate.k8s/source"

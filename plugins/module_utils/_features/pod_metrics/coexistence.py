@@ -9,7 +9,7 @@ from typing import Any
 
 from ..._base.data import Manifest, annotations_of, dig
 from ..._base.errors import SteadyStateError
-from ..._engine.model import ObjectPolicy
+from ..._engine import ObjectPolicy
 from .ledger import FIELDS, LEDGER_ANNOTATION, read_ledger
 from .rules import check_pod
 from .templates import template_path, with_template

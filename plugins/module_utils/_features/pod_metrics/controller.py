@@ -11,7 +11,7 @@ from ..._base.documents import Document
 from ..._base.errors import InputError
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller, Permission, Where
-from ..._engine.model import Target
+from ..._engine import Cause, Target
 from ..converge.targets.manifests import normalise
 from ..kserve.config import AGGREGATOR_KEY, Section
 from ..kserve.reading import READ_CONFIG, ConfigForbidden, KServe, config_map_named
@@ -102,7 +102,7 @@ def _register_webhook(context: Context, settings: InjectionSettings, manifest: M
     engine = context.engine(FIELD_MANAGER)
     target = Target(context.cluster.resource(*WEBHOOKS), manifest)
     if not settings.is_present:
-        engine.delete([target])
+        engine.delete([target], Cause.ABSENT)
         return
     if settings.config:
         context.report.warn("kserve_config has no effect with mode=webhook: the daemon reads KServe's ConfigMap.")

@@ -13,9 +13,7 @@ from ..._base.errors import InputError, SteadyStateError
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import NAMESPACES, Resource
 from ..._cluster.errors import ApiError
-from ..._engine.engine import Engine
-from ..._engine.model import Options, Target
-from ..._engine.report.report import Report
+from ..._engine import Cause, Engine, Options, Report, Target
 from .availability import not_served_message
 from .manifests import ADMISSION, BINDING, FIELD_MANAGER, NAME, POLICY, REVISION_ANNOTATION, binding, policy
 from .probing import Outcome, Prober, Verdict, lacks_account, sample_pods
@@ -63,7 +61,7 @@ class Policy:
             return
         self._remove_left_trial()
         targets = self._observed(self._targets(NAME))
-        Engine(self._cluster, self._options, self._report).delete(targets[::-1])
+        Engine(self._cluster, self._options, self._report).delete(targets[::-1], Cause.ABSENT)
         if (live := targets[0].live) and not self._options.dry_run and not self._report.has_failures:
             self._await_stored(live, _has_ended)
 
@@ -100,7 +98,7 @@ class Policy:
 
     def _remove_trial(self) -> bool:
         left = self._observed(self._targets(TRIAL))[::-1]
-        return self._aside(lambda engine: engine.delete(left), self._options.dry_run)
+        return self._aside(lambda engine: engine.delete(left, Cause.ABSENT), self._options.dry_run)
 
     def _roll_out(self, targets: Sequence[Target], config: MetricsConfig, selection: Selection) -> None:
         namespace = self._trial_namespace(selection, config)
@@ -172,7 +170,7 @@ class Policy:
     def _unbind(self, refusing: Manifest | None) -> None:
         """Given the policy, also wait until its refusals end."""
         bound = [target for target in self._observed(self._targets(NAME)[1:]) if target.live]
-        Engine(self._cluster, self._options, self._report).delete(bound)
+        Engine(self._cluster, self._options, self._report).delete(bound, Cause.ABSENT)
         if refusing and not self._options.dry_run:
             self._await_stored(refusing, lambda outcome: outcome is not Outcome.REFUSED)
 

@@ -17,7 +17,7 @@ from ..._base.data import Manifest, annotations_of, with_labels
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import PODS, Resource
 from ..._cluster.errors import ApiError
-from ..._engine.plan.rejections import is_invalid
+from ..._engine import is_invalid
 from ..kserve.components import PORT_ANNOTATION
 from .ledger import FIELDS
 from .manifests import FIELD_MANAGER, NAME, PROBE_LABEL, probe_label_value

@@ -10,10 +10,11 @@ from typing import Any
 
 from ..._base.data import Manifest, annotations_of, controller_of, dig
 from ..._base.fields.compare import pointer
+from ..._base.parallel import DEFAULT_CONCURRENCY
 from ..._cluster.client import version_guard
 from ..._cluster.discovery import Resource
 from ..._controller.context import Context
-from ..._engine.model import DEFAULT_CONCURRENCY, SkipReason
+from ..._engine import SkipReason
 from .ledger import LEDGER_ANNOTATION, Field, Ledger, ledger_text, original, read_ledger, reinjected, taken_back
 from .manifests import FIELD_MANAGER
 from .pitfalls import pod_pitfalls

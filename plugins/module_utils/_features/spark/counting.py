@@ -10,7 +10,7 @@ from ..._base.data import Manifest
 from ..._base.errors import SteadyStateError
 from ..._cluster.discovery import NAMESPACES
 from ..._cluster.retry import retry_on_conflict
-from ..._engine.report.report import Report
+from ..._engine import Report
 from .exposition import Snapshot
 from .ledger import EVERYWHERE, Ledger, Replay, Settings
 from .store import KEY, LedgerStore, Overtaken, Stored

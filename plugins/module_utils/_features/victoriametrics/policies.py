@@ -9,7 +9,7 @@ from ..._base.data import Manifest, annotations_of, controller_of, dig, group_of
 from ..._base.fields import fieldsets
 from ..._base.fields.fieldsets import FieldSet
 from ..._base.fields.managed_fields import Ownership
-from ..._engine.model import ObjectPolicy, SkipReason
+from ..._engine import ObjectPolicy, SkipReason
 from .emptiness import essence
 from .rules import OWN_PREFIX, SOURCE_GROUP
 

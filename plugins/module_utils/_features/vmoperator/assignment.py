@@ -10,7 +10,7 @@ from typing import Any
 from ..._base.data import Manifest
 from ..._base.errors import SteadyStateError
 from ..._cluster.errors import ApiError
-from ..._engine.report.report import Report
+from ..._engine import Report
 from .claims import Claim
 from .fleet import Fleet
 from .rules import OBSTACLES, Vm, census, choose, held_by, permissions, standing

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..._base.data import Manifest
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import is_conflict_or_gone
-from ..._engine.report.report import Report
+from ..._engine import Report
 from .fleet import Fleet
 from .rules import Vm, housekeeping
 

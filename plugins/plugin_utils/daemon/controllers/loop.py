@@ -12,7 +12,7 @@ from typing import Any
 from ....module_utils._base.errors import SteadyStateError
 from ....module_utils._cluster.client import Cluster
 from ....module_utils._cluster.errors import Unreachable
-from ....module_utils._engine.report.report import ACTIONS, WRITES
+from ....module_utils._engine import ACTIONS, WRITES
 from .. import metrics
 from ..election import Election
 from ..retrying import BackOff

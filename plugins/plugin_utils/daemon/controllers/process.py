@@ -26,7 +26,7 @@ from ....module_utils._cluster.settings import resolve
 from ....module_utils._cluster.transport import Request
 from ....module_utils._controller.context import Context
 from ....module_utils._controller.controller import Arguments
-from ....module_utils._engine.report.report import Report
+from ....module_utils._engine import Report
 from .reads import Interests, RecordingCluster
 from .settings import controller_named, module_of
 

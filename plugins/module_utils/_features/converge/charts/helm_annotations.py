@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...._base import kinds
 from ...._base.data import Manifest, dig, with_annotations
-from ...._engine.model import CREATE_ONLY, Phase, Target
+from ...._engine import CREATE_ONLY, ObjectPolicy, Phase, SkipReason, Target, keep_annotation
 
 _HOOK = "helm.sh/hook"
 _WEIGHT = "helm.sh/hook-weight"
@@ -45,3 +45,17 @@ def as_hook(target: Target) -> Target:
         # Helm never touches it after the install. Charts count on that to generate a password only once.
         return replace(target, phase=phase, manifest=with_annotations(target.manifest, {CREATE_ONLY: "true"}))
     return replace(target, phase=phase, overrides={**target.overrides, "recreate": True})
+
+
+def kept_by_its_chart(target: Target) -> Target:
+    """For state=absent. A user who names a chart does not mean the objects that `helm uninstall` would leave."""
+    return replace(target, policy=_KeptByChart()) if target.release else target
+
+
+class _KeptByChart(ObjectPolicy):
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
+        if keep_annotation(live) is None:
+            return None
+        return SkipReason(
+            "Kept", "Its chart is removed, but it is annotated to be kept. To delete it, name it.", warn=False
+        )

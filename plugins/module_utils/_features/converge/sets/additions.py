@@ -16,9 +16,7 @@ from ...._base.fields.fieldsets import FieldSet
 from ...._base.fields.managed_fields import Ownership
 from ...._base.fields.recorded_fields import is_tree
 from ...._base.names import PART_OF, SHARE
-from ...._engine.hooks import WriteHook
-from ...._engine.model import OUR_PREFIX, Options, Target
-from ...._engine.plan.plans import Plan
+from ...._engine import OUR_PREFIX, Options, Plan, Target, WriteHook
 
 _PREFIX = f"{OUR_PREFIX}added-by-"
 

@@ -6,7 +6,7 @@ from ...._base.data import Manifest
 from ...._base.fields import fieldsets
 from ...._base.fields.fieldsets import FieldSet
 from ...._base.fields.managed_fields import CONTROL_PLANE, Ownership, body_of, fields_in
-from ...._engine.plan.marks import marks_of
+from ...._engine import marks_of
 
 
 def looks_created_by_others(live: Manifest, owners: Ownership) -> bool:

@@ -11,10 +11,7 @@ from ...._base.masking import scrubbed
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import CONFIG_MAPS
 from ...._cluster.errors import ApiError
-from ...._engine.model import DEFAULT_FIELD_MANAGER, Options, Target
-from ...._engine.report.report import Report
-from ...._engine.wait.causes import Causes
-from ...._engine.wait.readiness import pending
+from ...._engine import DEFAULT_FIELD_MANAGER, Causes, Options, Report, Target, pending
 from .parent import ID_LABEL, PARENT_PREFIX, ApplySet
 from .unapplied import unapplied_in
 

@@ -9,18 +9,21 @@ from functools import cached_property
 from ...._base.data import Manifest, annotations_of, controller_of, dig, labels_of, with_annotations, with_labels
 from ...._base.fields.managed_fields import Ownership, appliers_of, appliers_of_label, is_named
 from ...._base.names import PART_OF, SHARE
-from ...._engine.guards import kept_because_of
-from ...._engine.model import (
+from ...._engine import (
     PATCH_FIELD_MANAGER,
     ObjectPolicy,
     Options,
     PolicyWrapper,
     SkipReason,
     Target,
+    adopts_client_side,
+    has_body,
+    is_patch,
     keep_annotation,
+    kept_because_of,
+    marks_of,
+    with_marks,
 )
-from ...._engine.plan.marks import marks_of, with_marks
-from ...._engine.plan.updates import adopts_client_side, has_body, is_patch
 from .additions import record_key
 from .authorship import looks_created_by_others
 

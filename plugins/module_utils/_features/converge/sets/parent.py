@@ -25,11 +25,19 @@ from ...._cluster.discovery import CONFIG_MAPS, NAMESPACES, Resource
 from ...._cluster.errors import ApiError
 from ...._cluster.retry import retry_on_conflict
 from ...._cluster.scope import scopes_of
-from ...._engine.engine import Engine
-from ...._engine.model import PATCH_FIELD_MANAGER, Options, Target, identity_of
-from ...._engine.plan.observe import MAX_SINGLE_GETS, SeenMembers
-from ...._engine.report.report import Report
+from ...._engine import (
+    MAX_SINGLE_GETS,
+    PATCH_FIELD_MANAGER,
+    Cause,
+    Engine,
+    Options,
+    Prediction,
+    Report,
+    Target,
+    identity_of,
+)
 from .membership import Membership
+from .seen_members import SeenMembers
 
 PARENT_PREFIX = "steadystate-set-"
 ID_LABEL = "applyset.kubernetes.io/id"
@@ -124,7 +132,6 @@ class ApplySet:
         self.id = f"applyset-{base64.urlsafe_b64encode(digest).decode().rstrip('=')}-v1"
         self.membership = Membership(self.id, options, self._name_of_set)
         self.seen_members = SeenMembers(self.membership.is_marked)
-        self._is_predicted = False
         self._lock = threading.Lock()
         self._names: dict[str, str] = {}
         self._parent = self._checked(cluster.get(CONFIG_MAPS, namespace, self._name))
@@ -170,11 +177,12 @@ class ApplySet:
         """The parent's uid, by which two connections can be known to reach one set."""
         return uid_of(self._parent) if self._parent else ""
 
-    def check_namespace_before_first_wave(self, targets: Sequence[Target], engine: Engine) -> None:
+    def check_namespace_before_first_wave(self, targets: Sequence[Target], predictions: Sequence[Prediction]) -> None:
         """Raise if the set's namespace is missing. `widen` finds that too, but after the first wave is written."""
         first_wave = [target for target in targets if kinds.wave_of(target.kind) == kinds.FIRST_WAVE]
         is_coming = any(target.kind != kinds.CRD and target.name == self._namespace for target in first_wave)
-        if self._parent or not first_wave or is_coming or engine.prerequisites.will_create_namespace(self._namespace):
+        is_coming = is_coming or Prediction("created", NAMESPACES.blank(None, self._namespace)) in predictions
+        if self._parent or not first_wave or is_coming:
             return
         try:
             self._cluster.apply(CONFIG_MAPS, self._as_target().manifest, Write(self._options.field_manager, True))
@@ -196,10 +204,9 @@ class ApplySet:
         except ApiError as error:
             raise SteadyStateError(f"{self._label} cannot be written: {error}", error.reason) from None
 
-    def forget_unwritten(self, targets: Sequence[Target], engine: Engine) -> None:
+    def forget_unwritten(self, written: Sequence[Target], engine: Engine) -> None:
         """Take back what `widen` added for objects that were then refused, such as a misspelt namespace."""
-        written = [target for target in targets if target.identity not in engine.batch.never_written]
-        if self._parent and len(written) < len(targets):
+        if self._parent:
             with suppress(ApiError):  # too wide a list is no loss
                 self._record(self._as_found | _Listed.of(written, self._namespace), engine)
 
@@ -221,7 +228,7 @@ class ApplySet:
                 if not self.seen_members.covers(resource, namespace):
                     for live in self._labelled(resource, namespace):
                         if identity_of(resource, live) not in named:
-                            self.seen_members.notice(resource, live)
+                            self.seen_members.note_listed(resource, live)
         except ApiError as error:
             raise SteadyStateError(
                 f"Nothing was pruned, because the set's members cannot be listed: {error}{self._way_out(error)}",
@@ -239,7 +246,7 @@ class ApplySet:
         try:
             newcomers = self._newcomers(recorded, needed, gone)
             if delete_parent and not remaining and not newcomers:
-                engine.delete_aside(self._as_target())
+                engine.delete([self._as_target()], Cause.RECORD).raise_first_error()
                 self._report.note_side_effect(f"{describe(self._parent)}: the set is empty, and its parent is deleted.")
                 self._note(None)
             else:
@@ -299,8 +306,8 @@ class ApplySet:
         if not self.seen_members.covers(resource, None):
             with suppress(ApiError):
                 for live in self._labelled(resource, None):
-                    self.seen_members.notice(resource, live)
-                self.seen_members.covered.add((resource.group, resource.kind, None))
+                    self.seen_members.note_listed(resource, live)
+                self.seen_members.note_whole_list(resource, None)
         return self.seen_members.covers(resource, None)
 
     def _labelled(self, resource: Resource, namespace: str | None) -> Iterator[Manifest]:
@@ -355,22 +362,9 @@ class ApplySet:
         }
         metadata["resourceVersion"] = dig(self._parent, "metadata", "resourceVersion", default="1")
         parent = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
-        self._note(self._written(parent, engine))
+        self._note(engine.store(CONFIG_MAPS, parent))
         self._report.note_side_effect(f"{describe(parent)}: the set's list of kinds and namespaces changes.")
 
     def _note(self, parent: Manifest | None) -> None:
         self._cluster.note_unsent(CONFIG_MAPS, self._parent, parent, self._options.field_manager)
         self._parent = parent
-
-    def _written(self, parent: Manifest, engine: Engine) -> Manifest:
-        """Check mode cannot ask the server while the namespace is yet to come, or a departing webhook yet to go."""
-        while not (self._is_predicted or engine.prerequisites.will_create_namespace(self._namespace)):
-            try:
-                return self._cluster.apply(
-                    CONFIG_MAPS, parent, Write(self._options.field_manager, self._options.dry_run)
-                )
-            except ApiError as error:
-                if not engine.unblock(self._as_target(), error):
-                    raise
-                self._is_predicted = self._options.dry_run
-        return parent

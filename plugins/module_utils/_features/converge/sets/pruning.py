@@ -11,17 +11,25 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
+from functools import partial
 
 from ...._base import kinds
 from ...._base.data import Manifest, describe, is_terminating, some_of, uid_of
 from ...._base.errors import InputError, SteadyStateError
-from ...._cluster.client import Cluster, Write
-from ...._engine.engine import Engine
-from ...._engine.guards import Cause
-from ...._engine.model import Identity, Options, Target, keep_annotation
-from ...._engine.plan.plans import Plan
-from ...._engine.report.report import Report
-from ...._engine.write.writer import Writer
+from ...._base.parallel import in_parallel
+from ...._cluster.client import Cluster
+from ...._engine import (
+    Action,
+    Cause,
+    Engine,
+    Identity,
+    Options,
+    Outcome,
+    OwnWrite,
+    Report,
+    Target,
+    keep_annotation,
+)
 from .parent import ApplySet
 from .take_back import manifest_was_whole_object, take_back
 
@@ -34,6 +42,9 @@ class Fate(Enum):
     OTHER_MANAGER = auto()
     NEWER = auto()
     LEFT_ALONE = auto()
+
+
+_ON_THEIR_WAY_OUT = (Fate.DELETE, Fate.TAKE_BACK, Fate.TERMINATING)
 
 
 @dataclass
@@ -49,6 +60,9 @@ class Pruning:
     gaps: Sequence[str] = ()  # each place in the input that unexpectedly gave no object, such as an empty file
     is_left_alone: Callable[[Target], bool] = lambda member: False
     wanted_later: Collection[Identity] = ()  # by another set of the same task, so never pruned early
+    has_failures: bool = False  # of the whole task
+    failures: list[Outcome] = field(default_factory=list)  # of the prune itself
+    _gone: set[Identity] = field(default_factory=set)
     _fates: list[tuple[Target, Fate]] | None = None
     _error: SteadyStateError | None = None  # why the members could not be listed
     _pruned: set[Identity] = field(default_factory=set)
@@ -69,52 +83,52 @@ class Pruning:
         self.leaving()
         return [each for each in self._with_fate(Fate.DELETE) if each.identity not in self.wanted_later]
 
-    def to_count(self) -> list[Target]:
-        """Return the members that count towards max_deletions now."""
-        due = self.to_delete()
-        in_use = self.engine.gate.in_use(due) if self.options.max_deletions is not None else {}
-        return [each for each in due if each.identity not in in_use]
+    def prune_early(self, blockers: Sequence[Target]) -> bool:
+        """Delete some members ahead of the rest, and wait until they are gone. Return whether they are."""
+        outcomes = self.engine.delete(self._not_pruned_yet(blockers), Cause.PRUNE, wait=True)
+        self._take_in(outcomes.eventful)
+        return not outcomes.failed
 
-    def prune_early(self, blockers: Sequence[Target]) -> None:
-        """Delete some members ahead of the rest, and wait until they are gone."""
-        self.engine.gate.count(self.to_count())
-        self.engine.delete([], self._not_pruned_yet(blockers), wait=True)
-
-    def prune(self) -> None:
-        """Remove what has left the set, once the input is applied."""
+    def prune(self, written: Sequence[Target]) -> None:
+        """Remove what has left the set, once the input is applied. `written` are the targets that may exist."""
         if self._can_prune():
             self._remove([])
-            written = [each for each in self.targets if each.identity not in self.engine.batch.never_written]
             self._narrow_parent(written, delete_parent=False)
 
-    def postpone(self) -> list[str]:
+    def postpone(self, written: Sequence[Target]) -> list[str]:
         """Return the uids of the members that a later call is to prune. If there are none, finish now."""
         if not (later := [each for each in self.leaving() if each.identity not in self._pruned]):
-            self.prune()
+            self.prune(written)
             return []
         if self._can_prune():
             self._pruned.update(each.identity for each in later)
             self._remove([])
         return [uid_of(each.manifest) for each in later]
 
-    def remove_set(self, with_unnamed: bool, before_deleting: Callable[[Sequence[Target]], None]) -> None:
+    def remove_set(self, with_unnamed: bool) -> None:
         """Take the targets out of the set. `with_unnamed`, the other members follow, and then the parent."""
-        named = [self._judged(each, Cause.REMOVAL) for each in self.engine.read(self.targets)]
-        if not with_unnamed or self.report.has_failures:
+        read = self.engine.read(self.targets)
+        self._take_in(read.failed)
+        named = [self._judged(each.target.with_live(each.live), Cause.REMOVAL) for each in read if not each.error]
+        if not with_unnamed or self.has_failures:
             self._fates = []
-        before_deleting([*(each for each, fate in named if fate is Fate.DELETE and each.live), *self.to_delete()])
         self._remove(named)
         if with_unnamed and self._can_prune():
             self._narrow_parent([], delete_parent=True, named=named)
 
     def _can_prune(self) -> bool:
-        if self.report.has_failures:
+        if self.has_failures:
             self.report.warn("Nothing was pruned, because an object failed.")
             return False
         self.leaving()
         if self._error:
             raise self._error
         return True
+
+    def _take_in(self, outcomes: Sequence[Outcome]) -> None:
+        self.failures += [each for each in outcomes if each.error]
+        self.has_failures = self.has_failures or bool(self.failures)
+        self._gone.update(each.target.identity for each in outcomes if each.is_written)
 
     def _remove(self, named: Sequence[tuple[Target, Fate]]) -> None:
         def among_named(*fates: Fate) -> list[Target]:
@@ -124,14 +138,12 @@ class Pruning:
         # A terminating custom resource still needs its operator, even if an earlier run deleted it. It is passed along
         # so that the operator's delete waits for it.
         terminating = [each for each in self._with_fate(Fate.TERMINATING) if kinds.is_custom(each.kind)]
-        self.engine.delete(
-            among_named(Fate.DELETE, Fate.GUARDED, Fate.TERMINATING),
-            [*pruned, *self._with_fate(Fate.GUARDED), *(terminating if pruned or named else [])],
-            cause=Cause.REMOVAL,
-        )
-        if not self.report.has_failures:
+        unnamed = [*pruned, *self._with_fate(Fate.GUARDED), *(terminating if pruned or named else [])]
+        to_delete = among_named(Fate.DELETE, Fate.GUARDED, Fate.TERMINATING)
+        self._take_in(self.engine.delete(to_delete, Cause.REMOVAL, pruned=unnamed).eventful)
+        if not self.has_failures:
             to_take_back = [*among_named(Fate.TAKE_BACK), *self._not_pruned_yet(self._with_fate(Fate.TAKE_BACK))]
-            self.engine.batch.run(self._take_back, to_take_back)
+            self._take_in(in_parallel(self._take_back, to_take_back, self.options.concurrency))
         for member in among_named(Fate.OTHER_MANAGER):
             self.report.skipped(member.manifest, "OtherManager", self._why_another_manager_keeps(member))
         for member in self._with_fate(Fate.OTHER_MANAGER):
@@ -148,16 +160,15 @@ class Pruning:
     def _narrow_parent(
         self, present: Sequence[Target], delete_parent: bool, named: Sequence[tuple[Target, Fate]] = ()
     ) -> None:
-        if self.report.has_failures:
+        if self.has_failures:
             return
         judged = [(each, fate) for each, fate in [*named, *(self._fates or [])] if each.live]
         # Check mode has deleted nothing, so it must be told which members a real run would no longer find.
-        gone = self.engine.gate.deleted | {uid_of(each.live or {}) for each, fate in judged if fate is Fate.TAKE_BACK}
+        gone = {uid_of(each.live or {}) for each, fate in judged if each.identity in self._gone}
         staying = [
             each
             for each, fate in judged
-            if fate not in (Fate.DELETE, Fate.TAKE_BACK, Fate.TERMINATING)
-            and self.members.membership.appliers(each.live or {})
+            if fate not in _ON_THEIR_WAY_OUT and self.members.membership.appliers(each.live or {})
         ]
         self.members.narrow([*present, *staying], gone if self.options.dry_run else (), self.engine, delete_parent)
 
@@ -189,7 +200,7 @@ class Pruning:
             return Fate.OTHER_MANAGER
         if self._is_newer_than_the_run(live):
             return Fate.NEWER
-        is_guarded = self.engine.gate.skip_reason(member, live, cause) is not None
+        is_guarded = self.engine.foresee(member, cause).action is Action.SKIPPED
         is_kept = keep_annotation(live) or keep_annotation(member.manifest)
         if not is_kept and (membership.only_patches(live) or membership.owns_only_some_fields(live)):
             # A manifest shows nothing of what is inside a Namespace or a volume, so repeating it proves nothing.
@@ -206,11 +217,13 @@ class Pruning:
             return False
         return bool(live["metadata"].get("creationTimestamp", "") > f"{began:%Y-%m-%dT%H:%M:%SZ}")
 
-    def _take_back(self, writer: Writer) -> None:
-        def change(live: Manifest, write: Write) -> Plan:
-            return take_back(self.cluster, writer.target, self.members.membership, live, write)
+    def _take_back(self, member: Target) -> Outcome:
+        membership = self.members.membership
 
-        writer.edit(change)
+        def change(live: Manifest) -> OwnWrite | None:
+            return partial(take_back, self.cluster, member, membership, live) if membership.holders(live) else None
+
+        return self.engine.edit(member.resource, member.live or {}, change)
 
     def _why_another_manager_keeps(self, member: Target) -> str:
         manager = self.members.membership.appliers(member.live or {})[0]

@@ -14,10 +14,7 @@ from dataclasses import replace
 from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, dig, with_annotations, with_metadata
 from ...._cluster.errors import ApiError
-from ...._engine.hooks import WriteHook
-from ...._engine.model import ObjectPolicy, PolicyWrapper, Target
-from ...._engine.report.report import Report
-from ...._engine.wait.readiness import has_condition
+from ...._engine import ObjectPolicy, PolicyWrapper, Report, Target, WriteHook, has_condition
 from .parent import ApplySet
 
 JOB_VERSION = "steadystate.k8s/job-version"
@@ -62,6 +59,7 @@ class SucceededJobs(WriteHook):
     def __init__(self, members: ApplySet, report: Report) -> None:
         self._members = members
         self._report = report
+        self.has_failed = False  # to record a success
 
     def has_succeeded(self, target: Target) -> bool:
         return target.runs_once and self._members.data.get(_key(target)) == _version(target.manifest)
@@ -74,6 +72,7 @@ class SucceededJobs(WriteHook):
             try:
                 self._members.update_data({_key(target): version}, "the record of its Jobs changes")
             except ApiError as error:
+                self.has_failed = True
                 self._report.failed_afterwards(target.manifest, error, live)
 
     def forget(self, targets: Sequence[Target]) -> None:

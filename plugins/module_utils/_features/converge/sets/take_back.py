@@ -10,10 +10,7 @@ from ...._base.fields.managed_fields import Ownership, fields_in
 from ...._base.names import LAST_APPLIED
 from ...._cluster.client import Cluster, Write
 from ...._cluster.errors import ApiError
-from ...._engine.model import Target
-from ...._engine.plan import rejections
-from ...._engine.plan.plans import UNCHANGED, Plan, whole_object_patch
-from ...._engine.plan.updates import owned_part
+from ...._engine import Edited, Target, is_invalid, owned_part, whole_object_patch
 from .additions import bookkeeping_of, overwritten, record_key, recorded_additions
 from .authorship import adds_nothing
 from .membership import Membership
@@ -53,7 +50,7 @@ def manifest_was_whole_object(cluster: Cluster, member: Target, manager: str) ->
     return not differences(live, answer)
 
 
-def take_back(cluster: Cluster, member: Target, membership: Membership, live: Manifest, write: Write) -> Plan:
+def take_back(cluster: Cluster, member: Target, membership: Membership, live: Manifest, write: Write) -> Edited:
     """Under each manager that holds the object, apply only those of its fields that the set did not add."""
     managers = membership.holders(live)
     bookkeeping = bookkeeping_of(live, membership.set_id)
@@ -73,11 +70,11 @@ def take_back(cluster: Cluster, member: Target, membership: Membership, live: Ma
         try:
             after = keeping(staying, manager)
         except ApiError as error:
-            if not rejections.is_invalid(error) or "uid" in str([cause.get("field") for cause in error.causes]):
+            if not is_invalid(error) or "uid" in str([cause.get("field") for cause in error.causes]):
                 raise
             after = keeping(fieldsets.subtract(owners.ours, bookkeeping), manager)
             msg = _VALUES_STAY
-    return Plan("updated", live, after, msg=msg, warnings=[f"{msg} {_HOW_TO_DELETE}"]) if managers else UNCHANGED
+    return Edited(after, msg, [f"{msg} {_HOW_TO_DELETE}"])
 
 
 def _ignore_warning(warning: str) -> None:

@@ -15,7 +15,7 @@ from ...._base.documents import Document
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import CRDS, Resource
 from ...._cluster.errors import ApiError
-from ...._engine.crds import schema_in
+from ...._engine import schema_in
 
 _FREE_FORM = "x-kubernetes-preserve-unknown-fields"
 # Go writes this null into every template that it exports, and drops it when it reads one.

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...._base import kinds
 from ...._base.data import Manifest, dig
-from ...._engine.model import Options, Target
+from ...._engine import Options, Target
 
 # A webhook's own certificate often comes from these objects, so they cannot wait for it.
 _CERTIFICATES = "cert-manager.io"

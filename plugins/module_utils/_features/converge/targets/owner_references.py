@@ -10,8 +10,7 @@ from ...._base.data import Manifest, describe, dig, with_metadata
 from ...._base.errors import InputError
 from ...._cluster.client import Cluster
 from ...._cluster.errors import ApiError
-from ...._engine.model import Target, owner_identity
-from ...._engine.report.report import Report
+from ...._engine import Report, Target, owner_identity
 
 _ALIASES = {"api_version": "apiVersion", "block_owner_deletion": "blockOwnerDeletion"}
 _STRING_KEYS = ("apiVersion", "kind", "name", "uid", "namespace")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ...._base import kinds
 from ...._base.data import Manifest, describe, dig
-from ...._engine.model import CREATE_ONLY, Identity, Options, Target, is_annotated, owner_identity
+from ...._engine import CREATE_ONLY, Identity, Options, Target, is_annotated, owner_identity
 
 _REPLICAS = ("spec", "replicas")
 _AUTOSCALERS = {("autoscaling", "HorizontalPodAutoscaler"), ("keda.sh", "ScaledObject")}

@@ -14,9 +14,7 @@ from ...._base.fields.compare import differences, pointer
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import CRDS, Resource
 from ...._cluster.errors import ApiError, KindNotServed
-from ...._engine.crds import served_by
-from ...._engine.model import Identity, ObjectPolicy, Target
-from ...._engine.report.report import Report
+from ...._engine import Identity, ObjectPolicy, Report, Target, served_by
 from .nulls import Schemas
 
 _WAIT_IF_DEFINED = 10
@@ -40,9 +38,10 @@ def resolve(
     state: str,
     policy: ObjectPolicy,
     predicted_crds: Sequence[Manifest] = (),
-) -> list[Target]:
-    """Return one target for each object. Only with the state `present` must its kind be served.
+) -> tuple[list[Target], bool]:
+    """Return one target for each object, and whether any has failed since its API is down.
 
+    Only with the state `present` must its kind be served.
     `predicted_crds` are those that earlier tasks would have installed, if they had not run in check mode.
     """
     absent = state == "absent"
@@ -54,6 +53,7 @@ def resolve(
     defined = {(resource.api_version, resource.kind): resource for resource in installed}
     schemas = Schemas(cluster, installed, report.warn)
     found: dict[Identity, tuple[Target, str]] = {}
+    has_failures = False
     for document in documents:
         manifest, origin, release = document.manifest, document.origin, document.release
         try:
@@ -75,6 +75,7 @@ def resolve(
         except ApiError as error:
             if error.code < 500:
                 raise
+            has_failures = True
             report.failed(
                 manifest, ApiError(error.code, {"reason": error.reason, "message": f"Its API is down: {error}"})
             )
@@ -91,7 +92,7 @@ def resolve(
                 f"{describe(target.manifest)} is given twice, and the copies differ at {pointer(changed[0])} "
                 f"({first_origin}; {origin}). Remove one."
             )
-    return [target for target, origin in found.values()]
+    return [target for target, origin in found.values()], has_failures
 
 
 def _discover(cluster: Cluster, manifest: Manifest, state: str) -> Resource | None:

@@ -12,7 +12,7 @@ from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, describe, key_text, labels_of, with_metadata
 from ...._base.errors import InputError
 from ...._base.fields.ignored_fields import parse_path, split_path
-from ...._engine.model import CREATE_ONLY, KEEP, PHASE, Phase, Target, WaitFor, annotated_phase
+from ...._engine import CREATE_ONLY, KEEP, PHASE, Phase, Target, WaitFor, annotated_phase
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ from ...._base.documents import Document
 from ...._base.kinds import group_kind
 from ...._cluster.client import Cluster
 from ...._cluster.errors import ApiError
-from ...._engine.model import Identity, Target
-from ...._engine.report.report import Report
+from ...._engine import Identity, Report, Target
 from ..charts.helm_annotations import as_hook, events_of, is_skipped_hook
 from .rules import Rule, is_skipped, with_annotated_phase
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from ...._base.data import annotations_of, dig, with_annotations
 from ...._base.fields import fieldsets
 from ...._base.fields.managed_fields import Ownership
-from ...._engine.model import Target
+from ...._engine import Target
 from .kinds import FIELD_MANAGER
 from .targets import must_be_replaced
 

@@ -9,7 +9,7 @@ from ...._base.data import Manifest, describe, dig, is_terminating, owner_refere
 from ...._cluster.client import Write, version_guard
 from ...._cluster.discovery import CLAIMS, SECRETS, Resource
 from ...._controller.context import Context
-from ...._engine.model import Target
+from ...._engine import Target
 from .family import Family, failure_of
 from .kinds import FIELD_MANAGER
 from .lists import Lists

@@ -8,9 +8,7 @@ from dataclasses import replace
 from ...._base.data import Manifest, controller_of, describe, dig
 from ...._cluster.discovery import SECRETS
 from ...._controller.context import Context
-from ...._engine.engine import Engine
-from ...._engine.model import ObjectPolicy, SkipReason, Target
-from ...._engine.report.report import Report
+from ...._engine import Engine, ObjectPolicy, Report, SkipReason, Target
 from ..core.objects import Resource
 from ..core.scope import Run
 from ..stack import children
@@ -43,7 +41,9 @@ def rendered_with_credentials(
         rendered = children(run, parents)
         secrets = {describe(each): each for one in rendered for each in one.configuration.credential_secrets}
         targets = [_target(secret, source) for name, secret in secrets.items() if name not in done]
-        done.update(describe(each.manifest) for each in engine.apply(targets, keep=True))
+        done.update(
+            describe(each.target.manifest) for each in engine.apply(targets) if not (each.error or each.skip_reason)
+        )
         lost = [each.manifest for each in targets if describe(each.manifest) not in done]
         if not lost:
             return rendered

@@ -10,8 +10,7 @@ from ...._base.data import Manifest, describe
 from ...._base.errors import SteadyStateError
 from ...._cluster.discovery import Resource as ApiResource
 from ...._cluster.errors import is_connection_failure
-from ...._engine.model import Identity, Target
-from ...._engine.report.report import WRITES, Report
+from ...._engine import WRITES, Identity, Report, Target
 from ..core.objects import Resource
 from ..workloads.model import Children, Workload
 

@@ -6,35 +6,32 @@ Removals come last, and only if nothing has failed. Without this, such a child w
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ...._base.data import Manifest, dig, labels_of
 from ...._controller.context import Context
-from ...._engine.model import Options, Target
-from ...._engine.report.report import Report
-from ...._engine.write.blockers import Blocked, Blockers
-from ...._engine.write.node_ports import PortMoves
+from ...._engine import Blocked, EarlyPrune, Options, Target, WriteHook
 from . import adoption, removal
 from .family import Family, active
 
 
-class Obstacles(Blockers):
+class Obstacles(WriteHook):
     def __init__(self, context: Context, options: Options, families: Sequence[Family], adopt: bool) -> None:
-        super().__init__(context.report, PortMoves(context.cluster, options, []), None)
         self._context = context
         self._options = options
         self._families = families
         self._adopt = adopt
-        self._blockers: dict[Family, Blockers] = {}
+        self._blockers: dict[Family, EarlyPrune] = {}
 
-    def clear(self, blocked: Sequence[Blocked]) -> list[Blocked]:
+    def unblock(self, blocked: Sequence[Blocked], may_delete: bool) -> list[Blocked]:
         """Let a node port or an address move between one parent's Services. Return those that are worth a retry."""
         services = [each for each in blocked if each.target.resource.kind == "Service"]
         again: list[Blocked] = []
         for family in active(self._families):
             if own := [each for each in services if each.target.identity in family.targets]:
                 with family.failing_alone():
-                    again += self._of_family(family).clear(own)
+                    again += self._of_family(family).unblock(
+                        own, may_delete=True
+                    )  # Other parents' failures do not count.
         return again
 
     def remove_budgets_of(self, family: Family, pod: Manifest) -> None:
@@ -65,24 +62,17 @@ class Obstacles(Blockers):
         due = adoption.released(self._context, children) if self._adopt else children
         removal.delete(self._context, self._options, {family: due})
 
-    def _of_family(self, family: Family) -> Blockers:
+    def _of_family(self, family: Family) -> EarlyPrune:
+        def prune(blockers: Sequence[Target]) -> bool:
+            self.remove(family, blockers)
+            return True
+
         if family not in self._blockers:
-            moves = PortMoves(self._context.cluster, self._options, list(family.targets.values()))
-            # The run's own report has the failures of other parents, which must not stop this one.
-            self._blockers[family] = Blockers(Report(), moves, _FormerServices(self, family))
+            wanted = list(family.targets.values())
+            self._blockers[family] = EarlyPrune(
+                self._context.cluster, self._options, wanted, lambda: _former(family, "Service"), prune
+            )
         return self._blockers[family]
-
-
-@dataclass
-class _FormerServices:
-    obstacles: Obstacles
-    family: Family
-
-    def to_delete(self) -> list[Target]:
-        return _former(self.family, "Service")
-
-    def prune_early(self, blockers: Sequence[Target]) -> None:
-        self.obstacles.remove(self.family, blockers)
 
 
 def _former(family: Family, kind: str) -> list[Target]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...._base.data import Manifest, controller_of, dig, labels_of, owner_references_of, uid_of, with_labels
-from ...._engine.model import SkipReason
+from ...._engine import SkipReason
 from ..core.objects import Resource
 
 FINALIZER = "apps.victoriametrics.com/finalizer"

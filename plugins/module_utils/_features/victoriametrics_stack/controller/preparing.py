@@ -8,9 +8,7 @@ from dataclasses import replace
 from ...._base.data import describe
 from ...._base.errors import SteadyStateError
 from ...._cluster.client import Cluster
-from ...._engine.engine import Engine
-from ...._engine.model import UNREAD, Identity, Target
-from ...._engine.report.report import Report
+from ...._engine import UNREAD, Engine, Identity, Report, Target
 from ..workloads.model import Children
 from .data_guard import raise_if_data_is_left_behind
 from .family import Family, active, failure_of
@@ -42,7 +40,7 @@ def read_unlisted(families: Sequence[Family], engine: Engine, lists: Lists, repo
     """What lacks a child's label was not listed, and may still have a child's name."""
     unread = [(family, each) for family in active(families) for each in family.targets.values() if each.live is UNREAD]
     distinct = {target.identity: target for family, target in unread}
-    read = {each.identity: each.live for each in engine.read(list(distinct.values()))}
+    read = {each.target.identity: each.live for each in engine.read(list(distinct.values())) if not each.error}
     for family, target in unread:
         if target.identity not in read:
             family.failure = family.failure or failure_of(target.manifest, report)

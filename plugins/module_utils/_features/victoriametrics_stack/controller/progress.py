@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ...._base.data import Manifest, annotations_of, controller_of, describe, dig, is_terminating, labels_of, uid_of
-from ...._engine.wait.readiness import condition_of, pending
+from ...._engine import condition_of, pending
 from .ownership import controller_uid
 
 _REVISION = "controller-revision-hash"

@@ -8,9 +8,7 @@ from ...._base.data import Manifest, dig, is_object_name, labels_of, owner_refer
 from ...._cluster.discovery import Resource as ApiResource
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
-from ...._engine.engine import Engine
-from ...._engine.model import Holdings, ObjectPolicy, Options, SkipReason, Target
-from ...._engine.plan.observe import grouped
+from ...._engine import Cause, Engine, Holdings, ObjectPolicy, Options, SkipReason, Target, grouped
 from ..core.objects import Resource, is_namespace_name
 from .family import Family, active, failure_of
 from .kinds import RBAC_GROUP, WORKLOAD_KINDS
@@ -91,7 +89,9 @@ def delete(
     # Only a StatefulSet can take claims with it, so only for those does the gate look for dependents.
     everything = [*orphaned, *(target for targets in due.values() for target in targets)]
     for may_own_claims, targets in grouped(everything, lambda target: target.resource.kind == "StatefulSet").items():
-        Engine(context.cluster, options, context.report, holdings=Holdings() if may_own_claims else None).prune(targets)
+        Engine(context.cluster, options, context.report, holdings=Holdings() if may_own_claims else None).delete(
+            targets, Cause.PRUNE
+        )
     for family, own in due.items():
         if failed := [each for each in own if context.report.row_of(each.manifest).get("action") == "failed"]:
             family.failure = failure_of(failed[0].manifest, context.report)

@@ -16,8 +16,7 @@ from ...._cluster.discovery import PODS
 from ...._cluster.errors import ApiError
 from ...._cluster.retry import is_conflict_or_gone
 from ...._controller.context import Context
-from ...._engine.engine import Engine
-from ...._engine.model import UNREAD, Target
+from ...._engine import UNREAD, Engine, Target
 from . import progress
 from .family import Family
 from .kinds import FIELD_MANAGER
@@ -129,7 +128,7 @@ class Rollout:
         if honours_budgets:
             self.obstacles.remove_budgets_of(self.family, pod)
         if not self.context.dry_run:
-            self.engine.gate.replace_pod(pod, _WRITE, honours_budgets)
+            self.engine._gate.replace_pod(pod, _WRITE, honours_budgets)
         self._note_replaced(pod)
 
     def _note_replaced(self, pod: Manifest) -> None:

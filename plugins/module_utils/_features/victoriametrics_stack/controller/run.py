@@ -10,11 +10,11 @@ from typing import Any
 
 from ...._base.data import is_terminating, plain
 from ...._base.errors import InputError, SteadyStateError
+from ...._base.parallel import in_parallel
 from ...._cluster.errors import KindNotServed
 from ...._controller.context import Context, all_objects
 from ...._controller.controller import Arguments, Controller
-from ...._engine.engine import Engine
-from ...._engine.model import Options
+from ...._engine import Engine, Options
 from ..core.scope import Run
 from ..core.settings import Settings
 from ..stack import PARENTS, all_problems, is_active
@@ -77,7 +77,8 @@ def run(context: Context, settings: StackSettings) -> dict[str, Any]:
     preparing.read_unlisted(families, engine, lists, context.report)
     preparing.check(families, found)
 
-    obstacles = engine.phases.blockers = Obstacles(context, options, families, settings.adopt)
+    obstacles = Obstacles(context, options, families, settings.adopt)
+    engine = Engine(context.cluster, options, context.report, [obstacles])
     writing.configure(families, lists)
     rollouts = Rollouts(writing, obstacles, families, 0 if context.run_again else settings.wait_timeout)
     rollouts.advance(lists)
@@ -89,7 +90,7 @@ def run(context: Context, settings: StackSettings) -> dict[str, Any]:
             if family.is_applied:
                 adoption.finish(context, source, family)
     remove(context, options, families, found.of_parents_that_are_gone(context, source, settings.kinds))
-    parents = engine.batch.map(partial(statuses.conclude, context), families)
+    parents = in_parallel(partial(statuses.conclude, context), families)
     return {"parents": parents, "problems": problems, "restarts": sorted(writing.restarts)}
 
 
@@ -99,9 +100,9 @@ def _live_children(
     served = filter(None, (context.cluster.discovery.find(*kind) for kind in OUTPUT_KINDS))
     outputs = [each for each in served if each.namespaced or not context.namespaces]
     selected = statuses.selected_kinds(settings.kinds)
-    engine.batch.map(source.listed, selected)
+    in_parallel(source.listed, selected)
     others = [each for each in outputs if each.kind not in selected]
-    for resource, listed in zip(others, engine.batch.map(lists.of, others)):
+    for resource, listed in zip(others, in_parallel(lists.of, others)):
         is_needed = resource.namespaced or settings.rendering.trusted_namespaces
         for scope, error in listed.failures.items():
             if is_needed or error.code != 403:
@@ -113,7 +114,7 @@ def _families(context: Context, settings: StackSettings, engine: Engine, source:
     """Return one for each parent that is ours to work on, and say why the others are not."""
     report = context.report
     retired = [RETIRED_KIND] if "VLSingle" in settings.kinds else []
-    engine.batch.map(source.listed, [*settings.kinds, *retired])
+    in_parallel(source.listed, [*settings.kinds, *retired])
     for each in (listed for kind in retired for listed in source.listed(kind)):
         report.skipped(each.manifest, "Retired", "This kind is retired, and is left alone. Use a VLSingle.")
     families = []

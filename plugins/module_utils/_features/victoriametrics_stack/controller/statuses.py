@@ -8,13 +8,13 @@ from functools import partial
 
 from ...._base.data import Manifest, describe, is_terminating, uid_of
 from ...._base.errors import InputError
+from ...._base.parallel import in_parallel
 from ...._cluster.client import Write, version_guard
 from ...._cluster.discovery import Resource as ApiResource
 from ...._cluster.errors import ApiError
 from ...._cluster.retry import retry_on_conflict
 from ...._controller.context import Context
-from ...._engine.engine import Engine
-from ...._engine.report.report import shortened
+from ...._engine import Engine, shortened
 from ..core.objects import Problem, Resource
 from ..core.status import child_status, condition_type, parent_status
 from ..stack import CHILDREN, PARENTS
@@ -106,7 +106,7 @@ def write_selected(
     def write(pair: tuple[Resource, dict[str, list[Problem]]]) -> None:
         _write_selected(context, source, *pair, undecided)
 
-    engine.batch.map(write, due)
+    in_parallel(write, due)
     for name, own in verdicts.items():
         messages = dict.fromkeys(problem.msg for found in own.values() for problem in found)
         if messages and (broken := self_scrapes.get(name) or selected.get(name)):

@@ -8,7 +8,7 @@ from ...._base.data import Manifest, annotations_of, dig, with_annotations
 from ...._base.fields.compare import same
 from ...._base.fields.managed_fields import Ownership
 from ...._base.kinds import Path
-from ...._engine.model import ObjectPolicy, SkipReason, Target
+from ...._engine import ObjectPolicy, SkipReason, Target
 from ..core.objects import Resource
 from ..workloads.model import Workload
 from .kinds import FIELD_MANAGER

@@ -6,7 +6,7 @@ import time
 from collections.abc import Sequence
 
 from ...._base.data import Manifest, is_terminating, uid_of
-from ...._engine.plan.observe import MAX_SINGLE_GETS
+from ...._engine import MAX_SINGLE_GETS
 from . import claims, statuses
 from .family import Family, active
 from .lists import Lists

@@ -10,9 +10,7 @@ from ...._cluster.client import Write
 from ...._cluster.discovery import CLAIMS, PODS
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
-from ...._engine.engine import Engine
-from ...._engine.model import Target
-from ...._engine.plan.observe import grouped
+from ...._engine import Action, Engine, Target, grouped
 from ..stack import is_active
 from . import adoption, claims
 from .additions import with_additions
@@ -59,7 +57,11 @@ class Writing:
         for target in self._leaving_among(held):  # the finalizer would keep it from going
             with families[target.identity].failing_alone():
                 sent[target.identity] = self._released(sent.pop(target.identity))
-        written = {each.identity: each for each in self.engine.apply(list(sent.values()), keep=True)}
+        written = {
+            each.target.identity: each.target.with_live(each.live)
+            for each in self.engine.apply(list(sent.values()), keep=True)
+            if not (each.error or each.skip_reason)
+        }
         for identity, target in sent.items():
             family = families[identity]
             family.take_outcome(target, written.get(identity), self.context.report)
@@ -74,7 +76,7 @@ class Writing:
     def _released(self, target: Target) -> Target:
         [target] = adoption.released(self.context, [target])
         if is_terminating(target.live or {}) and not dig(target.live, "metadata", "finalizers"):
-            self.engine.prerequisites.note_unblocked(target)
+            self.engine._prerequisites.note_unblocked(target)
             return replace(target, live=None)
         return target
 
@@ -87,7 +89,9 @@ class Writing:
             ),
         )
         services = [each for each in leaving.get(False, []) if each.resource.kind == "Service"]
-        return leaving.get(True, []) + self.engine.recreations_among(services)
+        return leaving.get(True, []) + [
+            each for each in services if self.engine.foresee(each).action is Action.RECREATED
+        ]
 
     def _hasten_rule_files(self, family: Family, lists: Lists) -> None:
         """The kubelet refreshes a pod's files at once when the pod changes, and otherwise within a minute or two."""

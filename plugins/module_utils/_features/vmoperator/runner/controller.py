@@ -8,6 +8,7 @@ from typing import Any
 
 from ...._base.data import check_object_name, some_of
 from ...._base.errors import SteadyStateError
+from ...._base.parallel import in_parallel
 from ...._controller.context import Context
 from ...._controller.controller import Arguments, Controller, Permission
 from ..controller import GROUP, namespaces_in
@@ -40,9 +41,7 @@ def run(context: Context, settings: RunnerSettings) -> dict[str, Any]:
         chosen = [seen for seen in found if not settings.names or name_of(seen.vm) in settings.names]
         # Every VM is planned before any is written, since a plan depends on those before it.
         plans = [(seen, _planned_with_claims_reserved(seen, settings.common)) for seen in chosen]
-        outcomes += writer.engine.batch.map(
-            lambda pair: Reconciler(writer, settings.common, pair[0]).run(pair[1]), plans
-        )
+        outcomes += in_parallel(lambda pair: Reconciler(writer, settings.common, pair[0]).run(pair[1]), plans)
     if missing := sorted(set(settings.names) - {name_of(outcome.vm) for outcome in outcomes}):
         context.report.warn(f"names: no VirtualMachine was found for {some_of(missing)}.")
     return {"pending": report_outcomes(outcomes, writer.report)}

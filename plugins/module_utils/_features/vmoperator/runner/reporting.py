@@ -6,7 +6,7 @@ from typing import Any
 
 from ...._base.data import Manifest, describe
 from ...._base.errors import SteadyStateError
-from ...._engine.report.report import Report
+from ...._engine import Report
 
 MANAGERS_ANNOTATION = "vmoperator.jdrupes.org/version"
 _ADVICE_FOR_CONVERGE = " To set only a part of an object, use state=patched."

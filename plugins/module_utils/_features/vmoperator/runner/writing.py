@@ -13,8 +13,7 @@ from ...._cluster.discovery import CLAIMS, CONFIG_MAPS, PODS, Resource
 from ...._cluster.errors import ApiError
 from ...._cluster.retry import is_conflict_or_gone, retry_on_conflict
 from ...._controller.context import Context
-from ...._engine.engine import Engine
-from ...._engine.model import ObjectPolicy, Options, SkipReason, Target
+from ...._engine import Cause, Engine, ObjectPolicy, Options, SkipReason, Target
 from ...._engine.plan.creation import create, only_if_absent
 from ..fleet import FIELD_MANAGER as VM_FIELD_MANAGER
 from .children import Claim
@@ -61,6 +60,7 @@ class ChildWriter:
             FIELD_MANAGER, context.dry_run, adopt_managers=[_MANAGERS_FIELD_MANAGER], namespaces=context.namespaces
         )
         self.engine = Engine(self.cluster, options, self.report)
+        self._unreported = Engine(self.cluster, options)
 
     def apply_config_map(self, wanted: Manifest, live: Manifest | None) -> Manifest:
         """Return the ConfigMap as it is afterwards."""
@@ -68,21 +68,28 @@ class ChildWriter:
             wanted = {**wanted, "data": {**wanted["data"], CONFIG_KEY: live_text(live)}}
         if live and _is_in_step(wanted, live):
             return live
-        return self.engine.apply_one(Target(CONFIG_MAPS, wanted, live, _AsItWasRead(wanted, live))) or wanted
+        return self._apply(Target(CONFIG_MAPS, wanted, live, _AsItWasRead(wanted, live))) or wanted
+
+    def _apply(self, target: Target) -> Manifest | None:
+        outcome = self._unreported.apply([target], keep=True).of(target)
+        if outcome.error:
+            raise outcome.error
+        self.report.record(outcome)
+        return outcome.live
 
     def version_after(self, written: Manifest) -> str:
         """A dry run leaves an object's resourceVersion as it is."""
         return UNKNOWN_VERSION if self.dry_run and self.report.action_on(written) else version_of(written)
 
     def apply_service(self, wanted: Manifest, live: Manifest | None) -> None:
-        self.engine.apply_one(Target(SERVICES, wanted, live, _StillTheVms(labels_of(wanted)[INSTANCE])))
+        self._apply(Target(SERVICES, wanted, live, _StillTheVms(labels_of(wanted)[INSTANCE])))
 
     def delete_service(self, live: Manifest) -> None:
-        self.engine.prune([Target(SERVICES, live, live, _StillTheVms(labels_of(live)[INSTANCE]))])
+        self.engine.delete([Target(SERVICES, live, live, _StillTheVms(labels_of(live)[INSTANCE]))], Cause.PRUNE)
 
     def delete_pod(self, pod: Manifest) -> None:
         """The pod keeps its grace period, in which the guest powers down."""
-        self.engine.delete([Target(PODS, pod, pod, _SamePod(uid_of(pod)))])
+        self.engine.delete([Target(PODS, pod, pod, _SamePod(uid_of(pod)))], Cause.ABSENT)
 
     def create_pod(self, pod: Manifest) -> None:
         self._create(pod, partial(self.cluster.create, PODS, pod, self._write(pod)))

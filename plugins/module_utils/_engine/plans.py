@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from ..._base.data import Manifest
-from ..._base.fields.compare import pointer
+from .._base.data import Manifest
+from .._base.fields.compare import pointer
 
 
 @dataclass(frozen=True)
