@@ -8,11 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ...._base.yaml_writer import YamlWriter
 from .objects import Problem, Resource, Source
 from .platform import Platform
 from .settings import Settings
 from .versions import why_unsupported
-from .yaml_text import YamlWriter
+from .yaml_text import program_writer
 
 MOST_PROBLEMS = 20  # for one object, and as many warnings
 # One Secret or selector may be written once for each item of a list, so a small object can give a huge text.
@@ -38,7 +39,7 @@ class Run:
 
     @cached_property
     def writer(self) -> YamlWriter:
-        return YamlWriter(self.settings.allowed_env_placeholders)
+        return program_writer(self.settings.allowed_env_placeholders)
 
 
 class Scope:

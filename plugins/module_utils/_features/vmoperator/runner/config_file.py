@@ -1,20 +1,19 @@
 """The runner's config.yaml as text.
 
-A quiet run writes each VM's file in order to compare it, and parses one only if the texts differ. PyYAML would spend
-most of such a run on either, so the few forms that JSON-shaped data needs are written here.
+A quiet run writes each VM's file in order to compare it, and parses one only if the texts differ.
 """
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from ...._base.data import Manifest, dig
 from ...._base.errors import InputError
 from ...._base.masking import MASK, Masking, without_url_logins
 from ...._base.yaml_reader import read_documents
+from ...._base.yaml_writer import Layout, YamlWriter
 
 CONFIG_KEY = "config.yaml"
 _TOP = "/Runner"
@@ -23,12 +22,13 @@ _COUNTER = re.compile(r'^  "resetCounter": (\d{1,18})$', re.MULTILINE)
 _RELOAD_COMMENT = re.compile(r"^# Reloaded before a reset, at version .*\n", re.MULTILINE)
 _ESCAPED = re.compile(r"[^ !#-\[\]-~]")
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n"}
-_LONGEST_SIMPLE_KEY = 1000  # YAML allows 1024 characters
+# YAML allows a simple key of 1024 characters.
+_LAYOUT = Layout(sorts_keys=False, indents_lists=True, inlines_nested_lists=True, longest_simple_key=1000)
 
 
 def config_text(config: Manifest) -> str:
     """Write YAML 1.1 in ASCII, with every string in quotes."""
-    return _HEADER + "".join(_mapping_lines({_TOP: config}, ""))
+    return _HEADER + YamlWriter(_LAYOUT, _quoted).text({_TOP: config})
 
 
 def live_text(config_map: Manifest | None) -> str:
@@ -94,37 +94,6 @@ def without_cloud_init_data(text: str, other: str, side: str) -> str:
 def _as_json(value: Any) -> str:
     """Python takes 2 and 2.0 for equal, and cloud-init does not."""
     return json.dumps(value, sort_keys=True)
-
-
-def _mapping_lines(mapping: Manifest, indent: str) -> Iterator[str]:
-    for name, value in mapping.items():
-        key = _quoted(name)
-        start = f"{indent}{key}:" if len(key) <= _LONGEST_SIMPLE_KEY else f"{indent}? {key}\n{indent}:"
-        if value and value.__class__ in (dict, list):
-            yield f"{start}\n{_block(value, indent + '  ')}"
-        else:
-            yield f"{start} {_scalar(value)}\n"
-
-
-def _block(value: Any, indent: str) -> str:
-    if isinstance(value, dict):
-        return "".join(_mapping_lines(value, indent))
-    return "".join(
-        f"{indent}- {_block(item, indent + '  ').lstrip(' ')}"
-        if item and item.__class__ in (dict, list)
-        else f"{indent}- {_scalar(item)}\n"
-        for item in value
-    )
-
-
-def _scalar(value: Any) -> str:
-    if value.__class__ is str:
-        return _quoted(value)
-    if value.__class__ is int:
-        return str(value)
-    text = json.dumps(value)
-    # In YAML 1.1, 1e+20 is a string, and 1.0e+20 a number.
-    return text.replace("e", ".0e") if isinstance(value, float) and "." not in text else text
 
 
 def _quoted(text: str) -> str:
