@@ -12,13 +12,13 @@ from typing import Any
 
 from ....module_utils._base.data import check_namespaces, plain, type_name
 from ....module_utils._base.errors import InputError
+from ....module_utils._base.options import checked
 from ....module_utils._base.redaction import Redactor, shown
 from ....module_utils._base.yaml_reader import read_documents
 from ....module_utils._controller.controller import Arguments, Controller
 from ....module_utils._manager.registry import CONTROLLERS, REGISTRY, chosen
 from ....module_utils._manager.variables import COMMON_NAMESPACES, RECONCILE, Variable, variables_of
 from ....module_utils._options import CONNECTION_OPTIONS
-from .arguments import checked
 
 MOST_BYTES = 4 * 2**20
 _FEATURES = f"{Controller.__module__.rpartition('._controller')[0]}._features"

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ...._base.data import Manifest
+from ...._base.field_tables import ANYTHING, FILLED, TEXTS, each, map_of, object_of, rows, with_unique_names
 from ..core.embedded import parsed
-from ..core.fields import ANYTHING, FILLED, TEXTS, each, map_of, object_of, rows, with_unique_names
 from ..core.marks import marked
 from ..core.references import read_text
 from ..core.scope import Scope

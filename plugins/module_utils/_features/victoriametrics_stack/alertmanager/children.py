@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ...._base.data import Manifest
+from ...._base.field_tables import FILLED, each, object_of, rows, with_unique_names
 from ..core.admission import Candidate, Claim
-from ..core.fields import FILLED, each, object_of, rows, with_unique_names
 from ..core.scope import Scope
 from .inheritance import check_inheritance
 from .intervals import TIME_INTERVAL

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ...._base.data import Manifest
+from ...._base.field_tables import each, object_of, rows, then
 from ..core.admission import Candidate, admit
-from ..core.fields import each, object_of, rows, then
 from ..core.references import REFERENCE, read_bytes
 from ..core.results import Configuration, Document, base_name
 from ..core.scope import Scope

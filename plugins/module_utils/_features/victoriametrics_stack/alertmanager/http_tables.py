@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ...._base.data import Manifest
-from ..core.credentials import TLS_FORMS, authorization_block, basic_block, oauth2_block, tls_block
-from ..core.fields import (
+from ...._base.field_tables import (
     FLAG,
     TEXTS,
     at_least_one,
@@ -18,6 +17,7 @@ from ..core.fields import (
     strictly,
     then,
 )
+from ..core.credentials import TLS_FORMS, authorization_block, basic_block, oauth2_block, tls_block
 from ..core.references import FILE, FILLED_SECRET, SECRET
 from ..core.scope import Scope
 from ..languages.urls import is_header_name, scheme_of

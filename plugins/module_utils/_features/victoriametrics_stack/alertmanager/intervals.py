@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from ...._base.data import Manifest
-from ..core.fields import FILLED, Converter, checked, each, object_of, rows
+from ...._base.field_tables import FILLED, Converter, checked, each, object_of, rows
 from ..core.scope import Scope
 
 _WEEKDAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...._base.data import Manifest, dig
-from ..core.fields import (
+from ...._base.field_tables import (
     ANYTHING,
     COUNT,
     FILLED,

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from ...._base.data import Manifest
-from ..core.fields import FILLED, FLAG, TEXTS, Table, checked, each, object_of, rows, strictly
+from ...._base.field_tables import FILLED, FLAG, TEXTS, Table, checked, each, object_of, rows, strictly
 from ..core.scope import Scope
 from ..languages.quantities import alertmanager_duration_fault, alertmanager_period_fault
 from ..languages.queries import matchers_fault

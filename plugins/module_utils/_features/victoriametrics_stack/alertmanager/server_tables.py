@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ...._base.data import Manifest
-from ..core.fields import (
+from ...._base.field_tables import (
     FILLED,
     FLAG,
     TEXT,

@@ -3,8 +3,20 @@
 from __future__ import annotations
 
 from ...._base.data import Manifest
+from ...._base.field_tables import (
+    FILLED,
+    FLAG,
+    TEXT_MAP,
+    TEXTS,
+    Converter,
+    Finish,
+    Table,
+    checked,
+    object_of,
+    rows,
+    snake,
+)
 from ..languages.urls import proxy_url_fault
-from .fields import FILLED, FLAG, TEXT_MAP, TEXTS, Converter, Finish, Table, checked, object_of, rows, snake
 from .references import EITHER_AS_FILE, FILE, SECRET, SECRET_AS_FILE, SECRET_IF_NAMED, SECRET_OR_CONFIG_MAP
 from .scope import Scope
 

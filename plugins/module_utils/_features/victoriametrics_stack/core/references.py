@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from ...._base.data import Manifest, is_object_name
-from .fields import FLAG, TEXT, Converter, object_of, rows, then
+from ...._base.field_tables import FLAG, TEXT, Converter, object_of, rows, then
 from .marks import ParentSecretText, ParentText, SecretText, UnreadText
 from .objects import Forbidden, Resource, stored_value
 from .scope import Scope

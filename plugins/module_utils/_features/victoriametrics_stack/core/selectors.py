@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from ...._base.data import Manifest, is_object_name
-from .fields import TEXT_MAP, TEXTS, each, object_of, rows
+from ...._base.field_tables import TEXT_MAP, TEXTS, each, object_of, rows
 from .objects import Resource, Source
 from .scope import Scope
 

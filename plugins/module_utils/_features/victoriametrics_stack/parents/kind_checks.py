@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable
 
 from ...._base.data import Manifest, dig
+from ...._base.field_tables import at_most_one, each, with_unique_names
 from ..alertmanager.base import base_of
 from ..core.embedded import parsed
-from ..core.fields import at_most_one, each, with_unique_names
 from ..core.results import base_name
 from ..core.scope import Scope
 from ..rules.generator import has_notifier

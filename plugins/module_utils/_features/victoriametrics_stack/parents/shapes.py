@@ -11,8 +11,20 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...._base.data import Manifest
+from ...._base.field_tables import (
+    ANYTHING,
+    FLAG,
+    NUMBER,
+    NUMBER_OR_TEXT,
+    TEXT,
+    Converter,
+    Row,
+    each,
+    map_of,
+    object_of,
+    then,
+)
 from ...._base.quantity import canonical, value_of
-from ..core.fields import ANYTHING, FLAG, NUMBER, NUMBER_OR_TEXT, TEXT, Converter, Row, each, map_of, object_of, then
 from ..core.scope import Scope
 
 # The API server stores no empty text, list or map, apart from these, and none of these numbers and flags if it is zero.

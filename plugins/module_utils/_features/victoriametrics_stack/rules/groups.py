@@ -6,7 +6,7 @@ import re
 from collections.abc import Hashable
 
 from ...._base.data import Manifest
-from ..core.fields import (
+from ...._base.field_tables import (
     COUNT,
     FILLED,
     FLAG,

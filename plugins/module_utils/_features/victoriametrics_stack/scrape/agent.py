@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...._base.data import Manifest
-from ..core.credentials import TLS
-from ..core.fields import (
+from ...._base.field_tables import (
     FILLED,
     FLAG,
     NUMBER,
@@ -21,6 +20,7 @@ from ..core.fields import (
     types_of,
     unwritten,
 )
+from ..core.credentials import TLS
 from ..core.marks import ParentSecretText
 from ..core.references import FILE, REFERENCE
 from ..core.scope import Scope

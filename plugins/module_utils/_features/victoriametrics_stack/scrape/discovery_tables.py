@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from ...._base.data import Manifest
-from ...victoriametrics.interpreter import HERE
-from ..core.credentials import PROXY_URL, TLS
-from ..core.fields import (
+from ...._base.field_tables import (
     FILLED,
     FLAG,
     NUMBER,
@@ -26,6 +24,8 @@ from ..core.fields import (
     text_or_list,
     then,
 )
+from ...victoriametrics.interpreter import HERE
+from ..core.credentials import PROXY_URL, TLS
 from ..core.references import FILE, SECRET, refuse_file_if_denied
 from ..core.scope import Scope
 from ..languages.urls import url_fault

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from ...._base.data import Manifest
-from ...victoriametrics.interpreter import HERE
-from ..core.credentials import PROXY_URL, TLS, authorization_block, basic_block, oauth2_block
-from ..core.fields import (
+from ...._base.field_tables import (
     FLAG,
     NUMBER,
     PARAMS,
@@ -20,6 +18,8 @@ from ..core.fields import (
     snake,
     with_prefix,
 )
+from ...victoriametrics.interpreter import HERE
+from ..core.credentials import PROXY_URL, TLS, authorization_block, basic_block, oauth2_block
 from ..core.references import FILE, SECRET, SECRET_IF_NAMED
 from ..core.scope import Scope
 from ..languages.quantities import duration_fault, size_fault

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ...._base.data import Manifest
-from ..core.fields import (
+from ...._base.field_tables import (
     FILLED,
     FLAG,
     NUMBER,

@@ -6,19 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...._base.data import Manifest, dig
+from ...._base.field_tables import FLAG, NUMBER, TEXT, TEXTS, Converter, each, object_of, rows, snake, text_or_list
 from ..core.embedded import parsed
-from ..core.fields import (
-    FLAG,
-    NUMBER,
-    TEXT,
-    TEXTS,
-    Converter,
-    each,
-    object_of,
-    rows,
-    snake,
-    text_or_list,
-)
 from ..core.marks import ParentText
 from ..core.references import REFERENCE, UNREAD, read_text
 from ..core.results import Document, base_name

@@ -8,9 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...._base.data import Manifest
-from ...victoriametrics.interpreter import HERE
-from ..core.credentials import TLS
-from ..core.fields import (
+from ...._base.field_tables import (
     FLAG,
     NUMBER,
     TEXT_MAP,
@@ -29,6 +27,8 @@ from ..core.fields import (
     unwritten,
     with_prefix,
 )
+from ...victoriametrics.interpreter import HERE
+from ..core.credentials import TLS
 from ..core.marks import SecretText
 from ..core.references import SECRET
 from ..core.scope import Scope

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...._base.data import Manifest
-from ..core.fields import (
+from ...._base.field_tables import (
     ANYTHING,
     at_least_one,
     at_most_one,

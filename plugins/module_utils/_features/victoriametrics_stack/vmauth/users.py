@@ -10,8 +10,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ...._base.data import Manifest, dig, is_object_name
-from ..core.admission import Candidate, Claim
-from ..core.fields import (
+from ...._base.field_tables import (
     ANYTHING,
     FILLED,
     FLAG,
@@ -30,6 +29,7 @@ from ..core.fields import (
     then,
     unwritten,
 )
+from ..core.admission import Candidate, Claim
 from ..core.marks import SecretText
 from ..core.objects import RESERVED_PREFIXES, Resource, stored_value
 from ..core.references import FILLED_SECRET, find, secret_that

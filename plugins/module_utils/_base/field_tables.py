@@ -9,9 +9,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import Any, Callable, Dict, NamedTuple, Optional
 
-from ...._base.data import Manifest
-from ...victoriametrics.interpreter import HERE, snake_case, wrong_type
-from .scope import Scope
+from .._features.victoriametrics.interpreter import HERE, snake_case, wrong_type
+from .._features.victoriametrics_stack.core.scope import Scope
+from .data import Manifest
 
 Converter = Callable[[Any, Scope], Any]
 FaultOf = Callable[[Any], Optional[str]]

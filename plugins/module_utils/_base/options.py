@@ -8,9 +8,9 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from ....module_utils._base.data import type_name
-from ....module_utils._base.errors import InputError
-from ....module_utils._base.redaction import shown
+from .data import type_name
+from .errors import InputError
+from .redaction import shown
 
 _WORDS = dict.fromkeys(("y", "yes", "on", "1", "true", "t"), True)
 _WORDS.update(dict.fromkeys(("n", "no", "off", "0", "false", "f"), False))
