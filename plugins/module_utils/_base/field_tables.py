@@ -1,22 +1,75 @@
-"""Checks a part of an object against a table, and converts it to what the program reads.
+"""Checks a document against tables of its fields, and converts it on the way.
 
-The tables are written like the converter's. These converters also read Secrets, and record each fault with its field.
-A field that is empty after its conversion is left out, unless its row says otherwise.
+A table has a row for each field, with a converter. A converter takes a value and a FieldScope, which knows the field's
+path and what to do about a fault. A field that is empty after its conversion is left out, unless its row says
+otherwise.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Callable, Dict, NamedTuple, Optional
 
-from .._features.victoriametrics.interpreter import HERE, snake_case, wrong_type
-from .._features.victoriametrics_stack.core.scope import Scope
-from .data import Manifest
+from .data import Manifest, type_name
+from .errors import InputError
 
-Converter = Callable[[Any, Scope], Any]
+HERE = ""  # as a row's target: the converter's fields go into the parent
+_LONGEST_STEP = 100
+
+
+class FieldScope:
+    """Where the check is in a document. The first fault raises InputError, unless a subclass records it instead."""
+
+    def __init__(self, *path: str) -> None:
+        self.path: list[str | int] = list(path)
+        self.faults = 0  # how many were recorded
+        self.types_only = False
+        self.refuses_unknown_fields = False
+
+    def refuse(self, fault: str, *steps: str | int) -> None:
+        """Report a fault of the current field, or of one below it. `fault` continues a sentence that names it."""
+        raise InputError(f"{self.field(*steps)} {fault}")
+
+    def drop_unknown_field(self) -> None:
+        """The current field is in no table, and is left out of the result."""
+
+    def field(self, *steps: str | int) -> str:
+        return "".join(map(_step_text, (*self.path, *steps)))[1:]
+
+    @contextmanager
+    def at(self, *steps: str | int) -> Iterator[None]:
+        depth = len(self.path)
+        self.path += steps
+        try:
+            yield
+        finally:
+            del self.path[depth:]
+
+    @contextmanager
+    def checking_types_only(self) -> Iterator[None]:
+        """Go through fields whose values are not used, and so need not make sense."""
+        before = self.types_only
+        self.types_only = True
+        try:
+            yield
+        finally:
+            self.types_only = before
+
+
+def _step_text(step: str | int) -> str:
+    """A key of a map is the user's text, which must not start a new line of a log."""
+    if isinstance(step, int):
+        return f"[{step}]"
+    return f".{step[:_LONGEST_STEP]}" if step.isprintable() else f".{step[:_LONGEST_STEP]!r}"
+
+
+# The last argument is a FieldScope, of the class that the table's converters expect.
+Converter = Callable[[Any, Any], Any]
 FaultOf = Callable[[Any], Optional[str]]
 # Given an object's source and result once its fields have passed. It records faults, and may complete the result.
-Finish = Callable[[Manifest, Manifest, Scope], None]
+Finish = Callable[[Manifest, Manifest, Any], None]
 
 
 class Row(NamedTuple):
@@ -28,34 +81,50 @@ class Row(NamedTuple):
 Table = Dict[str, Row]
 
 
+def wrong_type(value: Any, *types: type) -> str:
+    """Return the rest of a sentence that starts with the field's path."""
+    wanted = " or ".join("a whole number" if each is int else type_name(each()) for each in types)
+    hint = " Put it in quotes." if str in types and isinstance(value, (int, float)) else ""
+    return f"must be {wanted}, not {type_name(value)}.{hint}"
+
+
 def _type_fault(value: Any, *types: type) -> str:
     return wrong_type("" if isinstance(value, str) else value, *types)
 
 
-def TEXT(value: Any, scope: Scope) -> Any:
+def TEXT(value: Any, scope: FieldScope) -> Any:
     return value if isinstance(value, str) else scope.refuse(_type_fault(value, str))
 
 
-def NUMBER(value: Any, scope: Scope) -> Any:
+def NUMBER(value: Any, scope: FieldScope) -> Any:
     if value.__class__ is not int:
         return scope.refuse(_type_fault(value, int))
     return value if -(2**63) <= value < 2**63 else scope.refuse("does not fit in 64 bits.")
 
 
-def FLAG(value: Any, scope: Scope) -> Any:
+def FLAG(value: Any, scope: FieldScope) -> Any:
     return value if value.__class__ is bool else scope.refuse(_type_fault(value, bool))
 
 
-def NUMBER_OR_TEXT(value: Any, scope: Scope) -> Any:
+def NUMBER_OR_TEXT(value: Any, scope: FieldScope) -> Any:
     return value if isinstance(value, str) or value.__class__ is int else scope.refuse(_type_fault(value, int, str))
 
 
-def ANYTHING(value: Any, scope: Scope) -> Any:
+def ANYTHING(value: Any, scope: FieldScope) -> Any:
     return value
 
 
+def typed(*types: type) -> Converter:
+    """Return a converter that takes exactly these types, so that a boolean is no whole number."""
+
+    def check(value: Any, scope: FieldScope) -> Any:
+        return value if value.__class__ in types else scope.refuse(_type_fault(value, *types))
+
+    return check
+
+
 def each(convert: Converter) -> Converter:
-    def convert_list(items: Any, scope: Scope) -> Any:
+    def convert_list(items: Any, scope: FieldScope) -> Any:
         if not isinstance(items, list):
             return scope.refuse(_type_fault(items, list))
         converted = []
@@ -72,7 +141,7 @@ def each(convert: Converter) -> Converter:
 def map_of(convert: Converter) -> Converter:
     """Return a converter for a map with free-form keys."""
 
-    def convert_map(entries: Any, scope: Scope) -> Any:
+    def convert_map(entries: Any, scope: FieldScope) -> Any:
         if not isinstance(entries, dict):
             return scope.refuse(_type_fault(entries, dict))
         converted = {}
@@ -90,7 +159,7 @@ def map_of(convert: Converter) -> Converter:
 def then(convert: Converter, finish: Converter) -> Converter:
     """Pass the result on, unless it has a fault."""
 
-    def convert_both(value: Any, scope: Scope) -> Any:
+    def convert_both(value: Any, scope: FieldScope) -> Any:
         faults = scope.faults
         converted = convert(value, scope)
         return finish(converted, scope) if scope.faults == faults else None
@@ -99,18 +168,12 @@ def then(convert: Converter, finish: Converter) -> Converter:
 
 
 def checked(fault_of: FaultOf, convert: Converter = TEXT, even_if_empty: bool = False) -> Converter:
-    def check(value: Any, scope: Scope) -> Any:
+    def check(value: Any, scope: FieldScope) -> Any:
         if (value or even_if_empty) and not scope.types_only and (fault := fault_of(value)):
             scope.refuse(fault)
         return value
 
     return then(convert, check)
-
-
-def in_language(fault_of: FaultOf, even_if_empty: bool = False) -> Converter:
-    """Return a converter for text in a language that we can only nearly check, so that the check may be skipped."""
-    check = checked(fault_of, TEXT, even_if_empty)
-    return lambda value, scope: (check if scope.checks_languages else TEXT)(value, scope)
 
 
 def filled(convert: Converter) -> Converter:
@@ -122,7 +185,7 @@ def one_of(words: str, lower: bool = False) -> Converter:
     choices = {word.partition(">")[0]: word.rpartition(">")[2] for word in words.split()}
     fault = f"must be one of {', '.join(choices)}."
 
-    def choose(text: str, scope: Scope) -> Any:
+    def choose(text: str, scope: FieldScope) -> Any:
         if text not in choices:
             return scope.refuse(fault)
         return choices[text].lower() if lower else choices[text]
@@ -134,7 +197,7 @@ def text_or_list(convert: Converter) -> Converter:
     """Return a converter for one string or several. A list of one becomes a string, and an empty one is left out."""
     convert_list = each(convert)
 
-    def convert_either(value: Any, scope: Scope) -> Any:
+    def convert_either(value: Any, scope: FieldScope) -> Any:
         if not isinstance(value, list):
             return convert(value, scope) if isinstance(value, str) else scope.refuse(_type_fault(value, str, list))
         items = convert_list(value, scope)
@@ -145,17 +208,6 @@ def text_or_list(convert: Converter) -> Converter:
 
 def with_prefix(prefix: str, convert: Converter) -> Converter:
     return then(convert, lambda block, scope: {f"{prefix}{key}": value for key, value in block.items()})
-
-
-def needing(feature: str, convert: Converter, even_if_empty: bool = False) -> Converter:
-    """Return a converter for a field that an old program refuses."""
-
-    def require(value: Any, scope: Scope) -> Any:
-        if value or even_if_empty:
-            scope.needs(feature)
-        return value
-
-    return then(convert, require)
 
 
 TEXTS = each(TEXT)
@@ -178,23 +230,14 @@ def snake(words: str, convert: Converter = TEXT) -> Table:
     return rows(words, convert, snake_case)
 
 
+def snake_case(name: str) -> str:
+    """A run of capitals is one word, so `roleARN` gives `role_arn`."""
+    return re.sub("[A-Z]+", lambda word: f"_{word[0].lower()}", name)
+
+
 def unwritten(words: str, convert: Converter = TEXT) -> Table:
     """Return rows for fields that are only checked here, and that other code reads from the source."""
     return dict.fromkeys(words.split(), Row(None, convert))
-
-
-def types_of(table: Table) -> Table:
-    """Return rows that check only the types of the table's fields, and keep each as it is."""
-
-    def check(convert: Converter) -> Converter:
-        def keep(value: Any, scope: Scope) -> Any:
-            with scope.unread(types_only=True):
-                convert(value, scope)
-            return value
-
-        return keep
-
-    return {key: Row(key, check(row.convert), keeps_empty=True) for key, row in table.items()}
 
 
 def object_of(
@@ -213,7 +256,7 @@ def object_of(
     required_keys = required.split()
     winners = unless or {}
 
-    def convert_object(source: Any, scope: Scope) -> Any:
+    def convert_object(source: Any, scope: FieldScope) -> Any:
         if not isinstance(source, dict):
             return scope.refuse(_type_fault(source, dict))
         faults = scope.faults
@@ -232,17 +275,19 @@ def object_of(
 
 
 def _convert_fields(
-    table: Table, winners: Mapping[str, str], is_partial: bool, source: Manifest, target: Manifest, scope: Scope
+    table: Table, winners: Mapping[str, str], is_partial: bool, source: Manifest, target: Manifest, scope: FieldScope
 ) -> None:
     path = scope.path
     for key, value in source.items():
         if value is None or (is_partial and key not in table):
             continue
         path.append(key)
-        if key not in table:
-            _note_unknown_field(scope)
+        if key not in table and scope.refuses_unknown_fields:
+            scope.refuse("is not a known field.")
+        elif key not in table:
+            scope.drop_unknown_field()
         elif key in winners and source.get(winners[key]):
-            with scope.unread(types_only=True):
+            with scope.checking_types_only():
                 table[key].convert(value, scope)
         else:
             name, convert, keeps_empty = table[key]
@@ -254,17 +299,10 @@ def _convert_fields(
         path.pop()
 
 
-def _note_unknown_field(scope: Scope) -> None:
-    if scope.refuses_unknown_fields:
-        scope.refuse("is not a known field.")
-    else:
-        scope.warn("is not a known field, and was dropped.")
-
-
 def strictly(convert: Converter) -> Converter:
     """Return a converter under which an unknown field is a fault."""
 
-    def convert_strictly(value: Any, scope: Scope) -> Any:
+    def convert_strictly(value: Any, scope: FieldScope) -> Any:
         before = scope.refuses_unknown_fields
         scope.refuses_unknown_fields = True
         converted = convert(value, scope)
@@ -277,7 +315,7 @@ def strictly(convert: Converter) -> Converter:
 def at_most_one(words: str) -> Finish:
     keys = words.split()
 
-    def check(source: Manifest, target: Manifest, scope: Scope) -> None:
+    def check(source: Manifest, target: Manifest, scope: FieldScope) -> None:
         given = [key for key in keys if source.get(key)]
         if len(given) > 1:
             scope.refuse(f"cannot be given together with {given[0]}.", given[1])
@@ -288,7 +326,7 @@ def at_most_one(words: str) -> Finish:
 def at_least_one(words: str) -> Finish:
     keys = words.split()
 
-    def check(source: Manifest, target: Manifest, scope: Scope) -> None:
+    def check(source: Manifest, target: Manifest, scope: FieldScope) -> None:
         if not any(source.get(key) for key in keys):
             scope.refuse(f"needs one of {', '.join(keys)}.")
 
@@ -302,7 +340,7 @@ def exactly_one(words: str) -> list[Finish]:
 def with_unique_names(convert_item: Converter) -> Converter:
     """Return a converter for a list of objects that each write a `name`."""
 
-    def check(items: list[Manifest], scope: Scope) -> Any:
+    def check(items: list[Manifest], scope: FieldScope) -> Any:
         seen = set()
         for index, item in enumerate(items):
             if item.get("name") in seen:

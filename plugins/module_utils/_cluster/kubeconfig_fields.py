@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from .._base.errors import InputError
+from .._base.field_tables import ANYTHING, Converter, FieldScope, Table, checked, object_of, then, unwritten
 
 
-class _Type(NamedTuple):
-    description: str
-    accepts: Callable[[Any], bool]
+def _must_be(description: str, accepts: Callable[[Any], bool]) -> Converter:
+    """An empty value of any type counts as left out."""
+    return checked(lambda value: None if accepts(value) else f"must be {description}", ANYTHING)
+
+
+def _mapping_with(table: Table) -> Converter:
+    convert = object_of(table, is_partial=True)
+    is_mapping = _must_be("a mapping", lambda value: isinstance(value, dict))
+    return then(is_mapping, lambda value, scope: convert(value or {}, scope))
 
 
 def _is_scalar(value: Any) -> bool:
@@ -29,40 +38,38 @@ def _is_mapping_of_lists(value: Any) -> bool:
     return isinstance(value, dict) and all(_is_scalar(each) or _is_list_of_scalars(each) for each in value.values())
 
 
-_STRING = _Type("a string", lambda value: isinstance(value, str))
-_SCALAR = _Type("a string", _is_scalar)  # YAML reads some names and passwords as numbers
-_MAPPING = _Type("a mapping", lambda value: isinstance(value, dict))
-_STRINGS = _Type("a list of strings", _is_list_of_scalars)
-_NAMED = _Type("a list of named entries", _is_named_list)
-
-# A mapping comes before its own fields.
-_FIELDS = {
-    "cluster": dict.fromkeys(["server", "proxy-url", "tls-server-name", "certificate-authority"], _STRING),
-    "user": {
-        **dict.fromkeys(["client-certificate", "client-key", "tokenFile"], _STRING),
-        **dict.fromkeys(["token", "username", "password", "as", "as-uid"], _SCALAR),
-        "as-groups": _STRINGS,
-        "as-user-extra": _Type("a mapping of lists of strings", _is_mapping_of_lists),
-        "exec": _MAPPING,
-        "exec.command": _STRING,
-        "exec.args": _STRINGS,
-        "exec.env": _NAMED,
-        "auth-provider": _MAPPING,
-        "auth-provider.name": _STRING,
-        "auth-provider.config": _MAPPING,
-        "auth-provider.config.idp-certificate-authority": _STRING,
-    },
+_STRING = _must_be("a string", lambda value: isinstance(value, str))
+_SCALAR = _must_be("a string", _is_scalar)  # YAML reads some names and passwords as numbers
+_STRINGS = _must_be("a list of strings", _is_list_of_scalars)
+_EXEC: Table = {
+    **unwritten("command", _STRING),
+    **unwritten("args", _STRINGS),
+    **unwritten("env", _must_be("a list of named entries", _is_named_list)),
+}
+_AUTH_PROVIDER: Table = {
+    **unwritten("name", _STRING),
+    **unwritten("config", _mapping_with(unwritten("idp-certificate-authority", _STRING))),
+}
+_USER: Table = {
+    **unwritten("client-certificate client-key tokenFile", _STRING),
+    **unwritten("token username password as as-uid", _SCALAR),
+    **unwritten("as-groups", _STRINGS),
+    **unwritten("as-user-extra", _must_be("a mapping of lists of strings", _is_mapping_of_lists)),
+    **unwritten("exec", _mapping_with(_EXEC)),
+    **unwritten("auth-provider", _mapping_with(_AUTH_PROVIDER)),
+}
+_SECTIONS = {
+    "cluster": _mapping_with(unwritten("server proxy-url tls-server-name certificate-authority", _STRING)),
+    "user": _mapping_with(_USER),
 }
 
 
 def type_mistake(section: str, entry: Mapping[str, Any]) -> str | None:
     """Describe the first field that has the wrong type. Its value may be a secret, and is not quoted."""
-    for path, expected in _FIELDS[section].items():
-        if entry.get("token") and path.startswith(("exec", "auth-provider")):  # Beside a token, these are never used.
-            continue
-        value: Any = entry
-        for key in path.split("."):
-            value = value.get(key) if value else None
-        if value and not expected.accepts(value):
-            return f"{path} must be {expected.description}"
+    unused = ("exec", "auth-provider") if entry.get("token") else ()
+    used = {key: value for key, value in entry.items() if key not in unused}
+    try:
+        _SECTIONS[section](used, FieldScope())
+    except InputError as error:
+        return str(error)
     return None

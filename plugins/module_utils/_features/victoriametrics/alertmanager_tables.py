@@ -5,23 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ..._base.data import Manifest
+from ..._base.field_tables import FLAG, TEXT, TEXT_MAP, TEXTS, Row, Table, each, map_of, object_of
 from .common_tables import AUTHORIZATION, BASIC_AUTH, KEY, KEY_IF_NAMED, OAUTH2, TLS
-from .interpreter import (
-    FLAG,
-    NUMBER,
-    TEXT,
-    TEXT_MAP,
-    TEXTS,
-    Place,
-    Table,
-    each,
-    map_of,
-    object_of,
-    pairs_to_map,
-    rows,
-    snake,
-    then,
-)
+from .interpreter import NUMBER, Place, mapped, pairs_to_map, rows, snake, within_depth
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", '"': '\\"'})
 _MATCHER_FIELDS = object_of({**rows("name value matchType"), **rows("regex", FLAG)}, always={"name": "", "value": ""})
@@ -44,7 +30,7 @@ def _matcher(source: Any, place: Place) -> str:
     matcher = _MATCHER_FIELDS(source, place)
     operator = matcher.get("matchType") or ("=~" if matcher.get("regex") else "=")
     if matcher.get("regex") and "~" not in operator:
-        place.below("regex").drop()
+        place.drop("regex")
     return f'{matcher["name"]}{operator}"{matcher["value"].translate(_ESCAPES)}"'
 
 
@@ -53,7 +39,7 @@ def _http_config(source: Any, place: Place) -> Manifest:
     config: Manifest = _HTTP_FIELDS(source, place)
     if preferred := config.pop("proxyUrl", None):
         if config.get("proxyURL", preferred) != preferred:
-            place.below("proxyURL").drop()
+            place.drop("proxyURL")
         config["proxyURL"] = preferred
     return config
 
@@ -141,7 +127,7 @@ _ANY_RECEIVER: Table = {**snake("sendResolved", FLAG), **snake("httpConfig", _ht
 _RECEIVER: Table = {
     **rows("name"),
     **{
-        f"{name}Configs": (f"{name}_configs", each(object_of({**_ANY_RECEIVER, **table})))
+        f"{name}Configs": Row(f"{name}_configs", each(object_of({**_ANY_RECEIVER, **table})), keeps_empty=True)
         for name, table in _RECEIVERS.items()
     },
 }
@@ -152,13 +138,13 @@ _ROUTE: Table = {
     **snake("groupBy muteTimeIntervals activeTimeIntervals", TEXTS),
     **snake("matchers", _MATCHERS),
 }
-_ROUTE.update(rows("routes", each(object_of(_ROUTE))))
+_ROUTE.update(rows("routes", each(within_depth(object_of(_ROUTE)))))
 
 _INHIBIT_RULE: Table = {
     **rows("sourceMatch>source_matchers targetMatch>target_matchers", _MATCHERS),
     **rows("equal", TEXTS),
 }
-_DAYS = then(object_of(rows("start end", NUMBER), always={"start": 0, "end": 0}), "{start}:{end}".format_map)
+_DAYS = mapped(object_of(rows("start end", NUMBER), always={"start": 0, "end": 0}), "{start}:{end}".format_map)
 _TIME_INTERVAL: Table = {
     **snake("weekdays months years", TEXTS),
     **snake("times", each(object_of(snake("startTime endTime")))),

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ..._base.data import Manifest
-from .interpreter import FLAG, NUMBER, TEXT, TEXT_MAP, TEXTS, Place, Table, each, map_of, object_of, rows, snake, then
+from ..._base.field_tables import FLAG, TEXT, TEXT_MAP, TEXTS, Table, each, map_of, object_of
+from .interpreter import NUMBER, Place, mapped, rows, snake
 
 _MOUNTS = {"/etc/prometheus/secrets": "/etc/vm/secrets", "/etc/prometheus/configmaps": "/etc/vm/configs"}
 _NEED_SOURCE_LABELS = ("keep", "drop", "hashmod")
@@ -20,19 +21,19 @@ def _relabel_rule(rule: Any, place: Place) -> Manifest | None:
 
     Drop one that lacks required sourceLabels, or vmagent would reject the whole scrape config.
     """
-    inner = Place(place.path, [], place.depth)
-    converted: Manifest = _RELABEL_FIELDS(rule, inner)
+    dropped_before = len(place.dropped)
+    converted: Manifest = _RELABEL_FIELDS(rule, place)
     if converted.get("action", "").lower() in _NEED_SOURCE_LABELS and not converted.get("sourceLabels"):
+        del place.dropped[dropped_before:]  # the whole rule is named in place of its fields
         place.drop()
         return None
-    place.dropped.extend(inner.dropped)
     return converted
 
 
-FILE = then(TEXT, _with_vm_mount_path)
+FILE = mapped(TEXT, _with_vm_mount_path)
 KEY = object_of({**rows("name key"), **rows("optional", FLAG)})
 # Many charts write one with an empty name and key.
-KEY_IF_NAMED = then(KEY, lambda selector: selector if selector.get("name") or selector.get("key") else None)
+KEY_IF_NAMED = mapped(KEY, lambda selector: selector if selector.get("name") or selector.get("key") else None)
 SECRET_OR_CONFIG_MAP = object_of(rows("secret configMap", KEY))
 BASIC_AUTH = object_of(rows("username password", KEY))
 AUTHORIZATION = object_of({**rows("type credentialsFile"), **rows("credentials", KEY)})
@@ -80,5 +81,5 @@ AUTH: Table = {
 _RELABEL_FIELDS = object_of(
     {**rows("action separator targetLabel regex replacement"), **rows("sourceLabels", TEXTS), **rows("modulus", NUMBER)}
 )
-RELABEL_RULES = each(_relabel_rule)
+RELABEL_RULES = mapped(each(_relabel_rule), lambda rules: [rule for rule in rules if rule is not None])
 RELABELINGS = rows("relabelings>relabelConfigs metricRelabelings>metricRelabelConfigs", RELABEL_RULES)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from ..._base.field_tables import FLAG, TEXT, TEXT_MAP, TEXTS, Row, Table, each, object_of
 from .common_tables import ATTACH_METADATA, AUTH, KEY, PARAMS, RELABELINGS, TLS
-from .interpreter import FLAG, LOWER, NUMBER, TEXT, TEXT_MAP, TEXTS, UPPER, Table, each, object_of, rows, then
+from .interpreter import LOWER, NUMBER, UPPER, mapped, rows
 
 _HTTP: Table = {**AUTH, **rows("followRedirects", FLAG), **rows("proxyUrl>proxyURL")}
 _PORT = rows("port", NUMBER)
@@ -58,7 +59,7 @@ _DISCOVERY: dict[str, Table] = {
     "dockerSwarmSDConfigs": {**rows("host"), **rows("role", LOWER), **_PORT, **_FILTERS, **_HTTP},
     "eurekaSDConfigs": {**rows("server"), **_HTTP},
     "hetznerSDConfigs": {
-        **rows("role", then(TEXT, lambda role: "hcloud" if role == "Hcloud" else role)),
+        **rows("role", mapped(TEXT, lambda role: "hcloud" if role == "Hcloud" else role)),
         **_PORT,
         **_HTTP,
     },
@@ -74,9 +75,9 @@ SCRAPE_CONFIG = object_of(
         **rows("params", PARAMS),
         **rows("honorLabels honorTimestamps", FLAG),
         **rows("sampleLimit", NUMBER),
-        **rows("enableCompression>vm_scrape_params.disable_compression", then(FLAG, lambda is_on: not is_on)),
+        **rows("enableCompression>vm_scrape_params", mapped(FLAG, lambda is_on: {"disable_compression": not is_on})),
         **RELABELINGS,
         **AUTH,
-        **{name: (name, each(object_of(table))) for name, table in _DISCOVERY.items()},
+        **{name: Row(name, each(object_of(table)), keeps_empty=True) for name, table in _DISCOVERY.items()},
     }
 )

@@ -1,113 +1,58 @@
-"""Converts a source object by a table. A field that the table does not name is dropped, and its path is recorded.
-
-A table maps a source key to its target key and a converter. A converter takes a value and its place in the source.
-"""
+"""What the converter's field tables share. A field that no table names is dropped, and its path is recorded."""
 
 from __future__ import annotations
 
-import re
-from typing import Any, Callable, Dict, NamedTuple, Tuple
+from collections.abc import Callable
+from typing import Any
 
-from ..._base.data import MAX_DEPTH, Manifest, type_name
+from ..._base import field_tables
+from ..._base.data import MAX_DEPTH, Manifest
 from ..._base.errors import InputError
+from ..._base.field_tables import TEXT, Converter, FieldScope, Table, each, object_of, snake_case, then, typed
 
 
-class Place(NamedTuple):
-    path: str
-    dropped: list[str]
-    depth: int = 0
+class Place(FieldScope):
+    def __init__(self, root: str) -> None:
+        super().__init__(root)
+        self.dropped: list[str] = []
 
-    def below(self, step: str | int) -> Place:
-        if self.depth >= MAX_DEPTH:
-            raise InputError(f"{self.path[:60]}... is nested deeper than the limit of {MAX_DEPTH} levels.")
-        return Place(
-            f"{self.path}[{step}]" if isinstance(step, int) else f"{self.path}.{step}", self.dropped, self.depth + 1
-        )
+    def drop(self, *steps: str | int) -> None:
+        """Record that the current field, or one below it, is not carried over."""
+        path = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in (*self.path, *steps))
+        self.dropped.append("".join(path)[1:])
 
-    def drop(self) -> None:
-        self.dropped.append(self.path)
-
-    def expect(self, value: Any, *types: type) -> Any:
-        if value.__class__ not in types:
-            raise InputError(f"{self.path} {wrong_type(value, *types)}")
-        return value
+    def drop_unknown_field(self) -> None:
+        self.drop()
 
 
-def wrong_type(value: Any, *types: type) -> str:
-    """Return the rest of a sentence that starts with the field's path."""
-    wanted = " or ".join("a whole number" if each is int else type_name(each()) for each in types)
-    hint = " Put it in quotes." if str in types and isinstance(value, (int, float)) else ""
-    return f"must be {wanted}, not {type_name(value)}.{hint}"
+def rows(words: str, convert: Converter = TEXT, rename: Callable[[str], str] = str) -> Table:
+    """Return rows that keep an empty value. Which of those matter is decided afterwards, in emptiness.py."""
+    return {key: row._replace(keeps_empty=True) for key, row in field_tables.rows(words, convert, rename).items()}
 
 
-Converter = Callable[[Any, Place], Any]  # None leaves the field, or the list's item, out
-Table = Dict[str, Tuple[str, Converter]]
-HERE = ""  # as a target key: the converter's fields go into the parent
+def snake(words: str, convert: Converter = TEXT) -> Table:
+    return rows(words, convert, snake_case)
 
 
-def typed(*types: type) -> Converter:
-    return lambda value, place: place.expect(value, *types)
+def mapped(convert: Converter, function: Callable[[Any], Any]) -> Converter:
+    """Pass the result through a function that cannot fail."""
+    return then(convert, lambda value, place: function(value))
 
 
-def each(convert: Converter) -> Converter:
-    def convert_list(items: Any, place: Place) -> list[Any]:
-        converted = (convert(item, place.below(index)) for index, item in enumerate(place.expect(items, list)))
-        return [item for item in converted if item is not None]
+def within_depth(convert: Converter) -> Converter:
+    """Return a converter for a table that contains itself."""
 
-    return convert_list
+    def convert_unless_too_deep(value: Any, place: Place) -> Any:
+        if len(place.path) > MAX_DEPTH:
+            raise InputError(f"{place.field()[:60]}... is nested deeper than the limit of {MAX_DEPTH} levels.")
+        return convert(value, place)
 
-
-def map_of(convert: Converter) -> Converter:
-    """Return a converter for a map with free-form keys."""
-    return lambda entries, place: {
-        key: convert(value, place.below(key)) for key, value in place.expect(entries, dict).items() if value is not None
-    }
+    return convert_unless_too_deep
 
 
-def object_of(table: Table, always: Manifest | None = None) -> Converter:
-    """Return a converter for an object with the table's fields. `always` has defaults that the target always gets."""
-
-    def convert_mapping(source: Any, place: Place) -> Manifest:
-        target = dict(always or {})
-        for key, value in place.expect(source, dict).items():
-            if value is None:
-                continue
-            if key not in table:
-                place.below(key).drop()
-                continue
-            name, convert = table[key]
-            _put(target, name, convert(value, place.below(key)))
-        return target
-
-    return convert_mapping
-
-
-def then(convert: Converter, finish: Callable[[Any], Any]) -> Converter:
-    return lambda value, place: finish(convert(value, place))
-
-
-TEXT = typed(str)
 NUMBER = typed(int)
-FLAG = typed(bool)
-TEXTS = each(TEXT)
-TEXT_MAP = map_of(TEXT)
-LOWER = then(TEXT, str.lower)
-UPPER = then(TEXT, str.upper)
-
-
-def rows(keys: str, convert: Converter = TEXT) -> Table:
-    """Return table rows from words: `name` keeps its name, and `name>other` or `name>parent.other` is renamed."""
-    return {word.partition(">")[0]: (word.rpartition(">")[2], convert) for word in keys.split()}
-
-
-def snake(keys: str, convert: Converter = TEXT) -> Table:
-    """Return rows that are renamed to snake case."""
-    return {key: (snake_case(key), convert) for key in keys.split()}
-
-
-def snake_case(name: str) -> str:
-    """A run of capitals is one word, so `roleARN` gives `role_arn`."""
-    return re.sub("[A-Z]+", lambda word: f"_{word[0].lower()}", name)
+LOWER = mapped(TEXT, str.lower)
+UPPER = mapped(TEXT, str.upper)
 
 
 def pairs_to_map(key: str, value: str, convert: Converter, absent: Any) -> Converter:
@@ -119,15 +64,7 @@ def pairs_to_map(key: str, value: str, convert: Converter, absent: Any) -> Conve
         winners = {pair[key]: index for index, pair in enumerate(pairs)}
         for index, pair in enumerate(pairs):
             if winners[pair[key]] != index:
-                place.below(index).drop()
+                place.drop(index)
         return {pair[key]: pair[value] for pair in pairs}
 
     return convert_list
-
-
-def _put(target: Manifest, name: str, value: Any) -> None:
-    if name == HERE:
-        target.update(value)
-    elif value is not None:
-        parent, dot, last = name.rpartition(".")
-        (target.setdefault(parent, {}) if dot else target)[last] = value

@@ -2,22 +2,10 @@
 
 from __future__ import annotations
 
+from ..._base.data import Manifest
+from ..._base.field_tables import FLAG, HERE, TEXT_MAP, TEXTS, Table, each, object_of, typed
 from .common_tables import ATTACH_METADATA, AUTH, PARAMS, RELABEL_RULES, RELABELINGS, SELECTORS
-from .interpreter import (
-    FLAG,
-    HERE,
-    LOWER,
-    NUMBER,
-    TEXT_MAP,
-    TEXTS,
-    Table,
-    each,
-    object_of,
-    pairs_to_map,
-    rows,
-    then,
-    typed,
-)
+from .interpreter import LOWER, NUMBER, mapped, pairs_to_map, rows
 
 _MONITOR: Table = {
     **rows("jobLabel scrapeClass"),
@@ -53,7 +41,7 @@ POD_MONITOR = object_of(
 _RULE: Table = {
     **rows("alert record for keep_firing_for"),
     **rows("labels annotations", TEXT_MAP),
-    **rows("expr", then(typed(str, int), str)),
+    **rows("expr", mapped(typed(str, int), str)),
 }
 _GROUP: Table = {
     # Both mean "query this far in the past". eval_offset, despite its name, picks a moment inside the interval.
@@ -64,16 +52,25 @@ _GROUP: Table = {
 }
 PROMETHEUS_RULE = object_of(rows("groups", each(object_of(_GROUP, always={"rules": []}))), always={"groups": []})
 
-_PROBER: Table = {
-    **rows("url>vmProberSpec.url path>vmProberSpec.path proxyUrl>proxyURL"),
-    **rows("scheme>vmProberSpec.scheme", LOWER),
-}
+
+def _with_prober_spec(prober: Manifest) -> Manifest:
+    """The proxy is a field of the probe itself, and the prober's other fields go into vmProberSpec."""
+    fields: Manifest = {}
+    for key, value in prober.items():
+        if key == "proxyURL":
+            fields[key] = value
+        else:
+            fields.setdefault("vmProberSpec", {})[key] = value
+    return fields
+
+
+_PROBER = mapped(object_of({**rows("url path proxyUrl>proxyURL"), **rows("scheme", LOWER)}), _with_prober_spec)
 _RELABELING_CONFIGS = rows("relabelingConfigs", RELABEL_RULES)
 _STATIC: Table = {**rows("static>targets", TEXTS), **rows("labels", TEXT_MAP), **_RELABELING_CONFIGS}
 _INGRESS = object_of({**SELECTORS, **_RELABELING_CONFIGS}, always={"role": "ingress"})
 _TARGETS: Table = {
     **rows("staticConfig>static", object_of(_STATIC)),
-    **rows("ingress>kubernetes", then(_INGRESS, lambda target: [target])),
+    **rows("ingress>kubernetes", mapped(_INGRESS, lambda target: [target])),
 }
 
 PROBE = object_of(
@@ -83,7 +80,7 @@ PROBE = object_of(
         **rows("followRedirects>follow_redirects", FLAG),
         **rows("metricRelabelings>metricRelabelConfigs", RELABEL_RULES),
         **rows("params", pairs_to_map("name", "values", TEXTS, absent=[])),
-        **rows(f"prober>{HERE}", object_of(_PROBER)),
+        **rows(f"prober>{HERE}", _PROBER),
         **rows("targets", object_of(_TARGETS)),
         **AUTH,
     }

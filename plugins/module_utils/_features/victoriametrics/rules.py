@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from ..._base.data import Manifest, controller_reference, with_annotations, with_metadata
 from ..._base.errors import InputError
+from ..._base.field_tables import TEXT_MAP, TEXTS, Converter, FieldScope, typed
 from .alertmanager_tables import ALERTMANAGER_CONFIG
 from .discovery_tables import SCRAPE_CONFIG
 from .emptiness import essence
-from .interpreter import TEXT, TEXT_MAP, TEXTS, Converter, Place
+from .interpreter import Place
 from .monitoring_tables import POD_MONITOR, PROBE, PROMETHEUS_RULE, SERVICE_MONITOR
 
 SOURCE_GROUP = "monitoring.coreos.com"
@@ -85,8 +86,9 @@ def convert(source: Manifest, settings: Settings) -> Conversion:
         raise InputError(f"only these kinds can be converted: {', '.join(KINDS)}.")
     if source.get("apiVersion") != kind.api_version:
         raise InputError(f"apiVersion must be {kind.api_version}; no other version can be converted.")
-    dropped = [key for key, value in source.items() if key not in _TOP_LEVEL and value is not None]
-    spec = kind.convert_spec({} if source.get("spec") is None else source["spec"], Place("spec", dropped))
+    place = Place("spec")
+    place.dropped += [key for key, value in source.items() if key not in _TOP_LEVEL and value is not None]
+    spec = kind.convert_spec({} if source.get("spec") is None else source["spec"], place)
     target = {
         "apiVersion": TARGET_VERSION,
         "kind": kind.target,
@@ -99,22 +101,20 @@ def convert(source: Manifest, settings: Settings) -> Conversion:
         if not source["metadata"].get("uid"):
             raise InputError("owner_references needs metadata.uid, which only an object read from a cluster has.")
         target = with_metadata(target, ownerReferences=[controller_reference(source)])
-    return Conversion(source, target, dropped)
+    return Conversion(source, target, place.dropped)
 
 
 def _metadata(source: Manifest, settings: Settings) -> Manifest:
-    place = Place("metadata", [])
-    given = place.expect(source.get("metadata") or {}, dict)
+    given = typed(dict)(source.get("metadata") or {}, FieldScope("metadata"))
     if given.get("name") in (None, ""):
         raise InputError("metadata.name is missing.")
-    metadata = {
-        key: TEXT(given[key], place.below(key)) for key in ("name", "namespace") if given.get(key) not in (None, "")
-    }
+    identity = {key: given[key] for key in ("name", "namespace") if given.get(key) not in (None, "")}
+    metadata: Manifest = TEXT_MAP(identity, FieldScope("metadata"))
     for field, prefixes in (
         ("labels", settings.drop_label_prefixes),
         ("annotations", settings.drop_annotation_prefixes),
     ):
-        entries = TEXT_MAP(given.get(field) or {}, place.below(field))
+        entries = TEXT_MAP(given.get(field) or {}, FieldScope("metadata", field))
         if kept := {key: value for key, value in entries.items() if not key.startswith(_BOOKKEEPING + prefixes)}:
             metadata[field] = kept
     return metadata
@@ -122,7 +122,7 @@ def _metadata(source: Manifest, settings: Settings) -> Manifest:
 
 def _prefixes(options: Mapping[str, Any], name: str) -> tuple[str, ...]:
     given = options.get(name) or []
-    return tuple(filter(None, TEXTS(given.split(",") if isinstance(given, str) else given, Place(name, []))))
+    return tuple(filter(None, TEXTS(given.split(",") if isinstance(given, str) else given, Place(name))))
 
 
 def parse_switch(options: Mapping[str, Any], name: str) -> bool:

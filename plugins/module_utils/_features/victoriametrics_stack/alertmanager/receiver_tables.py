@@ -23,11 +23,11 @@ from ...._base.field_tables import (
     exactly_one,
     filled,
     map_of,
-    needing,
     object_of,
     rows,
     then,
 )
+from ..core.fields import needing
 from ..core.references import FILE, FILLED_SECRET, SECRET, UNREAD, secret_that
 from ..core.scope import Scope
 from ..languages.quantities import alertmanager_duration_fault, go_duration_fault

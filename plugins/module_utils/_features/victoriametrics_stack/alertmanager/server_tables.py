@@ -15,12 +15,12 @@ from ...._base.field_tables import (
     Table,
     checked,
     map_of,
-    needing,
     object_of,
     one_of,
     rows,
     then,
 )
+from ..core.fields import needing
 from ..core.references import SECRET_AS_FILE
 from ..languages.quantities import alertmanager_duration_fault
 

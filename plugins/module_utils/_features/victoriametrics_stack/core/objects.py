@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 
 from ...._base.data import Manifest, dig, group_of, is_object_name, plain
 from ...._base.errors import InputError, SteadyStateError
+from ...._base.field_tables import wrong_type
 from ...._base.redaction import HIDDEN, could_be_content
-from ...victoriametrics.interpreter import wrong_type
 from ...victoriametrics.rules import TARGET_VERSION
 
 GROUP = TARGET_VERSION.partition("/")[0]

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ...._base.field_tables import FieldScope
 from ...._base.yaml_writer import YamlWriter
 from .objects import Problem, Resource, Source
 from .platform import Platform
@@ -18,7 +19,6 @@ from .yaml_text import program_writer
 MOST_PROBLEMS = 20  # for one object, and as many warnings
 # One Secret or selector may be written once for each item of a list, so a small object can give a huge text.
 MAX_TEXT_BYTES = 16 * 2**20
-_LONGEST_STEP = 100
 
 
 @dataclass
@@ -42,10 +42,11 @@ class Run:
         return program_writer(self.settings.allowed_env_placeholders)
 
 
-class Scope:
+class Scope(FieldScope):
     """A fault is recorded and the work goes on, so that one run finds several. Then the result must not be used."""
 
     def __init__(self, resource: Resource, run: Run, program: str, is_parent: bool = True) -> None:
+        super().__init__("spec")
         self.resource = resource
         self.run = run
         self.program = program
@@ -54,10 +55,6 @@ class Scope:
         self.denies_files = False
         self.checks_languages = not (run.settings.allow_skip_validation and resource.asks_to_skip_validation)
         self.reads = run.source is not None
-        self.types_only = False
-        self.refuses_unknown_fields = False
-        self.path: list[str | int] = ["spec"]
-        self.faults = 0
         self._warnings = 0
         self._text_bytes = 0
         self.problems: list[Problem] = []
@@ -75,8 +72,10 @@ class Scope:
         return scope
 
     def refuse(self, fault: str, *steps: str | int) -> None:
-        """Record a fault of the current field, or of one below it. `fault` continues a sentence that names it."""
-        self._record(self._field(steps), fault)
+        self._record(self.field(*steps), fault)
+
+    def drop_unknown_field(self) -> None:
+        self.warn("is not a known field, and was dropped.")
 
     def refuse_name(self, fault: str) -> None:
         self._record("metadata.name", fault)
@@ -84,7 +83,7 @@ class Scope:
     def warn(self, text: str, *steps: str | int) -> None:
         self._warnings += 1
         if self._warnings <= MOST_PROBLEMS:
-            self.run.warn(f"{self.resource}: {self._field(steps)} {text}")
+            self.run.warn(f"{self.resource}: {self.field(*steps)} {text}")
 
     def has_room_for(self, size: int) -> bool:
         """Count text that is about to be made. Past the limit, record a fault of the whole object."""
@@ -100,15 +99,6 @@ class Scope:
             self.refuse(why, *steps)
 
     @contextmanager
-    def at(self, *steps: str | int) -> Iterator[None]:
-        depth = len(self.path)
-        self.path += steps
-        try:
-            yield
-        finally:
-            del self.path[depth:]
-
-    @contextmanager
     def unread(self, types_only: bool = False) -> Iterator[None]:
         """Go through fields without reading what they name. With `types_only`, they need not make sense either."""
         before = self.reads, self.types_only
@@ -119,8 +109,10 @@ class Scope:
         finally:
             self.reads, self.types_only = before
 
-    def _field(self, steps: tuple[str | int, ...]) -> str:
-        return "".join(map(_step_text, (*self.path, *steps)))[1:]
+    @contextmanager
+    def checking_types_only(self) -> Iterator[None]:
+        with self.unread(types_only=True):
+            yield
 
     def _record(self, path: str, fault: str) -> None:
         self.faults += 1
@@ -129,10 +121,3 @@ class Scope:
             problem = Problem(resource.kind, resource.namespace, resource.name, path, f"{path} {fault}")
             if problem not in self.problems:
                 self.problems.append(problem)
-
-
-def _step_text(step: str | int) -> str:
-    """A key of a map is the user's text, which must not start a new line of a log."""
-    if isinstance(step, int):
-        return f"[{step}]"
-    return f".{step[:_LONGEST_STEP]}" if step.isprintable() else f".{step[:_LONGEST_STEP]!r}"

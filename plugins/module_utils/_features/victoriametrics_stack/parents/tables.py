@@ -6,8 +6,9 @@ The fields of the type `any` only shape a configuration, and are checked by the 
 from __future__ import annotations
 
 from ...._base.data import Manifest
-from ...._base.field_tables import TEXT_MAP, Converter, object_of, one_of, rows, then, types_of
+from ...._base.field_tables import TEXT_MAP, Converter, object_of, one_of, rows, then
 from ..alertmanager.server_tables import SERVER_SECTIONS
+from ..core.fields import types_of
 from ..core.objects import RESERVED_PREFIXES
 from ..core.scope import Scope
 from ..core.selectors import SELECTOR

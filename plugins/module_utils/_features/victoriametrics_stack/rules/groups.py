@@ -18,12 +18,12 @@ from ...._base.field_tables import (
     each,
     exactly_one,
     map_of,
-    needing,
     object_of,
     rows,
     then,
     with_unique_names,
 )
+from ..core.fields import needing
 from ..core.scope import Scope
 from ..languages.quantities import duration_fault, forward_duration_fault, seconds
 from ..languages.queries import expression_fault

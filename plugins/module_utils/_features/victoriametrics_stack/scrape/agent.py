@@ -5,22 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ...._base.data import Manifest
-from ...._base.field_tables import (
-    FILLED,
-    FLAG,
-    NUMBER,
-    TEXT,
-    TEXT_MAP,
-    each,
-    needing,
-    object_of,
-    rows,
-    snake,
-    then,
-    types_of,
-    unwritten,
-)
+from ...._base.field_tables import FILLED, FLAG, NUMBER, TEXT, TEXT_MAP, each, object_of, rows, snake, then, unwritten
 from ..core.credentials import TLS
+from ..core.fields import needing, types_of
 from ..core.marks import ParentSecretText
 from ..core.references import FILE, REFERENCE
 from ..core.scope import Scope

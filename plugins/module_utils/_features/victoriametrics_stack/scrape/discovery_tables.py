@@ -6,6 +6,7 @@ from ...._base.data import Manifest
 from ...._base.field_tables import (
     FILLED,
     FLAG,
+    HERE,
     NUMBER,
     TEXT,
     TEXT_MAP,
@@ -16,7 +17,6 @@ from ...._base.field_tables import (
     checked,
     each,
     filled,
-    needing,
     object_of,
     one_of,
     rows,
@@ -24,8 +24,8 @@ from ...._base.field_tables import (
     text_or_list,
     then,
 )
-from ...victoriametrics.interpreter import HERE
 from ..core.credentials import PROXY_URL, TLS
+from ..core.fields import needing
 from ..core.references import FILE, SECRET, refuse_file_if_denied
 from ..core.scope import Scope
 from ..languages.urls import url_fault

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...._base.data import Manifest
 from ...._base.field_tables import (
     FLAG,
+    HERE,
     NUMBER,
     PARAMS,
     TEXT,
@@ -18,7 +19,6 @@ from ...._base.field_tables import (
     snake,
     with_prefix,
 )
-from ...victoriametrics.interpreter import HERE
 from ..core.credentials import PROXY_URL, TLS, authorization_block, basic_block, oauth2_block
 from ..core.references import FILE, SECRET, SECRET_IF_NAMED
 from ..core.scope import Scope

@@ -7,18 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...._base.data import Manifest
-from ...._base.field_tables import (
-    COUNT,
-    TEXT_MAP,
-    TEXTS,
-    checked,
-    each,
-    in_language,
-    object_of,
-    rows,
-    snake,
-    text_or_list,
-)
+from ...._base.field_tables import COUNT, TEXT_MAP, TEXTS, checked, each, object_of, rows, snake, text_or_list
+from ..core.fields import in_language
 from ..core.scope import Scope
 from ..languages.queries import series_selector_fault
 from ..languages.regexes import regex_fault

@@ -10,6 +10,7 @@ from typing import Any
 from ...._base.data import Manifest
 from ...._base.field_tables import (
     FLAG,
+    HERE,
     NUMBER,
     TEXT_MAP,
     TEXTS,
@@ -18,8 +19,6 @@ from ...._base.field_tables import (
     checked,
     each,
     exactly_one,
-    in_language,
-    needing,
     object_of,
     one_of,
     rows,
@@ -27,8 +26,8 @@ from ...._base.field_tables import (
     unwritten,
     with_prefix,
 )
-from ...victoriametrics.interpreter import HERE
 from ..core.credentials import TLS
+from ..core.fields import in_language, needing
 from ..core.marks import SecretText
 from ..core.references import SECRET
 from ..core.scope import Scope

@@ -22,7 +22,6 @@ from ...._base.field_tables import (
     checked,
     each,
     filled,
-    needing,
     object_of,
     rows,
     snake,
@@ -30,6 +29,7 @@ from ...._base.field_tables import (
     unwritten,
 )
 from ..core.admission import Candidate, Claim
+from ..core.fields import needing
 from ..core.marks import SecretText
 from ..core.objects import RESERVED_PREFIXES, Resource, stored_value
 from ..core.references import FILLED_SECRET, find, secret_that

@@ -7,20 +7,23 @@ from typing import Any
 
 from ...._base.data import Manifest, describe, is_dns_label, is_terminating
 from ...._base.errors import InputError
+from ...._base.field_tables import FieldScope, typed
 from ...._base.redaction import shown
 from ..rules import API_VERSION
 from .children import children_of
 from .existing import POD, Existing, name_of
 from .guards import Refused
 from .settings import DEFAULTS, Settings
-from .spec import Default, StringMap, checked
+from .spec import Default, StringMap, converter_of
 
-_OBJECT = {
-    "kind": Default(str, ""),
-    "metadata": Default({"name": str, "namespace": str, "uid": str, "generation": int, "labels": StringMap()}, {}),
-}
+_OBJECT = converter_of(
+    {
+        "kind": Default(str, ""),
+        "metadata": Default({"name": str, "namespace": str, "uid": str, "generation": int, "labels": StringMap()}, {}),
+    }
+)
 _CONTAINER = {"ports": [{"containerPort": int}], "volumeDevices": [dict]}
-_POD = {"spec": {"containers": [_CONTAINER]}}
+_POD = converter_of({"spec": {"containers": [_CONTAINER]}})
 
 
 def children_offline(given: Manifest, pools: Any, existing: Any, options: Mapping[str, Any]) -> list[Manifest]:
@@ -41,15 +44,15 @@ def children_offline(given: Manifest, pools: Any, existing: Any, options: Mappin
 
 
 def _named_object(value: Any, field: str) -> Manifest:
-    manifest: Manifest = checked(value, _OBJECT, field)
+    manifest: Manifest = _OBJECT(value, FieldScope(field))
     if "name" not in manifest["metadata"]:
         raise InputError(f"{field} has no metadata.name.")
-    return checked(manifest, _POD, field) if manifest["kind"] == POD else manifest
+    return _POD(manifest, FieldScope(field)) if manifest["kind"] == POD else manifest
 
 
 def _neighbours(vm: Manifest, values: Any, option: str) -> list[Manifest]:
     """Return the objects, without those that name another namespace than the VM's."""
-    given = checked([] if values is None else values, list, option)
+    given = typed(list)([] if values is None else values, FieldScope(option))
     objects = [_named_object(value, f"{option}[{index}]") for index, value in enumerate(given)]
     namespace = vm["metadata"].get("namespace")
     return [each for each in objects if not namespace or each["metadata"].get("namespace", namespace) == namespace]

@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from typing import Any, NamedTuple
 
-from ...._base.data import MAX_DEPTH, Manifest, plain, type_name
+from ...._base.data import MAX_DEPTH, Manifest, plain
 from ...._base.errors import InputError
+from ...._base.field_tables import Converter, FieldScope, Row, checked, each, object_of, then, typed
 from ...._base.quantity import not_a_quantity, value_of
 
 DEFAULT_IMAGE = "ghcr.io/mnlipp/org.jdrupes.vmoperator.runner.qemu-arch:latest"
 TOPOLOGY = ("sockets", "diesPerSocket", "coresPerDie", "threadsPerCore")
 MAX_CLOUD_INIT_DEPTH = 100
-_TYPE_NAMES = {str: "a string", int: "a whole number", bool: "a boolean", dict: "a mapping", list: "a list"}
 
 
 class Default(NamedTuple):
@@ -22,6 +22,11 @@ class Default(NamedTuple):
 
 class StringMap(NamedTuple):
     allows_null: bool = False
+
+    def fault_of(self, entries: Manifest) -> str | None:
+        if all(isinstance(item, str) or (item is None and self.allows_null) for item in entries.values()):
+            return None
+        return "must have strings as its values. Quote them."
 
 
 # A shape is a type, a mapping of shapes, a list of one shape, or a StringMap. Other fields are kept as they are.
@@ -84,7 +89,7 @@ _SPEC = {
 
 def checked_spec(vm: Manifest) -> Manifest:
     """Return the spec with its defaults, or raise InputError."""
-    spec: Manifest = checked(vm.get("spec"), _SPEC, "spec")
+    spec: Manifest = _CONVERT_SPEC(vm.get("spec"), FieldScope("spec"))
     _raise_unless_one_of(spec, "spec", "vm")
     machine = spec["vm"]
     if machine["state"] not in ("Running", "Stopped"):
@@ -132,33 +137,36 @@ def image_of(spec: Manifest) -> str:
     return f"{image['repository']}/{image['path']}" + (f":{image['version']}" if image.get("version") else "")
 
 
-def checked(value: Any, shape: Any, field: str) -> Any:
-    """Return the value with the shape's defaults and without its null fields, or raise InputError."""
-    expected = shape if shape.__class__ is type else list if shape.__class__ is list else dict
-    actual: type = value.__class__  # not isinstance, for which a boolean is a whole number
-    if actual is not expected:
-        raise InputError(f"{field} must be {_TYPE_NAMES[expected]}, not {type_name(value)}.")
-    if shape.__class__ is dict:
-        return _checked_mapping(value, shape, field)
-    if shape.__class__ is list:
-        return [checked(item, shape[0], f"{field}[{index}]") for index, item in enumerate(value)]
-    if isinstance(shape, StringMap) and not all(
-        isinstance(item, str) or (item is None and shape.allows_null) for item in value.values()
-    ):
-        raise InputError(f"{field} must have strings as its values. Quote them.")
-    return value
+def converter_of(shape: Any) -> Converter:
+    """Return a converter that fills in the shape's defaults, and leaves out null fields."""
+    if isinstance(shape, type):
+        return typed(shape)
+    if isinstance(shape, StringMap):
+        return checked(shape.fault_of, typed(dict))
+    if isinstance(shape, list):
+        return each(converter_of(shape[0]))
+    return _mapping_converter(shape)
 
 
-def _checked_mapping(value: Manifest, shapes: Manifest, field: str) -> Manifest:
-    filled = {key: item for key, item in value.items() if item is not None}
-    for key, entry in shapes.items():
-        shape = entry
-        if entry.__class__ is Default:
-            shape = entry.shape
-            filled.setdefault(key, entry.value)
-        if key in filled and filled[key].__class__ is not shape:
-            filled[key] = checked(filled[key], shape, f"{field}.{key}")
-    return filled
+def _mapping_converter(shapes: Manifest) -> Converter:
+    defaults = {key: entry.value for key, entry in shapes.items() if isinstance(entry, Default)}
+    table = {
+        key: Row(key, converter_of(entry.shape if isinstance(entry, Default) else entry), keeps_empty=True)
+        for key, entry in shapes.items()
+    }
+    convert_known_fields = object_of(table, is_partial=True)
+
+    def convert_mapping(mapping: Manifest, scope: FieldScope) -> Manifest:
+        filled = {key: item for key, item in mapping.items() if item is not None}
+        for key, value in defaults.items():
+            filled.setdefault(key, value)
+        filled.update(convert_known_fields(filled, scope))
+        return filled
+
+    return then(typed(dict), convert_mapping)
+
+
+_CONVERT_SPEC = converter_of(_SPEC)
 
 
 def _raise_unless_one_of(value: Manifest, field: str, *keys: str) -> None:

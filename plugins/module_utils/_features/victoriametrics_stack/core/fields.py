@@ -1,0 +1,39 @@
+"""The converters that only the stack's field tables need."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...._base.field_tables import TEXT, Converter, FaultOf, Row, Table, checked, then
+from .scope import Scope
+
+
+def in_language(fault_of: FaultOf, even_if_empty: bool = False) -> Converter:
+    """Return a converter for text in a language that we can only nearly check, so that the check may be skipped."""
+    check = checked(fault_of, TEXT, even_if_empty)
+    return lambda value, scope: (check if scope.checks_languages else TEXT)(value, scope)
+
+
+def needing(feature: str, convert: Converter, even_if_empty: bool = False) -> Converter:
+    """Return a converter for a field that an old program refuses."""
+
+    def require(value: Any, scope: Scope) -> Any:
+        if value or even_if_empty:
+            scope.needs(feature)
+        return value
+
+    return then(convert, require)
+
+
+def types_of(table: Table) -> Table:
+    """Return rows that check only the types of the table's fields, and keep each as it is."""
+
+    def check(convert: Converter) -> Converter:
+        def keep(value: Any, scope: Scope) -> Any:
+            with scope.checking_types_only():
+                convert(value, scope)
+            return value
+
+        return keep
+
+    return {key: Row(key, check(row.convert), keeps_empty=True) for key, row in table.items()}
