@@ -108,7 +108,7 @@ def test_the_variables_reach_their_controllers(tmp_path, saved):
         (
             "victoriametrics_stack_adopt: maybe",
             "",
-            "victoriametrics_stack_adopt: 'maybe' is not allowed. Give true or false",
+            "victoriametrics_stack_adopt must be true or false, not 'maybe'",
         ),
         ("victoriametrics_stack_kinds: [Pod]", "", "victoriametrics_stack_kinds[0]: 'Pod' is not allowed"),
         ("victoriametrics_stack_trusted_namespaces: [A_b]", "", "trusted_namespaces: 'A_b' is not a namespace name"),

@@ -356,8 +356,8 @@ def test_the_documented_defaults_are_the_real_ones():
         name: option.get("default") for text in texts for name, option in yaml.safe_load(text)["options"].items()
     }
 
-    assert documented.keys() == asdict(Settings()).keys()
-    assert Settings.parse(documented) == Settings()
+    assert documented.keys() == asdict(Settings.parse({})).keys()
+    assert Settings.parse(documented) == Settings.parse({})
 
 
 @pytest.mark.parametrize(

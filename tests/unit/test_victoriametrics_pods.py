@@ -601,8 +601,8 @@ def test_the_manual_lists_the_real_defaults():
     page = (ROOT / "docs/victoriametrics-workloads.md").read_text(encoding="utf-8")
 
     for component in set(COMPONENT_DEFAULTS) - {"config_reloader"}:
-        image, port, cpu, cpu_limit, memory, memory_limit, version = Settings().defaults_of(component)
+        image, port, cpu, cpu_limit, memory, memory_limit, version = Settings.parse({}).defaults_of(component)
         assert (
             f"| `{component}` | `{image}:{version}` | {port} | {cpu}, {cpu_limit} | {memory}, {memory_limit} |" in page
         )
-    assert f"`{Settings().config_reloader_image}`" in page
+    assert f"`{Settings.parse({}).config_reloader_image}`" in page

@@ -23,7 +23,7 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperat
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.runner.children import children_of
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.runner.existing import Existing
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.runner.settings import (
-    DEFAULTS,
+    SPECS,
     Settings,
 )
 from ansible_collections.steadystate.k8s.plugins.module_utils._options import OPTIONS
@@ -120,7 +120,7 @@ def test_the_smallest_vm_gets_the_defaults_in_the_frozen_format():
 
 def test_the_filter_and_the_modules_have_the_same_defaults():
     for module in ("vmoperator_runner", "vmoperator_vm"):
-        assert {name: OPTIONS[module][name].get("default") for name in DEFAULTS} == DEFAULTS
+        assert {name: OPTIONS[module][name] for name in SPECS} == SPECS
 
 
 @pytest.mark.parametrize(
@@ -390,7 +390,7 @@ def nested(depth):
         (desk(spec={"cloudInit": {"userData": {"a": "b" * 2**20}}}), {}, "limit is 1 MiB"),
         (pool(), {}, "the input must be a VirtualMachine"),
         (desk(), {"alow": []}, "'alow' is not a setting"),
-        (desk(), {"allow": ["all"]}, "allow: 'all' is not one of"),
+        (desk(), {"allow": ["all"]}, "allow[0]: 'all' is not allowed. Give one of logging"),
         (desk(), {"cpu_overcommit": 0}, "cpu_overcommit must be a number above 0"),
         (desk(), {"allowed_ports": [2, 1]}, "allowed_ports must be"),
         (desk(), {"allowed_images": "*"}, "allowed_images must be a list"),

@@ -1,10 +1,15 @@
-"""Checks and converts values by a module's argument spec, as Ansible does. A test holds the two together."""
+"""Checks options by a module's argument spec, where Ansible does not: in the daemon's settings and a filter's keywords.
+
+An option is declared once, in its module's documentation, from which _options.py is generated. A test holds the
+conversions here to those of Ansible.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from dataclasses import fields
 from decimal import Decimal
 from typing import Any
 
@@ -23,36 +28,68 @@ _EXPECTED = {
     "list": "a list",
     "dict": "a mapping",
 }
+_CLASSES: dict[str, Any] = {
+    "str": str,
+    "path": str,
+    "bool": bool,
+    "int": int,
+    "float": (int, float),
+    "list": list,
+    "dict": dict,
+}
+EVERY_TYPE = tuple(_EXPECTED)
 
 
-def checked(spec: Mapping[str, Any], value: Any, name: str) -> Any:
-    """Return the value as the module would get it. `name` is what an error calls it."""
+def checked(spec: Mapping[str, Any], value: Any, name: str, converts: Collection[str] = EVERY_TYPE) -> Any:
+    """Return the value as the module would get it. `name` is what an error calls it.
+
+    A value is converted only to the types in `converts`. For an option of any other type, it must have that type.
+    """
     if value is None:
         if spec.get("required") or spec.get("default") is not None:
             raise InputError(f"{name} needs a value. Give {_EXPECTED.get(spec['type'], 'one')}.")
         return None
-    value = _converted(spec["type"], value, name)
+    value = _of_type(spec["type"], value, name, converts)
     if spec["type"] == "list":
         item_spec = {**spec, "type": spec.get("elements", "raw"), "required": "elements" in spec, "default": None}
-        return [checked(item_spec, item, f"{name}[{index}]") for index, item in enumerate(value)]
+        return [checked(item_spec, item, f"{name}[{index}]", converts) for index, item in enumerate(value)]
     if "choices" in spec and value not in spec["choices"]:
         raise InputError(f"{name}: {shown(value)} is not allowed. Give one of {', '.join(map(str, spec['choices']))}.")
-    return with_defaults(spec["options"], value, f"{name}.") if "options" in spec else value
+    if "options" not in spec:
+        return value
+    options = spec["options"]
+    if unknown := [key for key in value if key not in options]:
+        raise InputError(f"{name} has no key {shown(unknown[0])}. Its keys are {', '.join(options)}.")
+    return {
+        key: checked(option, value.get(key, option.get("default")), f"{name}.{key}", converts)
+        for key, option in options.items()
+    }
 
 
-def with_defaults(options: Mapping[str, Any], given: Mapping[str, Any], prefix: str) -> dict[str, Any]:
-    if unknown := [key for key in given if key not in options]:
-        raise InputError(f"{prefix[:-1]} has no key {shown(unknown[0])}. Its keys are {', '.join(options)}.")
-    return {key: checked(spec, given.get(key, spec.get("default")), prefix + key) for key, spec in options.items()}
+def checked_options(specs: Mapping[str, Any], given: Mapping[str, Any], converts: Collection[str]) -> dict[str, Any]:
+    """Return a value for each of the specs. An option that is left out or null has its default."""
+    values = {}
+    for name, spec in specs.items():
+        value = spec.get("default") if given.get(name) is None else given[name]
+        values[name] = checked(spec, value, name, converts)
+    return values
 
 
-def _converted(kind: str, value: Any, name: str) -> Any:
+def specs_of(settings: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the specs of those of a module's options that are fields of the dataclass `settings`."""
+    return {field.name: options[field.name] for field in fields(settings)}
+
+
+def _of_type(kind: str, value: Any, name: str, converts: Collection[str]) -> Any:
     if kind == "raw":
         return value
-    with suppress(ValueError, TypeError, LookupError, ArithmeticError):
-        return _CONVERTERS[kind](value)
+    if kind in converts:
+        with suppress(ValueError, TypeError, LookupError, ArithmeticError):
+            return _CONVERTERS[kind](value)
+    elif isinstance(value, _CLASSES[kind]) and isinstance(value, bool) == (kind == "bool"):
+        return value
     given = type_name(value) if isinstance(value, (dict, list)) else shown(value)
-    raise InputError(f"{name}: {given} is not allowed. Give {_EXPECTED[kind]}.")
+    raise InputError(f"{name} must be {_EXPECTED[kind]}, not {given}.")
 
 
 def _text(value: Any) -> str:

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 from ..._base.data import Manifest, controller_reference, with_annotations, with_metadata
 from ..._base.errors import InputError
-from ..._base.field_tables import TEXT_MAP, TEXTS, Converter, FieldScope, typed
+from ..._base.field_tables import TEXT_MAP, Converter, FieldScope, typed
+from ..._base.options import checked_options, specs_of
+from ..._options import OPTIONS
 from .alertmanager_tables import ALERTMANAGER_CONFIG
 from .discovery_tables import SCRAPE_CONFIG
 from .emptiness import essence
@@ -38,11 +40,6 @@ KINDS = {
     "ScrapeConfig": Kind(f"{SOURCE_GROUP}/v1alpha1", "VMScrapeConfig", SCRAPE_CONFIG),
     "AlertmanagerConfig": Kind(f"{SOURCE_GROUP}/v1alpha1", "VMAlertmanagerConfig", ALERTMANAGER_CONFIG),
 }
-# A filter's arguments come unchecked, so the spellings that Ansible takes for a boolean option are taken here too.
-_SWITCHES = {
-    **dict.fromkeys(("y", "yes", "on", "1", "1.0", "true", "t"), True),
-    **dict.fromkeys(("n", "no", "off", "0", "false", "f"), False),
-}
 
 
 @dataclass(frozen=True)
@@ -54,11 +51,14 @@ class Settings:
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> Settings:
+        specs = specs_of(cls, OPTIONS["victoriametrics_convert"])
+        values = checked_options(specs, options, converts=("bool", "list"))
         return cls(
-            _prefixes(options, "drop_label_prefixes"),
-            _prefixes(options, "drop_annotation_prefixes"),
-            parse_switch(options, "argocd_ignore"),
-            parse_switch(options, "owner_references"),
+            # An empty prefix would drop everything.
+            tuple(filter(None, values["drop_label_prefixes"])),
+            tuple(filter(None, values["drop_annotation_prefixes"])),
+            values["argocd_ignore"],
+            values["owner_references"],
         )
 
 
@@ -118,15 +118,3 @@ def _metadata(source: Manifest, settings: Settings) -> Manifest:
         if kept := {key: value for key, value in entries.items() if not key.startswith(_BOOKKEEPING + prefixes)}:
             metadata[field] = kept
     return metadata
-
-
-def _prefixes(options: Mapping[str, Any], name: str) -> tuple[str, ...]:
-    given = options.get(name) or []
-    return tuple(filter(None, TEXTS(given.split(",") if isinstance(given, str) else given, Place(name))))
-
-
-def parse_switch(options: Mapping[str, Any], name: str) -> bool:
-    value = _SWITCHES.get(str(options.get(name) or False).lower().strip())
-    if value is None:
-        raise InputError(f"{name} must be true or false.")
-    return value

@@ -7,11 +7,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-METRICS_VERSION = "v1.150.0"
-LOGS_VERSION = "v1.52.0"
-ALERTMANAGER_VERSION = "v0.31.0"
-CONFIG_RELOADER_IMAGE = "victoriametrics/operator:config-reloader-v0.74.1"
-
 
 class Defaults(NamedTuple):
     image: str

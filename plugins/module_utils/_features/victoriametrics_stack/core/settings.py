@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from typing import Any
 
 from ...._base.data import check_namespaces, is_object_name
 from ...._base.errors import InputError
+from ...._base.options import checked_options, specs_of
 from ...._base.quantity import canonical
-from ...victoriametrics.rules import parse_switch
+from ...._options import OPTIONS
 from . import defaults
 from .objects import RESERVED_PREFIXES
 from .versions import Version, parse_versions
@@ -20,41 +21,44 @@ ALL_NAMESPACES = "*"
 
 @dataclass(frozen=True)
 class Settings:
-    namespaces: tuple[str, ...] = ()  # those that are served; none means all
-    trusted_namespaces: tuple[str, ...] = ()
-    allowed_env_placeholders: tuple[str, ...] = ()
-    allow_skip_validation: bool = False
-    enforce_endpoint_slices: bool = False
-    disable_secret_key_space_trim: bool = False
-    config_data_budget_bytes: int = 524_288
-    max_rule_config_maps: int = 32
-    cluster_domain_name: str = ""
-    program_version: Mapping[str, Version] = field(default_factory=dict)
-    metrics_version: str = defaults.METRICS_VERSION
-    logs_version: str = defaults.LOGS_VERSION
-    alertmanager_version: str = defaults.ALERTMANAGER_VERSION
-    config_reloader_image: str = defaults.CONFIG_RELOADER_IMAGE
-    component_defaults: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    container_registry: str = ""
-    enable_strict_security: bool = False
-    disable_self_service_scrape_creation: bool = False
-    enable_default_prestop_hook: bool = True
-    enable_tcp6: bool = False
-    loopback: str = ""
-    common_labels: Mapping[str, str] = field(default_factory=dict)
-    common_annotations: Mapping[str, str] = field(default_factory=dict)
-    openshift_compatibility: str = "auto"
-    allowed_service_accounts: tuple[str, ...] = ()  # none means all
-    max_shard_count: int = 100
-    max_replica_count: int = 1000
+    namespaces: tuple[str, ...]  # those that are served; none means all
+    trusted_namespaces: tuple[str, ...]
+    allowed_env_placeholders: tuple[str, ...]
+    allow_skip_validation: bool
+    enforce_endpoint_slices: bool
+    disable_secret_key_space_trim: bool
+    config_data_budget_bytes: int
+    max_rule_config_maps: int
+    cluster_domain_name: str
+    program_version: Mapping[str, Version]
+    metrics_version: str
+    logs_version: str
+    alertmanager_version: str
+    config_reloader_image: str
+    component_defaults: Mapping[str, Mapping[str, str]]
+    container_registry: str
+    enable_strict_security: bool
+    disable_self_service_scrape_creation: bool
+    enable_default_prestop_hook: bool
+    enable_tcp6: bool
+    loopback: str
+    common_labels: Mapping[str, str]
+    common_annotations: Mapping[str, str]
+    openshift_compatibility: str
+    allowed_service_accounts: tuple[str, ...]  # none means all
+    max_shard_count: int
+    max_replica_count: int
 
     @classmethod
     def parse(cls, options: Mapping[str, Any]) -> Settings:
         """A filter's arguments come unchecked, so each one is checked here."""
-        if unknown := sorted(set(options) - set(_PARSERS)):
-            known = ", ".join(each.name for each in fields(cls))
-            raise InputError(f"there is no option {unknown[0]}. The options are: {known}.")
-        return cls(**{name: _PARSERS[name](value, name) for name, value in options.items() if value is not None})
+        specs = specs_of(cls, OPTIONS["victoriametrics_stack"])
+        if unknown := sorted(options.keys() - specs.keys()):
+            raise InputError(f"there is no option {unknown[0]}. The options are: {', '.join(specs)}.")
+        lists = {name: _split_if_text(value) for name, value in options.items() if specs[name]["type"] == "list"}
+        # Nothing is converted to text: unquoted, the version 1.120 is the number 1.12.
+        values = checked_options(specs, {**options, **lists}, converts=("bool", "int"))
+        return cls(**{**values, **{name: parse(values[name], name) for name, parse in _PARSERS.items()}})
 
     def serves(self, namespace: str) -> bool:
         return not self.namespaces or namespace in self.namespaces
@@ -80,44 +84,40 @@ def is_port(text: str) -> bool:
     return bool(re.fullmatch("[0-9]{1,5}", text)) and 0 < int(text) < 65536
 
 
-def _words(value: Any, option: str) -> tuple[str, ...]:
-    items = [word.strip() for word in value.split(",") if word.strip()] if isinstance(value, str) else value
-    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
-        raise InputError(f"{option} must be a list of text.")
-    return tuple(items)
+def _split_if_text(value: Any) -> Any:
+    """A list may be given as text, with spaces around its commas."""
+    if isinstance(value, str):
+        return [word.strip() for word in value.split(",") if word.strip()]
+    return value
 
 
 def _namespaces(value: Any, option: str) -> tuple[str, ...]:
-    return tuple(check_namespaces(_words(value, option), option))
+    return tuple(check_namespaces(value, option))
 
 
 def _trusted(value: Any, option: str) -> tuple[str, ...]:
-    names = _words(value, option)
+    names = tuple(value)
     check_namespaces([name for name in names if name != ALL_NAMESPACES], option)
     return names
 
 
 def _variables(value: Any, option: str) -> tuple[str, ...]:
-    names = _words(value, option)
+    names = tuple(value)
     if not all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_.-]*", name) for name in names):
         raise InputError(f"{option} must hold names of environment variables, without %{{ and }}.")
     return names
 
 
-def _switch(value: Any, option: str) -> bool:
-    return parse_switch({option: value}, option)
-
-
-def _count(value: Any, option: str) -> int:
-    if not re.fullmatch(r"[1-9][0-9]{0,17}", str(value)):
+def _count(value: int, option: str) -> int:
+    if not 0 < value < 10**18:
         raise InputError(f"{option} must be a whole number above 0.")
-    return int(value)
-
-
-def _domain(value: Any, option: str) -> str:
-    if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z0-9.-]*", value):
-        raise InputError(f"{option} must be a DNS name, such as cluster.local.")
     return value
+
+
+def _domain(value: str | None, option: str) -> str:
+    if value and not re.fullmatch(r"[A-Za-z0-9.-]*", value):
+        raise InputError(f"{option} must be a DNS name, such as cluster.local.")
+    return value or ""
 
 
 def _image_part(value: Any, option: str) -> str:
@@ -127,32 +127,32 @@ def _image_part(value: Any, option: str) -> str:
     return str(value)
 
 
-def _registry(value: Any, option: str) -> str:
-    return "" if value == "" else _image_part(value, option).rstrip("/")
+def _registry(value: str | None, option: str) -> str:
+    return _image_part(value, option).rstrip("/") if value else ""
 
 
-def _host(value: Any, option: str) -> str:
-    if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z0-9.:\[\]-]*", value):
+def _host(value: str | None, option: str) -> str:
+    if not value:
+        return ""
+    if not re.fullmatch(r"[A-Za-z0-9.:\[\]-]*", value):
         raise InputError(f"{option} must be a host name or an IP address.")
-    return f"[{value.strip('[]')}]" if ":" in value else str(value)
+    return f"[{value.strip('[]')}]" if ":" in value else value
+
+
+def _versions(value: Any, option: str) -> Mapping[str, Version]:
+    return {} if value is None else parse_versions(value, option)
 
 
 def _metadata(value: Any, option: str) -> dict[str, str]:
-    if not isinstance(value, dict) or not all(isinstance(item, str) for item in (*value, *value.values())):
+    if not all(isinstance(item, str) for item in (*value, *value.values())):
         raise InputError(f"{option} must be a mapping of text to text.")
     if any(key.startswith(RESERVED_PREFIXES) for key in value):
         raise InputError(f"{option} must have no key that starts with {' or '.join(RESERVED_PREFIXES)}.")
     return dict(value)
 
 
-def _openshift(value: Any, option: str) -> str:
-    if value not in ("auto", "enabled", "disabled"):
-        raise InputError(f"{option} must be auto, enabled or disabled.")
-    return str(value)
-
-
 def _accounts(value: Any, option: str) -> tuple[str, ...]:
-    names = _words(value, option)
+    names = tuple(value)
     if not all(is_object_name(part) for name in names for part in name.split("/", 1)):
         raise InputError(f"{option} must hold names of ServiceAccounts, each as NAME or NAMESPACE/NAME.")
     return names
@@ -160,7 +160,7 @@ def _accounts(value: Any, option: str) -> tuple[str, ...]:
 
 def _component_defaults(value: Any, option: str) -> dict[str, dict[str, str]]:
     known = defaults.COMPONENT_DEFAULTS
-    if not isinstance(value, dict) or set(value) - set(known):
+    if set(value) - set(known):
         raise InputError(f"{option} must be a mapping whose keys are among {', '.join(known)}.")
     return {name: _cells(cells, name, f"{option}.{name}") for name, cells in value.items()}
 
@@ -182,31 +182,24 @@ def _cell(key: str, value: Any, option: str) -> str:
     return str(value)
 
 
+# What an option's value must be, beyond its type and its choices.
 _PARSERS: dict[str, Any] = {
     "namespaces": _namespaces,
     "trusted_namespaces": _trusted,
     "allowed_env_placeholders": _variables,
-    "allow_skip_validation": _switch,
-    "enforce_endpoint_slices": _switch,
-    "disable_secret_key_space_trim": _switch,
     "config_data_budget_bytes": _count,
     "max_rule_config_maps": _count,
     "cluster_domain_name": _domain,
-    "program_version": parse_versions,
+    "program_version": _versions,
     "metrics_version": _image_part,
     "logs_version": _image_part,
     "alertmanager_version": _image_part,
     "config_reloader_image": _image_part,
     "component_defaults": _component_defaults,
     "container_registry": _registry,
-    "enable_strict_security": _switch,
-    "disable_self_service_scrape_creation": _switch,
-    "enable_default_prestop_hook": _switch,
-    "enable_tcp6": _switch,
     "loopback": _host,
     "common_labels": _metadata,
     "common_annotations": _metadata,
-    "openshift_compatibility": _openshift,
     "allowed_service_accounts": _accounts,
     "max_shard_count": _count,
     "max_replica_count": _count,

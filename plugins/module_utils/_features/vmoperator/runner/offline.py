@@ -13,7 +13,7 @@ from ..rules import API_VERSION
 from .children import children_of
 from .existing import POD, Existing, name_of
 from .guards import Refused
-from .settings import DEFAULTS, Settings
+from .settings import SPECS, Settings
 from .spec import Default, StringMap, converter_of
 
 _OBJECT = converter_of(
@@ -27,8 +27,8 @@ _POD = converter_of({"spec": {"containers": [_CONTAINER]}})
 
 
 def children_offline(given: Manifest, pools: Any, existing: Any, options: Mapping[str, Any]) -> list[Manifest]:
-    if unknown := sorted(options.keys() - DEFAULTS.keys()):
-        raise InputError(f"{shown(unknown[0])} is not a setting. The settings are: {', '.join(DEFAULTS)}.")
+    if unknown := sorted(options.keys() - SPECS.keys()):
+        raise InputError(f"{shown(unknown[0])} is not a setting. The settings are: {', '.join(SPECS)}.")
     settings = Settings.parse(options)
     vm = _named_object(given, "the input")
     if (vm.get("apiVersion"), vm["kind"]) != (API_VERSION, "VirtualMachine"):
