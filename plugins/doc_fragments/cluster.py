@@ -76,9 +76,6 @@ options:
   credential_timeout:
     description: Seconds after which the kubeconfig's credential plugin is stopped; 300 if unset. Also E(STEADYSTATE_CREDENTIAL_TIMEOUT).
     type: float
-  sealed:
-    description: Not for playbooks. The action plugin puts arguments that may be secret here, so that Ansible does not log them.
-    type: str
 attributes:
   check_mode:
     description: Predicts the real run, and writes nothing.

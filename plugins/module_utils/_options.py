@@ -27,7 +27,6 @@ CONNECTION_OPTIONS: dict[str, Any] = {
     "request_timeout": {"type": "float"},
     "credential_timeout": {"type": "float"},
 }
-SEALED_OPTION: dict[str, Any] = {"sealed": {"type": "str", "no_log": True}}
 OFFLINE_MODULES = (
     "defaults_info",
     "drift_report",
@@ -108,10 +107,6 @@ OPTIONS: dict[str, dict[str, Any]] = {
         },
         "validate_first": {"type": "bool", "default": False},
         "restart_on_config_change": {"type": "bool", "default": False},
-        "contents": {"type": "dict"},
-        "src_gaps": {"type": "list", "elements": "str", "default": []},
-        "predictions": {"type": "str"},
-        "turn": {"type": "str"},
         "ignore_fields": {"type": "list", "elements": "str", "default": []},
         "recreate": {"type": "bool", "default": False},
         "wait": {"type": "bool", "default": False},
@@ -141,7 +136,6 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "hosts": {"type": "list", "elements": "str", "default": []},
         "drift": {"type": "bool", "default": False},
         "dest": {"type": "path"},
-        "contents": {"type": "list", "elements": "dict", "default": []},
     },
     "kserve_metrics_info": {
         "namespaces": {"type": "list", "elements": "str", "default": []},
@@ -248,7 +242,6 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "standby_for": {"type": "str", "default": ""},
         "started": {"type": "float", "required": True},
         "server_version": {"type": "str", "default": ""},
-        "version": {"type": "str", "default": ""},
         "metrics_textfile": {"type": "path"},
         "cluster": {"type": "str", "default": ""},
     },

@@ -29,12 +29,23 @@ from ._cluster.surroundings import Surroundings
 from ._controller.context import Context
 from ._controller.controller import Arguments, Controller
 from ._engine import Report
-from ._options import CONNECTION_OPTIONS, OFFLINE_MODULES, OPTIONS, SEALED_OPTION
+from ._options import CONNECTION_OPTIONS, OFFLINE_MODULES, OPTIONS
 
 _RATE_FILE = "steadystate-rate"  # in the run's folder, where its tasks hand on each server's rate limiter
 SEEN_NAMESPACES = "seen_namespaces"  # a key of a controller's result under reconcile
 SEALED_MODE = "_mode"  # the key under which `sealed` carries the Mode to a module in another process
 SEALED_SURROUNDINGS = "_surroundings"  # and the fields of the Surroundings, apart from `show`
+# What action plugins pass to their modules. No playbook sets these, so no documentation or message offers them.
+_INTERNAL_OPTIONS: dict[str, dict[str, Any]] = {
+    "converge": {
+        "contents": {"type": "dict"},  # by path, the files that were rendered or decrypted
+        "src_gaps": {"type": "list", "elements": "str", "default": []},  # what in `src` gave no object
+        "predictions": {"type": "str"},  # in check mode, what earlier tasks would have changed
+        "turn": {"type": "str"},  # which step of the task to run
+    },
+    "fleet_report": {"contents": {"type": "list", "elements": "dict", "default": []}},  # each host's results
+    "reconcile_report": {"version": {"type": "str", "default": ""}},  # the collection's
+}
 
 
 class Mode(NamedTuple):
@@ -101,6 +112,16 @@ class Task:
         return self._cluster.transport.counts
 
 
+class _ModuleWithSealedArguments(AnsibleModule):  # type: ignore[misc]
+    """Takes `sealed` out of the arguments before Ansible checks, logs or returns them, so it is no option."""
+
+    sealed = "{}"
+
+    def _load_params(self) -> None:
+        super()._load_params()
+        self.sealed = self.params.pop("sealed", self.sealed)
+
+
 @dataclass(frozen=True)
 class Module:
     """A module's name and its work. The action plugin runs it in-process, or has Ansible run `main`.
@@ -123,6 +144,10 @@ class Module:
         return OPTIONS[self.name]
 
     @property
+    def internal_options(self) -> Mapping[str, Any]:
+        return _INTERNAL_OPTIONS.get(self.name, {})
+
+    @property
     def offline(self) -> bool:
         """Whether it needs no cluster, and so has no connection options."""
         return self.name in OFFLINE_MODULES
@@ -133,15 +158,12 @@ class Module:
         own = {
             name: {**spec, "default": {}} if spec.get("default") == {} else spec for name, spec in self.options.items()
         }
-        return {**({} if self.offline else CONNECTION_OPTIONS), **SEALED_OPTION, **own}
+        return {**({} if self.offline else CONNECTION_OPTIONS), **own}
 
     def validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        outcome = ArgumentSpecValidator(self.argument_spec).validate(dict(arguments))
-        if outcome.error_messages:
-            prefix = "Unsupported parameters: " if outcome.unsupported_parameters else ""
-            raise InputError(prefix + outcome.errors.msg)
-        params: dict[str, Any] = outcome.validated_parameters
-        return params
+        internal = {name: value for name, value in arguments.items() if name in self.internal_options}
+        public = {name: value for name, value in arguments.items() if name not in internal}
+        return {**_validated(self.argument_spec, public), **_validated(self.internal_options, internal)}
 
     def run(
         self,
@@ -173,9 +195,9 @@ class Module:
 
     def main(self) -> None:
         """Run as a process of its own. Arguments that may be secret come in `sealed`, which Ansible does not log."""
-        module = AnsibleModule(self.argument_spec, supports_check_mode=True)
+        module = _ModuleWithSealedArguments(self.argument_spec, supports_check_mode=True)
         given = _without_nulls(module.params, self.argument_spec)
-        arguments = {**given, **json.loads(given.get("sealed", "{}"))}
+        arguments = {**given, **json.loads(module.sealed)}
         mode = Mode(*arguments.pop(SEALED_MODE, ()))
         surroundings = Surroundings(**arguments.pop(SEALED_SURROUNDINGS, {}))
         if surroundings.terminal:
@@ -200,6 +222,15 @@ class Module:
             return {"failed": True, "reason": SteadyStateError.reason, "msg": f"{error}."}
         finally:
             gc.enable()
+
+
+def _validated(spec: Mapping[str, Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
+    outcome = ArgumentSpecValidator(spec).validate(dict(arguments))
+    if outcome.error_messages:
+        prefix = "Unsupported parameters: " if outcome.unsupported_parameters else ""
+        raise InputError(prefix + outcome.errors.msg)
+    params: dict[str, Any] = outcome.validated_parameters
+    return params
 
 
 def null_paths(arguments: Mapping[str, Any], spec: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
@@ -253,7 +284,7 @@ def _run_controller(controller: Controller[Any], task: Task) -> Mapping[str, Any
 
 def redacted_result(result: Mapping[str, Any], arguments: Mapping[str, Any]) -> dict[str, Any]:
     """Return the result with errors and warnings that quote no argument or variable that could be content."""
-    options = {name: value for name, value in arguments.items() if name not in (*DOCUMENT_OPTIONS, "sealed")}
+    options = {name: value for name, value in arguments.items() if name not in DOCUMENT_OPTIONS}
     # A manifest's name is the one part of a document that every message about it has.
     names = [row["name"] for row in result.get("changes", []) if "reason" in row and not is_object_name(row["name"])]
     redact = Redactor(options, connection_variables(os.environ), *names)

@@ -230,20 +230,6 @@ options:
     type: bool
     default: false
     version_added: 0.2.0
-  contents:
-    description: Internal. The action plugin gives here, by path, the files that it has rendered or decrypted.
-    type: dict
-  src_gaps:
-    description: Internal. The action plugin lists here what in O(src) gave no object, when the module runs in another process.
-    type: list
-    elements: str
-    default: []
-  predictions:
-    description: Internal. In check mode, the action plugin passes on here what earlier tasks would have changed.
-    type: str
-  turn:
-    description: Internal. The action plugin says here which step of the task to run.
-    type: str
   ignore_fields:
     description: Fields whose value counts on create only, as dotted paths or JSON Pointers. C(*) stands for any key or list item.
     type: list

@@ -13,8 +13,6 @@ description:
   - Writing the report is never reported as a change.
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
-extends_documentation_fragment:
-  - steadystate.k8s.offline
 attributes:
   check_mode:
     description: The report is written in check mode too, since that is what it is about.

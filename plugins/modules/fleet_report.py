@@ -14,8 +14,6 @@ description:
   - Writing the report is never reported as a change.
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
-extends_documentation_fragment:
-  - steadystate.k8s.offline
 attributes:
   check_mode:
     description: The report is written in check mode too, since that is what it is about.
@@ -36,11 +34,6 @@ options:
   dest:
     description: With O(drift), the file to write the report to.
     type: path
-  contents:
-    description: Not for playbooks. The action plugin puts each host's results here.
-    type: list
-    elements: dict
-    default: []
 """
 
 EXAMPLES = r"""

@@ -57,10 +57,6 @@ options:
     description: The API server's version.
     type: str
     default: ""
-  version:
-    description: The collection's version. The action plugin fills it in.
-    type: str
-    default: ""
   metrics_textfile:
     description: A file for node-exporter's textfile collector, replaced atomically.
     type: path

@@ -18,7 +18,6 @@ description:
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
 extends_documentation_fragment:
-  - steadystate.k8s.offline
   - steadystate.k8s.victoriametrics_stack
   - steadystate.k8s.victoriametrics_stack.generation
 attributes:
@@ -120,7 +119,7 @@ from ..module_utils._features.victoriametrics_stack.offline.files import ConfigF
 from ..module_utils._features.victoriametrics_stack.offline.judges import PROGRAMS, Judges
 from ..module_utils._task import Module, Task
 
-_OWN_OPTIONS = ("src", "dest", "installed_at", "check_with_programs", "sealed")
+_OWN_OPTIONS = ("src", "dest", "installed_at", "check_with_programs")
 
 
 def victoriametrics_config_files(task: Task) -> dict[str, Any]:

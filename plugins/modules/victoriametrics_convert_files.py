@@ -16,7 +16,6 @@ description:
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
 extends_documentation_fragment:
-  - steadystate.k8s.offline
   - steadystate.k8s.victoriametrics
   - steadystate.k8s.victoriametrics.kinds
 attributes:

@@ -30,7 +30,7 @@ from .search_path import users_folders
 from .version import COLLECTION_ROOT
 from .warm_up import warm_up
 
-_SENSITIVE = ("api_key", "password", "kubeconfig", "host", "proxy", "definition", "helm", "contents", "pushgateway")
+_SENSITIVE = ("api_key", "password", "kubeconfig", "host", "proxy", "definition", "helm", "pushgateway")
 # A worker has no standard input, so this is found out before the fork. Nobody sits at ansible-runner's terminal.
 _TERMINAL = None if "AWX_ISOLATED_DATA_DIR" in os.environ else foreground_terminal()
 warm_up()
@@ -196,14 +196,15 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
 
 
 def _sealed(module: Module, arguments: dict[str, Any], mode: Mode, surroundings: dict[str, Any]) -> dict[str, Any]:
-    """Move what may be secret into one no_log string: Ansible would mask every word of a no_log structure.
+    """Move what may be secret into `sealed`, which Ansible never logs. It would mask every word of a no_log structure.
 
-    Nulls go there too, since AnsibleModule cannot tell them from options that were left out.
+    Internal options go there too. So do nulls, since AnsibleModule cannot tell them from options that were left out.
     """
+    always_sealed = (*_SENSITIVE, *module.internal_options)
     sealed = {
         name: value
         for name, value in arguments.items()
-        if name in _SENSITIVE or any(null_paths({name: value}, module.options)) or holds_content(value)
+        if name in always_sealed or any(null_paths({name: value}, module.options)) or holds_content(value)
     }
     if mode != ON_ITS_OWN:
         sealed[SEALED_MODE] = mode

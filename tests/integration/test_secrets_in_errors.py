@@ -84,7 +84,7 @@ def test_no_module_quotes_content_from_any_option(name, plane, namespace):
     module, valid = MODULES[name], valid_arguments(name, namespace)
     connection = {} if module.offline else {"kubeconfig": json.loads(plane.kubeconfig.read_text())}
     # Every module passes the connection options to the same code.
-    spec = module.argument_spec if name == "cluster_info" else module.options
+    spec = module.argument_spec if name == "cluster_info" else {**module.options, **module.internal_options}
 
     results = [
         run_module(name, check_mode=True, **{**connection, **valid, **wrong})

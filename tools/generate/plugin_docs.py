@@ -49,5 +49,4 @@ def options_of(module: str) -> dict[str, Any]:
     for name in documentation.get("extends_documentation_fragment", []):
         if name != CONNECTION:
             options.update(fragment(name)["options"])
-    options.pop("sealed", None)
     return options

@@ -13,7 +13,7 @@ from tools.generate.yaml_text import as_file
 
 _SPEC_KEYS = ("type", "elements", "required", "choices", "default", "aliases")
 # Ansible's documentation has no key for this. It takes some options for secrets by their names alone, which are none.
-_NO_LOG = {"api_key": True, "password": True, "sealed": True, "client_key": False, "password_validity": False}
+_NO_LOG = {"api_key": True, "password": True, "client_key": False, "password_validity": False}
 _ACTION = '''\
 """{notice}"""
 
@@ -37,7 +37,6 @@ from __future__ import annotations
 from typing import Any
 
 CONNECTION_OPTIONS: dict[str, Any] = {connection!r}
-SEALED_OPTION: dict[str, Any] = {sealed!r}
 OFFLINE_MODULES = {offline!r}
 OPTIONS: dict[str, dict[str, Any]] = {options!r}
 '''
@@ -49,7 +48,6 @@ def files() -> dict[str, str]:
     connection = _argument_spec(fragment(CONNECTION)["options"])
     options = _OPTIONS.format(
         notice=NOTICE,
-        sealed={"sealed": connection.pop("sealed")},
         connection=connection,
         offline=tuple(name for name in names if name not in online),
         options={name: _argument_spec(options_of(name)) for name in names},

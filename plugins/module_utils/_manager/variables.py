@@ -12,8 +12,8 @@ RECONCILE = "reconcile"
 COMMON_NAMESPACES = "reconcile_namespaces"
 CLUSTER_OPTIONS = ("kubeconfig", "context")  # the connection options that are variables of reconcile
 SETS = "converge_sets"  # a variable of the role converge, and the module that the role runs
-# The action plugin or the role reconcile sets these, and a user does not.
-_NOT_VARIABLES = ("missing_crds", "src_gaps", "predictions", "turn", "contents", "switches", "start")
+# The role reconcile sets these, and a user does not.
+_NOT_VARIABLES = ("missing_crds", "switches", "start")
 _EMPTY_VALUES: dict[str, Any] = {"str": "", "path": "", "list": [], "dict": {}}
 
 
