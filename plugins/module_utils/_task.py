@@ -23,9 +23,9 @@ from ._base.documents import ReadFile
 from ._base.errors import InputError, SteadyStateError
 from ._base.redaction import DOCUMENT_OPTIONS, Redactor
 from ._cluster.errors import KindNotServed
+from ._cluster.host_environment import HostEnvironment
 from ._cluster.namespaces import NamespaceTrackingCluster, missing_namespace_warning
 from ._cluster.settings import connection_variables, resolve
-from ._cluster.surroundings import Surroundings
 from ._controller.context import Context
 from ._controller.controller import Arguments, Controller
 from ._engine import Report
@@ -34,7 +34,7 @@ from ._options import CONNECTION_OPTIONS, OFFLINE_MODULES, OPTIONS
 _RATE_FILE = "steadystate-rate"  # in the run's folder, where its tasks hand on each server's rate limiter
 SEEN_NAMESPACES = "seen_namespaces"  # a key of a controller's result under reconcile
 SEALED_MODE = "_mode"  # the key under which `sealed` carries the Mode to a module in another process
-SEALED_SURROUNDINGS = "_surroundings"  # and the fields of the Surroundings, apart from `show`
+SEALED_HOST_ENVIRONMENT = "_host_environment"  # and the fields of the HostEnvironment, apart from `show`
 # What action plugins pass to their modules. No playbook sets these, so no documentation or message offers them.
 _INTERNAL_OPTIONS: dict[str, dict[str, Any]] = {
     "converge": {
@@ -56,14 +56,14 @@ class Mode(NamedTuple):
 
 
 ON_ITS_OWN = Mode()
-_NO_SURROUNDINGS = Surroundings()
+_NO_HOST_ENVIRONMENT = HostEnvironment()
 
 
 class Task:
     """One run of a module."""
 
     def __init__(
-        self, check_mode: bool, diff: bool, read_file: ReadFile, mode: Mode, surroundings: Surroundings
+        self, check_mode: bool, diff: bool, read_file: ReadFile, mode: Mode, host_environment: HostEnvironment
     ) -> None:
         self.params: dict[str, Any] = {}
         self.given_as_null: set[str] = set()  # paths; in `params` these look like options that were left out
@@ -71,7 +71,7 @@ class Task:
         self.mode = mode
         self.report = Report(with_diff=diff)
         self.read_file = read_file
-        self._surroundings = surroundings
+        self._host_environment = host_environment
         self._rate_file: Path | None = None
         self._cluster: NamespaceTrackingCluster | None = None
 
@@ -79,9 +79,9 @@ class Task:
     def cluster(self) -> NamespaceTrackingCluster:
         """The connection is made on first use, so that bad options are reported before bad credentials."""
         if self._cluster is None:
-            settings = resolve(self.params, os.environ, self._surroundings)
+            settings = resolve(self.params, os.environ, self._host_environment)
             self._cluster = NamespaceTrackingCluster(settings, self.report.warn)
-            if (limiter := self._cluster.transport.limiter) and (folder := self._surroundings.run_folder):
+            if (limiter := self._cluster.transport.limiter) and (folder := self._host_environment.run_folder):
                 server = hashlib.sha256(str(settings.context.cluster["server"]).encode()).hexdigest()
                 self._rate_file = Path(folder, f"{_RATE_FILE}-{server}")
                 with suppress(OSError, ValueError):
@@ -173,11 +173,11 @@ class Module:
         read_file: ReadFile = Path.read_bytes,
         progress: Callable[[str], None] = lambda line: None,
         mode: Mode = ON_ITS_OWN,
-        surroundings: Surroundings = _NO_SURROUNDINGS,
+        host_environment: HostEnvironment = _NO_HOST_ENVIRONMENT,
     ) -> dict[str, Any]:
         """Return Ansible's result. A failure is a result too, and keeps what was done before it."""
         started = time.monotonic()
-        task = Task(check_mode, diff, read_file, mode, surroundings)
+        task = Task(check_mode, diff, read_file, mode, host_environment)
         task.report.progress = progress
         try:
             outcome = self._outcome(task, arguments)
@@ -199,10 +199,10 @@ class Module:
         given = _without_nulls(module.params, self.argument_spec)
         arguments = {**given, **json.loads(module.sealed)}
         mode = Mode(*arguments.pop(SEALED_MODE, ()))
-        surroundings = Surroundings(**arguments.pop(SEALED_SURROUNDINGS, {}))
-        if surroundings.terminal:
-            surroundings = replace(surroundings, show=partial(_show_on_terminal, surroundings.terminal))
-        result = self.run(arguments, module.check_mode, module._diff, mode=mode, surroundings=surroundings)
+        host_environment = HostEnvironment(**arguments.pop(SEALED_HOST_ENVIRONMENT, {}))
+        if host_environment.terminal:
+            host_environment = replace(host_environment, show=partial(_show_on_terminal, host_environment.terminal))
+        result = self.run(arguments, module.check_mode, module._diff, mode=mode, host_environment=host_environment)
         for warning in result.pop("warnings", []):
             module.warn(warning)
         (module.fail_json if result.pop("failed", False) else module.exit_json)(**result)

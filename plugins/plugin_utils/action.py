@@ -19,10 +19,18 @@ from ansible.plugins.action import ActionBase
 from ..module_utils._base.data import plain
 from ..module_utils._base.errors import InputError, SteadyStateError
 from ..module_utils._base.redaction import HIDDEN, holds_content
+from ..module_utils._cluster.host_environment import HostEnvironment, foreground_terminal
 from ..module_utils._cluster.kubeconfig import VAULT_HEADER, find_files
 from ..module_utils._cluster.settings import split_paths
-from ..module_utils._cluster.surroundings import Surroundings, foreground_terminal
-from ..module_utils._task import ON_ITS_OWN, SEALED_MODE, SEALED_SURROUNDINGS, Mode, Module, null_paths, redacted_result
+from ..module_utils._task import (
+    ON_ITS_OWN,
+    SEALED_HOST_ENVIRONMENT,
+    SEALED_MODE,
+    Mode,
+    Module,
+    null_paths,
+    redacted_result,
+)
 from .chosen_cluster import chosen_cluster
 from .events import fit_for_runner
 from .results import RUN_KEY
@@ -73,7 +81,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
                 self.read_file,
                 self._show_progress,
                 self._mode(),
-                Surroundings(**self._surroundings(arguments), show=self._show_plugin_output),
+                HostEnvironment(**self._host_environment(arguments), show=self._show_plugin_output),
             )
 
     def arguments(self) -> dict[str, Any]:
@@ -123,8 +131,8 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         host = self.variables.get("inventory_hostname", "localhost")
         self._display.display(f"[{host}] {line}", stderr=True)
 
-    def _surroundings(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """Return the fields of the Surroundings, as plain data. On another host, none of them would mean anything."""
+    def _host_environment(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the fields of the HostEnvironment, as plain data. On another host, none would mean anything."""
         if self._connection.transport != "local" or self.module.offline:
             return {}
         fields: dict[str, Any] = {}
@@ -179,7 +187,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         self.module.validated(arguments)
         warnings: list[str] = []
         arguments = self.for_another_process(dict(arguments), warnings)
-        arguments = _sealed(self.module, arguments, self._mode(), self._surroundings(arguments))
+        arguments = _sealed(self.module, arguments, self._mode(), self._host_environment(arguments))
         is_async = self._task.async_val and not self._connection.has_native_async
         # A local module starts in the loader's folder, and relative paths must mean the same there as in-process.
         playbook_folder = self._loader.get_basedir()
@@ -195,7 +203,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         return {**result, "warnings": [*warnings, *result.get("warnings", [])]} if warnings else result
 
 
-def _sealed(module: Module, arguments: dict[str, Any], mode: Mode, surroundings: dict[str, Any]) -> dict[str, Any]:
+def _sealed(module: Module, arguments: dict[str, Any], mode: Mode, host_environment: dict[str, Any]) -> dict[str, Any]:
     """Move what may be secret into `sealed`, which Ansible never logs. It would mask every word of a no_log structure.
 
     Internal options go there too. So do nulls, since AnsibleModule cannot tell them from options that were left out.
@@ -208,8 +216,8 @@ def _sealed(module: Module, arguments: dict[str, Any], mode: Mode, surroundings:
     }
     if mode != ON_ITS_OWN:
         sealed[SEALED_MODE] = mode
-    if surroundings:
-        sealed[SEALED_SURROUNDINGS] = surroundings
+    if host_environment:
+        sealed[SEALED_HOST_ENVIRONMENT] = host_environment
     if not sealed:
         return arguments
     stand_ins = {

@@ -14,7 +14,7 @@ import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import SteadyStateError
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import renewal
-from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.surroundings import Surroundings
+from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.host_environment import HostEnvironment
 from tests.support.kubeconfigs import Site, who_is
 from tests.support.objects import config_map
 from tools.control_plane.checkout import with_collection
@@ -39,7 +39,7 @@ def in_one_run(site, tmp_path):
 
     def in_one_run(**options):
         site.save()
-        return site.connect(Surroundings(run_folder=str(tmp_path / "run")), **options)
+        return site.connect(HostEnvironment(run_folder=str(tmp_path / "run")), **options)
 
     return in_one_run
 
@@ -92,10 +92,10 @@ def test_a_background_task_shares_no_credential(site, playbook, tmp_path):
 def test_tasks_that_start_together_share_one_login(site, in_one_run, tmp_path):
     site.plugin("time.sleep(0.3)")
     site.save()
-    surroundings = Surroundings(run_folder=str(tmp_path / "run"))
+    host_environment = HostEnvironment(run_folder=str(tmp_path / "run"))
 
     with ThreadPoolExecutor(4) as pool:
-        users = list(pool.map(lambda number: who_is(site.connect(surroundings))["username"], range(4)))
+        users = list(pool.map(lambda number: who_is(site.connect(host_environment))["username"], range(4)))
 
     assert (users, site.plugin_runs) == (["steadystate"] * 4, 1)
 
@@ -213,7 +213,7 @@ def test_a_plugins_secret_arguments_are_hidden_in_what_it_says(site):
     lines = []
 
     with pytest.raises(SteadyStateError) as caught:
-        site.connect(Surroundings(show=lines.append))
+        site.connect(HostEnvironment(show=lines.append))
 
     for text in (str(caught.value), "\n".join(lines)):
         assert "shown-id" in text

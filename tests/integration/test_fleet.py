@@ -10,7 +10,7 @@ import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.surroundings import Surroundings
+from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.host_environment import HostEnvironment
 from ansible_collections.steadystate.k8s.plugins.modules.cluster_info import MODULE as CLUSTER_INFO
 from tests.support.objects import at, config_map, inference_service
 from tools.control_plane.admin_client import ref
@@ -318,7 +318,7 @@ def test_the_variables_choose_the_cluster_of_localhost_too(playbook, plane, othe
 def test_each_server_has_a_rate_limit_of_its_own(plane, other, tmp_path):
     for server in (plane, other, plane):
         arguments = {"kubeconfig": str(server.kubeconfig), "qps": 1000}
-        assert not CLUSTER_INFO.run(arguments, surroundings=Surroundings(run_folder=str(tmp_path))).get("failed")
+        assert not CLUSTER_INFO.run(arguments, host_environment=HostEnvironment(run_folder=str(tmp_path))).get("failed")
 
     assert len(list(tmp_path.glob("steadystate-rate-*"))) == 2
 

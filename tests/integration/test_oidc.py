@@ -9,7 +9,7 @@ import yaml
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import SteadyStateError
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import kubeconfig_writer
-from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.surroundings import Surroundings
+from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.host_environment import HostEnvironment
 from tests.support.gateways import certificate
 from tests.support.kubeconfigs import Site, encoded, jwt, who_is
 
@@ -112,7 +112,7 @@ def test_a_login_that_cannot_be_saved_is_not_refreshed(site, issuer, monkeypatch
         raise PermissionError(13, "Permission denied")
 
     site.save()
-    as_if_vaulted = Surroundings(decrypted={os.path.realpath(site.path): encoded(site.path)})
+    as_if_vaulted = HostEnvironment(decrypted={os.path.realpath(site.path): encoded(site.path)})
     site.path.chmod(0o400)
     if os.access(site.path, os.W_OK):  # No mode keeps root from writing.
         monkeypatch.setattr(kubeconfig_writer, "open", read_only, raising=False)

@@ -10,7 +10,9 @@ from collections import Counter
 import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.transport import Transport
-from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.claims import Claim
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.assignment_lease import (
+    AssignmentLease,
+)
 from tests.support.running import run_module
 from tests.support.vm_pools import API_VERSION, condition, install, pool, started, users, vm
 from tools.control_plane.admin_client import ref
@@ -91,7 +93,7 @@ def test_the_claim_keeps_every_invariant(plane, new_namespace):
 
 def test_without_the_claim_one_user_gets_two_vms(plane, new_namespace, monkeypatch):
     """Disable only the Lease. The assignment is still written with its resourceVersion precondition."""
-    monkeypatch.setattr(Claim, "stake", lambda claim, vm, pool: claim)
-    monkeypatch.setattr(Claim, "names", lambda claim, vm: True)
-    monkeypatch.setattr(Claim, "settle", lambda claim: False)
+    monkeypatch.setattr(AssignmentLease, "stake", lambda claim, vm, pool: claim)
+    monkeypatch.setattr(AssignmentLease, "names", lambda claim, vm: True)
+    monkeypatch.setattr(AssignmentLease, "settle", lambda claim: False)
     assert any("two VMs for one user" in race(plane, new_namespace(), seed)[0] for seed in range(5 * ROUNDS))

@@ -125,8 +125,8 @@ class Site(ExitStack):
         self.user = {"auth-provider": {"name": "oidc", "config": self.login}}
         return issuer
 
-    def connect(self, surroundings=None, **options):
-        return self.enter_context(closing(connect(options, self.warnings.append, self.environ, surroundings)))
+    def connect(self, host_environment=None, **options):
+        return self.enter_context(closing(connect(options, self.warnings.append, self.environ, host_environment)))
 
     def kubectl(self, *arguments):
         command = [self.plane.binaries / "kubectl", "--request-timeout=20s", *arguments]

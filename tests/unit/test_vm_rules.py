@@ -4,7 +4,7 @@ import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import InputError
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator import rules
-from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.claims import claim_name
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.assignment_lease import lease_name
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.times import (
     SECOND,
     format_instant,
@@ -148,4 +148,4 @@ def test_housekeeping(manifest, expected):
 
 
 def test_the_claims_name_never_changes():
-    assert claim_name("desks", "user-1") == "vm-claim-756fbde9d09262f71e441ff1539bb590"
+    assert lease_name("desks", "user-1") == "vm-claim-756fbde9d09262f71e441ff1539bb590"

@@ -9,8 +9,8 @@ from typing import Any
 from .._base.data import Manifest
 from .discovery import PODS, Discovery, Resource
 from .errors import ApiError, KindNotServed
+from .host_environment import HostEnvironment
 from .settings import Settings, resolve
-from .surroundings import Surroundings
 from .transport import Request, Transport
 
 PAGE_SIZE = 500
@@ -49,9 +49,9 @@ class Cluster:
         for warning in settings.context.warnings:
             warn(warning)
         self.transport = Transport(settings, warn)
-        self.discovery = Discovery(self.transport, settings.surroundings.run_folder)
+        self.discovery = Discovery(self.transport, settings.host_environment.run_folder)
         self.default_namespace = settings.context.namespace
-        self.run_folder = settings.surroundings.run_folder
+        self.run_folder = settings.host_environment.run_folder
         self.operator_resource = settings.operator_resource
 
     def resource(self, api_version: str, kind: str) -> Resource:
@@ -239,10 +239,10 @@ def connect(
     options: Mapping[str, Any],
     warn: Callable[[str], None],
     environ: Mapping[str, str] | None = None,
-    surroundings: Surroundings | None = None,
+    host_environment: HostEnvironment | None = None,
 ) -> Cluster:
     """Check the connection options and load the credentials. No request is made yet."""
-    return Cluster(resolve(options, environ or {}, surroundings), warn)
+    return Cluster(resolve(options, environ or {}, host_environment), warn)
 
 
 def name_selector(name: str) -> str:

@@ -74,7 +74,7 @@ def _from_plugin(settings: Settings, own: Credentials, warn: Callable[[str], Non
     from .exec_plugin import ExecPlugin
 
     plugin = ExecPlugin(settings)
-    cache = CredentialCache(settings.surroundings.run_folder, plugin.inputs)
+    cache = CredentialCache(settings.host_environment.run_folder, plugin.inputs)
     try:
         issued = cache.get_or_issue(plugin.run)
     except ConfigError as error:

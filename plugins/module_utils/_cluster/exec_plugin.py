@@ -74,15 +74,15 @@ class ExecPlugin:
             raise ConfigError(f"{self._label} {error}.{said}") from None
 
     def _start_and_wait(self) -> PluginOutput:
-        surroundings = self._settings.surroundings
+        host_environment = self._settings.host_environment
         may_ask = self._config.get("interactiveMode") != "Never"
-        with user_input(surroundings.terminal if may_ask else None) as stdin:
+        with user_input(host_environment.terminal if may_ask else None) as stdin:
             spec = {"interactive": stdin is not None, **({"cluster": self._cluster} if self._cluster else {})}
             request = {"apiVersion": self._config["apiVersion"], "kind": "ExecCredential", "spec": spec}
             environ = {**self._environ, "KUBERNETES_EXEC_INFO": json.dumps(request, default=str)}
             timeout = self._settings.credential_timeout
             try:
-                return run_plugin(self._command, environ, stdin, timeout, surroundings.show, self._secrets())
+                return run_plugin(self._command, environ, stdin, timeout, host_environment.show, self._secrets())
             except OSError as error:
                 hint = self._config.get("installHint") if isinstance(error, FileNotFoundError) else None
                 hint = hint if isinstance(hint, str) else ""

@@ -14,8 +14,8 @@ from .._base.errors import InputError
 from .._base.redaction import shown
 from . import kubeconfig
 from .errors import ConfigError
+from .host_environment import HostEnvironment
 from .kubeconfig import Context
-from .surroundings import Surroundings
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 DEFAULT_TIMEOUT = 30.0
@@ -65,19 +65,19 @@ class Settings:
     always_uses_proxy: bool = False  # `no_proxy` does not apply to the API server
     credential_timeout: float = _DEFAULT_CREDENTIAL_TIMEOUT
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)  # for a credential plugin
-    surroundings: Surroundings = field(default_factory=Surroundings)
+    host_environment: HostEnvironment = field(default_factory=HostEnvironment)
 
 
 def resolve(
-    options: Mapping[str, Any], environ: Mapping[str, str], surroundings: Surroundings | None = None
+    options: Mapping[str, Any], environ: Mapping[str, str], host_environment: HostEnvironment | None = None
 ) -> Settings:
-    surroundings = surroundings or Surroundings()
+    host_environment = host_environment or HostEnvironment()
     given = {name: value for name in _VARIABLES if (value := _setting(name, options, environ)) is not None}
     qps = _number(given, "qps", minimum=0)
     burst = _number(given, "burst", minimum=1)
     timeout = _number(given, "request_timeout", minimum=0.001)
     credential_timeout = _number(given, "credential_timeout", minimum=0.001)
-    base = _base_context(given, environ, surroundings)
+    base = _base_context(given, environ, host_environment)
     context = replace(base, cluster=_cluster(base.cluster, given), user=_user(base.user, given))
     if not context.cluster.get("server"):
         raise ConfigError("The kubeconfig's context names no server. Correct it, or set host.")
@@ -104,7 +104,7 @@ def resolve(
         always_uses_proxy=bool(base.cluster.get("proxy-url")) and not has_proxy_options,
         credential_timeout=min(credential_timeout or _DEFAULT_CREDENTIAL_TIMEOUT, _LONGEST_CREDENTIAL_TIMEOUT),
         environ=environ,
-        surroundings=surroundings,
+        host_environment=host_environment,
     )
 
 
@@ -149,7 +149,7 @@ def _number(given: Mapping[str, Any], name: str, minimum: float) -> float | None
     return number
 
 
-def _base_context(given: Mapping[str, Any], environ: Mapping[str, str], surroundings: Surroundings) -> Context:
+def _base_context(given: Mapping[str, Any], environ: Mapping[str, str], host_environment: HostEnvironment) -> Context:
     config, name = given.get("kubeconfig"), given.get("context")
     if isinstance(config, dict):
         return kubeconfig.from_mapping(config, name)
@@ -158,7 +158,9 @@ def _base_context(given: Mapping[str, Any], environ: Mapping[str, str], surround
     if not config and not name and "host" in given and given.keys() & _CREDENTIALS.keys():
         return Context()
     if paths := config or environ.get("KUBECONFIG"):
-        return kubeconfig.from_files(split_paths(paths), name, surroundings.kubeconfig_folders, surroundings.decrypted)
+        return kubeconfig.from_files(
+            split_paths(paths), name, host_environment.kubeconfig_folders, host_environment.decrypted
+        )
     default = os.path.join(environ.get("HOME") or os.path.expanduser("~"), ".kube", "config")
     if (
         not name

@@ -12,7 +12,7 @@ from functools import partial
 
 from ...module_utils._base.errors import SteadyStateError
 from ...module_utils._cluster.client import connect
-from ...module_utils._cluster.surroundings import Surroundings, foreground_terminal
+from ...module_utils._cluster.host_environment import HostEnvironment, foreground_terminal
 from ...module_utils._features.spark.store import LedgerStore
 from ..version import collection_version
 from . import kserve_config, metrics, spark
@@ -35,8 +35,8 @@ class Service:
     def __init__(self, options: Options, redact: Callable[[str], str]) -> None:
         set_up_logging(options.log_level, options.log_format, redact)
         self._options = options
-        surroundings = Surroundings(terminal=foreground_terminal(), show=log.warning)
-        self._cluster = cluster = connect(options.connection, log.warning, os.environ, surroundings)
+        host_environment = HostEnvironment(terminal=foreground_terminal(), show=log.warning)
+        self._cluster = cluster = connect(options.connection, log.warning, os.environ, host_environment)
         cluster.transport.on_answer = metrics.record_request
         self._election = Election(cluster, options.lease, options.lease_duration) if options.lease else None
         self._config: kserve_config.ConfigWatch | None = None

@@ -11,7 +11,7 @@ from ..._base.data import Manifest
 from ..._base.errors import SteadyStateError
 from ..._cluster.errors import ApiError
 from ..._engine import Report
-from .claims import Claim
+from .assignment_lease import AssignmentLease
 from .fleet import Fleet
 from .rules import OBSTACLES, Vm, census, choose, held_by, permissions, standing
 from .times import format_instant
@@ -60,8 +60,8 @@ class Assigner:
 
     def _attempt(self) -> dict[str, Any]:
         pool, user = self._request.pool, self._request.user
-        # In this order: a list that is older than the claim could miss the VM that the claim led to.
-        claim = Claim.read(self._fleet, pool, user)
+        # In this order: a list that is older than the Lease could miss the VM that the Lease led to.
+        lease = AssignmentLease.read(self._fleet, pool, user)
         vms = self._fleet.vms()
         held = held_by(vms, pool, user)
         pools = self._fleet.pools() if self._request.require_grant or not held else {}
@@ -69,21 +69,21 @@ class Assigner:
             return {"vm": None, "reason": "NoSuchPool", "msg": f"There is no VmPool {self._pool_title}."}
         self._check_grant(pools.get(pool))
         if held:
-            return self._keep(held[0], claim)
+            return self._keep(held[0], lease)
         now = self._clock()
-        vm = next((vm for vm in vms if claim.is_pending_on(vm)), None)
+        vm = next((vm for vm in vms if lease.is_pending_on(vm)), None)
         if vm is None:
             vm = choose(vms, pool, pools, now)
             if vm is None:
                 return self._exhausted(vms, pools, now)
-            claim = claim.stake(vm, pools[pool])
+            lease = lease.stake(vm, pools[pool])
         assignment = {"pool": pool, "user": user, "lastUsed": format_instant(now - now % 1000)}
         try:
             assigned = self._fleet.patch_status(vm, {"assignment": assignment})
         except ApiError as error:
             self._perhaps_written = vm if error.after_lost_answer else self._perhaps_written
             raise
-        return self._finish(vm, assigned, claim)
+        return self._finish(vm, assigned, lease)
 
     def _check_grant(self, pool: Manifest | None) -> None:
         request = self._request
@@ -95,20 +95,20 @@ class Assigner:
                 "NotGranted",
             )
 
-    def _keep(self, vm: Vm, claim: Claim) -> dict[str, Any]:
-        if vm.state != "Running" and not claim.names(vm):
-            # Another job may have claimed it, assigned it and died, all between our two reads.
-            claim = Claim.read(self._fleet, self._request.pool, self._request.user)
+    def _keep(self, vm: Vm, lease: AssignmentLease) -> dict[str, Any]:
+        if vm.state != "Running" and not lease.names(vm):
+            # Another job may have named it in the Lease, assigned it and died, all between our two reads.
+            lease = AssignmentLease.read(self._fleet, self._request.pool, self._request.user)
         before = self._perhaps_written if self._perhaps_written and self._perhaps_written.name == vm.name else vm
-        return self._finish(before, vm, claim)
+        return self._finish(before, vm, lease)
 
-    def _finish(self, before: Vm, vm: Vm, claim: Claim) -> dict[str, Any]:
-        """Start the VM if the claim still names it, and report what was written even if that fails."""
+    def _finish(self, before: Vm, vm: Vm, lease: AssignmentLease) -> dict[str, Any]:
+        """Start the VM if the Lease still names it, and report what was written even if that fails."""
         try:
-            if claim.names(vm):
+            if lease.names(vm):
                 vm = vm if vm.state == "Running" else self._fleet.start(vm)
-                if claim.settle():
-                    self._report.note_side_effect(f"Lease {self._fleet.namespace}/{claim.name}: the claim is settled.")
+                if lease.settle():
+                    self._report.note_side_effect(f"Lease {self._fleet.namespace}/{lease.name}: the claim is settled.")
         finally:
             if vm == before:
                 self._report.unchanged()

@@ -10,7 +10,7 @@ config.py        the runner's configuration
 config_file.py   that configuration as text
 children.py      the objects that a VM needs
 pods.py          what is to become of a pod that exists
-differences.py   what waits for a VM's next start, and what may change in a claim
+differences.py   what waits for a VM's next start, and what may change in a PVC
 offline.py       the children, for the filter
 access.py        who may act on a VM, and what a console's file holds
 

@@ -14,12 +14,12 @@ from ...._base.errors import InputError
 from .config import DATA_FOLDER, REPOSITORY, assignee_to_log_in, runner_config, spice_port, without_nulls
 from .config_file import CONFIG_KEY, config_text, live_text, reset_counter_in
 from .existing import (
-    CLAIM,
     CONFIG_MAP,
     DATA_VOLUME,
     INSTANCE,
     NAME,
     POD,
+    PVC,
     SECRET,
     SERVICE,
     Existing,
@@ -38,7 +38,7 @@ from .spec import bytes_of, checked_spec, image_of
 
 PASSWORD_KEY = "display-password"
 EXPIRY_KEY = "password-expiry"
-_REPOSITORY_CLAIM = "vmop-image-repository"
+_REPOSITORY_PVC = "vmop-image-repository"
 _MAX_CONFIG_MAP_BYTES = 2**20
 _GRACE_MARGIN = 5
 _DEFAULT_LOGGING = """\
@@ -55,7 +55,7 @@ class Child(NamedTuple):
     live: Manifest | None
 
 
-class Claim(NamedTuple):
+class Pvc(NamedTuple):
     wanted: Manifest
     live: Manifest | None
 
@@ -71,7 +71,7 @@ class Children:
     config_map: Manifest
     live_config_map: Manifest | None
     secret: Child  # one is wanted only if none is there
-    claims: list[Claim]
+    pvcs: list[Pvc]
     next_pod: Manifest  # what a start would create now
     pods: list[Manifest]
     service: Child  # while the setting is off, none is wanted and none is seen
@@ -81,11 +81,11 @@ class Children:
         return self.spec["vm"]["state"] == "Running" and not self.pods
 
     def manifests(self) -> list[Manifest]:
-        """Return the ConfigMap, the Secret, claims and pod that must be created, and the Service."""
+        """Return the ConfigMap, the Secret, PVCs and pod that must be created, and the Service."""
         version = version_of(self.live_config_map)
         pod = with_annotations(self.next_pod, {CONFIG_VERSION: version} if version else {})
-        claims = [claim.wanted for claim in self.claims if not claim.live]
-        found = [self.config_map, self.secret.wanted, *claims, pod if self.needs_pod else None, self.service.wanted]
+        pvcs = [pvc.wanted for pvc in self.pvcs if not pvc.live]
+        found = [self.config_map, self.secret.wanted, *pvcs, pod if self.needs_pod else None, self.service.wanted]
         return [manifest for manifest in found if manifest]
 
 
@@ -103,8 +103,8 @@ def children_of(vm: Manifest, pools: Mapping[str, Manifest], existing: Existing,
     config = runner_config(vm, spec, volumes, assignee, pod, reset_counter_in(live_text(live_config_map)))
     live_secret = next(iter(existing.labelled(SECRET, name)), None)
     new_secret = _secret(vm) if wants_secret(spec) and not live_secret else None
-    claims = [Claim(_claim(vm, volume, settings), existing.claim(volume)) for volume in volumes]
-    claim_names = {volume.name: name_of(claim.live or claim.wanted) for volume, claim in zip(volumes, claims)}
+    pvcs = [Pvc(_pvc(vm, volume, settings), existing.pvc(volume)) for volume in volumes]
+    pvc_names = {volume.name: name_of(pvc.live or pvc.wanted) for volume, pvc in zip(volumes, pvcs)}
     live_service = existing.named(SERVICE, name) if settings.load_balancer_service is not None else None
     return Children(
         spec=spec,
@@ -112,8 +112,8 @@ def children_of(vm: Manifest, pools: Mapping[str, Manifest], existing: Existing,
         config_map=_config_map(vm, spec, config, settings),
         live_config_map=live_config_map,
         secret=Child(new_secret, live_secret),
-        claims=claims,
-        next_pod=_pod(vm, spec, live_secret or new_secret, claim_names, settings),
+        pvcs=pvcs,
+        next_pod=_pod(vm, spec, live_secret or new_secret, pvc_names, settings),
         pods=pods,
         service=Child(
             _service(vm, spec, pod, settings) if wants_service(spec, settings) else None,
@@ -154,29 +154,29 @@ def _secret(vm: Manifest) -> Manifest:
     return {**_blank(vm, SECRET, secret_name(name_of(vm))), "type": "Opaque", "stringData": values}
 
 
-def _claim(vm: Manifest, volume: Volume, settings: Settings) -> Manifest:
-    """A claim has no owner, so that it outlives its VM."""
-    claim = _blank(vm, CLAIM, volume.claim_name)
+def _pvc(vm: Manifest, volume: Volume, settings: Settings) -> Manifest:
+    """A PVC has no owner, so that it outlives its VM."""
+    pvc = _blank(vm, PVC, volume.pvc_name)
     if template := volume.template:
-        return {**with_metadata(claim, annotations=template["metadata"].get("annotations")), "spec": template["spec"]}
+        return {**with_metadata(pvc, annotations=template["metadata"].get("annotations")), "spec": template["spec"]}
     spec = {
         "accessModes": ["ReadWriteOnce"],
         "resources": {"requests": {"storage": "1Mi"}},
         "storageClassName": settings.runner_data_storage_class or None,
     }
-    return {**claim, "spec": without_nulls(spec)}
+    return {**pvc, "spec": without_nulls(spec)}
 
 
 def _pod(
-    vm: Manifest, spec: Manifest, secret: Manifest | None, claim_names: dict[str, str], settings: Settings
+    vm: Manifest, spec: Manifest, secret: Manifest | None, pvc_names: dict[str, str], settings: Settings
 ) -> Manifest:
     sources = [{"configMap": {"name": name_of(vm)}}, *([{"secret": {"name": name_of(secret)}}] if secret else [])]
-    claims = {_REPOSITORY_CLAIM: _REPOSITORY_CLAIM, **claim_names}
+    pvcs = {_REPOSITORY_PVC: _REPOSITORY_PVC, **pvc_names}
     pod_spec = {
-        "containers": [_container(name_of(vm), spec, [name for name in claim_names if name != DATA_VOLUME], settings)],
+        "containers": [_container(name_of(vm), spec, [name for name in pvc_names if name != DATA_VOLUME], settings)],
         "volumes": [
             {"name": "config", "projected": {"sources": sources}},
-            *({"name": name, "persistentVolumeClaim": {"claimName": claim}} for name, claim in claims.items()),
+            *({"name": name, "persistentVolumeClaim": {"claimName": pvc}} for name, pvc in pvcs.items()),
         ],
         "hostNetwork": True,
         "serviceAccountName": "vm-runner",
@@ -189,7 +189,7 @@ def _pod(
 
 def _container(name: str, spec: Manifest, disks: list[str], settings: Settings) -> Manifest:
     spice = spec["vm"]["display"].get("spice")
-    mounts = {"config": "/etc/opt/vmrunner", DATA_VOLUME: DATA_FOLDER, _REPOSITORY_CLAIM: REPOSITORY.rstrip("/")}
+    mounts = {"config": "/etc/opt/vmrunner", DATA_VOLUME: DATA_FOLDER, _REPOSITORY_PVC: REPOSITORY.rstrip("/")}
     return without_nulls(
         {
             "name": name,

@@ -40,7 +40,7 @@ def run(context: Context, settings: RunnerSettings) -> dict[str, Any]:
         found = read_namespace(context, namespace, settings.common)
         chosen = [seen for seen in found if not settings.names or name_of(seen.vm) in settings.names]
         # Every VM is planned before any is written, since a plan depends on those before it.
-        plans = [(seen, _planned_with_claims_reserved(seen, settings.common)) for seen in chosen]
+        plans = [(seen, _planned_with_pvcs_reserved(seen, settings.common)) for seen in chosen]
         outcomes += in_parallel(lambda pair: Reconciler(writer, settings.common, pair[0]).run(pair[1]), plans)
     if missing := sorted(set(settings.names) - {name_of(outcome.vm) for outcome in outcomes}):
         context.report.warn(f"names: no VirtualMachine was found for {some_of(missing)}.")
@@ -62,13 +62,13 @@ def report_outcomes(outcomes: Sequence[Outcome], report: ChildReport) -> list[di
     return rows
 
 
-def _planned_with_claims_reserved(seen: Seen, settings: Settings) -> Children | SteadyStateError | None:
-    """Two new VMs can name one claim. The second is then refused before anything is written, in check mode too."""
+def _planned_with_pvcs_reserved(seen: Seen, settings: Settings) -> Children | SteadyStateError | None:
+    """Two new VMs can name one PVC. The second is then refused before anything is written, in check mode too."""
     plan = planned(seen, settings)
     if isinstance(plan, Children):
-        for claim in plan.claims:
-            if not claim.live:
-                seen.existing.reserve(claim.wanted)
+        for pvc in plan.pvcs:
+            if not pvc.live:
+                seen.existing.reserve(pvc.wanted)
     return plan
 
 

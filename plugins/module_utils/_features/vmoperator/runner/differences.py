@@ -1,4 +1,4 @@
-"""How what exists differs from what is wanted, for the objects that are never applied: pods and claims."""
+"""How what exists differs from what is wanted, for the objects that are never applied: pods and PVCs."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 from ...._base.data import Manifest, annotations_of, dig
 from ...._base.quantity import value_of
-from .children import Children, Claim
+from .children import Children, Pvc
 from .pods import container_of, device_names, mounted_secret, spice_port_of
 
 STARTED_WITH = "steadystate.k8s/started-with"
@@ -87,14 +87,14 @@ def _pod_differences(wanted: Manifest, live: Manifest) -> list[str]:
         "spec.affinity": has_same("affinity"),
         "spec.guestShutdownStops": has_same("restartPolicy", "Always"),
         "spec.vm.powerdownTimeout": has_same("terminationGracePeriodSeconds"),
-        "spec.vm.disks": device_names(wanted) == device_names(live) and _claims(wanted) <= _claims(live),
+        "spec.vm.disks": device_names(wanted) == device_names(live) and _pvcs(wanted) <= _pvcs(live),
         "spec.vm.display.spice.port": spice_port_of(wanted) == spice_port_of(live),
         "spec.vm.display.spice.generateSecret": mounted_secret(wanted) == mounted_secret(live),
     }
     return [field for field, agrees in agreements.items() if not agrees]
 
 
-def _claims(pod: Manifest) -> set[str]:
+def _pvcs(pod: Manifest) -> set[str]:
     return {dig(volume, "persistentVolumeClaim", "claimName") for volume in dig(pod, "spec", "volumes", default=[])}
 
 
@@ -109,32 +109,32 @@ def _covers(wanted: Any, live: Any, has_quantities: bool = False) -> bool:
     return not wanted and not live
 
 
-def may_be_patched(claim: Claim) -> bool:
-    return not claim.is_legacy and dig(claim.live, "status", "phase") == "Bound"
+def may_be_patched(pvc: Pvc) -> bool:
+    return not pvc.is_legacy and dig(pvc.live, "status", "phase") == "Bound"
 
 
-def missing_annotations(claim: Claim) -> dict[str, str]:
-    present = annotations_of(claim.live or {})
-    return {key: value for key, value in annotations_of(claim.wanted).items() if present.get(key) != value}
+def missing_annotations(pvc: Pvc) -> dict[str, str]:
+    present = annotations_of(pvc.live or {})
+    return {key: value for key, value in annotations_of(pvc.wanted).items() if present.get(key) != value}
 
 
-def larger_request(claim: Claim) -> Any:
-    """Return the wanted storage, if that is more than the claim requests."""
-    wanted = dig(claim.wanted, "spec", "resources", "requests", "storage")
-    live = dig(claim.live, "spec", "resources", "requests", "storage")
+def larger_request(pvc: Pvc) -> Any:
+    """Return the wanted storage, if that is more than the PVC requests."""
+    wanted = dig(pvc.wanted, "spec", "resources", "requests", "storage")
+    live = dig(pvc.live, "spec", "resources", "requests", "storage")
     return wanted if wanted != live and (value_of(str(wanted)) or 0) > (value_of(str(live)) or 0) else None
 
 
-def unchangeable_fields(claim: Claim) -> list[str]:
-    """Return the fields in which an existing claim differs from its template, and will go on to differ."""
-    wanted = claim.wanted["spec"]
-    live = dig(claim.live, "spec", default={})
+def unchangeable_fields(pvc: Pvc) -> list[str]:
+    """Return the fields in which an existing PVC differs from its template, and will go on to differ."""
+    wanted = pvc.wanted["spec"]
+    live = dig(pvc.live, "spec", default={})
     fields = [f"spec.{key}" for key in wanted if key != "resources" and not _covers(wanted[key], live.get(key))]
     resources = wanted.get("resources", {})
-    if may_be_patched(claim) and larger_request(claim):
+    if may_be_patched(pvc) and larger_request(pvc):
         resources = {**resources, "requests": {**resources["requests"], "storage": None}}
     if not _covers(resources, live.get("resources"), has_quantities=True):
         fields.append("spec.resources")
-    if not may_be_patched(claim) and missing_annotations(claim):
+    if not may_be_patched(pvc) and missing_annotations(pvc):
         fields.append("metadata.annotations")
     return fields

@@ -9,7 +9,7 @@ from ...._base.data import Manifest, labels_of
 
 CONFIG_MAP = "ConfigMap"
 SECRET = "Secret"
-CLAIM = "PersistentVolumeClaim"
+PVC = "PersistentVolumeClaim"
 POD = "Pod"
 SERVICE = "Service"
 DATA_VOLUME = "runner-data"
@@ -21,7 +21,7 @@ _BASE = {NAME: "vm-runner", "app.kubernetes.io/managed-by": "vm-operator"}
 _LABELS = {
     CONFIG_MAP: _BASE,
     SECRET: {NAME: "vm-runner", _COMPONENT: "display-secret"},
-    CLAIM: _BASE,
+    PVC: _BASE,
     POD: {**_BASE, _COMPONENT: "vm-runner"},
     SERVICE: _BASE,
 }
@@ -60,11 +60,11 @@ class Volume(NamedTuple):
         return f"spec.vm.disks[{self.position}].volumeClaimTemplate" if self.template else "metadata.name"
 
     @property
-    def claim_name(self) -> str:
+    def pvc_name(self) -> str:
         return f"{self.vm_name}-{self.name}"
 
     @property
-    def legacy_claim_name(self) -> str:
+    def legacy_pvc_name(self) -> str:
         """The name from the time when a StatefulSet ran each VM."""
         return f"{self.name}-{self.vm_name}-0"
 
@@ -112,8 +112,8 @@ class Existing:
         found = self._by_instance.get((kind, vm_name), {})
         return [found[name] for name in sorted(found) if is_child(found[name], vm_name)]
 
-    def claim(self, volume: Volume) -> Manifest | None:
-        return self.named(CLAIM, volume.legacy_claim_name) or self.named(CLAIM, volume.claim_name)
+    def pvc(self, volume: Volume) -> Manifest | None:
+        return self.named(PVC, volume.legacy_pvc_name) or self.named(PVC, volume.pvc_name)
 
     def without(self, kind: str, name: str) -> Existing:
         return Existing(each for key, each in self._by_name.items() if key != (kind, name))

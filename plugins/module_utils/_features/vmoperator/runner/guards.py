@@ -13,7 +13,7 @@ from ...._base.data import Manifest, is_dns_label, some_of
 from ...._base.errors import SteadyStateError
 from ...._base.redaction import shown
 from .config import REPOSITORY, cd_file, is_remote_url, scheme_of
-from .existing import CLAIM, CONFIG_MAP, POD, SECRET, SERVICE, Existing, Volume, is_child, labels_for, secret_name
+from .existing import CONFIG_MAP, POD, PVC, SECRET, SERVICE, Existing, Volume, is_child, labels_for, secret_name
 from .settings import Settings
 from .spec import image_of
 
@@ -165,7 +165,7 @@ def _display_problems(display: Manifest, has_secret: bool, settings: Settings) -
 
 def _volume_problems(volumes: list[Volume], existing: Existing, settings: Settings) -> Iterator[str]:
     for volume in volumes:
-        if volume.template and not existing.claim(volume):
+        if volume.template and not existing.pvc(volume):
             for key in _VOLUME_SOURCES:
                 if volume.template["spec"].get(key, "") != "":
                     yield from _unless_allowed(f"{volume.field}.spec.{key}", "volume_sources", settings)
@@ -180,7 +180,7 @@ def _ownership_problems(
     if wants_secret(spec) and not existing.labelled(SECRET, name):
         children.append(("metadata.name", SECRET, secret_name(name)))
     for volume in volumes:
-        children += [(volume.field, CLAIM, volume.claim_name), (volume.field, CLAIM, volume.legacy_claim_name)]
+        children += [(volume.field, PVC, volume.pvc_name), (volume.field, PVC, volume.legacy_pvc_name)]
     for field, kind, child_name in children:
         if (live := existing.holder_of(kind, child_name)) and not is_child(live, name):
             labels = some_of([f"{key}={value}" for key, value in labels_for(kind, name).items()])

@@ -81,7 +81,7 @@ def read_vm(cluster: Cluster, namespace: str, name: str, settings: Settings) -> 
     children += filter(None, (cluster.get(resource, namespace, child) for resource, child in named))
     if not (vm := cluster.get(vms, namespace, name)):
         return None
-    children += filter(None, (cluster.get(CLAIMS, namespace, claim) for claim in _claim_names(vm)))
+    children += filter(None, (cluster.get(CLAIMS, namespace, pvc) for pvc in _pvc_names(vm)))
     return Seen(vm, read_pools(cluster, vm), Existing(children))
 
 
@@ -100,8 +100,8 @@ def read_pools(cluster: Cluster, vm: Manifest) -> dict[str, Manifest]:
     return {name_of(pool): pool for pool in pools}
 
 
-def _claim_names(vm: Manifest) -> list[str]:
+def _pvc_names(vm: Manifest) -> list[str]:
     with suppress(InputError):  # The rules raise it again, for the report.
         volumes = [volume for volume in volumes_of(name_of(vm), checked_spec(vm)) if is_dns_label(volume.name)]
-        return [name for volume in volumes for name in (volume.claim_name, volume.legacy_claim_name)]
+        return [name for volume in volumes for name in (volume.pvc_name, volume.legacy_pvc_name)]
     return []

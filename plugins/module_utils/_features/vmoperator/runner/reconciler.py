@@ -1,4 +1,4 @@
-"""Brings one VM's children in step. Nothing here restarts a VM, or deletes a claim or a Secret."""
+"""Brings one VM's children in step. Nothing here restarts a VM, or deletes a PVC or a Secret."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ...._base.data import Manifest, describe, dig, is_terminating, some_of, uid
 from ...._base.errors import InputError, SteadyStateError
 from ...._cluster.discovery import CLAIMS, PODS, SECRETS
 from ...._cluster.errors import is_connection_failure
-from .children import Children, Claim, children_of
+from .children import Children, Pvc, children_of
 from .differences import STARTED_WITH, may_be_patched, pending_fields, started_with, unchangeable_fields
 from .existing import POD, SECRET, name_of
 from .guards import Refused
@@ -144,8 +144,8 @@ class Reconciler:
     def _write_children(self, children: Children) -> None:
         secret = children.secret.live or children.secret.wanted
         service = children.service.wanted or children.service.live
-        claims = [claim.live or claim.wanted for claim in children.claims]
-        self._outcome.children = list(filter(None, [children.config_map, secret, *claims, *children.pods, service]))
+        pvcs = [pvc.live or pvc.wanted for pvc in children.pvcs]
+        self._outcome.children = list(filter(None, [children.config_map, secret, *pvcs, *children.pods, service]))
         version = ""
 
         def write_config_map() -> None:
@@ -156,8 +156,8 @@ class Reconciler:
         is_ready = self._step(children.config_map, write_config_map)
         if children.secret.wanted:
             is_ready &= self._step(secret, partial(self._writer.create_unowned, SECRETS, children.secret.wanted))
-        for claim in children.claims:
-            is_ready &= self._write_claim(claim)
+        for pvc in children.pvcs:
+            is_ready &= self._write_pvc(pvc)
         if children.needs_pod and is_ready:
             self._step(children.next_pod, partial(self._start, children, version))
         elif pod := self._outcome.pod:
@@ -181,21 +181,21 @@ class Reconciler:
             return False
         return True
 
-    def _write_claim(self, claim: Claim) -> bool:
-        """Return whether the claim exists afterwards."""
-        if not claim.live:
-            return self._step(claim.wanted, partial(self._writer.create_unowned, CLAIMS, claim.wanted))
-        if is_terminating(claim.live):
-            self._report.warn("Someone has deleted it. Its data is lost as soon as no pod uses it.", claim.live)
+    def _write_pvc(self, pvc: Pvc) -> bool:
+        """Return whether the PVC exists afterwards."""
+        if not pvc.live:
+            return self._step(pvc.wanted, partial(self._writer.create_unowned, CLAIMS, pvc.wanted))
+        if is_terminating(pvc.live):
+            self._report.warn("Someone has deleted it. Its data is lost as soon as no pod uses it.", pvc.live)
             return True
-        if fields := unchangeable_fields(claim):
-            self._report.warn(f"It differs from what the VM asks for in {', '.join(fields)}, and stays so.", claim.live)
-        if may_be_patched(claim):
-            self._step(claim.live, partial(self._writer.update_claim, claim, claim.live))
+        if fields := unchangeable_fields(pvc):
+            self._report.warn(f"It differs from what the VM asks for in {', '.join(fields)}, and stays so.", pvc.live)
+        if may_be_patched(pvc):
+            self._step(pvc.live, partial(self._writer.update_pvc, pvc, pvc.live))
         return True
 
     def _start(self, children: Children, config_version: str) -> None:
-        for live in (children.secret.live, *(claim.live for claim in children.claims)):
+        for live in (children.secret.live, *(pvc.live for pvc in children.pvcs)):
             if live and is_terminating(live):
                 raise SteadyStateError(f"It was not created, because {describe(live)} is being deleted.", "Terminating")
         self._raise_if_vm_has_changed()

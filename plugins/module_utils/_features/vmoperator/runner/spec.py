@@ -30,7 +30,7 @@ class StringMap(NamedTuple):
 
 
 # A shape is a type, a mapping of shapes, a list of one shape, or a StringMap. Other fields are kept as they are.
-_CLAIM_TEMPLATE = {
+_PVC_TEMPLATE = {
     "metadata": Default({"name": str, "annotations": StringMap()}, {}),
     "spec": Default(
         {
@@ -67,7 +67,7 @@ _VM = {
     "currentRam": str,
     "cpuTopology": {name: Default(int, 1 if name == "sockets" else 0) for name in TOPOLOGY},
     "networks": Default([_NETWORK], []),
-    "disks": Default([{"volumeClaimTemplate": _CLAIM_TEMPLATE, "cdrom": {"image": str}, "bootindex": int}], []),
+    "disks": Default([{"volumeClaimTemplate": _PVC_TEMPLATE, "cdrom": {"image": str}, "bootindex": int}], []),
     "display": Default({"outputs": Default(int, 1), "loggedInUser": str, "spice": _SPICE}, {"spice": {}}),
 }
 _SPEC = {

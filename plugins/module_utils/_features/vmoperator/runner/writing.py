@@ -16,7 +16,7 @@ from ...._controller.context import Context
 from ...._engine import Cause, Engine, ObjectPolicy, Options, SkipReason, Target
 from ...._engine.plan.creation import create, only_if_absent
 from ..fleet import FIELD_MANAGER as VM_FIELD_MANAGER
-from .children import Claim
+from .children import Pvc
 from .config_file import CONFIG_KEY, MASKING, has_same_values, live_text
 from .differences import larger_request, missing_annotations
 from .existing import INSTANCE, is_child, version_of
@@ -106,13 +106,13 @@ class ChildWriter:
                 raise Outdated from None
             raise
 
-    def update_claim(self, claim: Claim, live: Manifest) -> None:
+    def update_pvc(self, pvc: Pvc, live: Manifest) -> None:
         """Add the template's annotations, and a larger request. What the server refuses is only a warning."""
         patch: Manifest = {"metadata": {"resourceVersion": version_of(live)}}
-        if annotations := missing_annotations(claim):
+        if annotations := missing_annotations(pvc):
             annotated = {"metadata": {**patch["metadata"], "annotations": annotations}}
             patch = annotated if self._accepts(live, annotated) else patch
-        if storage := larger_request(claim):
+        if storage := larger_request(pvc):
             grown = {**patch, "spec": {"resources": {"requests": {"storage": storage}}}}
             patch = grown if self._accepts(live, grown) else patch
         if "spec" in patch or "annotations" in patch["metadata"]:
@@ -137,14 +137,14 @@ class ChildWriter:
                 self.report.note_side_effect(f"The answer to a write to {describe(live)} was lost.")
             raise
 
-    def _accepts(self, claim: Manifest, patch: Manifest) -> bool:
+    def _accepts(self, pvc: Manifest, patch: Manifest) -> bool:
         """Ask by a dry run, or a change that is refused would be a write in every run."""
         try:
-            self.cluster.patch(CLAIMS, claim, patch, Write(FIELD_MANAGER, dry_run=True))
+            self.cluster.patch(CLAIMS, pvc, patch, Write(FIELD_MANAGER, dry_run=True))
         except ApiError as error:
             if error.code not in (400, 403, 422):
                 raise
-            self.report.warn(f"A change of its template was refused: {error}", claim)
+            self.report.warn(f"A change of its template was refused: {error}", pvc)
             return False
         return True
 

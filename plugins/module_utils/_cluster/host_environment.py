@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class HostEnvironment:
     run_folder: str | None = None  # shared by the tasks of one run, private to this user, and removed when the run ends
     terminal: str | None = None  # the device on which the user can answer a credential plugin
     kubeconfig_folders: Sequence[str] = ()  # where a relative `kubeconfig` option is looked for

@@ -1,6 +1,6 @@
 """One Lease for each pool and user, which names the only VM assignment that may be attempted for them.
 
-Without it, two jobs of one user could write to different VMs, and neither write would conflict. A claim is replaced
+Without it, two jobs of one user could write to different VMs, and neither write would conflict. Its holder changes
 only after its VM's resourceVersion has changed, when a paused or dead job's write can no longer succeed. No clock is
 involved.
 """
@@ -19,19 +19,19 @@ from .fleet import Fleet
 from .rules import Vm
 
 
-def claim_name(pool: str, user: str) -> str:
+def lease_name(pool: str, user: str) -> str:
     return "vm-claim-" + hashlib.sha256(f"{pool}/{user}".encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
-class Claim:
+class AssignmentLease:
     fleet: Fleet
     name: str
     live: Manifest | None
 
     @classmethod
-    def read(cls, fleet: Fleet, pool: str, user: str) -> Claim:
-        name = claim_name(pool, user)
+    def read(cls, fleet: Fleet, pool: str, user: str) -> AssignmentLease:
+        name = lease_name(pool, user)
         return cls(fleet, name, fleet.cluster.get(LEASES, fleet.namespace, name))
 
     def names(self, vm: Vm) -> bool:
@@ -40,7 +40,7 @@ class Claim:
     def is_pending_on(self, vm: Vm) -> bool:
         return holder_of(self.live) == f"{vm.name}@{vm.version}"
 
-    def stake(self, vm: Vm, pool: Manifest) -> Claim:
+    def stake(self, vm: Vm, pool: Manifest) -> AssignmentLease:
         """Write the VM into the Lease. The write fails with a conflict if the Lease has changed since it was read."""
         base = self.live or LEASES.blank(self.fleet.namespace, self.name)
         # The pool owns the Lease, so it is deleted with the pool. It must not be deleted earlier, because a paused job
@@ -49,7 +49,7 @@ class Claim:
         owner.update({key: pool["metadata"][key] for key in ("name", "uid")})
         lease = {**with_metadata(base, ownerReferences=[owner]), "spec": {"holderIdentity": f"{vm.name}@{vm.version}"}}
         send = self.fleet.cluster.update if self.live else self.fleet.cluster.create
-        return Claim(self.fleet, self.name, send(LEASES, lease, self.fleet.write))
+        return AssignmentLease(self.fleet, self.name, send(LEASES, lease, self.fleet.write))
 
     def settle(self) -> bool:
         """Clear the Lease's holder. Return False if another job changed the Lease first."""
