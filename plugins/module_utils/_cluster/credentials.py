@@ -5,7 +5,6 @@ Most users need neither a credential plugin nor an auth-provider, so those are i
 
 from __future__ import annotations
 
-import base64
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from .._base.redaction import could_be_content, shown
 from .errors import ConfigError
 from .file_fields import file_or_data, read_file
 from .settings import Settings
+from .urls import basic_authorization
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,6 @@ def obtain(settings: Settings, warn: Callable[[str], None]) -> Credentials:
     if user.get("auth-provider"):
         return _from_auth_provider(settings, certificate)
     return Credentials(basic, certificate)
-
-
-def basic_authorization(username: str, password: str) -> str:
-    return "Basic " + base64.b64encode(f"{username}:{password}".encode()).decode()
 
 
 def _own_token(user: Mapping[str, Any]) -> Any:

@@ -9,13 +9,13 @@ from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
 from .._base.errors import MissingLibrary
-from .credentials import Credentials, basic_authorization, obtain
+from .credentials import Credentials, obtain
 from .file_fields import file_or_data
 from .pools import open_pool, proxy_for
 from .renewal import CurrentCredentials
 from .settings import Settings
 from .tls import TlsConfig
-from .urls import is_same_server, login_of, origin, parse_url
+from .urls import basic_authorization, is_same_server, login_of, origin, parse_url
 
 try:
     import urllib3

@@ -15,14 +15,13 @@ from typing import Any
 from urllib.parse import quote_plus, urlencode, urljoin
 
 from .._base.redaction import shown
-from .credentials import basic_authorization
 from .errors import ConfigError
 from .file_fields import file_or_data
 from .kubeconfig_writer import editing_auth_provider
 from .pools import open_pool, proxy_for
 from .settings import Settings
 from .tls import TlsConfig
-from .urls import origin, parse_url
+from .urls import basic_authorization, origin, parse_url
 
 try:
     import urllib3

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 from collections.abc import Sequence
 from urllib.parse import SplitResult, unquote, urlsplit
 
@@ -31,6 +32,10 @@ def origin(url: SplitResult) -> str:
 
 def login_of(url: SplitResult) -> tuple[str, str] | None:
     return (unquote(url.username), unquote(url.password or "")) if url.username else None
+
+
+def basic_authorization(username: str, password: str) -> str:
+    return "Basic " + base64.b64encode(f"{username}:{password}".encode()).decode()
 
 
 def is_same_server(one: SplitResult, other: SplitResult) -> bool:
