@@ -1,7 +1,8 @@
 """The cluster as the earlier tasks of a check run would have left it.
 
-It has the objects that they would have created, lacks those that they would have deleted, and knows which set each
-would belong to. The server knows none of that, so a dry run on such an object is answered here, by a local merge.
+It has the objects that they would have created, lacks those that they would have deleted, and knows each one's set,
+owners and keep annotation. The server knows none of that, so a dry run on such an object is answered here, by a local
+merge.
 """
 
 from __future__ import annotations
@@ -14,7 +15,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from ..._base import kinds
-from ..._base.data import Manifest, annotations_of, dig, labels_of, plain, uid_of, with_metadata
+from ..._base.data import Manifest, annotations_of, dig, labels_of, owner_references_of, plain, uid_of, with_metadata
 from ..._base.fields import fieldsets, merging
 from ..._base.fields.fieldsets import FieldSet
 from ..._base.fields.managed_fields import Ownership
@@ -22,7 +23,7 @@ from ..._base.names import LAST_APPLIED, PART_OF, SERVER_METADATA
 from ..._cluster.client import PAGE_SIZE, Cluster, Page, Write
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
-from ..model import Identity, identity_of
+from ..model import Identity, identity_of, keep_annotation
 from . import rejections
 
 _SET_PARENT = "applyset.kubernetes.io/id"
@@ -53,11 +54,7 @@ class Preview(Cluster):
 
     def note_unsent(self, resource: Resource, before: Manifest | None, after: Manifest | None, manager: str) -> None:
         identity = identity_of(resource, after or before or {})
-        is_about_sets = bool(before and after) and (
-            labels_of(before or {}).get(PART_OF) != labels_of(after or {}).get(PART_OF)
-            or _SET_PARENT in labels_of(after or {})
-        )
-        if before and after and not is_about_sets and identity not in self._earlier:
+        if before and after and not _bears_on_deletes(before, after) and identity not in self._earlier:
             return
         real_uid = self._earlier[identity][0] if identity in self._earlier else uid_of(before) if before else ""
         self.predictions.append([identity, real_uid, after and self._as_stored(after, manager)])
@@ -172,6 +169,15 @@ class Preview(Cluster):
         if base64.b64decode(value).startswith(_DIGEST):
             return value
         return base64.b64encode(_DIGEST + hmac.digest(self._key, value.encode(), "sha256")).decode()
+
+
+def _bears_on_deletes(before: Manifest, after: Manifest) -> bool:
+    """Whether an update can change what a later task deletes or spares."""
+
+    def standing(live: Manifest) -> tuple[Any, ...]:
+        return labels_of(live).get(PART_OF), owner_references_of(live), keep_annotation(live)
+
+    return standing(before) != standing(after) or _SET_PARENT in labels_of(after)
 
 
 def _applied(live: Manifest, manifest: Manifest, manager: str) -> Manifest:

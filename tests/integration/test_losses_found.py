@@ -1,0 +1,31 @@
+"""Examples of the faults that the random steps of test_nothing_is_lost.py have found."""
+
+import pytest
+
+from tests.support.objects import at, config_map, owned_by, secret
+from tests.support.running import row_of
+from tests.support.sets_in_process import converge_sets
+
+
+@pytest.fixture
+def sets(plane, namespace):
+    """Run one task that prunes a set for each keyword, in their order."""
+
+    def sets(check_mode=False, **inputs):
+        own = [{"apply_set": name, "definition": objects} for name, objects in inputs.items()]
+        common = {"kubeconfig": str(plane.kubeconfig), "namespace": namespace, "prune": True, "allow_empty": True}
+        result = converge_sets(own, check_mode, **common)
+        assert not result.get("failed"), result["msg"]
+        return result
+
+    return sets
+
+
+def test_a_preview_knows_the_owners_that_another_set_would_write(cluster, namespace, sets):
+    sets(shop=[secret(key="a")], bank=[config_map()])
+    dependent = owned_by(config_map(), cluster.get(at(secret(), namespace)))
+
+    for check_mode in (True, False):
+        result = sets(check_mode, shop=[], bank=[dependent])
+
+        assert row_of(result, "login")["spared"] == [f"ConfigMap {namespace}/settings"]
