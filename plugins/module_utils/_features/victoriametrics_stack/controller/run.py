@@ -64,7 +64,6 @@ def run(context: Context, settings: StackSettings) -> dict[str, Any]:
         namespaces=context.namespaces,
     )
     engine = Engine(context.cluster, options, context.report)
-    writing = Writing(context, engine, settings.adopt)
     lists = Lists(context.cluster, context.scopes)
     source = ClusterSource(context, lists)
     if not any(map(source.resource_of, settings.kinds)):
@@ -79,6 +78,7 @@ def run(context: Context, settings: StackSettings) -> dict[str, Any]:
 
     obstacles = Obstacles(context, options, families, settings.adopt)
     engine = Engine(context.cluster, options, context.report, [obstacles])
+    writing = Writing(context, engine, settings.adopt)
     writing.configure(families, lists)
     rollouts = Rollouts(writing, obstacles, families, 0 if context.run_again else settings.wait_timeout)
     rollouts.advance(lists)
