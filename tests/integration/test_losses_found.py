@@ -29,3 +29,15 @@ def test_a_preview_knows_the_owners_that_another_set_would_write(cluster, namesp
         result = sets(check_mode, shop=[], bank=[dependent])
 
         assert row_of(result, "login")["spared"] == [f"ConfigMap {namespace}/settings"]
+
+
+def test_a_patch_is_taken_back_after_another_set_has_let_go_of_the_object(cluster, namespace, as_set):
+    theirs = cluster.create(at(config_map(colour="red"), namespace), "someone")
+    patches = {"state": "patched", "apply_set": "tweaks", "allow_empty": True}
+    as_set(config_map(size="large"))
+    as_set(config_map(shape="round"), **patches)
+    as_set(allow_empty=True)
+
+    as_set(**patches)
+
+    assert cluster.get(theirs)["data"] == {"colour": "red"}

@@ -312,12 +312,10 @@ class ApplySet:
 
     def _labelled(self, resource: Resource, namespace: str | None) -> Iterator[Manifest]:
         """A kind or a namespace that is gone has no members."""
-        # A set of patches may have added fields to the members of any other set.
+        # What a set of patches has added to may bear another set's label, or none once that set has let go of it.
         has_patches = self._options.patch_only or PATCH_FIELD_MANAGER in self.managers
         try:
-            for page in self._cluster.pages(
-                resource, namespace, PART_OF if has_patches else f"{PART_OF} in ({self.id})"
-            ):
+            for page in self._cluster.pages(resource, namespace, "" if has_patches else f"{PART_OF} in ({self.id})"):
                 yield from filter(self.membership.is_marked, page.items)
         except ApiError as error:
             if error.code != 404 and not (error.code == 403 and namespace and self._is_gone(namespace)):
