@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.objects import at, config_map, owned_by, secret
-from tests.support.running import row_of
+from tests.support.objects import at, config_map, owned_by, secret, widget
+from tests.support.running import actions, row_of
 from tests.support.sets_in_process import converge_sets
 
 
@@ -41,3 +41,19 @@ def test_a_patch_is_taken_back_after_another_set_has_let_go_of_the_object(cluste
     as_set(**patches)
 
     assert cluster.get(theirs)["data"] == {"colour": "red"}
+
+
+@pytest.mark.parametrize("is_created", [False, True], ids=["before-the-delete", "after-the-create"])
+def test_check_mode_predicts_the_run_after_a_killed_recreate(proxy, converge, predicted, is_created):
+    options = {"recreate": True, "ignore_fields": ["spec.size"]}
+    converge(widget(serial="old", size=7))
+    path = "steadystate-handover-" if is_created else "/widgets/"
+    proxy.inject(
+        lambda exchange: exchange.refuse(400, "BadRequest"),
+        lambda exchange: exchange.command == "DELETE" and exchange.is_write and path in exchange.path,
+    )
+    converge(widget(serial="new", size=1), **options, kubeconfig=str(proxy.kubeconfig), fails=True)
+
+    result = predicted(converge, widget(serial="new" if is_created else "old", size=1), **options)
+
+    assert (result["changed"], actions(result)) == (True, {})

@@ -12,11 +12,13 @@ import hashlib
 import json
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ..._base import kinds
 from ..._base.data import Manifest, annotations_of, describe, dig, uid_of, with_annotations, with_labels, with_metadata
 from ..._base.errors import SteadyStateError
+from ..._base.fields.compare import differences
 from ..._base.fields.ignored_fields import join_dotted_keys, with_live_values
 from ..._base.names import RECORD, REVISION
 from ..._cluster.client import Cluster, Write
@@ -26,6 +28,7 @@ from ..delete.deletion import Deletion
 from ..delete.gate import Gate
 from ..guards import Cause
 from ..model import RECREATING, Options, Target
+from ..plans import UNCHANGED, Plan
 
 _LABEL = "steadystate.k8s/handover"
 _VERSION = "1"  # the label's value
@@ -101,8 +104,7 @@ class Handover:
     def finish(self, target: Target, live: Manifest, write: Write) -> Manifest:
         """Delete the record, and return the object without its annotation."""
         if write.dry_run:
-            annotations = {key: value for key, value in annotations_of(live).items() if key != RECREATING}
-            return with_metadata(live, annotations=annotations)
+            return _unmarked(live)
         quiet = Write(write.manager, False, lambda text: None)
         try:
             if record := self._read(target):
@@ -142,6 +144,19 @@ class Handover:
 
 def marked(manifest: Manifest) -> Manifest:
     return with_annotations(manifest, {RECREATING: "true"})
+
+
+def as_if_finished(plan: Plan) -> Plan:
+    """In check mode the annotation stays, so the server's dry run shows it, or shows its removal as a change."""
+    if not (plan.before and plan.after):
+        return plan
+    before, after = _unmarked(plan.before), _unmarked(plan.after)
+    return replace(plan, before=before, after=after) if differences(before, after) else UNCHANGED
+
+
+def _unmarked(live: Manifest) -> Manifest:
+    annotations = {key: value for key, value in annotations_of(live).items() if key != RECREATING}
+    return with_metadata(live, annotations=annotations)
 
 
 def _part_at(value: Any, paths: Sequence[kinds.Path]) -> Any:

@@ -28,7 +28,7 @@ from ..plans import UNCHANGED, Plan
 from ..report.journal import Journal
 from ..wait.causes import why_it_lingers
 from ..wait.waiter import Waiter
-from .handover import Handover, marked
+from .handover import Handover, as_if_finished, marked
 from .sending import Sender
 
 T = TypeVar("T")
@@ -169,7 +169,9 @@ class Writer:
         plan = self._planner.update(target, live, self._dry_run, has_busy_writer)
         if plan.action != "recreated" and self._finish_handover():
             self._journal.note_side_effect(f"{describe(live)}: its unfinished recreate is tidied up.")
-            return self._update(self._live or live)
+            if not self._options.dry_run:
+                return self._update(self._live or live)
+            plan = as_if_finished(plan)
         if plan is UNCHANGED:
             return self._change_by_sparing(live)
         plan = self._amended(target, plan)
