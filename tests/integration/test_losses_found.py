@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.objects import at, config_map, owned_by, secret, widget
+from tests.support.objects import at, config_map, kept, owned_by, secret, widget
 from tests.support.running import actions, row_of
 from tests.support.sets_in_process import converge_sets
 
@@ -57,3 +57,12 @@ def test_check_mode_predicts_the_run_after_a_killed_recreate(proxy, converge, pr
     result = predicted(converge, widget(serial="new" if is_created else "old", size=1), **options)
 
     assert (result["changed"], actions(result)) == (True, {})
+
+
+def test_the_run_after_a_kept_member_has_moved_to_a_later_set_is_quiet(cluster, sets):
+    moving = kept(secret(key="a"))
+    sets(shop=[moving, config_map()], bank=[])
+    sets(shop=[config_map()], bank=[moving])
+
+    with cluster.expect_no_writes():
+        assert sets(shop=[config_map()], bank=[moving])["changed"] is False

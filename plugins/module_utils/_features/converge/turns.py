@@ -36,6 +36,7 @@ class Findings:
     wanted: Sequence[Identity] = ()
     to_delete: list[Identity] = field(default_factory=list)
     to_prune: Sequence[str] = ()  # uids
+    has_leftovers: bool = False  # The prune has left members that the input lacks, such as kept ones.
 
 
 class Stop(Exception):

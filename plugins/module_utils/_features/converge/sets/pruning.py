@@ -83,6 +83,9 @@ class Pruning:
         self.leaving()
         return [each for each in self._with_fate(Fate.DELETE) if each.identity not in self.wanted_later]
 
+    def has_leftovers(self) -> bool:
+        return bool(self._with_fate(Fate.GUARDED))
+
     def prune_early(self, blockers: Sequence[Target]) -> bool:
         """Delete some members ahead of the rest, and wait until they are gone. Return whether they are."""
         outcomes = self.engine.delete(self._not_pruned_yet(blockers), Cause.PRUNE, wait=True)
