@@ -66,3 +66,13 @@ def test_the_run_after_a_kept_member_has_moved_to_a_later_set_is_quiet(cluster, 
 
     with cluster.expect_no_writes():
         assert sets(shop=[config_map()], bank=[moving])["changed"] is False
+
+
+def test_an_overwritten_key_stays_however_often_a_set_comes_and_goes(cluster, namespace, as_set):
+    theirs = cluster.create(at(config_map(colour="red", shape="round"), namespace), "someone")
+
+    for visit, part in enumerate([{"colour": "blue"}, {"colour": "blue"}, {"shape": "round"}]):
+        as_set(config_map(size="large", **part))
+        as_set(allow_empty=True)
+
+        assert cluster.get(theirs)["data"] == {"colour": "blue", "shape": "round"}, visit

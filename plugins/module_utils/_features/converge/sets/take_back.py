@@ -15,6 +15,7 @@ from .additions import bookkeeping_of, overwritten, record_key, recorded_additio
 from .authorship import adds_nothing
 from .membership import Membership
 
+_HEIR = "steadystate-left"  # the field manager of the values that a set has overwritten and left behind
 _TAKEN_BACK = (
     "It left the set. Someone else made it, so it stays, and only the fields that the set added are taken back."
 )
@@ -68,6 +69,10 @@ def take_back(cluster: Cluster, member: Target, membership: Membership, live: Ma
         staying = {} if added is None else overwritten(owners, added, bookkeeping)
         msg = _VALUES_STAY if staying else msg
         try:
+            # A patch never removes what it omits, but the next whole manifest under this manager would.
+            if staying and not (write.dry_run or membership.only_patches(live)):
+                after = keeping(fieldsets.union([staying, Ownership.of(after, _HEIR).ours]), _HEIR)
+                staying = {}
             after = keeping(staying, manager)
         except ApiError as error:
             if not is_invalid(error) or "uid" in str([cause.get("field") for cause in error.causes]):
