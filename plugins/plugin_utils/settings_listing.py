@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..module_utils._base.errors import InputError
+from ..module_utils._base.readable_yaml import to_yaml
 from ..module_utils._base.table import table
-from ..module_utils._engine.report.diffs import to_yaml
 
 FORMATS = ("table", "list", "json", "yaml")
 _HEADINGS = ("KEY", "TYPE", "DEFAULT", "REQUIRED", "DESCRIPTION")

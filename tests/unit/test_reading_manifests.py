@@ -6,8 +6,8 @@ import pytest
 from ansible_collections.steadystate.k8s.plugins.module_utils._base import documents as sources
 from ansible_collections.steadystate.k8s.plugins.module_utils._base.data import plain
 from ansible_collections.steadystate.k8s.plugins.module_utils._base.errors import InputError
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.readable_yaml import to_yaml
 from ansible_collections.steadystate.k8s.plugins.module_utils._base.yaml_reader import PlainMapping, read_documents
-from ansible_collections.steadystate.k8s.plugins.module_utils._engine.report.diffs import to_yaml
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.converge.targets.manifests import normalise
 from tests.support.objects import config_map, container, deployment, secret, service, widget, with_meta
 

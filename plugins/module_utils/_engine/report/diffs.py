@@ -3,28 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 from ..._base import kinds
 from ..._base.data import Manifest, describe
-from ..._base.errors import MissingLibrary
 from ..._base.fields.compare import Location, content, differences
 from ..._base.masking import masked
-from ..._base.yaml_reader import plain_scalar
+from ..._base.readable_yaml import Elided, to_yaml
 from .excerpts import excerpts
 from .schemas import with_summaries
 
-try:
-    import yaml
-except ImportError:
-    yaml = None  # type: ignore[assignment]
-
 _FIRST = ("apiVersion", "kind", "metadata")
-
-
-class _Elided(dict):  # type: ignore[type-arg]
-    """A map none of whose keys is shown. It is written as nothing, since {} would say that it is empty."""
 
 
 def diff_entry(before: Manifest | None, after: Manifest | None, changed: Sequence[Location]) -> dict[str, str]:
@@ -58,11 +47,6 @@ def _with_excerpts(old: Any, new: Any) -> tuple[Any, Any]:
     return old, new
 
 
-def to_yaml(value: Any) -> str:
-    """Write block YAML that kubectl reads back as the same value."""
-    return str(yaml.dump(value, Dumper=_dumper(), sort_keys=False, allow_unicode=True, width=10_000))
-
-
 def _with_identity_first(manifest: Manifest) -> Manifest:
     return {**{key: manifest[key] for key in _FIRST if key in manifest}, **manifest}
 
@@ -75,7 +59,7 @@ def _changed_parts(value: Any, locations: Sequence[Location]) -> Any:
         below.setdefault(location[0], []).append(location[1:])
     if isinstance(value, dict):
         shown = {key: _changed_parts(value[key], below[key]) for key in sorted(below) if key in value}
-        return shown if shown or not value else _Elided()
+        return shown if shown or not value else Elided()
     return [
         _with_item_name(item, _changed_parts(item, below[index])) for index, item in enumerate(value) if index in below
     ]
@@ -84,25 +68,3 @@ def _changed_parts(value: Any, locations: Sequence[Location]) -> Any:
 def _with_item_name(item: Any, shown: Any) -> Any:
     """Keep a list item's name in the diff, so that the reader can tell which item changed."""
     return {"name": item["name"], **shown} if isinstance(item, dict) and "name" in item else shown
-
-
-@lru_cache(maxsize=1)
-def _dumper() -> Any:
-    if yaml is None:
-        raise MissingLibrary("PyYAML")
-
-    def represent_string(dumper: Any, text: str) -> Any:
-        if "\n" in text:
-            style = "|"
-        elif text and isinstance(plain_scalar(text), str):
-            style = None
-        else:
-            style = "'"  # Unquoted, kubectl would read it as a number, a boolean or null.
-        return dumper.represent_scalar("tag:yaml.org,2002:str", text, style)
-
-    dumper: Any = type(
-        "Dumper", (getattr(yaml, "CSafeDumper", yaml.SafeDumper),), {"ignore_aliases": lambda self, data: True}
-    )
-    dumper.add_representer(str, represent_string)
-    dumper.add_representer(_Elided, lambda dumper, value: dumper.represent_scalar("tag:yaml.org,2002:null", ""))
-    return dumper

@@ -14,8 +14,8 @@ from typing import Any, List, NamedTuple, Optional, Tuple
 from ..._base.data import Manifest, describe, dig, group_of
 from ..._base.documents import Document, find_files, load
 from ..._base.errors import InputError, SteadyStateError
+from ..._base.readable_yaml import to_yaml
 from ..._base.textfile import write_textfile
-from ..._engine.report.diffs import to_yaml
 from .rules import KINDS, SOURCE_GROUP, Settings, convert
 from .unseen_sources import output_name, why_source_may_exist
 
