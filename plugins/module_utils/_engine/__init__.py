@@ -47,6 +47,7 @@ from .model import (
     owner_identity,
 )
 from .outcomes import Action, Outcome, Outcomes
+from .plan.creation import create_if_absent
 from .plan.marks import marks_of, with_marks, without_records
 from .plan.observe import MAX_SINGLE_GETS, grouped
 from .plan.preview import Preview
@@ -57,7 +58,7 @@ from .report.report import ACTIONS, WRITES, Report, one_line, shortened
 from .wait.causes import Causes
 from .wait.readiness import Pending, condition_of, has_condition, pending
 from .write.blockers import EarlyPrune
-from .write.editor import Edited, OwnWrite
+from .write.editor import Edited, OwnWrite, Replacement
 from .write.node_ports import check_no_address_is_shared
 
 __all__ = [
@@ -94,6 +95,7 @@ __all__ = [
     "Position",
     "Prediction",
     "Preview",
+    "Replacement",
     "Report",
     "SkipReason",
     "Target",
@@ -103,6 +105,7 @@ __all__ = [
     "annotated_phase",
     "check_no_address_is_shared",
     "condition_of",
+    "create_if_absent",
     "grouped",
     "has_body",
     "has_condition",

@@ -36,6 +36,8 @@ class Options:
     force_conflicts: bool = True
     adopt_managers: Sequence[str] = ()  # names or shell patterns
     adopt_client_side: bool = True  # whether client-side apply is adopted without being named
+    disposable_fields: FieldSet = field(default_factory=dict)  # adopting a manager removes these with no warning
+    adoption_advice: str = ""  # ends the warning about the other fields that it removes
     patch_only: bool = False  # set fields on what exists; create nothing and remove nothing
     ignore_fields: Sequence[Path] = ()
     recreate: bool = False

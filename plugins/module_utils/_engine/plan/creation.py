@@ -15,6 +15,11 @@ def only_if_absent(manifest: Manifest) -> Manifest:
     return with_metadata(manifest, resourceVersion="1")
 
 
+def create_if_absent(cluster: Cluster, resource: Resource, manifest: Manifest, write: Write) -> Manifest:
+    """Create an object that is never applied again. If it exists, the server's conflict is raised."""
+    return create(cluster, resource, only_if_absent(manifest), write)
+
+
 def create(cluster: Cluster, resource: Resource, body: Manifest, write: Write) -> Manifest:
     """`body` comes from `only_if_absent`."""
     try:

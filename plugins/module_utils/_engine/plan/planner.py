@@ -69,11 +69,11 @@ class Planner:
         try:
             plan = _plan_update(server, update, has_busy_writer)
         except ApiError as error:
-            return _with_takeover_details(self._plan_after_error(server, update, error), update)
+            return _with_takeover_details(self._plan_after_error(server, update, error), update, self._options)
         if plan is UNCHANGED:
             return plan
         self._prerequisites.check_schema(target)
-        return _with_takeover_details(plan, update)
+        return _with_takeover_details(plan, update, self._options)
 
     def _plan_after_error(self, server: DryRuns, update: Update, error: ApiError) -> Plan:
         if error.field_conflicts:
@@ -114,14 +114,14 @@ def _plan_update(server: DryRuns, update: Update, has_busy_writer: bool) -> Plan
         return untyped.plan_after_error(server, update, error)
 
 
-def _with_takeover_details(plan: Plan, update: Update) -> Plan:
+def _with_takeover_details(plan: Plan, update: Update, options: Options) -> Plan:
     """Add what the change means for the object's other managers."""
     before = update.live
     after = plan.after or {}
     declared = fieldsets.fields_of(update.body, update.owners.all_fields)
     warnings = [
         *plan.warnings,
-        *takeover.adoption_warnings(update.adopted, declared, before, after),
+        *takeover.adoption_warnings(update.adopted, declared, before, after, options),
         *update.target.policy.warnings(before),
     ]
     return replace(

@@ -11,6 +11,7 @@ from ..._base.fields.compare import MISSING
 from ..._base.fields.fieldsets import FieldSet
 from ..._base.fields.managed_fields import CONTROL_PLANE, Ownership, fields_in
 from ..._base.names import LAST_APPLIED
+from ..model import Options
 
 _NOT_CONTENT: FieldSet = {"f:status": {}, "f:metadata": {"f:annotations": {f"f:{LAST_APPLIED}": {}}}}
 # Helm adds these to every object of a release.
@@ -34,14 +35,17 @@ def overridden_managers(owners: Ownership, before: Manifest, after: Manifest) ->
     )
 
 
-def adoption_warnings(adopted: Sequence[Manifest], declared: FieldSet, before: Manifest, after: Manifest) -> list[str]:
+def adoption_warnings(
+    adopted: Sequence[Manifest], declared: FieldSet, before: Manifest, after: Manifest, options: Options
+) -> list[str]:
     """Name the fields that go because their manager is adopted and the manifest lacks them."""
-    return [
-        f"Taking it over from {entry['manager']} removes {some_of(paths, _MOST_NAMED)}. "
-        "To set only a part of an object, use state=patched."
-        for entry in adopted
-        if (paths := list(changed_paths(before, after, fieldsets.subtract(_content(entry), _HELMS_MARKS), declared)))
-    ]
+    warnings = []
+    for entry in adopted:
+        fields = fieldsets.subtract(fieldsets.subtract(_content(entry), _HELMS_MARKS), options.disposable_fields)
+        if paths := list(changed_paths(before, after, fields, declared)):
+            loss = f"Taking it over from {entry['manager']} removes {some_of(paths, _MOST_NAMED)}."
+            warnings.append(f"{loss} {options.adoption_advice}".rstrip())
+    return warnings
 
 
 def shared_field_warnings(old: FieldSet, new: Ownership, after: Manifest) -> list[str]:

@@ -23,10 +23,17 @@ class Edited(NamedTuple):
     warnings: Sequence[str] = ()
 
 
+@dataclass(frozen=True)
+class Replacement:
+    """The whole object as it is to be. Sending it needs the verb `update`, where a patch needs `patch`."""
+
+    manifest: Manifest
+
+
 # What no patch can do, such as giving up fields. It must make its writes conditional itself.
 OwnWrite = Callable[[Write], Edited]
-# For the live object, it returns a merge patch, a JSON patch, why to leave the object alone, or nothing to do.
-Change = Callable[[Manifest], Optional[Union[Manifest, Sequence[Manifest], SkipReason, OwnWrite]]]
+# For the live object, it returns a merge patch, a JSON patch, a replacement, why to leave it alone, or nothing to do.
+Change = Callable[[Manifest], Optional[Union[Manifest, Sequence[Manifest], Replacement, SkipReason, OwnWrite]]]
 
 
 @dataclass
@@ -58,11 +65,14 @@ class Editor:
             return self._updated(self._before_lost_answer, Edited(live))
         return Outcome(self.target, Action.UNCHANGED, live)
 
-    def _send(self, live: Manifest, wanted: Manifest | Sequence[Manifest] | OwnWrite) -> Edited:
+    def _send(self, live: Manifest, wanted: Manifest | Sequence[Manifest] | Replacement | OwnWrite) -> Edited:
         write = Write(self.options.field_manager, self.options.dry_run, self._warnings.append)
         try:
             if callable(wanted):
                 return wanted(write)
+            if isinstance(wanted, Replacement):
+                guarded = with_metadata(wanted.manifest, resourceVersion=live["metadata"]["resourceVersion"])
+                return Edited(self.cluster.update(self.target.resource, guarded, write))
             return Edited(
                 self.cluster.patch(self.target.resource, live, _guarded(wanted, live), write, self.subresource)
             )

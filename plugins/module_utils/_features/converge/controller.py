@@ -85,6 +85,7 @@ def _engine_options(arguments: Arguments) -> Options:
         force_conflicts=arguments["force_conflicts"],
         adopt_managers=() if is_patch else arguments["adopt_managers"],
         adopt_client_side=not has_own_manager,
+        adoption_advice="To set only a part of an object, use state=patched.",
         patch_only=is_patch,
         ignore_fields=[parse_path(path) for path in arguments["ignore_fields"]],
         recreate=arguments["recreate"],
