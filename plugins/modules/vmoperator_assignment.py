@@ -124,7 +124,7 @@ def vmoperator_assignment(task: Task) -> dict[str, Any]:
             raise InputError(f"{option} is empty. Give a name.")
     request = Request(params["pool"], params["user"], list(filter(None, params["roles"])), params["require_grant"])
 
-    assigner = Assigner(Fleet(task.cluster, namespace, task.check_mode), request, task.report)
+    assigner = Assigner(Fleet(task.cluster, namespace, task.report.warn, task.check_mode), request, task.report)
     return assigner.release() if params["state"] == "absent" else assigner.assign()
 
 

@@ -105,7 +105,7 @@ def vmoperator_vm_info(task: Task) -> dict[str, Any]:
     params = task.params
     namespace = namespace_or_own(params["namespace"], "namespace")
     query = Query(params["name"], params["user"], params["roles"] or [], params["pool"], params["assigned_to"])
-    vms = Fleet(task.cluster, namespace).vms()
+    vms = Fleet(task.cluster, namespace, task.report.warn).vms()
     task.warn_about_missing_namespaces([namespace])
     return {"vms": query.rows(vms)}
 

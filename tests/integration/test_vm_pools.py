@@ -73,7 +73,7 @@ class TestWithTheRealCrds:
             assert [row["name"] for row in found] == case["expected"]
             return
         if case.get("needs_clock"):
-            vms = Fleet(connect({"kubeconfig": str(plane.kubeconfig)}, print), namespace)
+            vms = Fleet(connect({"kubeconfig": str(plane.kubeconfig)}, print), namespace, print)
             result = Assigner(vms, Request(**case["request"]), Report(), lambda: parse_instant(case["now"])).assign()
         else:
             result = run("vmoperator_assignment", namespace=namespace, **case["request"])

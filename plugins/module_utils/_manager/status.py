@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
-from .._base.data import Manifest, dig
+from .._base.data import Manifest, describe, dig
 from .._base.errors import InputError
-from .._cluster.client import Cluster, Write
+from .._cluster.client import Cluster
 from .._cluster.discovery import Resource
-from .._engine import Report
+from .._engine import Engine, Options, Report
 
 FIELD_MANAGER = "steadystate-status"
 
@@ -22,16 +23,22 @@ def set_status(
     if live is None or not resource.has_status:
         problem = "does not exist" if live is None else "has no status subresource"
         raise InputError(f"{resource.kind} {'/'.join(filter(None, where))} {problem}.")
-    patch = {
+    engine = Engine(cluster, Options(FIELD_MANAGER, dry_run))
+    outcome = engine.edit(resource, live, partial(_status_patch, fields), subresource="status")
+    if outcome.error:
+        raise outcome.error
+    if outcome.live is None:
+        raise InputError(f"{describe(live)} does not exist.")
+    report.record(outcome)
+
+
+def _status_patch(fields: Manifest, live: Manifest) -> Manifest | None:
+    status = {
         name: _replacing(dig(live, "status", name), value)
         for name, value in fields.items()
         if dig(live, "status", name) != value
     }
-    if not patch:
-        report.unchanged()
-        return
-    after = cluster.patch(resource, live, {"status": patch}, Write(FIELD_MANAGER, dry_run), subresource="status")
-    report.changed("updated", live, after, with_status=True)
+    return {"status": status} if status else None
 
 
 def _replacing(old: Any, new: Any) -> Any:

@@ -8,12 +8,12 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from ..._base.data import Manifest, annotations_of, dig
+from ..._base.data import Manifest, annotations_of, describe, dig
 from ..._base.errors import InputError, SteadyStateError
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import NAMESPACES, Resource
 from ..._cluster.errors import ApiError
-from ..._engine import Cause, Engine, Options, Report, Target
+from ..._engine import Cause, Engine, Options, Outcomes, Report, Target
 from .availability import not_served_message
 from .manifests import ADMISSION, BINDING, FIELD_MANAGER, NAME, POLICY, REVISION_ANNOTATION, binding, policy
 from .probing import Outcome, Prober, Verdict, lacks_account, sample_pods
@@ -49,20 +49,19 @@ class Policy:
             self._report.unchanged(len(targets))
         elif self._options.dry_run:
             self._trial_namespace(selection, config)
-            Engine(self._cluster, self._options, self._report).apply(targets)
+            self._engine().apply(targets)
             return
-        else:
-            self._roll_out(targets, config, selection)
-        if not self._report.has_failures:
-            self._confirm(targets, config, selection)
+        elif not self._roll_out(targets, config, selection):
+            return
+        self._confirm(targets, config, selection)
 
     def remove(self) -> None:
         if not self._resources:
             return
         self._remove_left_trial()
         targets = self._observed(self._targets(NAME))
-        Engine(self._cluster, self._options, self._report).delete(targets[::-1], Cause.ABSENT)
-        if (live := targets[0].live) and not self._options.dry_run and not self._report.has_failures:
+        outcomes = self._engine().delete(targets[::-1], Cause.ABSENT)
+        if (live := targets[0].live) and not self._options.dry_run and not outcomes.failed:
             self._await_stored(live, _has_ended)
 
     @cached_property
@@ -81,16 +80,14 @@ class Policy:
         return [replace(each, live=self._cluster.get_current(each.resource, None, each.name)) for each in targets]
 
     def _differs(self, targets: Sequence[Target]) -> bool:
-        return self._aside(lambda engine: engine.apply(targets), dry_run=True)
+        return _has_written(Engine(self._cluster, replace(self._options, dry_run=True)).apply(targets))
 
-    def _aside(self, work: Callable[[Engine], object], dry_run: bool = False) -> bool:
-        """Use the engine off the task's record, and return whether it changed anything."""
-        report = Report()
-        work(Engine(self._cluster, replace(self._options, dry_run=dry_run), report))
-        result = report.as_result()
-        if failures := [change for change in result["changes"] if change["action"] == "failed"]:
-            raise SteadyStateError(result["msg"], failures[0]["reason"])
-        return bool(result["changed"])
+    def _engine(self) -> Engine:
+        return Engine(self._cluster, self._options, self._report)
+
+    def _trial_engine(self) -> Engine:
+        """The trial is off the task's record."""
+        return Engine(self._cluster, self._options)
 
     def _remove_left_trial(self) -> None:
         if self._remove_trial():
@@ -98,16 +95,16 @@ class Policy:
 
     def _remove_trial(self) -> bool:
         left = self._observed(self._targets(TRIAL))[::-1]
-        return self._aside(lambda engine: engine.delete(left, Cause.ABSENT), self._options.dry_run)
+        return _has_written(self._trial_engine().delete(left, Cause.ABSENT))
 
-    def _roll_out(self, targets: Sequence[Target], config: MetricsConfig, selection: Selection) -> None:
+    def _roll_out(self, targets: Sequence[Target], config: MetricsConfig, selection: Selection) -> bool:
+        """Return whether the policy and its binding were written."""
         namespace = self._trial_namespace(selection, config)
         trial = self._targets(TRIAL, config, _trial_selection(config))
         try:
             self._try(trial, namespace, config)
-            for target in targets:  # one by one: a policy that could not be repaired must not be bound
-                if not self._report.has_failures:
-                    Engine(self._cluster, self._options, self._report).apply([target])
+            # One by one, up to the first failure: a policy that could not be repaired must not be bound.
+            is_written = not any(self._engine().apply([target]).failed for target in targets)
         except SteadyStateError:
             if (live := targets[0].live) and _is_our_refusal(self._await_stored(live, bool)):
                 self._unbind(live)
@@ -116,6 +113,7 @@ class Policy:
             self._remove_trial()
         # The server learns of changes in order. Once the trial is over there, the writes before its end count too.
         self._await(trial[0].manifest, _trial_selection(config), [namespace], None, _has_ended)
+        return is_written
 
     def _try(self, trial: Sequence[Target], namespace: str, config: MetricsConfig) -> None:
         revision, deadline, renewal = _revision(trial[0].manifest), time.monotonic() + self._timeout, 0.0
@@ -123,7 +121,7 @@ class Policy:
             verdict = Verdict(Outcome.UNSEEN)
             while verdict.outcome is Outcome.UNSEEN and time.monotonic() < deadline:
                 if time.monotonic() > renewal:  # a run beside this one may have ended the trial
-                    self._aside(lambda engine: engine.apply(trial))
+                    _raise_failures(self._trial_engine().apply(trial))
                     renewal = time.monotonic() + 3
                 verdict = self._prober.ask(namespace, pod, revision, config)
                 if _is_our_refusal(verdict):  # someone has edited the policy in force to select, and refuse, any pod
@@ -170,7 +168,7 @@ class Policy:
     def _unbind(self, refusing: Manifest | None) -> None:
         """Given the policy, also wait until its refusals end."""
         bound = [target for target in self._observed(self._targets(NAME)[1:]) if target.live]
-        Engine(self._cluster, self._options, self._report).delete(bound, Cause.ABSENT)
+        self._engine().delete(bound, Cause.ABSENT)
         if refusing and not self._options.dry_run:
             self._await_stored(refusing, lambda outcome: outcome is not Outcome.REFUSED)
 
@@ -235,6 +233,19 @@ class Policy:
             if error.code != 403:
                 raise
             return []
+
+
+def _raise_failures(outcomes: Outcomes) -> None:
+    errors = {describe(each.target.manifest): each.error for each in outcomes if each.error}
+    if errors:
+        lines = [f"{subject}: {error}" for subject, error in errors.items()]
+        raise SteadyStateError("\n".join(lines), next(iter(errors.values())).reason)
+
+
+def _has_written(outcomes: Outcomes) -> bool:
+    """Raise if any has failed, since no report has these outcomes."""
+    _raise_failures(outcomes)
+    return any(outcome.is_written for outcome in outcomes)
 
 
 def _revision(manifest: Manifest) -> str:

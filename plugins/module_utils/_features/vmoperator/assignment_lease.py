@@ -15,6 +15,7 @@ from ..._cluster.discovery import LEASES
 from ..._cluster.errors import ApiError
 from ..._cluster.lease import holder_of
 from ..._cluster.retry import is_conflict_or_gone
+from ..._engine import Replacement
 from .fleet import Fleet
 from .rules import Vm
 
@@ -48,15 +49,18 @@ class AssignmentLease:
         owner = {key: pool[key] for key in ("apiVersion", "kind")}
         owner.update({key: pool["metadata"][key] for key in ("name", "uid")})
         lease = {**with_metadata(base, ownerReferences=[owner]), "spec": {"holderIdentity": f"{vm.name}@{vm.version}"}}
-        send = self.fleet.cluster.update if self.live else self.fleet.cluster.create
-        return AssignmentLease(self.fleet, self.name, send(LEASES, lease, self.fleet.write))
+        if self.live:
+            written = self.fleet.edit(LEASES, self.live, Replacement(lease))
+        else:
+            written = self.fleet.cluster.create(LEASES, lease, self.fleet.write)
+        return AssignmentLease(self.fleet, self.name, written)
 
     def settle(self) -> bool:
         """Clear the Lease's holder. Return False if another job changed the Lease first."""
-        if self.fleet.write.dry_run:
+        if self.fleet.write.dry_run or not self.live:
             return True
         try:
-            self.fleet.cluster.update(LEASES, {**(self.live or {}), "spec": {"holderIdentity": ""}}, self.fleet.write)
+            self.fleet.edit(LEASES, self.live, Replacement({**self.live, "spec": {"holderIdentity": ""}}))
         except ApiError as error:
             if not is_conflict_or_gone(error):
                 raise

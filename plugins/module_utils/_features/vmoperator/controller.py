@@ -37,7 +37,7 @@ def parse(arguments: Arguments) -> CleanupSettings:
 def run(context: Context, settings: CleanupSettings) -> None:
     for namespace in settings.namespaces:
         try:
-            clean_up(Fleet(context.cluster, namespace, context.dry_run), context.report)
+            clean_up(Fleet(context.cluster, namespace, context.report.warn, context.dry_run), context.report)
         except (ApiError, VmsKeepChanging) as error:
             context.report.failed(NAMESPACES.blank(None, namespace), error)
 

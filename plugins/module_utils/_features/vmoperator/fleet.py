@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
-from ..._base.data import Manifest, labels_of
+from ..._base.data import Manifest, labels_of, uid_of
 from ..._base.errors import SteadyStateError
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import PODS, Resource
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import is_conflict_or_gone, retry_on_conflict
+from ..._engine import Engine, Options, Replacement
 from .rules import API_VERSION, Vm
 
 FIELD_MANAGER = "steadystate-vmoperator"
@@ -34,10 +35,12 @@ def _lost_a_race(error: SteadyStateError) -> bool:
 
 
 class Fleet:
-    def __init__(self, cluster: Cluster, namespace: str, dry_run: bool = False) -> None:
+    def __init__(self, cluster: Cluster, namespace: str, warn: Callable[[str], None], dry_run: bool = False) -> None:
         self.cluster = cluster
         self.namespace = namespace
         self.write = Write(FIELD_MANAGER, dry_run)
+        self._warn = warn
+        self._engine = Engine(cluster, Options(FIELD_MANAGER, dry_run))
         self._vms = cluster.resource(API_VERSION, "VirtualMachine")
         self._holders: list[tuple[str, str] | None] = []
 
@@ -62,14 +65,25 @@ class Fleet:
 
     def patch_status(self, vm: Vm, status: Manifest) -> Vm:
         """Write only if the VM still has the version that the decision was based on."""
-        patch = {"metadata": {"resourceVersion": vm.version}, "status": status}
-        return Vm(self.cluster.patch(self._vms, vm.manifest, patch, self.write, "status"))
+        return Vm(self.edit(self._vms, vm.manifest, {"status": status}, "status"))
 
     def start(self, vm: Vm) -> Vm:
-        patch = {"spec": {"vm": {"state": "Running"}}}
-        started = self.cluster.patch(self._vms, vm.manifest, patch, self.write)
+        """Any version of the same VM will do."""
+        patch = {"metadata": {"uid": uid_of(vm.manifest)}, "spec": {"vm": {"state": "Running"}}}
+        started = self.edit(self._vms, vm.manifest, patch)
         # The answer to a dry run lacks what an earlier dry run did to the status.
         return Vm({**started, "status": vm.manifest.get("status", {})})
+
+    def edit(
+        self, resource: Resource, live: Manifest, change: Manifest | Replacement, subresource: str = ""
+    ) -> Manifest:
+        """Write once, and raise a conflict too: `until_unchallenged` then reads everything again."""
+        outcome = self._engine.edit(resource, live, lambda live: change, subresource=subresource, may_retry=False)
+        for warning in outcome.warnings:
+            self._warn(warning)
+        if outcome.error:
+            raise outcome.error
+        return outcome.live or live
 
     def until_unchallenged(self, attempt: Callable[[], T]) -> T:
         """Call `attempt`, which must read what it needs, until none of its writes meets a changed or deleted object."""

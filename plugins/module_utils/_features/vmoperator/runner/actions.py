@@ -73,7 +73,7 @@ class Actor:
         outcome = Reconciler(self._writer, self._settings, seen).run(planned(seen, self._settings))
         if self._request.state == "reset" and not outcome.has_failed:
             self._reset(outcome)
-        report_outcomes([outcome], self._writer.report)
+        report_outcomes([outcome], self._writer)
         return {"state": Vm(outcome.vm).state, "pod": outcome.pod and name_of(outcome.pod), "pending": outcome.pending}
 
     def _read(self) -> Seen:
@@ -116,10 +116,10 @@ class Actor:
             until_current(lambda is_retry: self._cause_reload(uid))
             time.sleep(RELOAD_SECONDS)
         raised = self._raise_counter(uid)
-        self._writer.report.changed("updated", config_map, raised, msg="The VM is reset.")
+        self._writer.record_update(config_map, raised, "The VM is reset.")
         annotations = {CONFIG_VERSION: self._writer.version_after(raised)}
         until_current(lambda is_retry: self._writer.annotate_pod(self._read_for_reset(uid)[1], annotations))
-        self._writer.report.changed("updated", pod, with_annotations(pod, annotations))
+        self._writer.record_update(pod, with_annotations(pod, annotations))
 
     def _read_for_reset(self, pod_uid: str) -> tuple[Manifest, Manifest]:
         seen = self._read()
@@ -155,8 +155,7 @@ class Actor:
         return until_current(attempt)
 
     def _write_text(self, config_map: Manifest, text: str) -> Manifest:
-        patch = {"metadata": {"resourceVersion": version_of(config_map)}, "data": {CONFIG_KEY: text}}
-        return self._writer.send_patch(CONFIG_MAPS, config_map, patch)
+        return self._writer.edit(CONFIG_MAPS, config_map, {"data": {CONFIG_KEY: text}})
 
 
 def _running_pod(seen: Seen) -> Manifest:

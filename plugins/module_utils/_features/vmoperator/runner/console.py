@@ -21,7 +21,6 @@ from ..rules import Vm
 from .access import Caller, console_address, is_fixed, not_running, raise_if_console_is_anothers, viewer_file
 from .actions import about_vm, no_such_vm
 from .children import EXPIRY_KEY, PASSWORD_KEY, new_password
-from .existing import version_of
 from .guards import Refused
 from .pods import PASSWORD_VERSION, main_pod, mounted_secret
 from .reading import read_labelled, read_pools, vm_resource
@@ -100,7 +99,7 @@ class Console:
         annotations = {PASSWORD_VERSION: self._writer.version_after(secret)}
         if not annotations.items() <= annotations_of(pod).items():
             self._writer.annotate_pod(pod, annotations)
-            self._writer.report.changed("updated", pod, with_annotations(pod, annotations))
+            self._writer.record_update(pod, with_annotations(pod, annotations))
         return _Admission(vm, pod, address, secret, expiry if is_renewed else None)
 
     def _read_secret(self, vm: Manifest, pod: Manifest) -> Manifest | None:
@@ -115,16 +114,15 @@ class Console:
     def _renew(self, secret: Manifest, expiry: int) -> Manifest:
         values = {PASSWORD_KEY: new_password(), EXPIRY_KEY: str(expiry)}
         data = {key: base64.b64encode(value.encode()).decode() for key, value in values.items()}
-        patch = {"metadata": {"resourceVersion": version_of(secret)}, "data": data}
         try:
-            renewed = self._writer.send_patch(SECRETS, secret, patch)
+            renewed = self._writer.edit(SECRETS, secret, {"data": data})
         except SteadyStateError as error:
             if is_outdated(error):
                 raise
             # An admission webhook may quote what it refuses.
             message = scrubbed(str(error), secret, {**secret, "data": data})
             raise SteadyStateError(f"{describe(secret)}: {message}", error.reason) from None
-        self._writer.report.changed("updated", secret, renewed)
+        self._writer.record_update(secret, renewed)
         return renewed
 
     def _wait_for_runner(self, admission: _Admission, expires: int) -> None:

@@ -16,7 +16,6 @@ from .children import Children
 from .existing import name_of
 from .reading import Seen, read_namespace
 from .reconciler import Outcome, Reconciler, planned
-from .reporting import ChildReport
 from .settings import Settings
 from .writing import ChildWriter
 
@@ -44,12 +43,12 @@ def run(context: Context, settings: RunnerSettings) -> dict[str, Any]:
         outcomes += in_parallel(lambda pair: Reconciler(writer, settings.common, pair[0]).run(pair[1]), plans)
     if missing := sorted(set(settings.names) - {name_of(outcome.vm) for outcome in outcomes}):
         context.report.warn(f"names: no VirtualMachine was found for {some_of(missing)}.")
-    return {"pending": report_outcomes(outcomes, writer.report)}
+    return {"pending": report_outcomes(outcomes, writer)}
 
 
-def report_outcomes(outcomes: Sequence[Outcome], report: ChildReport) -> list[dict[str, Any]]:
+def report_outcomes(outcomes: Sequence[Outcome], writer: ChildWriter) -> list[dict[str, Any]]:
     """Count what was unchanged, and return a row for each VM that has something pending."""
-    report.count_unchanged([child for outcome in outcomes for child in outcome.children])
+    writer.count_unchanged([child for outcome in outcomes for child in outcome.children])
     rows: list[dict[str, Any]] = [
         {"namespace": outcome.vm["metadata"]["namespace"], "name": name_of(outcome.vm), "fields": outcome.pending}
         for outcome in outcomes
@@ -58,7 +57,7 @@ def report_outcomes(outcomes: Sequence[Outcome], report: ChildReport) -> list[di
     rows.sort(key=lambda row: (row["namespace"], row["name"]))
     if rows:
         vms = [f"{row['namespace']}/{row['name']} ({', '.join(row['fields'])})" for row in rows]
-        report.warn(f"Changes are pending until the next start of {some_of(vms)}.")
+        writer.report.warn(f"Changes are pending until the next start of {some_of(vms)}.")
     return rows
 
 

@@ -71,7 +71,7 @@ class Reconciler:
                 raise
             self._failures.append((self._seen.vm, error))
         for manifest, failure in self._failures:
-            self._report.failed(manifest, failure)
+            self._writer.record_failure(manifest, failure)
         return replace(self._outcome, vm=self._seen.vm, has_failed=bool(self._failures))
 
     def _read_again(self) -> Seen | None:
@@ -111,10 +111,10 @@ class Reconciler:
             self._seen = replace(self._seen, vm=stopped)
             return planned(self._seen, self._settings)
         elif pods and has_succeeded(pods[0]) and uid_of(pods[0]) not in self._deleted:
-            self._delete_pods(pods)
+            is_deleted = self._delete_pods(pods)
             if not self._writer.dry_run:
                 raise Outdated  # The server removes a pod that has ended at once.
-            if self._report.action_on(pods[0]) == "deleted" and not pods[0]["metadata"].get("finalizers"):
+            if is_deleted and not pods[0]["metadata"].get("finalizers"):
                 self._seen = replace(self._seen, existing=self._seen.existing.without(POD, name_of(pods[0])))
                 return planned(self._seen, self._settings)
         return children
@@ -125,12 +125,15 @@ class Reconciler:
         if not live or uid_of(live) != uid_of(pod) or is_terminating(live):
             raise Outdated
 
-    def _delete_pods(self, pods: list[Manifest]) -> None:
+    def _delete_pods(self, pods: list[Manifest]) -> bool:
+        """Return whether each that was not tried before has been deleted."""
         if pods := [pod for pod in pods if uid_of(pod) not in self._deleted]:
             self._raise_if_vm_has_changed()
+        are_deleted = True
         for pod in pods:
-            self._writer.delete_pod(pod)
+            are_deleted &= self._writer.delete_pod(pod)
             self._deleted.add(uid_of(pod))
+        return are_deleted
 
     def _raise_if_vm_has_changed(self) -> None:
         """In a run over many VMs, the list may be minutes old by the time that a pod is created or deleted."""
@@ -204,7 +207,7 @@ class Reconciler:
         )
         if self._writer.dry_run and self._deleted:
             # The server would refuse a dry run, since the old pod still has the name.
-            self._report.changed("created", None, pod, verified=False)
+            self._writer.record_creation(pod, is_verified=False)
         else:
             self._writer.create_pod(pod)
         self._outcome.pod = pod
@@ -218,4 +221,4 @@ class Reconciler:
             )
         if stale := stale_versions(pod, config_version, self._writer.version_after(secret) if secret else ""):
             self._outcome.pod = self._writer.annotate_pod(pod, stale)
-            self._report.changed("updated", pod, with_annotations(pod, stale))
+            self._writer.record_update(pod, with_annotations(pod, stale))

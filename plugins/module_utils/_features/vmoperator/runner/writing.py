@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -13,20 +14,19 @@ from ...._cluster.discovery import CLAIMS, CONFIG_MAPS, PODS, Resource
 from ...._cluster.errors import ApiError
 from ...._cluster.retry import is_conflict_or_gone, retry_on_conflict
 from ...._controller.context import Context
-from ...._engine import Cause, Engine, ObjectPolicy, Options, SkipReason, Target
-from ...._engine.plan.creation import create, only_if_absent
+from ...._engine import Action, Cause, Engine, ObjectPolicy, Options, Outcome, SkipReason, Target, create_if_absent
 from ..fleet import FIELD_MANAGER as VM_FIELD_MANAGER
 from .children import Pvc
 from .config_file import CONFIG_KEY, MASKING, has_same_values, live_text
 from .differences import larger_request, missing_annotations
 from .existing import INSTANCE, is_child, version_of
 from .reading import SERVICES, vm_resource
-from .reporting import MANAGERS_ANNOTATION, ChildReport
 
 FIELD_MANAGER = "steadystate-vm-runner"
 UNKNOWN_VERSION = "(not known in check mode)"
 T = TypeVar("T")
 _MANAGERS_FIELD_MANAGER = "kubernetes-java-kubectl-apply"
+_MANAGERS_ANNOTATION = "vmoperator.jdrupes.org/version"  # Nothing reads it, and every hand-over removes it.
 _ATTEMPTS = 20  # Runs that race can lose to each other once for each child.
 
 
@@ -48,19 +48,28 @@ def until_current(attempt: Callable[[bool], T]) -> T:
 
 
 class ChildWriter:
-    """Each method reports what it has changed, and raises if it fails. Only a delete reports its own failure."""
+    """Each method reports what it has changed, and raises if it fails. Only a delete reports its own failure.
+
+    A VM that starts over looks at its children twice, so the unchanged ones are counted at its end.
+    """
 
     def __init__(self, context: Context) -> None:
         self.cluster = context.cluster
         self.dry_run = context.dry_run
-        context.report.add_masking(MASKING)
-        self.report = ChildReport(context.report)
+        self.report = context.report
+        self.report.add_masking(MASKING)
         # Not `replace`: a load balancer's controller keeps annotations of its own on a Service.
         options = Options(
-            FIELD_MANAGER, context.dry_run, adopt_managers=[_MANAGERS_FIELD_MANAGER], namespaces=context.namespaces
+            FIELD_MANAGER,
+            context.dry_run,
+            adopt_managers=[_MANAGERS_FIELD_MANAGER],
+            disposable_fields={"f:metadata": {"f:annotations": {f"f:{_MANAGERS_ANNOTATION}": {}}}},
+            namespaces=context.namespaces,
         )
-        self.engine = Engine(self.cluster, options, self.report)
-        self._unreported = Engine(self.cluster, options)
+        self._engine = Engine(self.cluster, options)
+        self._trial_engine = Engine(self.cluster, replace(options, dry_run=True))
+        self._vm_engine = Engine(self.cluster, replace(options, field_manager=VM_FIELD_MANAGER))
+        self._not_unchanged: set[str] = set()  # the objects that were written, skipped or have failed
 
     def apply_config_map(self, wanted: Manifest, live: Manifest | None) -> Manifest:
         """Return the ConfigMap as it is afterwards."""
@@ -70,37 +79,34 @@ class ChildWriter:
             return live
         return self._apply(Target(CONFIG_MAPS, wanted, live, _AsItWasRead(wanted, live))) or wanted
 
-    def _apply(self, target: Target) -> Manifest | None:
-        outcome = self._unreported.apply([target], keep=True).of(target)
-        if outcome.error:
-            raise outcome.error
-        self.report.record(outcome)
-        return outcome.live
-
     def version_after(self, written: Manifest) -> str:
         """A dry run leaves an object's resourceVersion as it is."""
-        return UNKNOWN_VERSION if self.dry_run and self.report.action_on(written) else version_of(written)
+        if self.dry_run and describe(written) in self._not_unchanged:
+            return UNKNOWN_VERSION
+        return version_of(written)
 
     def apply_service(self, wanted: Manifest, live: Manifest | None) -> None:
         self._apply(Target(SERVICES, wanted, live, _StillTheVms(labels_of(wanted)[INSTANCE])))
 
     def delete_service(self, live: Manifest) -> None:
-        self.engine.delete([Target(SERVICES, live, live, _StillTheVms(labels_of(live)[INSTANCE]))], Cause.PRUNE)
+        self._delete(Target(SERVICES, live, live, _StillTheVms(labels_of(live)[INSTANCE])), Cause.PRUNE)
 
-    def delete_pod(self, pod: Manifest) -> None:
-        """The pod keeps its grace period, in which the guest powers down."""
-        self.engine.delete([Target(PODS, pod, pod, _SamePod(uid_of(pod)))], Cause.ABSENT)
+    def delete_pod(self, pod: Manifest) -> bool:
+        """Return whether it was deleted. The pod keeps its grace period, in which the guest powers down."""
+        outcome = self._delete(Target(PODS, pod, pod, _SamePod(uid_of(pod))), Cause.ABSENT)
+        return outcome.action is Action.DELETED
 
     def create_pod(self, pod: Manifest) -> None:
-        self._create(pod, partial(self.cluster.create, PODS, pod, self._write(pod)))
+        self._create(pod, partial(self.cluster.create, PODS, pod))
 
     def create_unowned(self, resource: Resource, manifest: Manifest) -> None:
         """Not by POST, to which the Operator SDK's proxy adds an owner. The object would be deleted with that."""
-        self._create(manifest, partial(create, self.cluster, resource, only_if_absent(manifest), self._write(manifest)))
+        self._create(manifest, partial(create_if_absent, self.cluster, resource, manifest))
 
     def annotate_pod(self, pod: Manifest, annotations: dict[str, str]) -> Manifest:
+        """The kubelet writes to a pod often, so any version of the same pod will do."""
         try:
-            return self.send_patch(PODS, pod, {"metadata": {"uid": uid_of(pod), "annotations": annotations}})
+            return self.edit(PODS, pod, {"metadata": {"uid": uid_of(pod), "annotations": annotations}})
         except ApiError as error:
             if any(cause.get("field") == "metadata.uid" for cause in error.causes):
                 raise Outdated from None
@@ -108,57 +114,95 @@ class ChildWriter:
 
     def update_pvc(self, pvc: Pvc, live: Manifest) -> None:
         """Add the template's annotations, and a larger request. What the server refuses is only a warning."""
-        patch: Manifest = {"metadata": {"resourceVersion": version_of(live)}}
+        patch: Manifest = {}
         if annotations := missing_annotations(pvc):
-            annotated = {"metadata": {**patch["metadata"], "annotations": annotations}}
-            patch = annotated if self._accepts(live, annotated) else patch
+            annotated = {"metadata": {"annotations": annotations}}
+            if self._accepts(live, annotated):
+                patch = annotated
         if storage := larger_request(pvc):
             grown = {**patch, "spec": {"resources": {"requests": {"storage": storage}}}}
-            patch = grown if self._accepts(live, grown) else patch
-        if "spec" in patch or "annotations" in patch["metadata"]:
-            self.report.changed("updated", live, self.send_patch(CLAIMS, live, patch))
+            if self._accepts(live, grown):
+                patch = grown
+        if patch:
+            self.record_update(live, self.edit(CLAIMS, live, patch))
 
     def patch_vm(self, vm: Manifest, patch: Manifest, subresource: str = "") -> Manifest:
         """Write only if the VM still has the version that the decision was based on."""
-        patch = {"metadata": {"resourceVersion": version_of(vm)}, **patch}
-        after = self.send_patch(vm_resource(self.cluster), vm, patch, subresource, VM_FIELD_MANAGER)
+        resource = vm_resource(self.cluster)
+        outcome = self._vm_engine.edit(resource, vm, lambda live: patch, subresource=subresource, may_retry=False)
+        after = self._edited(outcome)
         if any(after.get(part) != vm.get(part) for part in ("spec", "status")):
             self.report.changed("updated", vm, after, with_status=bool(subresource))
         return after
 
-    def send_patch(
-        self, resource: Resource, live: Manifest, patch: Manifest, subresource: str = "", manager: str = FIELD_MANAGER
-    ) -> Manifest:
-        """The caller reports the change."""
-        try:
-            return self.cluster.patch(resource, live, patch, self._write(live, manager), subresource)
-        except ApiError as error:
-            if error.after_lost_answer:
-                self.report.note_side_effect(f"The answer to a write to {describe(live)} was lost.")
-            raise
+    def edit(self, resource: Resource, live: Manifest, patch: Manifest) -> Manifest:
+        """Send a merge patch once, since a conflict makes the whole VM start over. The caller records the update."""
+        return self._edited(self._engine.edit(resource, live, lambda live: patch, may_retry=False))
+
+    def record_update(self, before: Manifest, after: Manifest, remark: str = "") -> None:
+        self._not_unchanged.add(describe(after))
+        self.report.changed("updated", before, after, msg=remark)
+
+    def record_creation(self, manifest: Manifest, is_verified: bool = True) -> None:
+        self._not_unchanged.add(describe(manifest))
+        self.report.changed("created", None, manifest, is_verified)
+
+    def record_failure(self, manifest: Manifest, error: SteadyStateError) -> None:
+        self._not_unchanged.add(describe(manifest))
+        self.report.failed(manifest, error)
+
+    def count_unchanged(self, children: list[Manifest]) -> None:
+        self.report.unchanged(sum(describe(child) not in self._not_unchanged for child in children))
+
+    def _apply(self, target: Target) -> Manifest | None:
+        outcome = self._engine.apply([target], keep=True).of(target)
+        if outcome.error:
+            raise outcome.error
+        self._record(outcome)
+        return outcome.live
+
+    def _delete(self, target: Target, cause: Cause) -> Outcome:
+        outcome = self._engine.delete([target], cause).of(target)
+        self._record(outcome)
+        return outcome
+
+    def _record(self, outcome: Outcome) -> None:
+        if outcome.action is Action.UNCHANGED:
+            self._pass_on_warnings(outcome)
+        else:
+            self._not_unchanged.add(describe(outcome.target.manifest))
+            self.report.record(outcome)
+
+    def _edited(self, outcome: Outcome) -> Manifest:
+        self._pass_on_warnings(outcome)
+        if isinstance(outcome.error, ApiError) and outcome.error.after_lost_answer:
+            self.report.note_side_effect(f"The answer to a write to {describe(outcome.target.manifest)} was lost.")
+        if outcome.error:
+            raise outcome.error
+        return outcome.live or outcome.target.manifest
+
+    def _pass_on_warnings(self, outcome: Outcome) -> None:
+        for warning in outcome.warnings:
+            self.report.warn(warning, outcome.target.manifest)
 
     def _accepts(self, pvc: Manifest, patch: Manifest) -> bool:
         """Ask by a dry run, or a change that is refused would be a write in every run."""
-        try:
-            self.cluster.patch(CLAIMS, pvc, patch, Write(FIELD_MANAGER, dry_run=True))
-        except ApiError as error:
-            if error.code not in (400, 403, 422):
-                raise
-            self.report.warn(f"A change of its template was refused: {error}", pvc)
-            return False
-        return True
+        error = self._trial_engine.edit(CLAIMS, pvc, lambda live: patch, may_retry=False).error
+        if error is None:
+            return True
+        if not isinstance(error, ApiError) or error.code not in (400, 403, 422):
+            raise error
+        self.report.warn(f"A change of its template was refused: {error}", pvc)
+        return False
 
-    def _create(self, manifest: Manifest, send: Callable[[], Manifest]) -> None:
+    def _create(self, manifest: Manifest, send: Callable[[Write], Manifest]) -> None:
         try:
-            send()
+            send(Write(FIELD_MANAGER, self.dry_run, partial(self.report.warn, about=manifest)))
         except ApiError as error:
             if error.after_lost_answer and error.is_stale:
-                self.report.changed("created", None, manifest)
+                self.record_creation(manifest)
             raise
-        self.report.changed("created", None, manifest)
-
-    def _write(self, about: Manifest, manager: str = FIELD_MANAGER) -> Write:
-        return Write(manager, self.dry_run, partial(self.report.warn, about=about))
+        self.record_creation(manifest)
 
 
 def _is_in_step(wanted: Manifest, live: Manifest) -> bool:
@@ -166,7 +210,7 @@ def _is_in_step(wanted: Manifest, live: Manifest) -> bool:
         wanted["data"].items() <= live.get("data", {}).items()
         and all(owner in owner_references_of(live) for owner in owner_references_of(wanted))
         and is_child(live, labels_of(wanted)[INSTANCE])
-        and MANAGERS_ANNOTATION not in annotations_of(live)
+        and _MANAGERS_ANNOTATION not in annotations_of(live)
         and not is_terminating(live)
     )
 
