@@ -78,7 +78,7 @@ class ActionModule(ClusterAction):
             # The objects are still applied, since a sibling that could not be foreseen may have pruned them.
             result = continued(result, self._call({**arguments, "prune": False}, None)) if has_stopped else result
             msg = "\n".join(filter(None, [result.get("msg"), refusal]))
-            return {**result, "failed": True, "reason": InputError.reason, "msg": msg}
+            return {**result, "failed": True, "reason": str(InputError.reason), "msg": msg}
         return continued(result, self._call(arguments, None)) if has_stopped and not self.turn else result
 
     def _call(self, arguments: dict[str, Any], turn: dict[str, Any] | None) -> dict[str, Any]:

@@ -53,7 +53,9 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             sets = options_of_sets(plain(params["sets"]), plain(common), is_cluster_chosen)
             return self._run_sets(sets, shared_limit(common, params["sets"]))
         except InputError as error:
-            return redacted_result({"changed": False, "failed": True, "reason": error.reason, "msg": str(error)}, own)
+            return redacted_result(
+                {"changed": False, "failed": True, "reason": str(error.reason), "msg": str(error)}, own
+            )
 
     def _run_sets(self, sets: list[dict[str, Any]], limit: SharedLimit | None) -> dict[str, Any]:
         if self.mode and self.mode.settings_only:

@@ -54,7 +54,7 @@ class ActionModule(ClusterAction):
             self._check_cluster(chosen, arguments, plan["controllers"])
             scopes = {controller: self._checked_namespaces(controller) for controller in plan["controllers"]}
         except InputError as error:
-            return {**plan, "lease": {}, "failed": True, "reason": error.reason, "msg": str(error)}
+            return {**plan, "lease": {}, "failed": True, "reason": str(error.reason), "msg": str(error)}
         started = {**plan, "lease": {}, **super().work(arguments), "started": plan["started"]}
         notes = [
             *self._scope_warnings(scopes, plan["namespaces"]),

@@ -216,10 +216,10 @@ class Module:
             return dict(self.work(task) or {})
         except SteadyStateError as error:
             is_skipped = isinstance(error, KindNotServed) and task.params.get("missing_crds") == "skip"
-            return {"skipped" if is_skipped else "failed": True, "reason": error.reason, "msg": str(error)}
+            return {"skipped" if is_skipped else "failed": True, "reason": str(error.reason), "msg": str(error)}
         except OSError as error:
             # Content that was given as a path is too long for the system, and a traceback would quote it.
-            return {"failed": True, "reason": SteadyStateError.reason, "msg": f"{error}."}
+            return {"failed": True, "reason": str(SteadyStateError.reason), "msg": f"{error}."}
         finally:
             gc.enable()
 

@@ -143,7 +143,7 @@ def victoriametrics_config_files(task: Task) -> dict[str, Any]:
         "problems": files.problems,
         "files": [{"action": change.action, "path": str(change.path)} for change in changes],
         **({"diff": [change.diff for change in changes]} if task.report.with_diff else {}),
-        **({"failed": True, "reason": InputError.reason, "msg": failure} if files.failures else {}),
+        **({"failed": True, "reason": str(InputError.reason), "msg": failure} if files.failures else {}),
     }
 
 

@@ -63,7 +63,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
             arguments = self.arguments()
             result = self.work(arguments)
         except SteadyStateError as error:
-            failure = {"changed": False, "failed": True, "reason": error.reason, "msg": str(error)}
+            failure = {"changed": False, "failed": True, "reason": str(error.reason), "msg": str(error)}
             result = redacted_result(failure, arguments or self._task.args)
         if self._mode().in_reconcile:
             result[RUN_KEY] = str(self.variables["__reconcile_plan"]["run"])

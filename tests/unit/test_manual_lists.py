@@ -9,6 +9,7 @@ import re
 
 import pytest
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.reasons import Reason
 from ansible_collections.steadystate.k8s.plugins.module_utils._manager.registry import CONTROLLERS
 from tools.control_plane.checkout import ROOT
 
@@ -32,100 +33,18 @@ def nodes():
     return [node for file in FILES for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))]
 
 
-def last_name(node):
-    """Return `c` for the expressions `c` and `a.b.c`, and None for any other."""
-    return getattr(node, "id", None) or getattr(node, "attr", None)
-
-
-def parameters_of(definition):
-    """Return the positional parameters of a function, or of a class's constructor."""
-    if isinstance(definition, ast.FunctionDef):
-        return [each.arg for each in definition.args.args if each.arg not in ("self", "cls")]
-    for member in definition.body:
-        if isinstance(member, ast.FunctionDef) and member.name == "__init__":
-            return parameters_of(member)
-    return [member.target.id for member in definition.body if isinstance(member, ast.AnnAssign)]
-
-
-def reason_positions(nodes):
-    """Return pairs of a callable's name and the position at which it takes a `reason`."""
-    definitions = [node for node in nodes if isinstance(node, (ast.FunctionDef, ast.ClassDef))]
-    found = {
-        (each.name, parameters_of(each).index("reason")) for each in definitions if "reason" in parameters_of(each)
-    }
-    heirs = [
-        (each.name, last_name(base))
-        for each in definitions
-        if isinstance(each, ast.ClassDef) and not parameters_of(each)
-        for base in each.bases
-    ]
-    while inherited := {(heir, at) for heir, base in heirs for name, at in found if name == base} - found:
-        found |= inherited
-    return found
-
-
-def assignments(nodes):
-    for node in nodes:
-        if isinstance(node, ast.Assign):
-            yield from ((last_name(target), node.value) for target in node.targets)
-        elif isinstance(node, ast.AnnAssign) and node.value:
-            yield last_name(node.target), node.value
-
-
-def reason_expressions(nodes):
-    """Yield whatever is assigned to a `reason`, passed as one, or put under that key."""
-    positions = reason_positions(nodes)
-    yield from (value for name, value in assignments(nodes) if name == "reason")
-    for node in nodes:
-        if isinstance(node, ast.Call):
-            yield from (value for at, value in enumerate(node.args) if (last_name(node.func), at) in positions)
-            yield from (keyword.value for keyword in node.keywords if keyword.arg == "reason")
-        elif isinstance(node, ast.Dict):
-            yield from (value for key, value in zip(node.keys, node.values) if getattr(key, "value", None) == "reason")
-
-
-def reasons_in(nodes):
-    constants = {name: value for name, value in assignments(nodes) if name and name.isupper()}
-
-    def words(expression):
-        if isinstance(expression, ast.IfExp):
-            return [*words(expression.body), *words(expression.orelse)]
-        if isinstance(expression, ast.BoolOp):
-            return [word for value in expression.values for word in words(value)]
-        value = getattr(constants.get(last_name(expression), expression), "value", None)
-        return [value] if isinstance(value, str) and re.fullmatch(r"[A-Z][A-Za-z]+", value) else []
-
-    return {word for expression in reason_expressions(nodes) for word in words(expression)}
-
-
 def test_the_manual_lists_the_controllers_in_the_order_in_which_they_run():
     assert tuple(re.findall(r"^\| \[`(\w+)`\]", page("reconcile.md"), re.MULTILINE)) == CONTROLLERS
 
 
-def test_each_way_to_give_a_reason_is_found():
-    source = """
-class Base(Exception):
-    reason = "OfClass"
-    def __init__(self, message, reason=None): ...
-class Heir(Base): ...
-class Skip(NamedTuple):
-    reason: str
-NAMED = "OfConstant"
-Heir("Message", "Inherited" if x else y.reason or "Fallback")
-Skip(NAMED)
-row(reason="Keyword", kind="Pod")
-{"reason": "Key", "kind": "Pod"}
-"""
-
-    found = reasons_in(list(ast.walk(ast.parse(source))))
-
-    assert found == {"OfClass", "OfConstant", "Inherited", "Fallback", "Keyword", "Key"}
-
-
-def test_the_manual_lists_every_reason_and_no_other(nodes):
+def test_the_manual_lists_every_reason_and_no_other():
     listed = re.findall(r"^\| `(\w+)` \| .+ \| .+ \|$", page("reasons.md"), re.MULTILINE)
 
-    assert sorted(listed) == sorted(reasons_in(nodes))
+    assert sorted(listed) == sorted(reason.value for reason in Reason)
+
+
+def test_every_reason_is_given_somewhere(nodes):
+    assert set(Reason.__members__) <= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
 
 
 @pytest.fixture(scope="module")

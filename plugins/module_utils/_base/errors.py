@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from .reasons import AnyReason, Reason
+
 
 class SteadyStateError(Exception):
     """Caught once, at the edge of a plugin. `reason` is a stable word for programs, the text is for people."""
 
-    reason = "Failed"
+    reason: AnyReason = Reason.FAILED
 
-    def __init__(self, message: str, reason: str | None = None) -> None:
+    def __init__(self, message: str, reason: AnyReason | None = None) -> None:
         super().__init__(message)
         self.reason = reason or self.reason
 
@@ -16,11 +18,11 @@ class SteadyStateError(Exception):
 class InputError(SteadyStateError):
     """An option, a file or a manifest is malformed."""
 
-    reason = "BadInput"
+    reason = Reason.BAD_INPUT
 
 
 class MissingLibrary(SteadyStateError):
-    reason = "MissingLibrary"
+    reason = Reason.MISSING_LIBRARY
 
     def __init__(self, package: str) -> None:
         super().__init__(

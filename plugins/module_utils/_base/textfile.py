@@ -7,6 +7,7 @@ import tempfile
 from contextlib import suppress
 
 from .errors import InputError, SteadyStateError
+from .reasons import Reason
 
 
 def check_textfile(path: str, option: str) -> None:
@@ -33,4 +34,4 @@ def write_textfile(path: str, content: bytes, mode: int = 0o644) -> None:
     except OSError as error:
         with suppress(OSError):
             os.unlink(partial)
-        raise SteadyStateError(f"{path} could not be written: {error.strerror}.", "TextfileFailed") from None
+        raise SteadyStateError(f"{path} could not be written: {error.strerror}.", Reason.TEXTFILE_FAILED) from None

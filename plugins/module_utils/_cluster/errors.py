@@ -6,22 +6,23 @@ import json
 from typing import Any
 
 from .._base.errors import SteadyStateError
+from .._base.reasons import Reason, ServerReason
 
 
 class ConfigError(SteadyStateError):
     """The connection's settings or credentials cannot be used."""
 
-    reason = "BadConnection"
+    reason = Reason.BAD_CONNECTION
 
 
 class Unreachable(SteadyStateError):
     """The server gave no answer, even after retries."""
 
-    reason = "Unreachable"
+    reason = Reason.UNREACHABLE
 
 
 class KindNotServed(SteadyStateError):
-    reason = "KindNotServed"
+    reason = Reason.KIND_NOT_SERVED
 
     def __init__(self, api_version: str, kind: str) -> None:
         super().__init__(
@@ -34,13 +35,14 @@ class ApiError(SteadyStateError):
     """The server refused a request."""
 
     def __init__(self, code: int, status: dict[str, Any]) -> None:
-        super().__init__(status.get("message") or f"the server answered {code}", status.get("reason") or f"HTTP{code}")
+        reason = ServerReason(status.get("reason") or f"HTTP{code}")
+        super().__init__(status.get("message") or f"the server answered {code}", reason)
         self.code = code
         self.causes: list[dict[str, str]] = (status.get("details") or {}).get("causes") or []
         # True if an earlier attempt got no clear response. That attempt may have succeeded, and caused this error.
         self.after_lost_answer = False
         if self.is_schema_mismatch:
-            self.reason = "Invalid"
+            self.reason = Reason.INVALID
 
     @classmethod
     def from_body(cls, code: int, body: bytes) -> ApiError:

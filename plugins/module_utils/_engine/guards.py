@@ -7,6 +7,7 @@ from enum import Enum
 
 from .._base import kinds
 from .._base.data import Manifest
+from .._base.reasons import Reason
 from .model import SkipReason, keep_annotation
 
 
@@ -22,15 +23,17 @@ def holds_data(live: Manifest, cause: Cause) -> SkipReason | None:
     if cause in (Cause.ABSENT, Cause.REMOVAL) or kinds.group_kind(live) not in kinds.NEVER_AUTO_DELETED:
         return None
     if cause is Cause.RECREATE:
-        return SkipReason("Spared", f"Restore the field: recreate never deletes a {live['kind']}.")
-    return SkipReason("Spared", f"It left the set, but a {live['kind']} is never pruned. Delete it with state=absent.")
+        return SkipReason(Reason.SPARED, f"Restore the field: recreate never deletes a {live['kind']}.")
+    return SkipReason(
+        Reason.SPARED, f"It left the set, but a {live['kind']} is never pruned. Delete it with state=absent."
+    )
 
 
 def is_kept(live: Manifest, cause: Cause) -> SkipReason | None:
     if cause is Cause.ABSENT or not (annotation := keep_annotation(live)):
         return None
     if cause is Cause.RECREATE:
-        return SkipReason("Kept", f"Restore the field: recreate never deletes an object annotated {annotation}.")
+        return SkipReason(Reason.KEPT, f"Restore the field: recreate never deletes an object annotated {annotation}.")
     return kept_because_of(annotation)
 
 
@@ -38,7 +41,7 @@ def kept_because_of(annotation: str) -> SkipReason:
     why = (
         f"It is no longer wanted, and stays because of {annotation}. To delete it, use state=absent with no apply_set."
     )
-    return SkipReason("Kept", why, warn=False)
+    return SkipReason(Reason.KEPT, why, warn=False)
 
 
 GUARDS: tuple[Callable[[Manifest, Cause], SkipReason | None], ...] = (holds_data, is_kept)

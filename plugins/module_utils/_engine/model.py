@@ -11,6 +11,7 @@ from .._base.data import Manifest, annotations_of, group_of
 from .._base.fields.fieldsets import FieldSet
 from .._base.kinds import FIRST_WAVE, GroupKind, Path, wave_of
 from .._base.parallel import DEFAULT_CONCURRENCY
+from .._base.reasons import AnyReason
 from .._cluster.discovery import Resource
 
 Identity = Tuple[str, str, str, str]  # group, kind, namespace, name: the version is no part of it
@@ -55,7 +56,7 @@ class Options:
 class SkipReason(NamedTuple):
     """Why an object is left alone. It is reported as skipped."""
 
-    reason: str
+    reason: AnyReason
     msg: str
     warn: bool = True
 

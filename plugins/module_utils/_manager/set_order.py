@@ -121,4 +121,4 @@ class _Rounds:
         if len(names) <= limit:
             return None
         error = too_many_deletions(names, limit)
-        return {"changed": False, "failed": True, "reason": error.reason, "msg": str(error)}
+        return {"changed": False, "failed": True, "reason": str(error.reason), "msg": str(error)}

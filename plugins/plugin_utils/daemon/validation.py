@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...module_utils._base.data import Manifest, dig, group_of
 from ...module_utils._base.errors import InputError
+from ...module_utils._base.reasons import Reason
 from ...module_utils._features.victoriametrics_stack.core.objects import GROUP, as_plain
 from ...module_utils._features.victoriametrics_stack.core.scope import Run
 from ...module_utils._features.victoriametrics_stack.core.settings import Settings
@@ -27,7 +28,7 @@ def answer(body: bytes, settings: Settings | None) -> Manifest:
     extra: Manifest = {"warnings": warnings[:_MOST_WARNINGS]} if warnings else {}
     if not problems:
         return response_to(request, **extra)
-    status = {"code": 422, "reason": "Invalid", "message": " ".join(problem.msg for problem in problems)}
+    status = {"code": 422, "reason": Reason.INVALID.value, "message": " ".join(problem.msg for problem in problems)}
     return response_to(request, allowed=False, status=status, **extra)
 
 

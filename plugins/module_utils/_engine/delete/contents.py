@@ -9,6 +9,7 @@ from ..._base.data import Manifest, describe, is_terminating, labels_of, owner_r
 from ..._base.errors import SteadyStateError
 from ..._base.fields.managed_fields import appliers_of_label
 from ..._base.names import PART_OF, SHARE
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import CLAIMS, CONFIG_MAPS, SECRETS, Resource
 from ..._cluster.errors import ApiError
@@ -44,7 +45,7 @@ class Contents:
         ]
         if findings:
             why = f"{'; '.join(findings)}. Those are kept, or are not this task's."
-            raise SteadyStateError(f"Nothing was deleted, because {why} {_WAY_OUT}", "HasContents")
+            raise SteadyStateError(f"Nothing was deleted, because {why} {_WAY_OUT}", Reason.HAS_CONTENTS)
 
     def _in_namespace(self, container: Target) -> list[str]:
         if self._namespaces and container.name not in self._namespaces:

@@ -10,6 +10,7 @@ from ..._base import kinds
 from ..._base.data import Manifest, controller_of, describe, dig, owner_references_of, some_of, uid_of, with_metadata
 from ..._base.errors import SteadyStateError
 from ..._base.fields.managed_fields import Ownership
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import PODS
 from ..._cluster.errors import ApiError
@@ -73,7 +74,9 @@ class Gate:
         if skip_reason := target.policy.skip_reason(live) or guard_skip_reason(live, cause):
             return skip_reason
         if cause is Cause.PRUNE and (dependent := self._named_owners.get(target.identity)):
-            return SkipReason("StillOwner", f"It stays, because {describe(dependent.manifest)} names it as its owner.")
+            return SkipReason(
+                Reason.STILL_OWNER, f"It stays, because {describe(dependent.manifest)} names it as its owner."
+            )
         return None
 
     def count(self, targets: Iterable[Target]) -> None:
@@ -107,7 +110,9 @@ class Gate:
             return {}
         going = self.deleted | {uid_of(each.live) for each in pruned if each.live}
         return {
-            identity: SkipReason("InUse", f"It stays while the pod {pod} uses it. A later run prunes it.", warn=False)
+            identity: SkipReason(
+                Reason.IN_USE, f"It stays while the pod {pod} uses it. A later run prunes it.", warn=False
+            )
             for identity, pod in PodUsage(self._cluster, going).users_of(pruned).items()
         }
 
@@ -167,7 +172,7 @@ class Gate:
                 spared = some_of(names_of(link.dependent for link in deletion.effects.references_to_remove))
                 raise SteadyStateError(
                     f"It was not deleted, because that would delete {spared}, whose owner cannot be removed.",
-                    "Forbidden",
+                    Reason.FORBIDDEN,
                 )
             deletion = replace(deletion, effects=deletion.effects.if_orphaned)
         for link in deletion.effects.references_to_remove:
@@ -179,7 +184,7 @@ class Gate:
         raise SteadyStateError(
             "It was not deleted. Its claims can be spared only once its pods have ended, and they have not. "
             "Run again, or allow list and patch on persistentvolumeclaims.",
-            "Timeout",
+            Reason.TIMEOUT,
         )
 
     def _remove_owner_references(self, deletion: Deletion, write: Write) -> tuple[Deletion, bool]:
@@ -196,7 +201,7 @@ def too_many_deletions(names: Sequence[str], limit: int) -> SteadyStateError:
     return SteadyStateError(
         f"The run would delete {count_of_objects(len(names))}, and max_deletions is {limit}: "
         f"{some_of(sorted(names), MOST_LISTED)}. Check the input, or raise the limit.",
-        "TooManyDeletions",
+        Reason.TOO_MANY_DELETIONS,
     )
 
 

@@ -11,6 +11,7 @@ from ..._base.fields import fieldsets, merging
 from ..._base.fields.compare import differences, pointer
 from ..._base.fields.fieldsets import FieldSet
 from ..._base.fields.managed_fields import Ownership
+from ..._base.reasons import Reason
 from ..._cluster.errors import ApiError
 from ..plans import UNCHANGED, Plan
 from . import rejections, takeover
@@ -89,7 +90,7 @@ def _plan_removing_remnants(server: DryRuns, update: Update, error: ApiError) ->
         raise SteadyStateError(
             f"Conflict: the manifest no longer has {parts}, and what would be left is invalid. "
             "The object was left as it is. Set force_conflicts=true to remove that too.",
-            "Conflict",
+            Reason.CONFLICT,
         )
     return replace(plan, warnings=[f"All of {parts}, is removed, since what would be left is invalid."])
 
@@ -184,7 +185,7 @@ def _raise_if_patch_loses_fields(update: Update, after: Manifest) -> None:
         raise SteadyStateError(
             f"Its fields were written as {version}, and some would be lost now. The object was left as it is. "
             f"Give the manifest as {version}.",
-            "Conflict",
+            Reason.CONFLICT,
         )
 
 

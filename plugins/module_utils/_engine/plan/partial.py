@@ -9,6 +9,7 @@ from ..._base.fields import fieldsets
 from ..._base.fields.fieldsets import FieldSet
 from ..._base.fields.managed_fields import appliers_of_label, body_of, fields_in
 from ..._base.names import PART_OF
+from ..._base.reasons import Reason
 from ..model import Options
 from . import takeover
 from .updates import Update
@@ -28,7 +29,7 @@ def raise_if_partial(update: Update, options: Options) -> None:
             raise SteadyStateError(
                 f"The manifest has no data, so applying it would remove {some_of(lost)}. {_ADVICE} "
                 "To empty it, write data: {}.",
-                "PartialManifest",
+                Reason.PARTIAL_MANIFEST,
             )
     if PART_OF not in labels_of(manifest) and (holders := appliers_of_label(update.live, PART_OF)):
         of_the_set = fieldsets.union(fields_in(each) for each in update.owners.entries if each["manager"] in holders)
@@ -36,7 +37,7 @@ def raise_if_partial(update: Update, options: Options) -> None:
             raise SteadyStateError(
                 f"It is a member of a set, and this task has no apply_set, but would remove {some_of(lost)}. "
                 f"{_ADVICE} To replace it, name its set in apply_set.",
-                "PartialManifest",
+                Reason.PARTIAL_MANIFEST,
             )
 
 

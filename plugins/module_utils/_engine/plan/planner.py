@@ -9,6 +9,7 @@ from ..._base.data import Manifest, annotations_of, is_terminating
 from ..._base.errors import SteadyStateError
 from ..._base.fields import fieldsets
 from ..._base.fields.managed_fields import Ownership
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError
 from ..model import CREATE_ONLY, RECREATING, Options, Target, is_annotated
@@ -134,4 +135,4 @@ def _conflict_error(error: ApiError) -> SteadyStateError:
         f"{cause.get('field')} is managed by {rejections.conflicting_manager(cause)}" for cause in error.field_conflicts
     )
     advice = "Set force_conflicts=true to take such fields back, or list them in ignore_fields."
-    return SteadyStateError(f"Conflict: {fields}. The object was left as it is. {advice}", "Conflict")
+    return SteadyStateError(f"Conflict: {fields}. The object was left as it is. {advice}", Reason.CONFLICT)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from ..._base import kinds
 from ..._base.data import Manifest, dig, labels_of, with_metadata
 from ..._base.errors import SteadyStateError
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import NAMESPACES, Resource
 from ..._cluster.errors import ApiError
@@ -123,7 +124,7 @@ class Prerequisites:
         """In check mode, raise if the object violates the CRD that a real run would have installed by then."""
         crd = self._crds.get(target.kind) if self._options.dry_run else None
         if crd and (violation := first_violation(crd, target.manifest)):
-            raise SteadyStateError(f"The CustomResourceDefinition of this run refuses it: {violation}.", "Invalid")
+            raise SteadyStateError(f"The CustomResourceDefinition of this run refuses it: {violation}.", Reason.INVALID)
 
     def _is_schema_error(self, target: Target, error: ApiError) -> bool:
         return self.has_changed_crd(target) and (error.code == 404 or error.is_schema_mismatch or is_invalid(error))
@@ -163,7 +164,7 @@ class Prerequisites:
             with suppress(ApiError):  # A namespaced user may not be allowed to read Namespaces.
                 self._namespace_exists[name] = self._cluster.get(NAMESPACES, None, name) is not None
         if not self._namespace_exists[name]:
-            raise SteadyStateError(f'namespaces "{name}" not found', "NotFound")
+            raise SteadyStateError(f'namespaces "{name}" not found', Reason.NOT_FOUND)
 
     def _validate_in_default_namespace(self, target: Target) -> None:
         """Dry-run the object in a namespace that exists. Only a validation error also holds for its own namespace."""

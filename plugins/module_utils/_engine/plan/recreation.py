@@ -11,6 +11,7 @@ from ..._base.errors import SteadyStateError
 from ..._base.fields import fieldsets, merging
 from ..._base.fields.ignored_fields import with_live_values
 from ..._base.names import SERVER_METADATA
+from ..._base.reasons import Reason
 from ..._cluster.errors import ApiError
 from ..exported import without_controller_fields
 from ..guards import Cause, guard_skip_reason
@@ -42,7 +43,7 @@ def plan_recreate(server: DryRuns, update: Update, why: str) -> Plan:
     """`why` names the fields that cannot change. Raise unless the object may be deleted and its successor is valid."""
     manifest = update.target.manifest
     if advice := _why_not_recreate(update, server.options.recreate):
-        raise SteadyStateError(f"{why}. The object was left as it is. {advice}", "Immutable")
+        raise SteadyStateError(f"{why}. The object was left as it is. {advice}", Reason.IMMUTABLE)
     successor = successor_of(update.live, manifest, server.options.ignore_fields)
     if refusal := _refusal_to_create(server, update, successor):
         raise SteadyStateError(f"It was not deleted, because its successor would be refused: {refusal}", refusal.reason)

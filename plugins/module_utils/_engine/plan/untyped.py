@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..._base.data import Manifest
 from ..._base.errors import SteadyStateError
 from ..._base.fields.recorded_fields import recorded_in, with_record, without_record
+from ..._base.reasons import Reason
 from ..._cluster.errors import ApiError
 from ..plans import UNCHANGED, Plan, whole_object_patch
 from . import rejections, takeover
@@ -56,7 +57,7 @@ def _checked(server: DryRuns, update: Update, whole: Manifest) -> Manifest:
         raise SteadyStateError(
             f"Conflict: the manifest changes fields that are managed by {', '.join(overridden)}. "
             "The object was left as it is. Set force_conflicts=true to take such fields back.",
-            "Conflict",
+            Reason.CONFLICT,
         )
     return after
 

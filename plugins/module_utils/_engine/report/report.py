@@ -12,6 +12,7 @@ from ..._base.data import Manifest, describe
 from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences, pointer
 from ..._base.masking import Masking, scrubbed
+from ..._base.reasons import AnyReason
 from ..outcomes import Action, Outcome
 from .diffs import diff_entry
 
@@ -120,9 +121,9 @@ class Report:
         with self._lock:
             self._unchanged += count
 
-    def skipped(self, manifest: Manifest, reason: str, msg: str, warn: bool = True) -> None:
+    def skipped(self, manifest: Manifest, reason: AnyReason, msg: str, warn: bool = True) -> None:
         """Record an object that was left alone on purpose."""
-        self._add(_Entry(describe(manifest), _row("skipped", manifest, reason=reason, msg=msg)))
+        self._add(_Entry(describe(manifest), _row("skipped", manifest, reason=str(reason), msg=msg)))
         if warn:
             self.warn(msg, manifest)
 
@@ -201,7 +202,7 @@ class Report:
 
     def _failure(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None) -> _Entry:
         msg = shortened(self.masked_text(scrubbed(str(error), manifest, live)), _MAX_MESSAGE)
-        return _Entry(describe(manifest), _row("failed", manifest, reason=error.reason, msg=msg))
+        return _Entry(describe(manifest), _row("failed", manifest, reason=str(error.reason), msg=msg))
 
 
 def _row(action: str, manifest: Manifest, **details: Any) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from ..._base import kinds
 from ..._base.data import describe, dig, is_terminating, some_of, uid_of
 from ..._base.errors import SteadyStateError
 from ..._base.masking import scrubbed
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster
 from ..crds import served_by
 from ..model import Identity, Options, Target
@@ -178,10 +179,11 @@ class Waiter:
 
     def _fail(self, target: Target, state: Pending, goal: str) -> None:
         if state.is_final:
-            error = SteadyStateError(f"It will not become {goal}: {state.why}.", "NotReady")
+            error = SteadyStateError(f"It will not become {goal}: {state.why}.", Reason.NOT_READY)
         else:
             error = SteadyStateError(
-                f"Timed out: not {goal} after {self._options.wait_timeout:g} s (wait_timeout): {state.why}.", "Timeout"
+                f"Timed out: not {goal} after {self._options.wait_timeout:g} s (wait_timeout): {state.why}.",
+                Reason.TIMEOUT,
             )
         self._journal.failed_afterwards(target, error)
 

@@ -21,6 +21,7 @@ from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences
 from ..._base.fields.ignored_fields import join_dotted_keys, with_live_values
 from ..._base.names import RECORD, REVISION
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import CONFIG_MAPS, SECRETS, Resource
 from ..._cluster.errors import ApiError
@@ -98,7 +99,7 @@ class Handover:
             raise SteadyStateError(
                 f"It was not created, because {describe(record)}, which holds its former values, is damaged. "
                 "Delete that, to create the object from its manifest alone.",
-                "Invalid",
+                Reason.INVALID,
             ) from None
 
     def finish(self, target: Target, live: Manifest, write: Write) -> Manifest:

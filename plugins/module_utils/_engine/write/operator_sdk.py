@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..._base.data import Manifest, annotations_of, with_annotations
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
@@ -62,7 +63,7 @@ class _OperatorResourcePolicy(PolicyWrapper):
         is_adoptable = self._may_adopt and _RESOURCE not in annotations_of(live)
         if not skip_reason and not is_adoptable and not self._has_annotations(live):
             skip_reason = SkipReason(
-                "NotOurs", f"{self._annotations[_RESOURCE]} did not make it, so it stays.", warn=False
+                Reason.NOT_OURS, f"{self._annotations[_RESOURCE]} did not make it, so it stays.", warn=False
             )
         self.was_skipped = skip_reason is not None
         return skip_reason

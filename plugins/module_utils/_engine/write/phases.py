@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from ..._base import kinds
 from ..._base.errors import SteadyStateError
+from ..._base.reasons import Reason
 from ..hooks import Blocked
 from ..model import FIRST_PHASE, UNREAD, Position, SkipReason, Target
 from ..plan import rejections
@@ -140,5 +141,5 @@ class Phases:
     def _hold_back(self, targets: Sequence[Target], why: str) -> None:
         for target in targets:
             self._run.journal.skipped(
-                target, SkipReason("NotStarted", f"It was not applied, because {why}.", warn=False)
+                target, SkipReason(Reason.NOT_STARTED, f"It was not applied, because {why}.", warn=False)
             )

@@ -8,6 +8,7 @@ from dataclasses import replace
 from ..._base import kinds
 from ..._base.data import describe, is_terminating, some_of, uid_of
 from ..._base.errors import SteadyStateError
+from ..._base.reasons import Reason
 from ..delete.deletion import Deletion
 from ..delete.gate import Gate
 from ..guards import Cause
@@ -151,7 +152,7 @@ class Remover:
         names = some_of(sorted(describe(target.manifest) for target in held))
         for target in targets:
             why = f"It stays until {names} is gone, which may need it until then. Run again then."
-            self._journal.skipped(target, SkipReason("HeldBack", why, warn=False))
+            self._journal.skipped(target, SkipReason(Reason.HELD_BACK, why, warn=False))
 
 
 def _phase_of(target: Target) -> Phase:

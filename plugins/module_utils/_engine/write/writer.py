@@ -12,6 +12,7 @@ from ..._base.data import Manifest, annotations_of, describe, is_terminating, ow
 from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences
 from ..._base.masking import scrubbed
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import retry_on_conflict
@@ -34,8 +35,8 @@ from .sending import Sender
 T = TypeVar("T")
 _SCHEMA_POLL = 0.25
 _CONFLICTS_OF_A_BUSY_WRITER = 3
-_NOTHING_TO_PATCH = SkipReason("NotFound", "It does not exist, and state=patched creates nothing.")
-_NAMESAKE = SkipReason("NotInSet", "It was made again while this run was pruning, and stays.", warn=False)
+_NOTHING_TO_PATCH = SkipReason(Reason.NOT_FOUND, "It does not exist, and state=patched creates nothing.")
+_NAMESAKE = SkipReason(Reason.NOT_IN_SET, "It was made again while this run was pruning, and stays.", warn=False)
 
 
 @dataclass
@@ -329,5 +330,5 @@ def _terminating(live: Manifest, advice: str) -> SteadyStateError:
     finalizers = live["metadata"].get("finalizers")
     why = f"finalizers: {', '.join(finalizers)}" if finalizers else why_it_lingers(live)
     return SteadyStateError(
-        f"It is being deleted (terminating; {why}), so nothing was applied. {advice}", "Terminating"
+        f"It is being deleted (terminating; {why}), so nothing was applied. {advice}", Reason.TERMINATING
     )

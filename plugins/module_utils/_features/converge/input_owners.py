@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from ..._base.data import Manifest, dig, group_of, owner_references_of, uid_of, with_metadata
 from ..._base.errors import SteadyStateError
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster
 from ..._cluster.errors import ApiError
 from ..._engine import Identity, Position, Target, WriteHook, owner_identity
@@ -72,7 +73,7 @@ class InputOwners(WriteHook):
             f"Its owner, {reference.get('kind')} {reference.get('name')}, does not exist with the uid that it gives, "
             "so the garbage collector would delete it at once. It was not written. Remove the entry from "
             "metadata.ownerReferences, or put the owner into the same task.",
-            "OwnerNotFound",
+            Reason.OWNER_NOT_FOUND,
         )
 
     def _owner_exists(self, reference: Manifest, target: Target) -> bool:

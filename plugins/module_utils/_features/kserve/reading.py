@@ -7,6 +7,7 @@ from functools import cached_property
 
 from ..._base.data import Manifest, check_namespace, describe, dig
 from ..._base.errors import SteadyStateError
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import CONFIG_MAPS
 from ..._cluster.errors import ApiError
@@ -35,7 +36,7 @@ READ_CONFIG = Permission("", ["configmaps"], ["get"], ["inferenceservice-config"
 class ConfigForbidden(SteadyStateError):
     """Guessing the settings instead could rewrite or prune every collector."""
 
-    reason = "Forbidden"
+    reason = Reason.FORBIDDEN
 
 
 def config_map_named(option: Mapping[str, str]) -> tuple[str, str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..._base.data import Manifest, labels_of
 from ..._base.fields.managed_fields import appliers_of_label
+from ..._base.reasons import Reason
 from ..._engine import ObjectPolicy, SkipReason
 
 FIELD_MANAGER = "steadystate-otel-collector"
@@ -24,10 +25,10 @@ class LabelledAsOurs(ObjectPolicy):
             return None
         if source == WORKLOADS:
             return SkipReason(
-                "NotOurs", "A task with workloads keeps this collector, so discovery leaves it.", warn=False
+                Reason.NOT_OURS, "A task with workloads keeps this collector, so discovery leaves it.", warn=False
             )
         return SkipReason(
-            "NotOurs", f"It lacks the label {SOURCE_LABEL}, so it is someone else's, and was left as it is."
+            Reason.NOT_OURS, f"It lacks the label {SOURCE_LABEL}, so it is someone else's, and was left as it is."
         )
 
 
@@ -41,5 +42,7 @@ class MadeByDiscovery(LabelledAsOurs):
         if reason := super().skip_reason(live):
             return reason
         if FIELD_MANAGER not in appliers_of_label(live, SOURCE_LABEL):
-            return SkipReason("NotOurs", f"It has the label {SOURCE_LABEL}, but someone else made it.", warn=False)
+            return SkipReason(
+                Reason.NOT_OURS, f"It has the label {SOURCE_LABEL}, but someone else made it.", warn=False
+            )
         return None

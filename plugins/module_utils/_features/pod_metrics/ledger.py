@@ -8,6 +8,7 @@ from typing import Any, Dict, NamedTuple
 
 from ..._base.data import Manifest, annotations_of, dig, with_metadata
 from ..._base.errors import SteadyStateError
+from ..._base.reasons import Reason
 from .rules import (
     PORT_ENTRY,
     QUEUE_PROXY,
@@ -115,7 +116,7 @@ def read_ledger(workload: Manifest) -> Ledger:
         raise SteadyStateError(
             f"The annotation {LEDGER_ANNOTATION} is damaged, or is from a later release, so nothing was changed. "
             "Upgrade the collection, or remove the annotation to make the template's present values your own.",
-            "BadLedger",
+            Reason.BAD_LEDGER,
         )
     return fields
 

@@ -10,6 +10,7 @@ from itertools import islice
 
 from ..._base.data import Manifest, annotations_of, describe, dig
 from ..._base.errors import InputError, SteadyStateError
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import NAMESPACES, Resource
 from ..._cluster.errors import ApiError
@@ -40,7 +41,7 @@ class Policy:
 
     def converge(self, config: MetricsConfig, selection: Selection) -> None:
         if not self._resources:
-            raise SteadyStateError(not_served_message(self._cluster.version()), "PolicyNotServed")
+            raise SteadyStateError(not_served_message(self._cluster.version()), Reason.POLICY_NOT_SERVED)
         for name in sorted(self._control_planes & set(selection.namespaces)):
             self._report.warn(f"The namespace {name} has the label {CONTROL_PLANE_LABEL}, so its pods are left alone.")
         self._remove_left_trial()
@@ -131,7 +132,7 @@ class Policy:
             if verdict.outcome is not Outcome.INJECTED:
                 raise SteadyStateError(
                     f"{POLICY} {NAME} failed its trial, so it was not written. {self._explained(verdict)}",
-                    "TrialFailed",
+                    Reason.TRIAL_FAILED,
                 )
 
     def _trial_namespace(self, selection: Selection, config: MetricsConfig) -> str:
@@ -151,7 +152,7 @@ class Policy:
                 raise SteadyStateError(
                     f"{POLICY} {NAME} was not written, because no dry-run pod could be made to try it on. {reasons} "
                     "Set probe_namespace to one where this account may create pods, without the label control-plane.",
-                    "ProbeFailed",
+                    Reason.PROBE_FAILED,
                 )
             time.sleep(_POLL)
 
@@ -159,9 +160,11 @@ class Policy:
         verdict = self._await(targets[0].manifest, selection, self._selected(selection), config, _has_begun)
         if _is_our_refusal(verdict):
             self._unbind(targets[0].manifest)
-            raise SteadyStateError(f"{POLICY} {NAME} was unbound. {self._explained(verdict)}", "PolicyRefusesPods")
+            raise SteadyStateError(
+                f"{POLICY} {NAME} was unbound. {self._explained(verdict)}", Reason.POLICY_REFUSES_PODS
+            )
         if verdict.outcome is Outcome.UNSEEN:
-            raise SteadyStateError(f"{POLICY} {NAME} is stored. {self._explained(verdict)}", "NotInEffect")
+            raise SteadyStateError(f"{POLICY} {NAME} is stored. {self._explained(verdict)}", Reason.NOT_IN_EFFECT)
         if verdict.outcome is not Outcome.INJECTED:
             self._report.warn(self._explained(verdict), targets[0].manifest)
 

@@ -11,6 +11,7 @@ from typing import Any
 from ..._base.data import Manifest, annotations_of, controller_of, dig
 from ..._base.fields.compare import pointer
 from ..._base.parallel import DEFAULT_CONCURRENCY
+from ..._base.reasons import Reason
 from ..._cluster.client import version_guard
 from ..._cluster.discovery import Resource
 from ..._controller.context import Context
@@ -60,7 +61,7 @@ class Workloads:
     def _patch_for(self, live: Manifest) -> list[Manifest] | SkipReason:
         if owner := controller_of(live):
             why = f"{owner['kind']} {owner['name']} controls it, and would undo a patch. Use mode=policy."
-            return SkipReason("Controlled", why)
+            return SkipReason(Reason.CONTROLLED, why)
         return self._steps(live)
 
     def _steps(self, live: Manifest) -> list[Manifest]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..._base.errors import SteadyStateError
+from ..._base.reasons import Reason
 from ..._cluster.scope import scopes_of
 from .rules import RUNNING, STATES, Event, Executor, Naming, Remembered, Series, Values
 
@@ -17,7 +18,7 @@ EVERYWHERE = "*"
 
 
 class LedgerError(SteadyStateError):
-    reason = "LedgerDamaged"
+    reason = Reason.LEDGER_DAMAGED
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,9 @@ def decode(text: str) -> Ledger:
         raise LedgerError("is damaged: it is not JSON") from None
     _raise_unless(isinstance(document, dict) and _is_count(document.get("format")) and document["format"], "format")
     if document["format"] > FORMAT:
-        raise LedgerError(f"has format {document['format']}, and this release reads up to {FORMAT}", "LedgerTooNew")
+        raise LedgerError(
+            f"has format {document['format']}, and this release reads up to {FORMAT}", Reason.LEDGER_TOO_NEW
+        )
     _raise_unless(isinstance(document.get("prefix"), str), "prefix")
     _raise_unless(_is_string_list(document.get("labels")), "labels")
     _raise_unless(_is_count(document.get("gaps")), "gaps")

@@ -14,6 +14,7 @@ from urllib.error import HTTPError
 from urllib.parse import unquote, urlsplit
 
 from ..._base.errors import InputError, SteadyStateError
+from ..._base.reasons import Reason
 from ..._base.textfile import check_textfile, write_textfile
 from .exposition import Snapshot, require_client
 from .rules import Naming
@@ -121,7 +122,7 @@ class Pushgateway:
             raise SteadyStateError(
                 f"The Pushgateway {self._url} did not take the metrics: {_describe_error(error)}. "
                 "The counts are saved, and the next run publishes them.",
-                "PushFailed",
+                Reason.PUSH_FAILED,
             ) from None
 
 

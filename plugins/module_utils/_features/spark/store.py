@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..._base.data import Manifest, dig, labels_of, with_labels
 from ..._base.errors import SteadyStateError
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import CONFIG_MAPS
 from ..._cluster.errors import ApiError
@@ -25,7 +26,7 @@ _MAKE_ROOM = (
 class Overtaken(SteadyStateError):
     """Someone else wrote or deleted the ledger since it was read."""
 
-    reason = "Conflict"
+    reason = Reason.CONFLICT
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class LedgerStore:
                 raise LedgerError(f"has no key {KEY}, so it is damaged or is no ledger")
             return Stored(live, decode(live["data"][KEY]))
         except LedgerError as error:
-            remedy = "Upgrade the collection" if error.reason == "LedgerTooNew" else "Restore it"
+            remedy = "Upgrade the collection" if error.reason is Reason.LEDGER_TOO_NEW else "Restore it"
             raise LedgerError(
                 f"The ledger, ConfigMap {self.title}, {error}. It was left as it is. "
                 f"{remedy}, name another ledger, or delete it to start the counters again.",
@@ -85,7 +86,7 @@ class LedgerStore:
             raise LedgerError(
                 f"The ledger {self.title} would take {len(text):,} bytes, and a ConfigMap holds {MAX_BYTES:,}. "
                 f"It was left as it is. {_MAKE_ROOM}",
-                "LedgerFull",
+                Reason.LEDGER_FULL,
             )
         base = with_labels(live or self.blank, {LABEL: "spark-executors"})
         manifest = {**base, "data": {**(base.get("data") or {}), KEY: text}}

@@ -9,6 +9,7 @@ from ..._base.data import Manifest, annotations_of, controller_of, dig, group_of
 from ..._base.fields import fieldsets
 from ..._base.fields.fieldsets import FieldSet
 from ..._base.fields.managed_fields import Ownership
+from ..._base.reasons import Reason
 from ..._engine import ObjectPolicy, SkipReason
 from .emptiness import essence
 from .rules import OWN_PREFIX, SOURCE_GROUP
@@ -47,12 +48,14 @@ class TargetGuard(ObjectPolicy):
     def skip_reason(self, live: Manifest) -> SkipReason | None:
         annotations, owner = annotations_of(live), controller_of(live)
         if annotations.get(IGNORE_ANNOTATION) == "enabled":
-            return SkipReason("Ignored", f"It is annotated {IGNORE_ANNOTATION}: enabled.", warn=False)
+            return SkipReason(Reason.IGNORED, f"It is annotated {IGNORE_ANNOTATION}: enabled.", warn=False)
         if owner and not self._is_the_source(owner, live):
-            return SkipReason("Controlled", f"{owner['kind']} {owner['name']} controls it, so it was left as it is.")
+            return SkipReason(
+                Reason.CONTROLLED, f"{owner['kind']} {owner['name']} controls it, so it was left as it is."
+            )
         if not is_ours(live, self._kind) and not self._adopt:
             advice = "Set adopt=true to take it over, once the operator's own converter is off."
-            return SkipReason("NotOurs", f"It has no label {MARK} of its own, so it is someone else's. {advice}")
+            return SkipReason(Reason.NOT_OURS, f"It has no label {MARK} of its own, so it is someone else's. {advice}")
         return None
 
     def _is_the_source(self, owner: Manifest, live: Manifest) -> bool:

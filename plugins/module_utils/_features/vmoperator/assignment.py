@@ -9,6 +9,7 @@ from typing import Any
 
 from ..._base.data import Manifest
 from ..._base.errors import SteadyStateError
+from ..._base.reasons import Reason
 from ..._cluster.errors import ApiError
 from ..._engine import Report
 from .assignment_lease import AssignmentLease
@@ -66,7 +67,7 @@ class Assigner:
         held = held_by(vms, pool, user)
         pools = self._fleet.pools() if self._request.require_grant or not held else {}
         if not held and pool not in pools:
-            return {"vm": None, "reason": "NoSuchPool", "msg": f"There is no VmPool {self._pool_title}."}
+            return {"vm": None, "reason": Reason.NO_SUCH_POOL.value, "msg": f"There is no VmPool {self._pool_title}."}
         self._check_grant(pools.get(pool))
         if held:
             return self._keep(held[0], lease)
@@ -92,7 +93,7 @@ class Assigner:
             raise SteadyStateError(
                 f"VmPool {self._pool_title} grants nothing to the user {request.user!r}{roles}, so no VM was assigned. "
                 "Add a grant to the pool's spec.permissions.",
-                "NotGranted",
+                Reason.NOT_GRANTED,
             )
 
     def _keep(self, vm: Vm, lease: AssignmentLease) -> dict[str, Any]:
@@ -126,4 +127,4 @@ class Assigner:
         details = ", ".join(f"{counts[name]} {OBSTACLES[name]}" for name in shown)
         why = f"of {counts['members']}, {details}" if counts["members"] else "no VM names it in spec.pools"
         msg = f"VmPool {self._pool_title} has no free VM: {why}."
-        return {"vm": None, "reason": "NoFreeVm", "msg": msg, "counts": counts}
+        return {"vm": None, "reason": Reason.NO_FREE_VM.value, "msg": msg, "counts": counts}

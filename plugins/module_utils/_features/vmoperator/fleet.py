@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from ..._base.data import Manifest, labels_of, uid_of
 from ..._base.errors import SteadyStateError
+from ..._base.reasons import Reason
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import PODS, Resource
 from ..._cluster.errors import ApiError
@@ -23,7 +24,7 @@ _RUNNER_SELECTOR = (
 
 
 class VmsKeepChanging(SteadyStateError):
-    reason = "Conflict"
+    reason = Reason.CONFLICT
 
 
 class _ListFailed(ApiError):

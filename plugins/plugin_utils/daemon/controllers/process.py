@@ -19,6 +19,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from ....module_utils._base.errors import SteadyStateError
+from ....module_utils._base.reasons import AnyReason
 from ....module_utils._cluster.client import Cluster
 from ....module_utils._cluster.errors import KindNotServed
 from ....module_utils._cluster.ratelimit import RateLimiter
@@ -39,7 +40,7 @@ _NICENESS = 5
 class Outcome:
     result: Mapping[str, Any] = field(default_factory=dict)  # `summary` and `changes`, as a module returns them
     warnings: Sequence[str] = ()
-    error: tuple[str, str] | None = None  # the message and the reason of what ended the run early
+    error: tuple[str, AnyReason] | None = None  # the message and the reason of what ended the run early
     interests: Interests = field(default_factory=dict)
     versions: set[tuple[str, str]] = field(default_factory=set)
     served: Mapping[str, Sequence[str]] = field(default_factory=dict)

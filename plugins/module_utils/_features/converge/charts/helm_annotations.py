@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ...._base import kinds
 from ...._base.data import Manifest, dig, with_annotations
+from ...._base.reasons import Reason
 from ...._engine import CREATE_ONLY, ObjectPolicy, Phase, SkipReason, Target, keep_annotation
 
 _HOOK = "helm.sh/hook"
@@ -57,5 +58,5 @@ class _KeptByChart(ObjectPolicy):
         if keep_annotation(live) is None:
             return None
         return SkipReason(
-            "Kept", "Its chart is removed, but it is annotated to be kept. To delete it, name it.", warn=False
+            Reason.KEPT, "Its chart is removed, but it is annotated to be kept. To delete it, name it.", warn=False
         )

@@ -9,6 +9,7 @@ from functools import cached_property
 from ...._base.data import Manifest, annotations_of, controller_of, dig, labels_of, with_annotations, with_labels
 from ...._base.fields.managed_fields import Ownership, appliers_of, appliers_of_label, is_named
 from ...._base.names import PART_OF, SHARE
+from ...._base.reasons import Reason
 from ...._engine import (
     PATCH_FIELD_MANAGER,
     ObjectPolicy,
@@ -165,7 +166,7 @@ class _PrunePolicy(ObjectPolicy):
             other = self._membership.other_set(live)
             what = f"a member of the set {other}" if other else "no member of the set"
             return SkipReason(
-                "NotInSet", f"It is {what}, so it stays. To delete it, use state=absent with no apply_set."
+                Reason.NOT_IN_SET, f"It is {what}, so it stays. To delete it, use state=absent with no apply_set."
             )
         if self._kept_by:
             return kept_because_of(self._kept_by)
@@ -173,7 +174,7 @@ class _PrunePolicy(ObjectPolicy):
             _applied_owner_reference(live, manager, owner) for manager in holders
         ):
             why = f"It left the set, but stays because {owner['kind']} {owner['name']} now controls it."
-            return SkipReason("Controlled", why)
+            return SkipReason(Reason.CONTROLLED, why)
         return None
 
 

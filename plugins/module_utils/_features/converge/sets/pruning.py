@@ -17,6 +17,7 @@ from ...._base import kinds
 from ...._base.data import Manifest, describe, is_terminating, some_of, uid_of
 from ...._base.errors import InputError, SteadyStateError
 from ...._base.parallel import in_parallel
+from ...._base.reasons import Reason
 from ...._cluster.client import Cluster
 from ...._engine import (
     Action,
@@ -148,11 +149,13 @@ class Pruning:
             to_take_back = [*among_named(Fate.TAKE_BACK), *self._not_pruned_yet(self._with_fate(Fate.TAKE_BACK))]
             self._take_in(in_parallel(self._take_back, to_take_back, self.options.concurrency))
         for member in among_named(Fate.OTHER_MANAGER):
-            self.report.skipped(member.manifest, "OtherManager", self._why_another_manager_keeps(member))
+            self.report.skipped(member.manifest, Reason.OTHER_MANAGER, self._why_another_manager_keeps(member))
         for member in self._with_fate(Fate.OTHER_MANAGER):
             self._report_other_manager(member)
         for member in [*among_named(Fate.NEWER), *self._with_fate(Fate.NEWER)]:
-            self.report.skipped(member.manifest, "Newer", "It was made after this run began, and stays.", warn=False)
+            self.report.skipped(
+                member.manifest, Reason.NEWER, "It was made after this run began, and stays.", warn=False
+            )
 
     def _not_pruned_yet(self, members: Sequence[Target]) -> list[Target]:
         """Return each member only the first time that it is asked about."""
@@ -240,6 +243,6 @@ class Pruning:
         # If the manager never wrote the parent, it probably applied a copy of a member and never ran this set. That
         # deserves only a warning.
         if set(self.members.membership.appliers(member.manifest)) & set(self.members.managers):
-            self.report.skipped(member.manifest, "OtherManager", why)
+            self.report.skipped(member.manifest, Reason.OTHER_MANAGER, why)
         else:
             self.report.warn(why, member.manifest)

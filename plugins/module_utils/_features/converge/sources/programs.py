@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ...._base.errors import InputError, SteadyStateError
+from ...._base.reasons import Reason
 
 TIMEOUT_SECONDS = 600
 _VERDICT = re.compile(r"^[Ee]rror: ", re.MULTILINE)
@@ -16,14 +17,14 @@ _DEBUG_ADVICE = re.compile(r"^Use --debug flag.*", re.MULTILINE)
 
 
 class SourceFailed(SteadyStateError):
-    reason = "SourceFailed"
+    reason = Reason.SOURCE_FAILED
 
 
 def find_program(names: Sequence[str], environ: Mapping[str, str], advice: str) -> str:
     """Return the path of the first of these programs that is installed."""
     if found := next(filter(None, (shutil.which(name, path=environ.get("PATH")) for name in names)), None):
         return str(Path(found).absolute())
-    raise InputError(f"The program {names[0]} is not on the controller's PATH. {advice}", "MissingProgram")
+    raise InputError(f"The program {names[0]} is not on the controller's PATH. {advice}", Reason.MISSING_PROGRAM)
 
 
 def run_program(

@@ -8,6 +8,7 @@ from dataclasses import replace
 from ...._base.data import Manifest, dig
 from ...._base.documents import Document
 from ...._base.kinds import group_kind
+from ...._base.reasons import Reason
 from ...._cluster.client import Cluster
 from ...._cluster.errors import ApiError
 from ...._engine import Identity, Report, Target
@@ -31,7 +32,7 @@ def without_skipped_hooks(documents: Sequence[Document], report: Report) -> list
         why = f"It is a Helm hook for {', '.join(sorted(events_of(manifest)))}, and is never applied."
         report.skipped(
             {"apiVersion": manifest.get("apiVersion"), "kind": manifest.get("kind"), "metadata": named},
-            "HelmHook",
+            Reason.HELM_HOOK,
             why,
             warn=False,
         )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...._base.data import Manifest, controller_of, describe, dig
+from ...._base.reasons import Reason
 from ...._cluster.discovery import SECRETS
 from ...._controller.context import Context
 from ...._engine import Engine, ObjectPolicy, Report, SkipReason, Target
@@ -18,7 +19,7 @@ from .source import ClusterSource
 from .targets import OPERATOR_MANAGERS, is_new_to_us
 
 _MOST_RACES = 3
-_OVERTAKEN = SkipReason("Conflict", "Another run wrote it first, and its password is used.", warn=False)
+_OVERTAKEN = SkipReason(Reason.CONFLICT, "Another run wrote it first, and its password is used.", warn=False)
 
 
 class _AsItWasRead(ObjectPolicy):

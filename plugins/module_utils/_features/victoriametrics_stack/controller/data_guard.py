@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ...._base.data import Manifest, describe, dig, labels_of
 from ...._base.errors import SteadyStateError
+from ...._base.reasons import Reason
 from ..workloads.model import Workload
 
 _FLAG = "-storageDataPath="
@@ -37,7 +38,7 @@ def raise_if_data_is_left_behind(workload: Workload, live_workloads: Iterable[Ma
         raise SteadyStateError(
             f"The change would leave the data of {describe(live)} behind, since {why}. It was not applied. "
             f"Undo the change, or delete the {live['kind']} to start on an empty disk.",
-            "DataLeftBehind",
+            Reason.DATA_LEFT_BEHIND,
         )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...._base.data import Manifest, controller_of, dig, labels_of, owner_references_of, uid_of, with_labels
+from ...._base.reasons import Reason
 from ...._engine import SkipReason
 from ..core.objects import Resource
 
@@ -14,7 +15,7 @@ PARENT_LABELS = ("steadystate.k8s/parent-kind", "steadystate.k8s/parent-namespac
 _NAME, _INSTANCE = "app.kubernetes.io/name", "app.kubernetes.io/instance"
 _SELECTOR_LABELS = (_NAME, _INSTANCE, "app.kubernetes.io/component", "managed-by")
 NOT_OURS = SkipReason(
-    "NotOurs", "Its name is taken by an object that the parent does not control. Rename either.", warn=False
+    Reason.NOT_OURS, "Its name is taken by an object that the parent does not control. Rename either.", warn=False
 )
 
 

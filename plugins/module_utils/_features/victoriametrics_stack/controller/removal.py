@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ...._base.data import Manifest, dig, is_object_name, labels_of, owner_references_of
+from ...._base.reasons import Reason
 from ...._cluster.discovery import Resource as ApiResource
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
@@ -16,7 +17,7 @@ from .lists import Lists
 from .ownership import ParentName, controller_uid, is_child, marked_parent
 from .source import ClusterSource
 
-_CHANGED = SkipReason("Conflict", "It was changed while this run was at work, and stays for the next.", warn=False)
+_CHANGED = SkipReason(Reason.CONFLICT, "It was changed while this run was at work, and stays for the next.", warn=False)
 
 
 class _AsListed(ObjectPolicy):

@@ -11,6 +11,7 @@ from datetime import datetime, timezone
 
 from ...._base.data import Manifest, describe, is_terminating, uid_of
 from ...._base.errors import SteadyStateError
+from ...._base.reasons import Reason
 from ...._cluster.client import Write
 from ...._cluster.discovery import PODS
 from ...._cluster.errors import ApiError
@@ -64,7 +65,7 @@ class Rollout:
         unready = sorted(filter(None, states), key=lambda state: not state.is_failure)
         self.family.unready = unready[0].why if unready else ""
         if unready and unready[0].is_failure:
-            raise SteadyStateError(f"{unready[0].why}.", "NotReady")
+            raise SteadyStateError(f"{unready[0].why}.", Reason.NOT_READY)
         if unready:
             return False
         self._stages, self._is_written = self._stages[1:], False
@@ -84,7 +85,7 @@ class Rollout:
         if self.context.dry_run and self.context.report.row_of(target.manifest).get("action"):
             return self._predict(target, lists)
         if live is None or is_terminating(live):
-            raise SteadyStateError(f"{describe(target.manifest)} was deleted while it rolled out.", "NotReady")
+            raise SteadyStateError(f"{describe(target.manifest)} was deleted while it rolled out.", Reason.NOT_READY)
         state = progress.shortfall(live)
         if not progress.is_observed(live):
             return self._unless_outwaited(state)

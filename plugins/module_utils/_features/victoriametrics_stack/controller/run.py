@@ -11,6 +11,7 @@ from typing import Any
 from ...._base.data import is_terminating, plain
 from ...._base.errors import InputError, SteadyStateError
 from ...._base.parallel import in_parallel
+from ...._base.reasons import Reason
 from ...._cluster.errors import KindNotServed
 from ...._controller.context import Context, all_objects
 from ...._controller.controller import Arguments, Controller
@@ -116,7 +117,7 @@ def _families(context: Context, settings: StackSettings, engine: Engine, source:
     retired = [RETIRED_KIND] if "VLSingle" in settings.kinds else []
     in_parallel(source.listed, [*settings.kinds, *retired])
     for each in (listed for kind in retired for listed in source.listed(kind)):
-        report.skipped(each.manifest, "Retired", "This kind is retired, and is left alone. Use a VLSingle.")
+        report.skipped(each.manifest, Reason.RETIRED, "This kind is retired, and is left alone. Use a VLSingle.")
     families = []
     for parent in (each for kind in settings.kinds for each in source.listed(kind)):
         live = parent.manifest
@@ -125,7 +126,7 @@ def _families(context: Context, settings: StackSettings, engine: Engine, source:
                 report.warn(f"It is being deleted, and waits for the operator to remove {FINALIZER}.", live)
         elif has_finalizer(live) and not settings.adopt:
             msg = "The VictoriaMetrics operator manages it. To take it over, stop the operator and set adopt=true."
-            report.skipped(live, "NotOurs", msg)
+            report.skipped(live, Reason.NOT_OURS, msg)
         else:
             selected = PARENTS[parent.kind].children if is_active(parent) else ()
             failure = next(filter(None, (source.failure_in(kind, parent.namespace) for kind in selected)), None)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 
 from ...._base.data import Manifest, is_terminating, uid_of
+from ...._base.reasons import Reason
 from ...._engine import MAX_SINGLE_GETS
 from . import claims, statuses
 from .family import Family, active
@@ -54,7 +55,9 @@ class Rollouts:
         for rollout in self._rollouts:
             why = str(rollout.family.failure or rollout.family.waits_for).rstrip(".")
             for target in rollout.held_back:
-                self._context.report.skipped(target.manifest, "NotStarted", f"It was not applied: {why}.", warn=False)
+                self._context.report.skipped(
+                    target.manifest, Reason.NOT_STARTED, f"It was not applied: {why}.", warn=False
+                )
 
     def _look_again(self, families: Sequence[Family]) -> Lists:
         """Stop work on a parent that has changed, since a newer run may be at it already."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Mapping, Sequence
 
 from ...._base.data import Manifest, dig
+from ...._base.reasons import Reason
 from .objects import Problem, Resource
 
 _SUFFIX = ".victoriametrics.com/Applied"
@@ -58,7 +59,7 @@ def parent_status(before: Manifest, state: str, reason: str, generation: int, ex
 
 def _condition(name: str, problems: Sequence[Problem], before: Manifest, generation: int, now: str) -> Manifest:
     message = {"message": problems[0].msg} if problems else {}
-    condition = {"type": name, "status": str(not problems), **message, "reason": "ConfigParsedAndApplied"}
+    condition = {"type": name, "status": str(not problems), **message, "reason": Reason.CONFIG_PARSED_AND_APPLIED.value}
     return _with_times(condition, before, generation, now)
 
 

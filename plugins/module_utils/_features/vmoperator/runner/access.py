@@ -10,6 +10,7 @@ from typing import Any
 from ...._base.data import Manifest, describe, dig
 from ...._base.errors import InputError, SteadyStateError
 from ...._base.quantity import value_of
+from ...._base.reasons import Reason
 from ..rules import VM_PERMISSIONS, Vm, permissions
 from .guards import Refused, address_problems
 from .pods import spice_port_of
@@ -54,7 +55,7 @@ class Caller:
             raise SteadyStateError(
                 f"{describe(vm)} does not grant {permission} to {who}, so nothing was done. Add a grant to its "
                 "spec.permissions, or to those of the pool from which it is assigned to the user.",
-                "NotGranted",
+                Reason.NOT_GRANTED,
             )
 
 
@@ -76,7 +77,7 @@ def resized_fields(vm: Manifest, cpus: int | None, ram: str | None) -> Manifest:
 
 
 def not_running(vm: Manifest, why: str) -> SteadyStateError:
-    return SteadyStateError(f"{describe(vm)} is not running: {why}. Start it, or let it boot.", "NotRunning")
+    return SteadyStateError(f"{describe(vm)} is not running: {why}. Start it, or let it boot.", Reason.NOT_RUNNING)
 
 
 def raise_if_console_is_anothers(vm: Manifest, caller: Caller, pools: Mapping[str, Manifest]) -> None:
@@ -91,10 +92,10 @@ def raise_if_console_is_anothers(vm: Manifest, caller: Caller, pools: Mapping[st
     )
     if Vm(vm).has("ConsoleConnected") and not is_caller("consoleUser"):
         message = "has another user at its console. Only takeConsole may end their session."
-        raise SteadyStateError(f"{describe(vm)} {message}", "ConsoleInUse")
+        raise SteadyStateError(f"{describe(vm)} {message}", Reason.CONSOLE_IN_USE)
     if login.get("reason") != "NotRequested" and not is_caller("loggedInUser"):
         message = "has not logged this user in. Wait for the login, or use takeConsole."
-        raise SteadyStateError(f"{describe(vm)} {message}", "NotLoggedIn")
+        raise SteadyStateError(f"{describe(vm)} {message}", Reason.NOT_LOGGED_IN)
 
 
 def is_fixed(expiry: str | None, renewed_expiry: int) -> bool:
@@ -111,7 +112,7 @@ def console_address(vm: Manifest, pod: Manifest, ip_family: str) -> dict[str, An
         raise Refused(problems)
     if not (port := spice_port_of(pod)):
         message = "was started without spec.vm.display.spice, so it has no console. Add that, and stop and start it."
-        raise SteadyStateError(f"{describe(vm)} {message}", "NoDisplay")
+        raise SteadyStateError(f"{describe(vm)} {message}", Reason.NO_DISPLAY)
     addresses = [each["ip"] for each in dig(pod, "status", "podIPs", default=[])]
     preferred = [address for address in addresses if (":" in address) == (ip_family == "IPv6")]
     if not (host := spice.get("server") or next(iter(preferred or addresses), None)):

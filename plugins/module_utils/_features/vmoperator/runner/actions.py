@@ -9,6 +9,7 @@ from typing import Any
 
 from ...._base.data import Manifest, describe, is_terminating, uid_of, with_annotations
 from ...._base.errors import InputError, SteadyStateError
+from ...._base.reasons import Reason
 from ...._cluster.discovery import CONFIG_MAPS
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
@@ -47,7 +48,7 @@ class Request:
             bytes_of(self.ram, "ram")
         if self.resizes and not self.caller.is_administrator:
             message = "No grant covers cpus and ram, so only an administrator may set them. Leave out user and roles."
-            raise SteadyStateError(message, "NotGranted")
+            raise SteadyStateError(message, Reason.NOT_GRANTED)
 
     @property
     def resizes(self) -> bool:
@@ -55,7 +56,7 @@ class Request:
 
 
 def no_such_vm(namespace: str, name: str) -> SteadyStateError:
-    return SteadyStateError(f"There is no VirtualMachine {namespace}/{name}.", "NoSuchVm")
+    return SteadyStateError(f"There is no VirtualMachine {namespace}/{name}.", Reason.NO_SUCH_VM)
 
 
 def about_vm(vm: Manifest, error: SteadyStateError) -> SteadyStateError:
@@ -84,7 +85,7 @@ class Actor:
         if request.state:
             request.caller.raise_unless_granted(_PERMISSIONS[request.state], seen.vm, seen.pools)
         if is_terminating(seen.vm):
-            raise SteadyStateError(f"{describe(seen.vm)} is being deleted, so nothing was done.", "Terminating")
+            raise SteadyStateError(f"{describe(seen.vm)} is being deleted, so nothing was done.", Reason.TERMINATING)
         return seen
 
     def _change_spec(self) -> Seen:
@@ -128,7 +129,9 @@ class Actor:
         if uid_of(pod) != pod_uid:
             raise not_running(seen.vm, "the pod that was to be reset has ended")
         if config_map is None:
-            raise SteadyStateError(f"{describe(seen.vm)} has no ConfigMap, so it was not reset. Run again.", "NotFound")
+            raise SteadyStateError(
+                f"{describe(seen.vm)} has no ConfigMap, so it was not reset. Run again.", Reason.NOT_FOUND
+            )
         return config_map, pod
 
     def _cause_reload(self, pod_uid: str) -> None:

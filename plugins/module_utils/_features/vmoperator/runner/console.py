@@ -14,6 +14,7 @@ from typing import Any
 from ...._base.data import Manifest, annotations_of, describe, dig, uid_of, with_annotations
 from ...._base.errors import InputError, SteadyStateError
 from ...._base.masking import scrubbed
+from ...._base.reasons import Reason
 from ...._base.textfile import write_textfile
 from ...._cluster.discovery import PODS, SECRETS
 from ...._controller.context import Context
@@ -108,7 +109,7 @@ class Console:
         secret = self._cluster.get(SECRETS, self._request.namespace, name) if name else None
         if name and not secret:
             message = f"its pod mounts the Secret {name}, which is gone. Restore it, or run vmoperator_runner."
-            raise SteadyStateError(f"{describe(vm)}: {message}", "NotFound")
+            raise SteadyStateError(f"{describe(vm)}: {message}", Reason.NOT_FOUND)
         return secret
 
     def _renew(self, secret: Manifest, expiry: int) -> Manifest:
@@ -132,7 +133,7 @@ class Console:
                 raise SteadyStateError(
                     f"{describe(admission.vm)}: the new password expired before the runner had taken it, so no file "
                     "was written. Read the log of its pod, or raise password_validity.",
-                    "Timeout",
+                    Reason.TIMEOUT,
                 )
             time.sleep(_POLL_SECONDS)
 
@@ -144,7 +145,7 @@ class Console:
         password = _value(self._read_secret(vm, admission.pod), PASSWORD_KEY)
         if is_taken or password != _value(admission.secret, PASSWORD_KEY):
             message = "a later request has taken the console, so no file was written."
-            raise SteadyStateError(f"{describe(vm)}: {message}", "ConsoleInUse")
+            raise SteadyStateError(f"{describe(vm)}: {message}", Reason.CONSOLE_IN_USE)
         if user != self._user:
             self._writer.patch_vm(vm, {"status": {"consoleUser": self._user}}, "status")
 

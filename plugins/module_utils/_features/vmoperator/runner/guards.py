@@ -11,6 +11,7 @@ from fnmatch import fnmatchcase
 
 from ...._base.data import Manifest, is_dns_label, some_of
 from ...._base.errors import SteadyStateError
+from ...._base.reasons import Reason
 from ...._base.redaction import shown
 from .config import REPOSITORY, cd_file, is_remote_url, scheme_of
 from .existing import CONFIG_MAP, POD, PVC, SECRET, SERVICE, Existing, Volume, is_child, labels_for, secret_name
@@ -29,7 +30,7 @@ _MOST_SHOWN = 8
 
 
 class Refused(SteadyStateError):
-    reason = "Refused"
+    reason = Reason.REFUSED
 
     def __init__(self, problems: list[str]) -> None:
         more = f" There are {len(problems) - _MOST_SHOWN} more faults." if problems[_MOST_SHOWN:] else ""

@@ -8,6 +8,7 @@ from functools import partial
 
 from ...._base.data import Manifest, describe, dig, is_terminating, some_of, uid_of, with_annotations
 from ...._base.errors import InputError, SteadyStateError
+from ...._base.reasons import Reason
 from ...._cluster.discovery import CLAIMS, PODS, SECRETS
 from ...._cluster.errors import is_connection_failure
 from .children import Children, Pvc, children_of
@@ -200,7 +201,9 @@ class Reconciler:
     def _start(self, children: Children, config_version: str) -> None:
         for live in (children.secret.live, *(pvc.live for pvc in children.pvcs)):
             if live and is_terminating(live):
-                raise SteadyStateError(f"It was not created, because {describe(live)} is being deleted.", "Terminating")
+                raise SteadyStateError(
+                    f"It was not created, because {describe(live)} is being deleted.", Reason.TERMINATING
+                )
         self._raise_if_vm_has_changed()
         pod = with_annotations(
             children.next_pod, {CONFIG_VERSION: config_version, STARTED_WITH: started_with(children)}

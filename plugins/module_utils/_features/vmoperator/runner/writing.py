@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from ...._base.data import Manifest, annotations_of, describe, is_terminating, labels_of, owner_references_of, uid_of
 from ...._base.errors import SteadyStateError
+from ...._base.reasons import Reason
 from ...._cluster.client import Write
 from ...._cluster.discovery import CLAIMS, CONFIG_MAPS, PODS, Resource
 from ...._cluster.errors import ApiError
@@ -33,7 +34,7 @@ _ATTEMPTS = 20  # Runs that race can lose to each other once for each child.
 class Outdated(SteadyStateError):
     """What a decision was based on has changed, so the VM must be read again."""
 
-    reason = "Conflict"
+    reason = Reason.CONFLICT
 
     def __init__(self) -> None:
         super().__init__("The VM or its children changed under each attempt. Run again.")
@@ -236,7 +237,7 @@ class _StillTheVms(ObjectPolicy):
         self._vm_name = vm_name
 
     def skip_reason(self, live: Manifest) -> SkipReason | None:
-        return None if is_child(live, self._vm_name) else SkipReason("NotOurs", "It lacks the labels of the VM.")
+        return None if is_child(live, self._vm_name) else SkipReason(Reason.NOT_OURS, "It lacks the labels of the VM.")
 
 
 class _SamePod(ObjectPolicy):
@@ -246,4 +247,6 @@ class _SamePod(ObjectPolicy):
     def skip_reason(self, live: Manifest) -> SkipReason | None:
         if uid_of(live) == self._uid:
             return None
-        return SkipReason("StartedAgain", "The VM has been started again meanwhile, so its new pod stays.", warn=False)
+        return SkipReason(
+            Reason.STARTED_AGAIN, "The VM has been started again meanwhile, so its new pod stays.", warn=False
+        )
