@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from enum import Enum
+from enum import StrEnum
 from typing import NewType, Union
 
 
-class Reason(str, Enum):  # noqa: UP042  # a managed host may have a Python without StrEnum
+class Reason(StrEnum):
     """A result holds `str(reason)`, since it must be plain data."""
 
     BAD_CONNECTION = "BadConnection"
@@ -66,9 +66,6 @@ class Reason(str, Enum):  # noqa: UP042  # a managed host may have a Python with
     TOO_MANY_DELETIONS = "TooManyDeletions"
     TRIAL_FAILED = "TrialFailed"
     UNREACHABLE = "Unreachable"
-
-    def __str__(self) -> str:
-        return str(self.value)
 
 
 # The API server's own reason, which is passed on as it is.

@@ -19,7 +19,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from ....module_utils._base.errors import SteadyStateError
-from ....module_utils._base.reasons import AnyReason
+from ....module_utils._base.reasons import AnyReason, Reason
 from ....module_utils._cluster.client import Cluster
 from ....module_utils._cluster.errors import KindNotServed
 from ....module_utils._cluster.ratelimit import RateLimiter
@@ -148,7 +148,8 @@ def _outcome(name: str, arguments: Mapping[str, Any], kubeconfig: Mapping[str, A
         outcome.error = str(error), error.reason
     except Exception as error:  # noqa: BLE001 - a traceback could quote a Secret, so only its place is told
         place = traceback.extract_tb(error.__traceback__)[-1]
-        outcome.error = f"{type(error).__name__} at {place.filename}:{place.lineno}. Please report this.", "Failed"
+        message = f"{type(error).__name__} at {place.filename}:{place.lineno}. Please report this."
+        outcome.error = message, Reason.FAILED
     outcome.result, outcome.warnings, outcome.is_unfinished = (
         report.as_result(),
         report.warnings,
