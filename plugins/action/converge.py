@@ -17,8 +17,8 @@ from ..plugin_utils.bytecode import cached_bytecode
 with cached_bytecode():
     from ..module_utils._base.documents import Document, find_templates, read_text
     from ..module_utils._base.errors import InputError
-    from ..module_utils._features.converge.charts.helm_annotations import is_skipped_hook
     from ..module_utils._features.converge.sources.inputs import Sources
+    from ..module_utils._features.converge.targets.helm_annotations import is_skipped_hook
     from ..module_utils._features.converge.targets.manifests import normalise
     from ..module_utils._features.converge.targets.nulls import without_idle_nulls
     from ..module_utils._features.converge.turns import Step

@@ -40,16 +40,15 @@ options:
     version_added: 0.2.0
   helm:
     description:
-      - Charts, rendered on the controller by Helm 3 or 4 for O(namespace), with their CRDs. A chart's C(lookup) sees the cluster.
-      - Objects that C(helm install) made for the same release are taken over.
+      - Charts, which become real Helm releases in O(namespace). Helm 3 or 4 renders them, and their hooks run as in Helm.
+      - If the chart and its values are those of the deployed revision, there is no new revision, and only drift is repaired.
     type: list
     elements: dict
     version_added: 0.2.0
     suboptions:
       chart:
-        description: A folder, an archive, an C(oci://) reference, C(repository/name), or a name in the given repository.
+        description: A folder, an archive, an C(oci://) reference, C(repository/name), or a name in the given repository. It is not needed to roll back or to uninstall.
         type: str
-        required: true
       release:
         description: The name of the release.
         type: str
@@ -67,6 +66,24 @@ options:
         description: Files of values, which may be encrypted with Ansible Vault. A later one wins.
         type: list
         elements: path
+      force_upgrade:
+        description: Whether to make a new revision even if the chart and its values have not changed.
+        type: bool
+        version_added: 0.3.0
+      revision:
+        description: A recorded revision to roll back to. A second run changes nothing.
+        type: int
+        version_added: 0.3.0
+  rollback_on_failure:
+    description: Whether a release whose upgrade fails goes back to its last deployed revision. The task fails all the same.
+    type: bool
+    default: false
+    version_added: 0.3.0
+  create_namespace:
+    description: Whether to create O(namespace) if it is missing. It is no member of the set, and is never deleted.
+    type: bool
+    default: false
+    version_added: 0.3.0
   namespace:
     description: Namespace of the objects that name none, and of the parent of O(apply_set). Objects fall back on the context's.
     type: str
@@ -344,6 +361,31 @@ omitted:
   description: How many entries of RV(changes), the diff and the warnings were cut to fit one event.
   returned: under ansible-runner, when the result is very large
   type: dict
+releases:
+  description: One entry for each chart.
+  returned: with O(helm)
+  type: list
+  elements: dict
+  version_added: 0.3.0
+  contains:
+    name:
+      description: The name of the release.
+      type: str
+    revision:
+      description: The number of its latest revision, or 0 if it has none.
+      type: int
+    action:
+      description: V(installed), V(upgraded), V(rolled_back), V(uninstalled) or V(unchanged).
+      type: str
+    chart:
+      description: The chart's name.
+      type: str
+    version:
+      description: The chart's version.
+      type: str
+    notes:
+      description: The chart's notes, with secret values masked.
+      type: str
 objects:
   description: The objects as they now are, without C(managedFields) and with Secret values masked.
   returned: with O(return_objects)

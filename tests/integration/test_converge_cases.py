@@ -15,7 +15,14 @@ def plane(request, scenario):
     "scenario",
     [
         case
-        for name in ("converge", "converge-lifecycle", "converge-updates", "converge-releases", "converge-ownership")
+        for name in (
+            "converge",
+            "converge-lifecycle",
+            "converge-updates",
+            "converge-releases",
+            "converge-ownership",
+            "converge-charts",
+        )
         for case in shared_cases(name)
     ],
 )

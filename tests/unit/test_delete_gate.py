@@ -64,7 +64,9 @@ def test_another_way_to_delete_would_be_found(source):
     ],
 )
 def test_the_guards_hold_unless_the_user_named_the_object(live, reason):
-    reasons = {cause: getattr(guard_skip_reason(live, cause), "reason", None) for cause in Cause if cause is not Cause.RECORD}
+    reasons = {
+        cause: getattr(guard_skip_reason(live, cause), "reason", None) for cause in Cause if cause is not Cause.RECORD
+    }
 
     assert reasons.pop(Cause.REMOVAL) == (reason if reason == "Kept" else None)
     assert reasons == {Cause.PRUNE: reason, Cause.RECREATE: reason, Cause.ABSENT: None}

@@ -19,3 +19,5 @@ SERVER_METADATA = (
 )
 REVISION = "steadystate.k8s/config-revision"  # the counter; on a pod template, a hash of the record
 RECORD = "steadystate.k8s/config-revisions"
+HELM_RELEASE = "meta.helm.sh/release-name"
+HELM_NAMESPACE = "meta.helm.sh/release-namespace"

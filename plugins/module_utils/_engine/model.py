@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Tuple
 from .._base.data import Manifest, annotations_of, group_of
 from .._base.fields.fieldsets import FieldSet
 from .._base.kinds import FIRST_WAVE, GroupKind, Path, wave_of
+from .._base.names import HELM_RELEASE
 from .._base.parallel import DEFAULT_CONCURRENCY
 from .._base.reasons import AnyReason
 from .._cluster.discovery import Resource
@@ -23,7 +24,6 @@ PHASE = "steadystate.k8s/phase"
 SWITCHES = (CREATE_ONLY, KEEP, PHASE)  # Users set these. The other annotations under our prefix are our own records.
 RECREATING = "steadystate.k8s/recreating"
 HELM_POLICY = "helm.sh/resource-policy"
-_HELM_RELEASE = "meta.helm.sh/release-name"
 DEFAULT_FIELD_MANAGER = "steadystate"
 PATCH_FIELD_MANAGER = "steadystate-patch"
 
@@ -125,15 +125,9 @@ class WaitFor(NamedTuple):
     path: Path = ()
 
 
-class Phase(NamedTuple):
-    """A chart's hooks come before or after all the numbered phases."""
-
-    side: int = 0  # -1 or 1 for a hook
-    number: int = 0
-
-
-DEFAULT_PHASE = Phase()
-FIRST_PHASE = Phase(-2)  # of CRDs and Namespaces, which any other object may need
+Phase = int
+DEFAULT_PHASE = 0
+FIRST_PHASE = -(2**64)  # of CRDs and Namespaces, which any other object may need
 
 
 class Position(NamedTuple):
@@ -170,7 +164,7 @@ class Target:
         if of_task.patch_only:
             return replace(options, replace=False)
         # Helm does not annotate hooks and CRDs. An object of another release is not ours to take.
-        if self.release and live and annotations_of(live).get(_HELM_RELEASE, self.release) == self.release:
+        if self.release and live and annotations_of(live).get(HELM_RELEASE, self.release) == self.release:
             return replace(options, adopt_managers=(*options.adopt_managers, "helm"))
         return options
 
@@ -252,4 +246,4 @@ def identity_of(resource: Resource, manifest: Manifest) -> Identity:
 def annotated_phase(manifest: Manifest) -> Phase | None:
     """Return None if the annotation is missing, or is no integer."""
     text = annotations_of(manifest).get(PHASE, "")
-    return Phase(0, int(text)) if re.fullmatch(r"[-+]?\d{1,18}", text) else None
+    return int(text) if re.fullmatch(r"[-+]?\d{1,18}", text) else None

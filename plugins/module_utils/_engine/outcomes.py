@@ -46,6 +46,9 @@ class Outcome(NamedTuple):
     def is_written(self) -> bool:
         return self.action in _WRITES
 
+    def as_failure(self, error: SteadyStateError) -> Outcome:
+        return Outcome(self.target, Action.FAILED, self.live, error=error)
+
     def has_changed(self, *path: str) -> bool:
         """Whether the write changed this field, or something below it."""
         return any(location[: len(path)] == path for location in self.changed)

@@ -5,6 +5,8 @@ converge_src: []
 converge_template: []
 converge_kustomize: []
 converge_helm: null
+converge_rollback_on_failure: false
+converge_create_namespace: false
 converge_namespace: ""
 converge_namespaces: "{{ reconcile_namespaces | default([]) }}"
 converge_state: present

@@ -31,12 +31,22 @@ argument_specs:
         default: []
       converge_helm:
         description:
-          - Charts, rendered on the controller by Helm 3 or 4 for C(converge_namespace), with their CRDs. A chart's C(lookup)
-            sees the cluster.
-          - Objects that C(helm install) made for the same release are taken over.
+          - Charts, which become real Helm releases in C(converge_namespace). Helm 3 or 4 renders them, and their hooks run
+            as in Helm.
+          - If the chart and its values are those of the deployed revision, there is no new revision, and only drift is repaired.
           - M(steadystate.k8s.converge) describes its keys.
         type: list
         elements: dict
+      converge_rollback_on_failure:
+        description:
+          - Whether a release whose upgrade fails goes back to its last deployed revision. The task fails all the same.
+        type: bool
+        default: false
+      converge_create_namespace:
+        description:
+          - Whether to create C(converge_namespace) if it is missing. It is no member of the set, and is never deleted.
+        type: bool
+        default: false
       converge_namespace:
         description:
           - Namespace of the objects that name none, and of the parent of C(converge_apply_set). Objects fall back on the

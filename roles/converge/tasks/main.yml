@@ -9,6 +9,8 @@
       template: "{{ converge_template or omit }}"
       kustomize: "{{ converge_kustomize or omit }}"
       helm: "{{ omit if converge_helm is none else converge_helm }}"
+      rollback_on_failure: "{{ converge_rollback_on_failure }}"
+      create_namespace: "{{ converge_create_namespace }}"
       namespace: "{{ converge_namespace or omit }}"
       namespaces: "{{ converge_namespaces }}"
       state: "{{ converge_state }}"

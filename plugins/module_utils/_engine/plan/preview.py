@@ -27,7 +27,7 @@ from ..model import Identity, identity_of, keep_annotation
 from . import rejections
 
 _SET_PARENT = "applyset.kubernetes.io/id"
-_SELECTOR = re.compile(r"(\S+)(?: in \((.*)\))?")  # the two forms that the engine sends
+_SELECTOR = re.compile(r"([\w./-]+)(?: in \((.*)\))?")  # Whoever sends another form checks the labels again.
 _DIGEST = b"predicted:"
 
 

@@ -157,4 +157,5 @@ class Remover:
 
 def _phase_of(target: Target) -> Phase:
     """A pruned member is in no input, so only its annotation can tell."""
-    return target.phase or annotated_phase(target.live or {}) or DEFAULT_PHASE
+    phase = annotated_phase(target.live or {}) if target.phase is None else target.phase
+    return phase or DEFAULT_PHASE

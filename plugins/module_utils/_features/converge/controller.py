@@ -17,7 +17,7 @@ from ..._engine import DEFAULT_FIELD_MANAGER, PATCH_FIELD_MANAGER, Options, Pred
 from ..pod_metrics.coexistence import KeepInjectedValues
 from .job import Job
 from .request import Input, Request
-from .run import RenderCharts, converge
+from .run import converge
 from .sources.inputs import Sources
 from .targets.owner_references import parse_reference
 from .targets.rules import parse_rules
@@ -53,6 +53,8 @@ def parse(arguments: Arguments) -> ConvergeSettings:
         return_objects=arguments["return_objects"],
         validate_first=arguments["validate_first"],
         restart_on_config_change=arguments["restart_on_config_change"],
+        create_namespace=arguments["create_namespace"],
+        rollback_on_failure=arguments["rollback_on_failure"],
         policy=KeepInjectedValues(),
         turn=_from_action_plugin(arguments, "turn", _turn) or Turn(),
     )
@@ -114,19 +116,19 @@ def _check_limits(arguments: Arguments) -> None:
 
 def run(context: Context, settings: ConvergeSettings) -> dict[str, Any]:
     request = replace(settings.request, options=replace(settings.request.options, dry_run=context.dry_run))
-    given, render_charts = _read_input(context, settings.sources, request)
+    given = _read_input(context, settings.sources, request)
+    helm = settings.sources.helm(context.read_file, context.environ)
     earlier = settings.predictions if context.dry_run else None
     prerequisites = [Prediction(*each) for each in earlier["prerequisites"]] if earlier else []
     preview = Preview(context.cluster, earlier["objects"], earlier["key"]) if earlier else None
     job = Job(request, preview or context.cluster, context.report, list(prerequisites))
     result: dict[str, Any] = {}
     try:
-        objects = converge(job, given, render_charts)
+        with helm:
+            result = converge(job, given, helm)
     except Stop:
         job.findings.has_stopped = True
     else:
-        if request.return_objects:
-            result["objects"] = objects
         if preview:
             own = {"prerequisites": job.predictions[len(prerequisites) :], "objects": preview.predictions}
             result["predictions"] = json.dumps(own)
@@ -135,7 +137,7 @@ def run(context: Context, settings: ConvergeSettings) -> dict[str, Any]:
     return result
 
 
-def _read_input(context: Context, sources: Sources, request: Request) -> tuple[Input, RenderCharts | None]:
+def _read_input(context: Context, sources: Sources, request: Request) -> Input:
     """Read and check all that needs no cluster."""
     report = context.report
     documents, gaps = sources.load(report.warn, context.read_file, context.environ)
@@ -143,8 +145,7 @@ def _read_input(context: Context, sources: Sources, request: Request) -> tuple[I
         request.raise_if_empty(documents, gaps)
     for gap in gaps:
         report.warn(f"src: {gap}.")
-    renderer = sources.chart_renderer(report.warn, context.read_file, context.environ)
-    return request.checked(documents, gaps, report), renderer
+    return request.checked(documents, gaps, report)
 
 
 # It needs rights on whatever kinds the manifests have, so there is no example of its RBAC.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..._cluster.client import Cluster
@@ -42,13 +42,13 @@ class Job:
         request = replace(self.request, options=replace(self.options, dry_run=True), return_objects=False)
         return replace(self, request=request, report=Report(), predictions=[])
 
-    def read_set(self) -> ApplySet | None:
+    def read_set(self, releases: Collection[str] = ()) -> ApplySet | None:
         request, options = self.request, self.options
         if not (request.namespace and request.apply_set):
             return None
         if request.state == "absent":  # There is no other way to say that a set of patches is to go.
             options = replace(options, adopt_managers=(*options.adopt_managers, PATCH_FIELD_MANAGER))
-        members = ApplySet(self.cluster, request.namespace, request.apply_set, options, self.report)
+        members = ApplySet(self.cluster, request.namespace, request.apply_set, options, self.report, releases)
         self.findings.set_uid = members.uid
         return members
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ..._base.data import uid_of
 from ..._engine import Cause, Outcome, Target
-from .charts.helm_annotations import kept_by_its_chart
 from .job import Job
 from .resolution import Resolved
 from .sets.pruning import Pruning
+from .sets.releases import record_releases
 from .sets.run_once import SucceededJobs
 from .sets.unapplied import record_unapplied
 
@@ -15,10 +15,10 @@ from .sets.unapplied import record_unapplied
 def remove(job: Job, whole: Resolved) -> list[Outcome]:
     """Return the failures."""
     request, targets = job.request, whole.targets
-    members = job.read_set()
+    members = job.read_set(whole.releases)
     engine = job.engine(whole, members)
     if not members:
-        return engine.delete([kept_by_its_chart(target) for target in targets], Cause.ABSENT).failed
+        return engine.delete(targets, Cause.ABSENT).failed
 
     def is_left_alone(member: Target) -> bool:
         is_named = member.manifest is not member.live  # The gate says why one of those stays.
@@ -33,6 +33,7 @@ def remove(job: Job, whole: Resolved) -> list[Outcome]:
     if not removal.has_failures:
         SucceededJobs(members, job.report).forget([each for each in targets if each.identity not in whole.left_alone])
         record_unapplied(members, [], None if request.prune else (target.manifest for target in targets))
+        record_releases(members, removed=whole.releases)
     return removal.failures
 
 

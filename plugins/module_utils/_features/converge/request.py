@@ -9,8 +9,8 @@ from ..._base.data import Manifest, some_of
 from ..._base.documents import Document
 from ..._base.errors import InputError
 from ..._engine import NO_POLICY, ObjectPolicy, Options, Report, without_controller_fields, without_records
-from .charts.helm_annotations import is_skipped_hook
 from .sets.parent import check_name
+from .targets.helm_annotations import is_skipped_hook
 from .targets.manifests import normalise
 from .targets.nulls import without_idle_nulls
 from .targets.rules import Rule
@@ -24,11 +24,19 @@ class Input:
 
     documents: Sequence[Document] = ()
     gaps: Sequence[str] = ()  # the places of the input that gave no object
-    idle_hooks: Sequence[Document] = ()  # Helm's hooks that are never applied
+    left_alone: Sequence[Document] = ()  # They are neither applied nor pruned, as a hook is.
+    outsiders: Sequence[Document] = ()  # They are applied, but do not join the set.
+    spared: Sequence[Document] = ()  # Not even the removal of the set deletes them.
+    may_be_empty: bool = False
 
     def __add__(self, other: Input) -> Input:
         return Input(
-            [*self.documents, *other.documents], [*self.gaps, *other.gaps], [*self.idle_hooks, *other.idle_hooks]
+            [*self.documents, *other.documents],
+            [*self.gaps, *other.gaps],
+            [*self.left_alone, *other.left_alone],
+            [*self.outsiders, *other.outsiders],
+            [*self.spared, *other.spared],
+            self.may_be_empty or other.may_be_empty,
         )
 
 
@@ -45,6 +53,8 @@ class Request:
     return_objects: bool = False
     validate_first: bool = False
     restart_on_config_change: bool = False
+    create_namespace: bool = False
+    rollback_on_failure: bool = False
     policy: ObjectPolicy = NO_POLICY  # for the objects that are not under strategy=replace
     turn: Turn = field(default_factory=Turn)
 
@@ -65,9 +75,9 @@ class Request:
     def checked(self, documents: Sequence[Document], gaps: Sequence[str], report: Report) -> Input:
         """Normalise the documents. This is all the checking that needs no server."""
         hooks = [each for each in documents if is_skipped_hook(each.manifest)]
-        return Input([self._normalised(each) for each in without_skipped_hooks(documents, report)], gaps, hooks)
+        return Input([self.normalised(each) for each in without_skipped_hooks(documents, report)], gaps, hooks)
 
-    def _normalised(self, document: Document) -> Document:
+    def normalised(self, document: Document) -> Document:
         if self.options.patch_only and document.may_have_nulls:
             document = document.without_nulls()._replace(patch=document.manifest)
         manifest = without_controller_fields(normalise(without_idle_nulls(document)))

@@ -32,31 +32,42 @@ class Resolved:
     left_alone: Collection[Identity] = ()  # The input names these, but they are to stay as they are.
     gaps: Sequence[str] = ()  # These stop a prune.
     is_incomplete: bool = False  # An object has failed, and is no target.
+    outsiders: Collection[Identity] = ()  # targets that do not join the set
+    former: Sequence[Target] = ()  # what earlier revisions of the releases had, which may never have joined it
+    releases: Collection[str] = ()  # their objects count as the set's own
+    prunes_only: Collection[Identity] | None = None  # if the targets are not the whole input
 
 
 def resolved(
     request: Request, given: Input, cluster: Cluster, predictions: Sequence[Prediction], report: Report
 ) -> Resolved:
     placement = Placement(request.namespace or cluster.default_namespace, request.options.namespaces)
-    documents, skipped = without_skipped(cluster, given.documents, request.rules, placement.default, report)
-    request.raise_if_empty(documents, given.gaps)
+    documents, skipped = without_skipped(
+        cluster, [*given.outsiders, *given.documents], request.rules, placement.default, report
+    )
+    if not given.may_be_empty:
+        request.raise_if_empty(documents, given.gaps)
     crds = [each.manifest for each in predictions if kinds.group_kind(each.manifest) == kinds.CRD]
     targets, is_incomplete = resolve(cluster, documents, placement, report, request.state, request.policy, crds)
     targets = [tuned(each, request.rules) for each in targets]
     if request.state == "absent":
         kept = {target.identity for target in targets if request.apply_set and keep_annotation(target.manifest)}
-        return Resolved(targets, kept | possible_identities(skipped, placement.default), (), is_incomplete)
+        return Resolved(
+            targets, kept | possible_identities([*skipped, *given.spared], placement.default), (), is_incomplete
+        )
     check_no_address_is_shared(targets)
     if request.owner_reference:
         targets = owned_by(cluster, request.owner_reference, targets, request.namespace, report)
     for warning, manifest in autoscaler_pitfalls(targets, request.options):
         report.warn(warning, manifest)
     targets = with_custom_objects_after_webhooks(with_waits_between_phases(targets), request.options)
+    outsiders = possible_identities(given.outsiders, placement.default)
     return Resolved(
         [_with_policies(each, request.options) for each in targets],
-        possible_identities(given.idle_hooks, placement.default),
+        possible_identities(given.left_alone, placement.default) | outsiders,
         () if request.allow_empty else given.gaps,
         is_incomplete,
+        outsiders,
     )
 
 

@@ -1,96 +1,50 @@
-"""The order of one converge task: render, check everything, and then apply and prune, or delete."""
+"""One converge task, from its checked input to its own keys of the result."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import List, Tuple
+from typing import Any
 
-from ..._base import kinds
-from ..._base.data import Manifest, with_metadata
-from ..._base.documents import Document
+from ..._base.data import with_metadata
+from ..._base.documents import load
 from ..._base.errors import InputError
 from ..._base.masking import masked
-from ..._cluster.client import Cluster
-from ..._engine import FIRST_PHASE, Report, served_by
-from .application import Application
+from .charts.helm import Helm
+from .installing import install
 from .job import Job
-from .removal import prune_postponed, remove
+from .removal import prune_postponed
 from .request import Input
 from .turns import Step
+from .uninstalling import uninstall
 
-RenderCharts = Callable[[Cluster, str], Tuple[List[Document], List[str]]]  # for a namespace; with the gaps
 
-
-def converge(job: Job, given: Input, render_charts: RenderCharts | None) -> list[Manifest]:
-    """With `return_objects`, return the objects, Secrets masked."""
+def converge(job: Job, given: Input, helm: Helm) -> dict[str, Any]:
     request = job.request
     if request.turn.step is Step.PRUNE:
         prune_postponed(job)
-        return []
-    charts = _rendered(job, render_charts)
-    if (charts[0] or request.validate_first) and request.state == "present" and not job.options.dry_run:
-        first = given + request.checked(*charts, Report())
-        if any(_is_new_crd(job.cluster, each.manifest) for each in first.documents):
-            if not _install_crds_first(job, first):
-                return []
-            charts = _rendered(job, render_charts)
-    whole = given + request.checked(*charts, job.report)
-    if not _passes_validation(job, whole):
-        return []
+        return {}
     if request.state == "absent":
-        remove(job, job.resolve(whole))
-        return []
-    application = Application(job, job.resolve(whole))
-    outcomes = application.apply()
-    application.finish()
-    return [
-        masked(with_metadata(each.live, managedFields=None)) for each in outcomes if each.live and not each.skip_reason
-    ]
-
-
-def _rendered(job: Job, render_charts: RenderCharts | None) -> tuple[list[Document], list[str]]:
-    if not render_charts:
-        return [], []
-    if not job.namespace:
-        raise InputError("helm needs namespace: a chart is rendered for one.")
-    return render_charts(job.cluster, job.namespace)
-
-
-def _is_new_crd(cluster: Cluster, manifest: Manifest) -> bool:
-    defined = served_by(manifest) if kinds.group_kind(manifest) == kinds.CRD else []
-    return not all(cluster.discovery.find(each.api_version, each.kind) for each in defined)
-
-
-def _install_crds_first(job: Job, given: Input) -> bool:
-    """Once the input's kinds are served, a chart may render more, and the server can validate their objects.
-
-    Return whether nothing has failed.
-    """
-    whole = job.unreported().resolve(given)
-    if not _passes_validation(job, given):
-        return False
-    application = Application(job, whole)
-    first = [target for target in application.targets if target.stage.phase == FIRST_PHASE]
-    application.apply_ahead(first)
-    return not application.failures
-
-
-def _passes_validation(job: Job, given: Input) -> bool:
-    if not job.request.validate_first or job.options.dry_run:
-        return True
-    trial = job.in_check_mode()
-    whole = trial.resolve(given)
-    if job.request.state == "absent":
-        failures = remove(trial, whole)
+        outcomes, releases = [], uninstall(job, given, helm)
+    elif request.state == "patched":
+        outcomes, releases = install(job, given + _charts_as_patches(job, helm), helm.without_charts()).outcomes, []
     else:
-        application = Application(trial, whole)
-        application.apply()
-        application.finish()
-        failures = application.all_failures
-    if whole.is_incomplete:
-        job.resolve(given)  # It reports the objects whose API is down.
-    for failure in failures:
-        job.report.record(failure)
-    if failures or whole.is_incomplete:
-        job.report.warn("validate_first found an object that is refused, so the run stopped before it wrote any.")
-    return not (failures or whole.is_incomplete)
+        installed = install(job, given, helm)
+        outcomes, releases = installed.outcomes, installed.releases
+    result: dict[str, Any] = {"releases": releases} if releases or helm.charts else {}
+    if request.return_objects:
+        objects = [each.live for each in outcomes if each.live and not each.skip_reason]
+        result["objects"] = [masked(with_metadata(each, managedFields=None)) for each in objects]
+    return result
+
+
+def _charts_as_patches(job: Job, helm: Helm) -> Input:
+    """Patching makes no release, and runs no hook."""
+    whole = Input()
+    for chart in helm.charts:
+        if not job.namespace:
+            raise InputError("helm needs namespace: a chart is rendered for one.")
+        renderer = helm.renderer(chart, job.cluster, job.namespace)
+        revision = renderer.render(1, is_upgrade=False)
+        documents = [*load(None, [], job.report.warn, texts=renderer.crd_texts()), *revision.documents(revision.parts)]
+        # A template's null only says that a value is not set.
+        whole += job.request.checked([each.without_nulls() for each in documents], list(renderer.gaps()), job.report)
+    return whole

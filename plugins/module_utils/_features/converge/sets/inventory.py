@@ -12,7 +12,9 @@ from ...._cluster.client import Cluster
 from ...._cluster.discovery import CONFIG_MAPS
 from ...._cluster.errors import ApiError
 from ...._engine import DEFAULT_FIELD_MANAGER, Causes, Options, Report, Target, pending
+from ..charts.records import History
 from .parent import ID_LABEL, PARENT_PREFIX, ApplySet
+from .releases import releases_in
 from .unapplied import unapplied_in
 
 
@@ -32,10 +34,11 @@ def describe_sets(cluster: Cluster, namespace: str | None, name: str | None, rep
 
 
 def _describe_set(cluster: Cluster, namespace: str, name: str, causes: Causes, report: Report) -> dict[str, Any]:
-    named = {"name": name, "namespace": namespace}
+    named: dict[str, Any] = {"name": name, "namespace": namespace, "releases": []}
     try:
         apply_set = ApplySet(cluster, namespace, name, Options(DEFAULT_FIELD_MANAGER), report)
         members = apply_set.members()
+        named["releases"] = _releases_of(cluster, apply_set, namespace)
     except SteadyStateError as error:
         if isinstance(error, ApiError) and error.code == 401:
             raise
@@ -47,6 +50,11 @@ def _describe_set(cluster: Cluster, namespace: str, name: str, causes: Causes, r
     if unapplied := unapplied_in(apply_set):
         return {**named, "ready": False, "members": rows, "msg": f"Its last run could not create {some_of(unapplied)}."}
     return {**named, "ready": all(row["ready"] for row in rows), "members": rows}
+
+
+def _releases_of(cluster: Cluster, apply_set: ApplySet, namespace: str) -> list[dict[str, Any]]:
+    histories = (History(cluster, Options(DEFAULT_FIELD_MANAGER), namespace, name) for name in releases_in(apply_set))
+    return [record.revision.summary() for history in histories if (record := history.last())]
 
 
 def _describe_member(member: Target, causes: Causes) -> dict[str, Any]:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...._base.data import Manifest, annotations_of, controller_of, dig, labels_of, with_annotations, with_labels
 from ...._base.fields.managed_fields import Ownership, appliers_of, appliers_of_label, is_named
-from ...._base.names import PART_OF, SHARE
+from ...._base.names import HELM_NAMESPACE, HELM_RELEASE, PART_OF, SHARE
 from ...._base.reasons import Reason
 from ...._engine import (
     PATCH_FIELD_MANAGER,
@@ -38,6 +38,12 @@ class Membership:
     set_id: str
     options: Options
     name_of_set: Callable[[str], str]  # for messages, from another set's id
+    releases: Collection[tuple[str, str]] = ()  # the task's, by name and namespace
+
+    def is_of_a_release(self, live: Manifest) -> bool:
+        """Whether Helm made the object for a release of this task, and no set has taken it since."""
+        marks = annotations_of(live)
+        return (marks.get(HELM_RELEASE), marks.get(HELM_NAMESPACE)) in self.releases and PART_OF not in labels_of(live)
 
     def label_as_member(self, target: Target) -> Target:
         """Add the set's labels. If the object turns out to exist, the policy works out the share label again."""
@@ -56,6 +62,8 @@ class Membership:
         """
         if labels_of(live).get(PART_OF) == self.set_id:
             return appliers_of_label(live, PART_OF)
+        if self.is_of_a_release(live):
+            return [self.options.field_manager]
         return appliers_of(live, ("metadata", "annotations", self.record_key))
 
     def is_marked(self, live: Manifest) -> bool:
@@ -72,7 +80,7 @@ class Membership:
 
     def only_patches(self, live: Manifest) -> bool:
         """Whether the set has never meant to describe the whole object."""
-        is_anothers = labels_of(live).get(PART_OF) != self.set_id
+        is_anothers = labels_of(live).get(PART_OF) != self.set_id and not self.is_of_a_release(live)
         return self.options.patch_only or is_anothers or self.holders(live) == [PATCH_FIELD_MANAGER]
 
     @cached_property
@@ -89,6 +97,8 @@ class Membership:
 
         The first release wrote no share label, so managedFields decides then.
         """
+        if self.is_of_a_release(live):
+            return False
         if share := _recorded_share(live):
             return share == PART
         manager = self.holders(live)[0]
@@ -103,7 +113,7 @@ class Membership:
         is_member = labels_of(live).get(PART_OF) == self.set_id and bool(appliers_of_label(live, PART_OF))
         # A share label that another set wrote under another field manager describes that manager's fields, not ours.
         share_is_ours = is_member or options.field_manager in appliers_of_label(live, SHARE)
-        if share_is_ours and recorded == WHOLE:
+        if (share_is_ours and recorded == WHOLE) or (self.releases and self.is_of_a_release(live)):
             return WHOLE
         owners = Ownership.of(live, options.field_manager)
         if not is_patch(manifest, options):

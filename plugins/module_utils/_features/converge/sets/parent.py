@@ -122,7 +122,15 @@ class SetsInCluster:
 
 
 class ApplySet:
-    def __init__(self, cluster: Cluster, namespace: str, name: str, options: Options, report: Report) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        namespace: str,
+        name: str,
+        options: Options,
+        report: Report,
+        releases: Collection[str] = (),
+    ) -> None:
         self._cluster = cluster
         self._namespace = namespace
         self._name = PARENT_PREFIX + name
@@ -130,7 +138,7 @@ class ApplySet:
         self._report = report
         digest = hashlib.sha256(f"{self._name}.{namespace}.ConfigMap.".encode()).digest()
         self.id = f"applyset-{base64.urlsafe_b64encode(digest).decode().rstrip('=')}-v1"
-        self.membership = Membership(self.id, options, self._name_of_set)
+        self.membership = Membership(self.id, options, self._name_of_set, {(each, namespace) for each in releases})
         self.seen_members = SeenMembers(self.membership.is_marked)
         self._lock = threading.Lock()
         self._names: dict[str, str] = {}

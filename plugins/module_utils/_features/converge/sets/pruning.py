@@ -61,6 +61,7 @@ class Pruning:
     gaps: Sequence[str] = ()  # each place in the input that unexpectedly gave no object, such as an empty file
     is_left_alone: Callable[[Target], bool] = lambda member: False
     wanted_later: Collection[Identity] = ()  # by another set of the same task, so never pruned early
+    former: Sequence[Target] = ()  # what a release had before it joined the set, as it now is
     has_failures: bool = False  # of the whole task
     failures: list[Outcome] = field(default_factory=list)  # of the prune itself
     _gone: set[Identity] = field(default_factory=set)
@@ -101,7 +102,8 @@ class Pruning:
 
     def postpone(self, written: Sequence[Target]) -> list[str]:
         """Return the uids of the members that a later call is to prune. If there are none, finish now."""
-        if not (later := [each for each in self.leaving() if each.identity not in self._pruned]):
+        members = [each for each in self.leaving() if self.members.membership.is_marked(each.manifest)]
+        if not (later := [each for each in members if each.identity not in self._pruned]):
             self.prune(written)
             return []
         if self._can_prune():
@@ -185,6 +187,8 @@ class Pruning:
                 found = self.members.members_outside(self.targets)
             except SteadyStateError as error:
                 found, self._error = [], error
+            known = {each.identity for each in (*found, *self.targets)} if self.former else ()
+            found += [each for each in self.former if each.identity not in known]
             self._fates = [
                 self._judged(each, Cause.PRUNE) for each in found if self.members.membership.appliers(each.manifest)
             ]

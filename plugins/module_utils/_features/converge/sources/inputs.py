@@ -10,8 +10,8 @@ from typing import Any
 
 from ...._base.documents import Document, InputSize, ReadFile, load, read_text
 from ...._base.errors import InputError
-from ...._cluster.client import Cluster
-from ..charts.helm import Chart, Helm, parse_charts
+from ..charts.helm import Helm
+from ..charts.options import Chart, parse_charts
 from . import kustomize, templates
 
 Warn = Callable[[str], None]
@@ -33,7 +33,7 @@ class Sources:
         if all(options[name] is None for name in ("definition", "src", "template", "kustomize", "helm")):
             raise InputError("One of definition and src is required, or else template, kustomize or helm.")
         paths = [options[name] or [] for name in ("src", "template", "kustomize")]
-        charts = parse_charts(options["helm"] or [])
+        charts = parse_charts(options["helm"] or [], options["state"])
         return cls(
             options["definition"], paths[0], paths[1], paths[2], charts, options["contents"] or {}, options["src_gaps"]
         )
@@ -50,21 +50,8 @@ class Sources:
         )
         return documents, gaps
 
-    def chart_renderer(
-        self, warn: Warn, read: ReadFile, environ: Mapping[str, str]
-    ) -> Callable[[Cluster, str], tuple[list[Document], list[str]]] | None:
-        """Return what renders the charts for a namespace. Like `load`, that returns their objects and their gaps."""
-
+    def helm(self, read: ReadFile, environ: Mapping[str, str]) -> Helm:
         def read_values(path: str) -> str:
             return self.contents[path] if path in self.contents else read_text(Path(path), read)
 
-        def render(cluster: Cluster, namespace: str) -> tuple[list[Document], list[str]]:
-            documents, gaps = helm.render(cluster, namespace, warn)
-            for gap in gaps:
-                warn(f"helm: {gap}.")
-            return documents, gaps
-
-        if not self.charts:
-            return None
-        helm = Helm(self.charts, environ, read_values, self._size)
-        return render
+        return Helm(self.charts, environ, read_values, self._size)

@@ -15,7 +15,7 @@ _CERTIFICATES = "cert-manager.io"
 
 def with_waits_between_phases(targets: Sequence[Target]) -> list[Target]:
     """Have every phase but the last waited for, unless a rule says otherwise."""
-    if not any(target.phase for target in targets):
+    if not any(target.phase is not None for target in targets):
         return list(targets)
     last = max((target.stage.phase for target in targets), default=None)
     return [

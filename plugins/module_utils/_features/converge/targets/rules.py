@@ -12,7 +12,7 @@ from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, describe, key_text, labels_of, with_metadata
 from ...._base.errors import InputError
 from ...._base.fields.ignored_fields import parse_path, split_path
-from ...._engine import CREATE_ONLY, KEEP, PHASE, Phase, Target, WaitFor, annotated_phase
+from ...._engine import CREATE_ONLY, KEEP, PHASE, Target, WaitFor, annotated_phase
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Rule:
             manifest=with_metadata(target.manifest, annotations=annotations),
             overrides={**target.overrides, **self.overrides},
             ignore_fields=(*target.ignore_fields, *self.ignore_fields),
-            phase=target.phase if self.phase is None else Phase(0, self.phase),
+            phase=target.phase if self.phase is None else self.phase,
             wait_for=self.wait_for or target.wait_for,
             runs_once=target.runs_once if self.run_once is None else self.run_once and target.kind == kinds.JOB,
         )

@@ -12,7 +12,7 @@ from ...._base.reasons import Reason
 from ...._cluster.client import Cluster
 from ...._cluster.errors import ApiError
 from ...._engine import Identity, Report, Target
-from ..charts.helm_annotations import as_hook, events_of, is_skipped_hook
+from .helm_annotations import events_of, is_skipped_hook
 from .rules import Rule, is_skipped, with_annotated_phase
 
 
@@ -73,9 +73,9 @@ def possible_identities(documents: Iterable[Document], default_namespace: str | 
 
 
 def tuned(target: Target, rules: Sequence[Rule]) -> Target:
-    """A hook's settings come first, then the annotation, and then the rules in their order."""
+    """The annotation comes first, and then the rules in their order."""
     matching = [rule for rule in rules if rule.matches(target.manifest, target.namespace)]
-    target = with_annotated_phase(as_hook(target) if target.release else target)
+    target = with_annotated_phase(target)
     for rule in matching:
         target = rule.applied_to(target)
     return replace(target, overrides={"wait": True, **target.overrides}) if target.wait_for else target
