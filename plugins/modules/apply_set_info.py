@@ -45,15 +45,20 @@ sets:
       description: The namespace of the set's parent.
       type: str
     ready:
-      description: Whether all members could be listed, and are ready.
+      description: Whether all members could be created and listed, and are ready.
       type: bool
     members:
       description: Each has C(api_version), C(kind), C(namespace), C(name) and C(ready), and C(msg) if it is not ready.
       type: list
       elements: dict
+    releases:
+      description: The set's Helm releases. Each has C(name), C(revision), C(chart) and C(version).
+      type: list
+      elements: dict
+      version_added: 0.3.0
     msg:
-      description: Why the members could not be listed.
-      returned: if they could not
+      description: Why the members could not be listed, or which objects the last run could not create.
+      returned: if there is such a reason
       type: str
 api:
   description: Requests made.

@@ -12,6 +12,7 @@ from .job import Job
 from .resolution import Resolved
 from .restarts import ConfigRevisions
 from .sets.additions import Additions
+from .sets.parent import ApplySet
 from .sets.pruning import Pruning
 from .sets.run_once import SucceededJobs
 from .sets.unapplied import record_unapplied
@@ -31,9 +32,7 @@ class Application(WriteHook):
         self._hooks: list[WriteHook] = [*hooks, self._revisions, self._ignored]
         if members and self._jobs:
             self._hooks += [self._jobs, Additions(members.id, job.options)]
-            label = members.membership.label_as_member
-            is_outsider = (lambda each: each.identity in whole.outsiders) if whole.outsiders else (lambda each: False)
-            whole = replace(whole, targets=[each if is_outsider(each) else label(each) for each in whole.targets])
+            whole = replace(whole, targets=[_as_member(each, members, whole.outsiders) for each in whole.targets])
             members.check_namespace_before_first_wave(whole.targets, job.predictions)
         self._whole = whole
         self.targets = whole.targets
@@ -163,3 +162,7 @@ class Application(WriteHook):
 
     def _among(self, identities: Collection[Identity]) -> list[Target]:
         return [each for each in self.targets if each.identity in identities] if identities else []
+
+
+def _as_member(target: Target, members: ApplySet, outsiders: Collection[Identity]) -> Target:
+    return target if outsiders and target.identity in outsiders else members.membership.label_as_member(target)

@@ -52,9 +52,8 @@ def _install(job: Job, given: Input, helm: Helm) -> Installed:
     needs_kinds = (releases.plans or job.request.validate_first) and not job.options.dry_run
     if needs_kinds and _has_new_crds(job, given, releases):
         # Once its kinds are served, a chart may render more, and the server can validate their objects.
-        if not _apply_ahead(job, given, releases) or (releases := _planned(job, given, helm)) is None:
-            return Installed()
-    if not passes_validation(job, given + releases.input(), releases):
+        releases = _planned(job, given, helm) if _apply_ahead(job, given, releases) else None
+    if releases is None or not passes_validation(job, given + releases.input(), releases):
         return Installed()
     for gap in (gap for plan in releases.plans for gap in plan.gaps):
         job.report.warn(f"helm: {gap}.")

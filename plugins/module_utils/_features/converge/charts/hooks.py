@@ -12,9 +12,11 @@ from dataclasses import replace
 
 from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, dig, is_terminating, labels_of, with_annotations, with_metadata
+from ...._base.documents import Document
 from ...._base.errors import SteadyStateError
 from ...._base.names import PART_OF
 from ...._base.reasons import Reason
+from ...._cluster.discovery import Resource
 from ...._engine import Action, Cause, Engine, Outcome, Pending, Report, Target, has_condition, pending
 from ..job import Job
 from ..targets.placement import Placement, resolve
@@ -22,7 +24,7 @@ from ..targets.rules import is_skipped
 from .comparison import checked
 from .members import other_release
 from .records import History, Record
-from .revision import FAILED, SUPERSEDED, Hook, now
+from .revision import FAILED, SUPERSEDED, Hook, Revision, now
 
 _RUN = "steadystate.k8s/hook-run"
 _MUST_END = (kinds.JOB, kinds.POD)
@@ -158,25 +160,41 @@ class HookRunner:
 
     def _targets_of(self, hook: Hook) -> list[Target]:
         """A hook's kind may have come with the release, so it is looked up only now."""
-        job, documents = self._job, []
-        for document in self._record.revision.documents([hook.part]):
-            manifest = document.manifest
-            if not dig(manifest, "metadata", "name") and (stem := dig(manifest, "metadata", "generateName")):
-                suffix = hashlib.sha256(f"{self._mark} {hook.position}".encode()).hexdigest()[:5]
-                manifest = with_metadata(manifest, name=f"{stem}{suffix}", generateName=None)
-            documents.append(document._replace(manifest=checked(document._replace(manifest=manifest))))
-        placement = Placement(self._history.namespace, job.options.namespaces)
-        crds = [each.manifest for each in job.predictions if kinds.group_kind(each.manifest) == kinds.CRD]
-        targets, is_incomplete = resolve(
-            job.cluster, documents, placement, Report(), "present", job.request.policy, crds
-        )
-        if is_incomplete:
-            raise SteadyStateError(f"The API of the {self._event} hook {hook.name} is down.", Reason.KIND_NOT_SERVED)
+        job, namespace = self._job, self._history.namespace
+        documents = hook_documents(self._record.revision, hook, self._mark)
+        if job.options.dry_run:
+            targets = [_as_far_as_known(job, each.manifest, namespace) for each in documents]
+        else:
+            placement = Placement(namespace, job.options.namespaces)
+            targets, is_incomplete = resolve(job.cluster, documents, placement, Report(), "present", job.request.policy)
+            if is_incomplete:
+                why = f"The API of the {self._event} hook {hook.name} is down."
+                raise SteadyStateError(why, Reason.KIND_NOT_SERVED)
         return [
             replace(target, manifest=with_annotations(target.manifest, {_RUN: self._mark}))
             for target in targets
             if not is_skipped([rule for rule in job.request.rules if rule.matches(target.manifest, target.namespace)])
         ]
+
+
+def hook_documents(revision: Revision, hook: Hook, seed: str = "") -> list[Document]:
+    """Return them checked. One with a generated name gets the same name in each run with this seed."""
+    documents = []
+    for document in revision.documents([hook.part]):
+        manifest = document.manifest
+        if not dig(manifest, "metadata", "name") and (stem := dig(manifest, "metadata", "generateName")):
+            suffix = hashlib.sha256(f"{seed} {hook.position}".encode()).hexdigest()[:5]
+            manifest = with_metadata(manifest, name=f"{stem}{suffix}", generateName=None)
+        documents.append(document._replace(manifest=checked(document._replace(manifest=manifest))))
+    return documents
+
+
+def _as_far_as_known(job: Job, manifest: Manifest, namespace: str) -> Target:
+    """In check mode, a kind that comes with the release is not served."""
+    api_version, kind = manifest["apiVersion"], manifest["kind"]
+    resource = job.cluster.discovery.find(api_version, kind) or Resource(api_version, kind, "", namespaced=True)
+    own = manifest["metadata"].get("namespace") or namespace
+    return Target(resource, with_metadata(manifest, namespace=own if resource.namespaced else None))
 
 
 def _has_failed(live: Manifest) -> bool:

@@ -27,6 +27,7 @@ from .comparison import (
 )
 from .crds import crds_to_apply
 from .helm import Helm, Renderer
+from .hooks import hook_documents
 from .members import is_applied_by
 from .options import Chart
 from .records import History, Record
@@ -193,6 +194,8 @@ class Planner:
 
     def _changing(self, revision: Revision, event: str, is_stored: bool = False) -> ReleasePlan:
         documents = revision.documents(revision.parts, self._job.report.warn, self._helm.size)
+        for hook in (*revision.hooks_for(f"pre-{event}"), *revision.hooks_for(f"post-{event}")):
+            hook_documents(revision, hook)  # A malformed one is refused before anything is written.
         history = self._history
         # What may be in the cluster: the last deployed revision, and all attempts since.
         since = max(history.with_status(DEPLOYED), default=0) or min(history.numbers, default=0)
