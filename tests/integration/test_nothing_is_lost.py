@@ -1,4 +1,4 @@
-"""Random applies, recreates, prunes, deletes and kills, beside the real garbage collector.
+"""Random applies, patches, recreates, prunes, removals and kills, beside the real garbage collector.
 
 For a long run: pytest tests/integration/test_nothing_is_lost.py --loss-steps 2000 --loss-seed 1000
 With -rP, the steps of the episodes that pass are shown too.
@@ -7,7 +7,8 @@ With -rP, the steps of the episodes that pass are shown too.
 import pytest
 
 from tests.support.losses.episode import Episode
-from tests.support.running import run_module
+from tests.support.losses.snapshot import API_VERSIONS, Place
+from tests.support.sets_in_process import converge_sets
 from tools.control_plane.admin_client import ref
 
 STEPS_IN_AN_EPISODE = 20
@@ -29,17 +30,25 @@ def plane(full_plane):
 
 
 @pytest.fixture
-def namespace(namespace, plane, cluster):
-    plane.node.keep_pods(namespace, "Ready")
-    yield namespace
-    cluster.delete(ref("v1", "Namespace", namespace))
+def place(new_namespace, plane, cluster):
+    place = Place(new_namespace(), new_namespace())
+    plane.node.keep_pods(place.home, "Ready")
+    yield place
+    # Deleting the namespaces would cost a third as many requests as the episode.
+    for namespace in place:
+        for kind, api_version in reversed(API_VERSIONS.items()):
+            if kind != "ServiceAccount":
+                cluster.delete(ref(api_version, kind, "", namespace))
+    if crd := cluster.get(place.reference(place.crd)):
+        cluster.delete(crd)
 
 
-def test_only_what_the_user_asked_to_delete_is_lost(plane, proxy, namespace, seed, steps):
-    def converge(**options):
-        return run_module("converge", **{"kubeconfig": str(plane.kubeconfig), "wait_timeout": 30, **options})
+def test_only_what_the_user_asked_to_delete_is_lost(plane, proxy, place, seed, steps):
+    def converge(sets, **options):
+        common = {"kubeconfig": str(plane.kubeconfig), "namespace": place.home, "allow_empty": True, "wait_timeout": 30}
+        return converge_sets(sets, **{**common, **options})
 
-    episode = Episode(plane, proxy, namespace, seed, converge, log=lambda line: print(f"  {line}"))
+    episode = Episode(plane, proxy, place, seed, converge, log=lambda line: print(f"  {line}"))
 
     for number in range(1, steps + 1):
         print(f"Step {number}")
