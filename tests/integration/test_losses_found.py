@@ -76,3 +76,11 @@ def test_an_overwritten_key_stays_however_often_a_set_comes_and_goes(cluster, na
         as_set(allow_empty=True)
 
         assert cluster.get(theirs)["data"] == {"colour": "blue", "shape": "round"}, visit
+
+
+@pytest.mark.parametrize("prune", [False, True])
+def test_a_set_of_patches_is_quiet_while_an_object_is_missing(cluster, as_set, prune):
+    as_set(config_map(), state="patched", prune=prune)
+
+    with cluster.expect_no_writes():
+        assert as_set(config_map(), state="patched", prune=prune)["changed"] is False

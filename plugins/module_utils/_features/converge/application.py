@@ -158,7 +158,9 @@ class Application(WriteHook):
         self.held_back += [
             each for each in outcomes if each.skip_reason and each.skip_reason.reason == Reason.NOT_STARTED
         ]
-        self._missing.update(each.target.identity for each in outcomes if each.is_missing)
+        # A patch may find no object run after run, and each would add its kind to the set and take it out again.
+        unexpected = [each for each in outcomes if each.error or not self._job.options.patch_only]
+        self._missing.update(each.target.identity for each in unexpected if each.is_missing)
 
     def _among(self, identities: Collection[Identity]) -> list[Target]:
         return [each for each in self.targets if each.identity in identities] if identities else []
