@@ -141,8 +141,11 @@ class _MemberPolicy(PolicyWrapper):
     def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
         manifest = super().adjust_to_live(manifest, live)
         membership = self._membership
-        if membership.options.patch_only and labels_of(live).get(PART_OF, membership.set_id) != membership.set_id:
-            # A patch must not change whose member an object is. Its record of additions marks the object instead.
+        holder = labels_of(live).get(PART_OF)
+        is_unclaimed = holder is None and membership.record_key not in annotations_of(live)
+        if membership.options.patch_only and holder != membership.set_id and not is_unclaimed:
+            # A patch must not change whose member an object is. Its record of additions marks the object instead, also
+            # once the other set has let go.
             return with_marks(manifest, {at: value for at, value in marks_of(manifest).items() if at[0] != "labels"})
         share = membership.share(manifest, live, self._options_for(membership.options, live))
         if share == WHOLE:
