@@ -94,3 +94,18 @@ def test_a_set_of_patches_is_quiet_after_another_set_has_let_go_of_the_object(cl
 
     with cluster.expect_no_writes():
         assert as_set(config_map(shape="round"), state="patched", apply_set="tweaks")["changed"] is False
+
+
+def test_a_set_of_patches_with_a_missing_object_is_quiet_after_a_postponed_prune(plane, cluster, namespace):
+    cluster.create(at(config_map(colour="red"), namespace), "someone")
+
+    def changes(*patches):
+        sets = [{"apply_set": "tweaks", "state": "patched", "definition": patches}, {"apply_set": "shop"}]
+        common = {"kubeconfig": str(plane.kubeconfig), "namespace": namespace, "prune": True, "allow_empty": True}
+        result = converge_sets(sets, definition=[], **common)
+        assert not result.get("failed"), result["msg"]
+        return result["changed"]
+
+    missing = secret(key="a")
+
+    assert [changes(config_map(size="large"), missing), changes(missing), changes(missing)] == [True, True, False]

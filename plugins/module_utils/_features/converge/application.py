@@ -34,6 +34,8 @@ class Application(WriteHook):
             self._hooks += [self._jobs, Additions(members.id, job.options)]
             whole = replace(whole, targets=[_as_member(each, members, whole.outsiders) for each in whole.targets])
             members.check_namespace_before_first_wave(whole.targets, job.predictions)
+            if job.options.patch_only:
+                whole = _with_missing_as_outsiders(job, whole, members)
         self._whole = whole
         self.targets = whole.targets
         self._of_set = (
@@ -158,9 +160,7 @@ class Application(WriteHook):
         self.held_back += [
             each for each in outcomes if each.skip_reason and each.skip_reason.reason == Reason.NOT_STARTED
         ]
-        # A patch may find no object run after run, and each would add its kind to the set and take it out again.
-        unexpected = [each for each in outcomes if each.error or not self._job.options.patch_only]
-        self._missing.update(each.target.identity for each in unexpected if each.is_missing)
+        self._missing.update(each.target.identity for each in outcomes if each.is_missing)
 
     def _among(self, identities: Collection[Identity]) -> list[Target]:
         return [each for each in self.targets if each.identity in identities] if identities else []
@@ -168,3 +168,11 @@ class Application(WriteHook):
 
 def _as_member(target: Target, members: ApplySet, outsiders: Collection[Identity]) -> Target:
     return target if outsiders and target.identity in outsiders else members.membership.label_as_member(target)
+
+
+def _with_missing_as_outsiders(job: Job, whole: Resolved, members: ApplySet) -> Resolved:
+    """Read the objects to patch. One may be missing run after run, so the set's parent must never list its kind."""
+    outcomes = job.engine(whole, members, is_reported=False).read(whole.targets)
+    targets = [each.target if each.error else each.target.with_live(each.live) for each in outcomes]
+    missing = {each.identity for each in targets if each.live is None}
+    return replace(whole, targets=targets, outsiders={*whole.outsiders, *missing})
