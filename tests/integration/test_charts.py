@@ -77,34 +77,33 @@ def test_a_chart_from_a_repository_is_installed_rests_and_is_removed(install, he
     assert actions(removed) == {"password": "deleted", "settings": "deleted", "precious": "skipped"}
 
 
-def test_a_release_is_taken_over_with_no_new_pods_and_no_new_password(
-    install, helm, live, tmp_path, cluster, namespace
-):
+def test_a_release_is_taken_over_with_no_new_pods_and_no_new_password(install, helm, live, tmp_path):
     chart = write_chart(tmp_path / "chart", PASSWORD, SETTINGS, deployment(), service())
     helm("install", "shop", chart, "--set", "data.colour=red")
     before = [live(deployment())["spec"], live(secret("password"))["data"], live(service())["spec"]]
 
     taken = install(chart, {"values": {"data": {"colour": "red"}}})
-    cluster.kubectl("delete", "secret", "-n", namespace, "-l", "owner=helm,name=shop")
     later = install(chart)
 
     assert [live(deployment())["spec"], live(secret("password"))["data"], live(service())["spec"]] == before
     assert {field.split("/")[1] for row in taken["changes"] for field in row["fields"]} == {"metadata"}
     assert (warned(taken), actions(later)) == ("", {"settings": "updated"})
-    assert (live(config_map())["data"], helm("list", "-q")) == ({"text": "last line\n"}, "")
+    assert (live(config_map())["data"], helm("list", "-q")) == ({"text": "last line\n"}, "shop\n")
 
 
-def test_an_object_of_another_release_keeps_that_releases_fields(install, helm, live, tmp_path):
+def test_an_object_of_another_release_is_refused_before_any_write(install, helm, live, cluster, tmp_path):
     helm("install", "other", write_chart(tmp_path / "other", config_map(theirs="1")))
 
-    install(write_chart(tmp_path / "chart", config_map(ours="1")))
+    with cluster.expect_no_writes():
+        refused = install(write_chart(tmp_path / "chart", config_map(ours="1"), service()), fails=True)
 
-    assert live(config_map())["data"] == {"theirs": "1", "ours": "1"}
+    assert (refused["reason"], "the release other" in refused["msg"]) == ("OtherRelease", True)
+    assert live(config_map())["data"] == {"theirs": "1"}
 
 
 def test_a_chart_sees_the_cluster_even_while_its_own_kind_is_new(install, live, cluster, namespace, tmp_path):
     group = f"{namespace}.example.test"
-    cluster.create(at(secret("password", value="old"), namespace))
+    cluster.create(at(secret("password", value="old"), namespace), manager="by-hand")
     facts = config_map(
         own=f'{{{{ .Capabilities.APIVersions.Has "{group}/v1" }}}}',
         gone='{{ .Capabilities.APIVersions.Has "policy/v1beta1" }}',
@@ -113,9 +112,9 @@ def test_a_chart_sees_the_cluster_even_while_its_own_kind_is_new(install, live, 
     )
     chart = write_chart(tmp_path, PASSWORD, facts, gadget(group, size=1), **{"crds/gadget.yaml": gadget_crd(group)})
     with cluster.expect_no_writes():
-        preview = install(chart, check_mode=True)
+        preview = install(chart, adopt_managers=["by-hand"], check_mode=True)
 
-    result = install(chart)
+    result = install(chart, adopt_managers=["by-hand"])
 
     assert (actions(result), result["summary"]) == (actions(preview), preview["summary"])
     version = cluster.request("GET", "/version")["gitVersion"]
@@ -130,7 +129,7 @@ def test_a_secret_that_is_an_install_hook_is_generated_once(install, tmp_path):
 
     first, second = install(chart), install(chart)
 
-    assert actions(first) == {"token": "created", "settings": "created", "test-": "skipped"}
+    assert actions(first) == {"token": "created", "settings": "created"}
     assert second["changed"] is False
 
 
@@ -155,8 +154,8 @@ def test_helm_runs_as_the_tasks_user_with_nothing_secret_in_its_command(
     spy.chmod(0o755)
     monkeypatch.setenv("PATH", f"{spy.parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("HELM_KUBETOKEN", plane.token)
-    token = cluster.account(namespace, "tenant", [rule("get list create patch", "", "configmaps")])
-    chart = write_chart(tmp_path / "chart", PASSWORD)
+    token = cluster.account(namespace, "tenant", [rule("get list create patch", "", "configmaps", "secrets")])
+    chart = write_chart(tmp_path / "chart", PASSWORD.replace('"Secret"', '"Service"'))
 
     result = install(chart, {"values": {"password": SECRET_VALUE}}, host=plane.url, api_key=token, fails=True)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 from collections.abc import Callable
@@ -34,19 +35,30 @@ def one_app(plane: ControlPlane, namespace: str, name: str, place: str) -> str:
 def chart(plane: ControlPlane, major: int) -> dict[str, bool]:
     ours, theirs = f"chart-ours-{major}", f"chart-helm-{major}"
     apps = [one_app(plane, each, "app-{{ . }}", "{{ $.Release.Namespace }}") for each in (ours, theirs)]
-    folder = write_chart(plane.folder / ours, f"{{{{ range until {APPS} }}}}\n---\n{apps[0]}{{{{ end }}}}")
+    # One of the 1,000 objects has the value.
+    app = apps[0].replace("\ndata:\n", "\ndata:\n  round: 'r{{ if not . }}{{ $.Values.round }}{{ end }}'\n", 1)
+    folder = write_chart(plane.folder / ours, f"{{{{ range until {APPS} }}}}\n---\n{app}{{{{ end }}}}")
     helm = helm_folder(major) / "helm"
-    options = {"helm": [{"chart": folder, "release": "shop"}], "namespace": ours, "apply_set": "shop", "prune": True}
-    task = {
-        "steadystate.k8s.converge": options,
-        "environment": {"PATH": f"{helm.parent}{os.pathsep}{os.environ['PATH']}"},
-    }
-    times, writes = lead(
-        f"A chart of 1,000 objects under Helm {major}, nothing to do",
-        lambda: playbook(plane, task),
-        lambda: measure(plane, helm, "upgrade", "--install", "-n", theirs, "shop", folder),
+
+    def own_run(value: int) -> Measurement:
+        entry = {"chart": folder, "release": "shop", "values": {"round": value}}
+        options = {"helm": [entry], "namespace": ours, "apply_set": "shop", "prune": True}
+        environment = {"PATH": f"{helm.parent}{os.pathsep}{os.environ['PATH']}"}
+        return playbook(plane, {"steadystate.k8s.converge": options, "environment": environment})
+
+    def helms_run(value: int) -> Measurement:
+        return measure(plane, helm, "upgrade", "--install", "-n", theirs, "shop", folder, "--set", f"round={value}")
+
+    title = f"A chart of 1,000 objects under Helm {major}"
+    quiet, writes = lead(f"{title}, nothing to do", lambda: own_run(0), lambda: helms_run(0))
+    own_values, helms_values = itertools.count(1), itertools.count(1)
+    changed, more_writes = lead(
+        f"{title}, one value changed", lambda: own_run(next(own_values)), lambda: helms_run(next(helms_values))
     )
-    return {f"a chart: no write, and 2x Helm {major} ({times:.1f}x)": times >= 2 and not writes}
+    return {
+        f"a chart: no write, and 7x Helm {major} ({quiet:.1f}x)": quiet >= 7 and not writes,
+        f"a chart with one value changed: 3x Helm {major} ({changed:.1f}x)": changed >= 3 and more_writes > 0,
+    }
 
 
 def templates(plane: ControlPlane) -> dict[str, bool]:

@@ -94,6 +94,8 @@ class Application(WriteHook):
         """With `return_objects`, return the outcomes with their objects. A release's failed hook holds back its own."""
         job, keep = self._job, self._job.request.return_objects
         due = [each for each in self.targets if not (self._jobs and self._jobs.has_succeeded(each))]
+        if self._whole.resting:
+            due = [each for each in due if each.identity not in self._whole.resting]
         job.report.unchanged(len(self.targets) - len(due))
         self._has_failed_elsewhere = bool(failed_releases)
         for target in (each for each in due if each.release in failed_releases):

@@ -33,6 +33,7 @@ class Resolved:
     gaps: Sequence[str] = ()  # These stop a prune.
     is_incomplete: bool = False  # An object has failed, and is no target.
     outsiders: Collection[Identity] = ()  # targets that do not join the set
+    resting: Collection[Identity] = ()  # targets that count as unchanged, whatever has become of them
     former: Sequence[Target] = ()  # what earlier revisions of the releases had, which may never have joined it
     releases: Collection[str] = ()  # their objects count as the set's own
     prunes_only: Collection[Identity] | None = None  # if the targets are not the whole input

@@ -193,7 +193,8 @@ def _masked_notes(plan: ReleasePlan) -> str:
     revision: Revision = plan.revision
     if not (notes := dig(revision.release, "info", "notes", default="")):
         return ""
-    values = dict(enumerate(_secret_values([revision.release.get("config"), revision.release["chart"].get("values")])))
+    given = _secret_values([revision.release.get("config"), revision.release["chart"].get("values")])
+    values = {str(number): value for number, value in enumerate(given)}
     secrets = [{"apiVersion": "v1", "kind": "Secret", "metadata": {}, "stringData": values}]
     for document in [*plan.documents, *revision.documents(revision.hook_parts)]:
         if kinds.group_kind(document.manifest) == kinds.SECRET:

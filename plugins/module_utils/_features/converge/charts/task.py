@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 from ...._base import kinds
 from ...._base.data import dig
-from ...._base.documents import Document
 from ...._engine import Engine, Identity, Outcome, Report, Target, WriteHook
 from ..job import Job
 from ..request import Input
@@ -31,13 +30,10 @@ class Releases:
         whole = Input()
         normalised = self.job.request.normalised
         for plan in self.plans:
-            wanted: list[Document] = []
             # A hook that an earlier release of the collection applied as a member is not pruned.
-            left_alone = plan.revision.documents(plan.revision.hook_parts)
-            for document in plan.documents:
-                (left_alone if _is_left_alone(plan, document) else wanted).append(document)
-            outsiders = list(map(normalised, plan.crds))
-            whole += Input(list(map(normalised, wanted)), plan.gaps, left_alone, outsiders, may_be_empty=not plan.gaps)
+            hooks = plan.revision.documents(plan.revision.hook_parts)
+            documents, crds = list(map(normalised, plan.documents)), list(map(normalised, plan.crds))
+            whole += Input(documents, plan.gaps, hooks, crds, may_be_empty=not plan.gaps)
         return whole
 
     def adjusted(self, whole: Resolved) -> Resolved:
@@ -64,7 +60,11 @@ class Releases:
 
         former = self._live(self._former()) if self.job.request.prune else []
         names = [plan.name for plan in self.plans]
-        return replace(whole, targets=list(map(adjusted, whole.targets)), former=former, releases=names)
+        unchanged = {plan.name: plan for plan in self.plans if not plan.event}
+        resting = {each.identity for each in whole.targets if _is_resting(each, unchanged.get(each.release))}
+        return replace(
+            whole, targets=list(map(adjusted, whole.targets)), resting=resting, former=former, releases=names
+        )
 
     def guard(self) -> list[WriteHook]:
         revisions = {plan.name: (plan.history, plan.revision.number) for plan in self.plans}
@@ -95,16 +95,14 @@ class Releases:
         return [Target(each.target.resource, each.live, each.live) for each in read if each.live]
 
 
-def _is_left_alone(plan: ReleasePlan, document: Document) -> bool:
-    """In a run that is no upgrade, a Job that removes itself would otherwise run again."""
-    if plan.event:
+def _is_resting(target: Target, plan: ReleasePlan | None) -> bool:
+    """In a run that is no upgrade, what was only for the install stays away, and so does a Job that removes itself."""
+    if not plan:
         return False
-    manifest = document.manifest
-    removes_itself = (
-        kinds.group_kind(manifest) == kinds.JOB and dig(manifest, "spec", "ttlSecondsAfterFinished") is not None
-    )
+    if target.kind == kinds.JOB and dig(target.manifest, "spec", "ttlSecondsAfterFinished") is not None:
+        return True
     only_then = plan.left_as_it_is.only_in_first
-    return removes_itself or (bool(only_then) and written_identity(manifest) in only_then)
+    return bool(only_then and only_then & _as_it_may_be_written(target, plan.history.namespace))
 
 
 def _as_it_may_be_written(target: Target, namespace: str) -> set[Identity]:
