@@ -440,3 +440,10 @@ def test_our_annotations_keep_their_first_format(install, live, namespace, tmp_p
     run = live(config_map("step"))["metadata"]["annotations"]["steadystate.k8s/hook-run"]
     assert run == f"{namespace}/shop/1/{record['uid'][:8]}/pre-install"
     assert live(gadget_crd(group))["metadata"]["annotations"] == {"steadystate.k8s/installed-by": f"{namespace}/shop"}
+
+
+def test_one_object_from_an_earlier_task_does_not_make_a_chart_installed(install, converge, tmp_path):
+    converge(config_map())
+    chart = write_chart(tmp_path, config_map(), service(), secret(a="1"), hook(config_map("step"), "pre-install"))
+
+    assert actions(install(chart))["step"] == "created"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
@@ -16,6 +16,7 @@ from ...._base.names import HELM_RELEASE
 from ...._engine import Engine, Identity, Target
 from ..job import Job
 from ..sources.programs import SourceFailed
+from ..targets.rules import is_skipped
 from .comparison import (
     Disagreement,
     checked,
@@ -98,14 +99,23 @@ class Planner:
     def _first(self, renderer: Renderer) -> ReleasePlan:
         plan = self._changing(renderer.render(1, is_upgrade=False), INSTALL)
         live = self._live_objects(plan.documents)
-        manager = self._job.options.field_manager
-        if not any(is_applied_by(each, manager) and HELM_RELEASE not in annotations_of(each) for each in live.values()):
+        if not self._was_applied_without_record(live):
             return plan
-        # The objects were applied with no record, so the release is installed already.
         time.sleep(1)  # A template may print the time.
         found = disagreement(plan.revision, self._for_comparison(renderer, 2))
         revision = _with_live_values(plan.revision, found, live)
         return replace(self._unchanged(revision, replace(found, only_in_first=set())), is_stored=False)
+
+    def _was_applied_without_record(self, live: Mapping[Identity, Manifest | None]) -> bool:
+        """Whether the chart is installed already. One object that another task has applied does not show that."""
+        manager = self._job.options.field_manager
+        objects = [each for identity, each in live.items() if identity[:2] != kinds.NAMESPACE]
+        ours = [
+            each
+            for each in objects
+            if each and is_applied_by(each, manager) and HELM_RELEASE not in annotations_of(each)
+        ]
+        return bool(ours) and len(ours) * 2 >= len(objects)
 
     def _after(self, last: Record, renderer: Renderer) -> ReleasePlan:
         recorded = last.revision
@@ -207,27 +217,28 @@ class Planner:
         ]
         return ReleasePlan(history, revision, documents, event, is_stored, former=former)
 
-    def _live_objects(self, documents: Sequence[Document]) -> dict[Identity, Manifest]:
-        """Return those that exist, by their identity as it is written."""
+    def _live_objects(self, documents: Sequence[Document]) -> dict[Identity, Manifest | None]:
+        """Return them by their identity as it is written, apart from those that a rule skips."""
         targets = {}
         for manifest in map(checked, documents):
             if resource := self._job.cluster.discovery.find(manifest["apiVersion"], manifest["kind"]):
                 namespace = (dig(manifest, "metadata", "namespace") or self._namespace) if resource.namespaced else None
-                targets[written_identity(manifest)] = Target(resource, with_metadata(manifest, namespace=namespace))
+                if not is_skipped([rule for rule in self._job.request.rules if rule.matches(manifest, namespace)]):
+                    targets[written_identity(manifest)] = Target(resource, with_metadata(manifest, namespace=namespace))
         outcomes = Engine(self._job.cluster, self._job.options).read(list(targets.values()))
-        return {identity: live for identity, target in targets.items() if (live := outcomes.of(target).live)}
+        return {identity: outcomes.of(target).live for identity, target in targets.items()}
 
 
-def _with_live_values(revision: Revision, found: Disagreement, live: dict[Identity, Manifest]) -> Revision:
+def _with_live_values(revision: Revision, found: Disagreement, live: Mapping[Identity, Manifest | None]) -> Revision:
     """Return the revision as it was once rendered, with the random values that are in the cluster."""
 
     def paths_of(manifest: Manifest) -> Sequence[kinds.Path]:
         identity = written_identity(manifest)
-        return found.fields.get(identity, ()) if identity in live else ()
+        return found.fields.get(identity, ()) if live.get(identity) else ()
 
     parts = []
     for part in revision.parts:
         manifests = [checked(each) for each in revision.documents([part])]
-        mended = [with_live_values(each, live.get(written_identity(each), {}), paths_of(each)) for each in manifests]
+        mended = [with_live_values(each, live.get(written_identity(each)) or {}, paths_of(each)) for each in manifests]
         parts.append(part if mended == manifests else part_for(part.template, mended))
     return revision.with_parts(parts)
