@@ -96,7 +96,10 @@ def test_a_set_of_patches_is_quiet_after_another_set_has_let_go_of_the_object(cl
         assert as_set(config_map(shape="round"), state="patched", apply_set="tweaks")["changed"] is False
 
 
-def test_a_set_of_patches_with_a_missing_object_is_quiet_after_a_postponed_prune(plane, cluster, namespace):
+@pytest.mark.parametrize("exists", [False, True], ids=["missing", "another-set's"])
+def test_a_patch_that_does_nothing_is_quiet_after_a_postponed_prune(plane, cluster, namespace, as_set, exists):
+    if exists:
+        as_set(secret(key="a"), apply_set="bank")
     cluster.create(at(config_map(colour="red"), namespace), "someone")
 
     def changes(*patches):
@@ -106,6 +109,6 @@ def test_a_set_of_patches_with_a_missing_object_is_quiet_after_a_postponed_prune
         assert not result.get("failed"), result["msg"]
         return result["changed"]
 
-    missing = secret(key="a")
+    idle = {**secret(), "stringData": {"other": None}}
 
-    assert [changes(config_map(size="large"), missing), changes(missing), changes(missing)] == [True, True, False]
+    assert [changes(config_map(size="large"), idle), changes(idle), changes(idle)] == [True, True, False]

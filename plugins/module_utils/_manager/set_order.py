@@ -35,7 +35,7 @@ def shared_limit(common: Mapping[str, Any], sets: Sequence[Mapping[str, Any]]) -
 def run_sets(sets: Sequence[dict[str, Any]], limit: SharedLimit | None, run: RunSet) -> list[Result]:
     """Return a result for each set that ran. A failure stops the later ones, and then none is pruned."""
     results: list[Result] = []
-    with_leftovers = []
+    with_leftovers = {}
     for index, options in enumerate(sets):
         result = run(options, {"step": Step.UNLESS_IT_DELETES.value} if len(sets) > 1 else None, False)
         findings = result.pop("turn", {})
@@ -47,19 +47,20 @@ def run_sets(sets: Sequence[dict[str, Any]], limit: SharedLimit | None, run: Run
         if result.get("failed"):
             break
         if findings.get("has_leftovers"):
-            with_leftovers.append(index)
-    for index in with_leftovers:
+            with_leftovers[index] = findings
+    for index, findings in with_leftovers.items():
         # A later set may have taken over a kept member, whose kind this set's parent must then cease to list.
         has_later_changes = any(each.get("changed") for each in results[index + 1 :])
         if has_later_changes and not any(each.get("failed") for each in results):
-            results[index] = followed_by(results[index], _pruned(sets[index], [], run))
+            results[index] = followed_by(results[index], _pruned(sets[index], findings, run))
     return results
 
 
-def _pruned(options: Mapping[str, Any], uids: Sequence[str], run: RunSet) -> Result:
-    """Prune these members, and let the set's parent list only where the others are."""
+def _pruned(options: Mapping[str, Any], findings: Mapping[str, Any], run: RunSet) -> Result:
+    """Prune what an earlier call has found, and let the set's parent list only where the others are."""
     rest = {name: value for name, value in options.items() if name not in _ABOUT_INPUT}
-    result = run({**rest, **_NO_INPUT}, {"step": Step.PRUNE.value, "to_prune": uids}, False)
+    turn = {"step": Step.PRUNE.value, "to_prune": findings["to_prune"], "extent": findings["extent"]}
+    result = run({**rest, **_NO_INPUT}, turn, False)
     result.pop("turn", None)
     return result
 
@@ -91,9 +92,9 @@ class _Rounds:
             results[min(results)].update(refusal, changed=results[min(results)]["changed"])
             return list(results.values())
         for index, options in self._sets.items():
-            uids = self._findings[index].get("to_prune", [])
-            if uids or self._findings[index].get("has_leftovers"):
-                pruned = _pruned(options, uids, self._run)
+            findings = self._findings[index]
+            if findings.get("to_prune") or findings.get("has_leftovers"):
+                pruned = _pruned(options, findings, self._run)
                 results[index] = followed_by(results[index], pruned)
                 if pruned.get("failed"):
                     break

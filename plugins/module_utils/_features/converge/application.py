@@ -133,6 +133,9 @@ class Application(WriteHook):
         if not self._pruning:
             return
         self._pruning.has_failures = self.has_failures
+        job.findings.extent = sorted(
+            {(each.resource.api_version, each.resource.kind, each.namespace or "") for each in written}
+        )
         job.findings.has_leftovers = self._pruning.has_leftovers()
         if job.request.turn.step is Step.APPLY:
             job.findings.to_prune = self._pruning.postpone(written)

@@ -73,7 +73,8 @@ def _predictions(given: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _turn(given: Mapping[str, Any]) -> Turn:
-    return Turn(Step(given["step"]), set(map(tuple, given.get("wanted_later", ()))), set(given.get("to_prune", ())))
+    wanted_later = set(map(tuple, given.get("wanted_later", ())))
+    return Turn(Step(given["step"]), wanted_later, set(given.get("to_prune", ())), given.get("extent", ()))
 
 
 def _engine_options(arguments: Arguments) -> Options:

@@ -43,4 +43,9 @@ def prune_postponed(job: Job) -> None:
             *(job.cluster, job.options, job.report, job.engine(Resolved(), members), members, []),
             is_left_alone=lambda member: uid_of(member.manifest) not in job.request.turn.to_prune,
         )
-        pruning.prune([])
+        stand_ins = [
+            Target(resource, resource.blank(namespace or None, ""))
+            for api_version, kind, namespace in job.request.turn.extent
+            if (resource := job.cluster.discovery.find(api_version, kind))
+        ]
+        pruning.prune(stand_ins)

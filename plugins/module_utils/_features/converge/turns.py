@@ -25,6 +25,7 @@ class Turn:
     step: Step = Step.WHOLE
     wanted_later: Collection[Identity] = ()  # by the other sets of the task
     to_prune: Collection[str] = ()  # uids
+    extent: Sequence[Sequence[str]] = ()  # as in Findings
 
 
 @dataclass
@@ -36,6 +37,8 @@ class Findings:
     wanted: Sequence[Identity] = ()
     to_delete: list[Identity] = field(default_factory=list)
     to_prune: Sequence[str] = ()  # uids
+    # Each API version, kind and namespace of the input. The parent lists them, even where a patch has left no mark.
+    extent: Sequence[Sequence[str]] = ()
     has_leftovers: bool = False  # The prune has left members that the input lacks, such as kept ones.
 
 
