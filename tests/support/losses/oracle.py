@@ -7,7 +7,7 @@ from tests.support.losses import manifests
 from tests.support.losses.manifests import IGNORED, fields_of, has_keep, set_label_of
 from tests.support.losses.model import PATCH_SETS
 from tests.support.losses.promises import Promises
-from tests.support.losses.snapshot import CLAIM, Key, owner_uids, pod_of, uid_of
+from tests.support.losses.snapshot import CLAIM, Key, claim_of, owner_uids, pod_of, uid_of
 
 # A StatefulSet is made to let go of its claims before it is deleted.
 _SET_BEFORE_A_DELETE = (("spec", "replicas"), ("spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted"))
@@ -24,10 +24,15 @@ def prediction_problems(predicted, result):
 
 
 def _rows(result):
-    return [
-        (row["action"], str(_key(row)), {name: sorted(row[name]) for name in ("collected", "spared") if row.get(name)})
-        for row in result["changes"]
-    ]
+    """A recreated StatefulSet adopts its pod and claim in its own time, so a later delete may or may not meet them."""
+    recreated = [_key(row) for row in result["changes"] if (row["action"], row["kind"]) == ("recreated", "StatefulSet")]
+    adopted = {str(key) for pod in map(pod_of, recreated) for key in (pod, claim_of(pod))}
+
+    def dependents(row):
+        uncertain = adopted if row["action"] == "deleted" else set()
+        return {"collected": sorted(row.get("collected", [])), "spared": sorted({*row.get("spared", [])} - uncertain)}
+
+    return [(row["action"], str(_key(row)), dependents(row)) for row in result["changes"]]
 
 
 def _key(row):
