@@ -3,13 +3,18 @@ PYTHON ?= python3
 TEST := .venv/test/bin
 WITH_COLLECTION := env PATH="$(CURDIR)/$(TEST):$$PATH" ANSIBLE_COLLECTIONS_PATH="$$($(TEST)/python -m tools.control_plane.checkout)"
 
-.PHONY: demo test lint sanity pytest oldest versions molecule bench shell generate release clean
+.PHONY: demo quick test lint sanity pytest oldest versions molecule bench shell generate release clean
 .SECONDARY:
 
 demo: .venv/demo/ready
 	@.venv/demo/bin/python -m tools.demo $(SCENES)
 
 test: lint sanity molecule oldest pytest
+
+quick: .venv/test/ready
+	$(TEST)/ruff check .
+	$(TEST)/ruff format --check .
+	$(TEST)/pytest -n 2 tests/unit $(ARGS)
 
 lint: .venv/test/ready
 	$(TEST)/ruff check .

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._manager.registry import REGISTRY
 from tests.support import vm_pools
 from tests.support.objects import at, config_map, inference_service, rule, service, service_monitor
 from tests.support.pods import ON, model_pod, workload
@@ -97,3 +98,18 @@ def test_the_example_of_a_new_controller_runs_under_reconcile(playbook, cluster,
     playbook("steadystate.k8s.reconcile", env=environment, variables=settings)
 
     assert (created["data"], cluster.get(address)) == ({"host": f"web.{namespace}.svc"}, None)
+
+
+@pytest.mark.parametrize("name", [entry.name for entry in REGISTRY if entry.name != "converge"])
+def test_with_namespaces_no_controller_reads_a_namespaced_kind_across_the_cluster(run, cluster, namespace, name):
+    options = {
+        "pod_metrics": {"mode": "workloads", "label_selector": "a", "state": "absent"},
+        "spark_executor_metrics": {"ledger": {"namespace": namespace}},
+    }.get(name, {})
+    with cluster.audit() as requests:
+        run(name, namespaces=[namespace], **options)
+
+    namespaced = set(cluster.kubectl("api-resources", "--namespaced", "-o", "name").replace(".", " ").split())
+    reads = [each for each in requests if each.resource in namespaced and each.verb in ("list", "watch")]
+    assert reads
+    assert [each.uri for each in reads if not each.namespace] == []

@@ -158,19 +158,20 @@ class ApplySet:
 
     def update_data(self, changes: Mapping[str, str | None], note: str) -> None:
         """Set or remove keys of `data`. No apply of the parent names them, so none removes them."""
-        write = Write(self._options.field_manager, self._options.dry_run)
         with self._lock:
-            try:
-                if self._parent:
-                    data = {key: value for key, value in {**self.data, **changes}.items() if value is not None}
-                    if write.dry_run:
-                        self._note({**self._parent, "data": data})
-                    else:
-                        self._parent = self._cluster.patch(CONFIG_MAPS, self._parent, {"data": dict(changes)}, write)
-                    self._report.note_side_effect(f"{describe(self._parent)}: {note}.")
-            except ApiError as error:
-                if error.code != 404:  # The parent may have gone with its namespace.
-                    raise
+            if not (parent := self._parent):
+                return
+            if self._options.dry_run:
+                data = {key: value for key, value in {**self.data, **changes}.items() if value is not None}
+                self._note({**parent, "data": data})
+            else:
+                patch = {"data": dict(changes)}
+                outcome = Engine(self._cluster, self._options).edit(CONFIG_MAPS, parent, lambda live: patch)
+                if outcome.error:
+                    raise outcome.error
+                self._parent = outcome.live  # It may have gone with its namespace.
+            if self._parent:
+                self._report.note_side_effect(f"{describe(parent)}: {note}.")
 
     def served_resources(self) -> list[Resource]:
         """Return the kinds that the set had when the run began, apart from those whose API is down."""
