@@ -86,14 +86,15 @@ def test_a_set_of_patches_is_quiet_while_an_object_is_missing(cluster, as_set, p
         assert as_set(config_map(), state="patched", prune=prune)["changed"] is False
 
 
-def test_a_set_of_patches_is_quiet_after_another_set_has_let_go_of_the_object(cluster, namespace, as_set):
+@pytest.mark.parametrize("shape", ["round", None], ids=["adds-a-key", "does-nothing"])
+def test_a_set_of_patches_is_quiet_after_another_set_has_let_go_of_the_object(cluster, namespace, as_set, shape):
     cluster.create(at(config_map(colour="red"), namespace), "someone")
     as_set(config_map(size="large"))
-    as_set(config_map(shape="round"), state="patched", apply_set="tweaks")
+    as_set(config_map(shape=shape), state="patched", apply_set="tweaks")
     as_set(allow_empty=True)
 
     with cluster.expect_no_writes():
-        assert as_set(config_map(shape="round"), state="patched", apply_set="tweaks")["changed"] is False
+        assert as_set(config_map(shape=shape), state="patched", apply_set="tweaks")["changed"] is False
 
 
 @pytest.mark.parametrize("exists", [False, True], ids=["missing", "another-set's"])

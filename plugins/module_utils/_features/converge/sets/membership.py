@@ -146,7 +146,9 @@ class _MemberPolicy(PolicyWrapper):
         if membership.options.patch_only and holder != membership.set_id and not is_unclaimed:
             # A patch must not change whose member an object is. Its record of additions marks the object instead, also
             # once the other set has let go.
-            return with_marks(manifest, {at: value for at, value in marks_of(manifest).items() if at[0] != "labels"})
+            marks = {at: value for at, value in marks_of(manifest).items() if at[0] != "labels"}
+            record = annotations_of(live).get(membership.record_key, "{}")
+            return with_annotations(with_marks(manifest, marks), {membership.record_key: record})
         share = membership.share(manifest, live, self._options_for(membership.options, live))
         if share == WHOLE:
             return manifest
