@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.objects import at, config_map, kept, owned_by, secret, widget
+from tests.support.objects import at, config_map, gadget, gadget_crd, kept, owned_by, secret, widget
 from tests.support.running import actions, row_of
 from tests.support.sets_in_process import converge_sets
 
@@ -113,3 +113,12 @@ def test_a_patch_that_does_nothing_is_quiet_after_a_postponed_prune(plane, clust
     idle = {**secret(), "stringData": {"other": None}}
 
     assert [changes(config_map(size="large"), idle), changes(idle), changes(idle)] == [True, True, False]
+
+
+def test_a_set_is_gone_once_its_kept_member_has_gone_with_its_crd(cluster, namespace, as_set):
+    group = f"{namespace}.example.test"
+    as_set(gadget_crd(group), kept(gadget(group)))
+
+    as_set(gadget_crd(group), state="absent", delete_contents=True)
+
+    assert cluster.get(at(config_map("steadystate-set-shop"), namespace)) is None

@@ -147,8 +147,8 @@ class _MemberPolicy(PolicyWrapper):
             # A patch must not change whose member an object is. Its record of additions marks the object instead, also
             # once the other set has let go.
             marks = {at: value for at, value in marks_of(manifest).items() if at[0] != "labels"}
-            record = annotations_of(live).get(membership.record_key, "{}")
-            return with_annotations(with_marks(manifest, marks), {membership.record_key: record})
+            so_far = annotations_of(live).get(membership.record_key, "{}")
+            return with_annotations(with_marks(manifest, marks), {membership.record_key: so_far})
         share = membership.share(manifest, live, self._options_for(membership.options, live))
         if share == WHOLE:
             return manifest

@@ -65,6 +65,7 @@ class Pruning:
     has_failures: bool = False  # of the whole task
     failures: list[Outcome] = field(default_factory=list)  # of the prune itself
     _gone: set[Identity] = field(default_factory=set)
+    _deleted: set[Identity] = field(default_factory=set)  # those of the gone that were not merely taken back
     _fates: list[tuple[Target, Fate]] | None = None
     _error: SteadyStateError | None = None  # why the members could not be listed
     _pruned: set[Identity] = field(default_factory=set)
@@ -135,6 +136,7 @@ class Pruning:
         self.failures += [each for each in outcomes if each.error]
         self.has_failures = self.has_failures or bool(self.failures)
         self._gone.update(each.target.identity for each in outcomes if each.is_written)
+        self._deleted.update(each.target.identity for each in outcomes if each.action is Action.DELETED)
 
     def _remove(self, named: Sequence[tuple[Target, Fate]]) -> None:
         def among_named(*fates: Fate) -> list[Target]:
@@ -173,12 +175,20 @@ class Pruning:
         judged = [(each, fate) for each, fate in [*named, *(self._fates or [])] if each.live]
         # Check mode has deleted nothing, so it must be told which members a real run would no longer find.
         gone = {uid_of(each.live or {}) for each, fate in judged if each.identity in self._gone}
+        inside = {uid_of(each.live or {}) for each, fate in judged if self._has_gone_with_its_container(each)}
+        judged = [(each, fate) for each, fate in judged if uid_of(each.live or {}) not in inside]
         staying = [
             each
             for each, fate in judged
             if fate not in _ON_THEIR_WAY_OUT and self.members.membership.appliers(each.live or {})
         ]
-        self.members.narrow([*present, *staying], gone if self.options.dry_run else (), self.engine, delete_parent)
+        unlisted = gone | inside if self.options.dry_run else inside
+        self.members.narrow([*present, *staying], unlisted, self.engine, delete_parent)
+
+    def _has_gone_with_its_container(self, member: Target) -> bool:
+        """Even a kept member does, under delete_contents."""
+        crd = (*kinds.CRD, "", f"{member.resource.plural}.{member.resource.group}")
+        return not self._deleted.isdisjoint([crd, (*kinds.NAMESPACE, "", member.namespace or "")])
 
     def _with_fate(self, *fates: Fate) -> list[Target]:
         """Return those of the members outside the input. They are listed when first asked for."""
