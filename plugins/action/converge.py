@@ -17,6 +17,7 @@ from ..plugin_utils.bytecode import cached_bytecode
 with cached_bytecode():
     from ..module_utils._base.documents import Document, find_templates, read_text
     from ..module_utils._base.errors import InputError
+    from ..module_utils._features.converge.charts.fetching import packed
     from ..module_utils._features.converge.sources.inputs import Sources
     from ..module_utils._features.converge.targets.helm_annotations import is_skipped_hook
     from ..module_utils._features.converge.targets.manifests import normalise
@@ -118,22 +119,22 @@ class ActionModule(ClusterAction):
 
     def for_another_process(self, arguments: dict[str, Any], warnings: list[str]) -> dict[str, Any]:
         sources = Sources.parse(self.module.validated(arguments))
-        if sources.charts and self._connection.transport != "local":
-            raise InputError(
-                "helm runs on the controller, and must see the cluster from there. Add delegate_to: localhost."
-            )
         rest = {name: value for name, value in arguments.items() if name not in ("src", "template", "kustomize")}
         if self._mode().settings_only:
             return {**rest, "definition": []}
         with self._as_a_local_module():
             documents, gaps = sources.load(warnings.append, self.read_file, dict(os.environ))
-        values_files = [path for chart in sources.charts for path in chart.values_files]
+        files = [path for chart in sources.charts for path in (*chart.values_files, chart.ca_file) if path]
+        contents = {path: read_text(Path(path), self.read_file) for path in files}
+        if self._connection.transport != "local":
+            local = [chart.chart for chart in sources.charts if not chart.repo and os.path.isabs(chart.chart)]
+            contents.update({path: packed(Path(path)) for path in local})
         return {
             **rest,
             # Checked here too, where an error can still name the file.
             "definition": [json.dumps(_checked(each)) for each in documents],
             "src_gaps": gaps,
-            "contents": {path: read_text(Path(path), self.read_file) for path in values_files},
+            "contents": contents,
         }
 
     def _show_changes(self, result: dict[str, Any]) -> None:
@@ -149,12 +150,15 @@ class ActionModule(ClusterAction):
         found = dict(chart)
         if chart.get("values_files"):
             found["values_files"] = self._find_all(chart["values_files"], f"{option}.values_files")
+        if chart.get("ca_file"):
+            [found["ca_file"]] = self._find_all(str(chart["ca_file"]), f"{option}.ca_file")
         name = chart.get("chart")
+        needs_chart = chart.get("revision") is None and self._task.args.get("state") != "absent"
         if isinstance(name, str) and not chart.get("repo") and "://" not in name:
             try:
                 [found["chart"]] = self._find_all(name, f"{option}.chart")
             except InputError:
-                if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):  # the form repository/chart
+                if needs_chart and not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):  # the form repository/chart
                     raise
         return found
 

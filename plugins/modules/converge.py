@@ -34,7 +34,7 @@ options:
     elements: path
     version_added: 0.2.0
   kustomize:
-    description: Folders on the controller, built by C(kustomize), or else by C(kubectl kustomize).
+    description: Folders on the controller, built by C(kustomize), or else by C(kubectl kustomize). Their C(helmCharts) are built too.
     type: list
     elements: path
     version_added: 0.2.0
@@ -66,6 +66,33 @@ options:
         description: Files of values, which may be encrypted with Ansible Vault. A later one wins.
         type: list
         elements: path
+      patches:
+        description: Changes to what the chart renders, hooks included, as in a kustomization. They need C(kustomize) or C(kubectl).
+        type: list
+        elements: dict
+        version_added: 0.3.0
+        suboptions:
+          patch:
+            description: A strategic merge patch or a JSON patch, as data or as YAML text.
+            type: raw
+            required: true
+          target:
+            description:
+              - Which objects to patch, by C(group), C(version), C(kind), C(name), C(namespace), C(labelSelector) and C(annotationSelector).
+              - Without it, a strategic merge patch goes by its own kind and name.
+            type: dict
+      username:
+        description: The user of a private repository or an OCI registry.
+        type: str
+        version_added: 0.3.0
+      password:
+        description: That user's password.
+        type: str
+        version_added: 0.3.0
+      ca_file:
+        description: The CA certificate of the repository or registry, as a file on the controller.
+        type: path
+        version_added: 0.3.0
       force_upgrade:
         description: Whether to make a new revision even if the chart and its values have not changed.
         type: bool

@@ -54,3 +54,13 @@ def serving(folder):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+def pass_as_administrator(proxy, plane):
+    """Helm sends no credentials over plain HTTP, which the proxy speaks. Call this after injecting the faults."""
+
+    def forward(exchange):
+        exchange.headers["Authorization"] = f"Bearer {plane.token}"
+        exchange.forward()
+
+    proxy.inject(forward, lambda exchange: "Authorization" not in exchange.headers, times=10**9)

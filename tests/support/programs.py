@@ -4,12 +4,12 @@ import subprocess
 
 import pytest
 
-from tools.control_plane.victoriametrics import find_programs
+from tools.control_plane.debian_programs import find_programs
 
 FOLDER = find_programs()
 VERSIONS = ["1.112.0", "0.28.1"]
 needs_programs = pytest.mark.skipif(
-    FOLDER is None, reason="the VictoriaMetrics programs are absent: python -m tools.control_plane.victoriametrics"
+    FOLDER is None, reason="the VictoriaMetrics programs are absent: python -m tools.control_plane.debian_programs"
 )
 _COMMANDS = {
     "VMAgent": ["vmagent", "-promscrape.config={}", "-promscrape.config.dryRun"],

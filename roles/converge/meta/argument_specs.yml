@@ -25,7 +25,8 @@ argument_specs:
         default: []
       converge_kustomize:
         description:
-          - Folders on the controller, built by C(kustomize), or else by C(kubectl kustomize).
+          - Folders on the controller, built by C(kustomize), or else by C(kubectl kustomize). Their C(helmCharts) are built
+            too.
         type: list
         elements: str
         default: []

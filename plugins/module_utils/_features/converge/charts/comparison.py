@@ -8,14 +8,14 @@ from dataclasses import dataclass, field
 from typing import Dict, Tuple
 
 from ...._base import kinds
-from ...._base.data import Manifest, dig
+from ...._base.data import Manifest
 from ...._base.documents import Document
 from ...._base.fields.compare import differences
 from ...._base.fields.ignored_fields import values_at
 from ...._engine import Identity
 from ..targets.manifests import normalise
 from ..targets.nulls import without_idle_nulls
-from .revision import Part, Revision
+from .revision import Part, Revision, written_identity
 
 # By identity, with the namespace as the template wrote it: the template's name and the manifest.
 Objects = Dict[Identity, Tuple[str, Manifest]]
@@ -26,11 +26,6 @@ class Disagreement:
     fields: dict[Identity, list[kinds.Path]] = field(default_factory=dict)  # where the first has a value
     only_in_first: set[Identity] = field(default_factory=set)
     has_additions: bool = False  # A template gives the second more objects.
-
-
-def written_identity(manifest: Manifest) -> Identity:
-    namespace, name = (str(dig(manifest, "metadata", key, default="")) for key in ("namespace", "name"))
-    return (*kinds.group_kind(manifest), namespace, name)
 
 
 def parts_not_in(other: Revision, revision: Revision) -> list[Part]:

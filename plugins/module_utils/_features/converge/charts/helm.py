@@ -28,7 +28,9 @@ from .chart_files import asks_about, read_chart
 from .down_apis import down_apis
 from .fetching import fetched
 from .helm_errors import fetching_error, rendering_error
+from .helm_process import run_helm
 from .options import Chart
+from .patches import patched
 from .revision import Revision, parts_of
 
 _ADVICE = "Install Helm 3.13 or later there, as https://helm.sh/docs/intro/install/ describes."
@@ -54,9 +56,16 @@ class Helm(ExitStack):
     """Making one finds the program and reads the files of values. Use it in a `with` block."""
 
     def __init__(
-        self, charts: Sequence[Chart], environ: Mapping[str, str], read: Callable[[str], str], size: InputSize
+        self,
+        charts: Sequence[Chart],
+        environ: Mapping[str, str],
+        read: Callable[[str], str],
+        size: InputSize,
+        sent: Mapping[str, str],
     ) -> None:
+        """`sent` has the files that the controller has read, by their paths there."""
         super().__init__()
+        self._sent = sent
         self.charts = charts
         self.size = size
         self._environ = {name: value for name, value in environ.items() if not name.startswith(_OVERRIDING_VARIABLES)}
@@ -65,14 +74,21 @@ class Helm(ExitStack):
         self._renderers: dict[str, Renderer] = {}
 
     def without_charts(self) -> Helm:
-        return Helm([], self._environ, str, self.size)
+        return Helm([], self._environ, str, self.size, {})
 
     def renderer(self, chart: Chart, cluster: Cluster, namespace: str) -> Renderer:
         if chart.release not in self._renderers:
             # The folder holds Helm's cache of discovery, and perhaps the chart. Nothing in it is secret.
             folder = self.enter_context(tempfile.TemporaryDirectory(prefix="steadystate-helm-", dir=cluster.run_folder))
             self._renderers[chart.release] = Renderer(
-                self._program, self._environ, chart, self._values[chart.release], Path(folder), cluster, namespace
+                self._program,
+                self._environ,
+                chart,
+                self._values[chart.release],
+                Path(folder),
+                cluster,
+                namespace,
+                self._sent,
             )
         return self._renderers[chart.release]
 
@@ -88,6 +104,7 @@ class Renderer:
     folder: Path
     cluster: Cluster
     namespace: str
+    sent: Mapping[str, str] = field(repr=False)
     _runs: int = 0
 
     def render(self, number: int, is_upgrade: bool) -> Revision:
@@ -105,7 +122,8 @@ class Renderer:
         release = json.loads(decoded(output[output.index(b'{"name"') :], chart.option, "utf-8"))
         for text in [release.get("manifest", ""), *(hook["manifest"] for hook in release.get("hooks") or [])]:
             check_no_ciphertext(text, chart.option, self._files.items())
-        return Revision({**release, "version": number}, self.digest, chart.option)
+        revision = Revision({**release, "version": number}, self.digest, chart.option)
+        return patched(revision, chart.patches, self.environ, self.folder) if chart.patches else revision
 
     def crd_texts(self, of_every_subchart: bool = False) -> list[Text]:
         """Return the files of crds/. Only Helm knows which subcharts are enabled, and its release does not say."""
@@ -131,14 +149,14 @@ class Renderer:
 
     @cached_property
     def digest(self) -> str:
-        """It stands for what Helm's record leaves out of a chart, which is its subcharts."""
+        """It stands for what Helm's record leaves out of a chart, which is its subcharts and our patches."""
         files = sorted((name, text) for name, text in self._files.items() if name.startswith("charts/"))
-        return hashlib.sha256(json.dumps(files).encode()).hexdigest()[:32]
+        return hashlib.sha256(json.dumps([*files, *self.chart.patches], sort_keys=True).encode()).hexdigest()[:32]
 
     @property
     def has_unrecorded_input(self) -> bool:
         """Whether the rendering can change while all that Helm's own record holds stays the same."""
-        return any(name.startswith("charts/") for name in self._files)
+        return bool(self.chart.patches) or any(name.startswith("charts/") for name in self._files)
 
     def _run(self, verb: Sequence[str], earlier: Sequence[Manifest]) -> bytes:
         chart = self.chart
@@ -177,7 +195,7 @@ class Renderer:
             command += [f"--values={files.path_of(text)}" for text in self.values.texts]
             command += ["--", chart.release, str(self._path)]
             try:
-                return run_program(command, environ, chart.option, explain, self.folder, files.descriptors)
+                return run_helm(command, environ, chart.option, explain, self.folder, files.descriptors)
             except SourceFailed as failure:
                 if any(_UNSERVED_LOOKUP in " ".join(error.split()) for error in errors):
                     raise LookupOfUnservedKind(str(failure)) from None
@@ -197,7 +215,7 @@ class Renderer:
 
     @cached_property
     def _path(self) -> Path:
-        return fetched(self.chart, self.program, self.environ, self.folder)
+        return fetched(self.chart, self.program, self.environ, self.folder, self.sent)
 
     @cached_property
     def _files(self) -> dict[str, str]:

@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...._base.data import plain
+from ...._base.data import Manifest, plain
 from ...._base.errors import InputError
 from ...._base.redaction import shown
+from .patches import parse_patch
 
 _RELEASE = re.compile(r"[a-z0-9]([-a-z0-9.]{0,51}[a-z0-9])?")
 _LOGIN_IN_URL = re.compile(r"://[^/]*@")
@@ -26,6 +27,9 @@ class Chart:
     values: Mapping[str, Any] = field(repr=False)
     force_upgrade: bool = False
     revision: int | None = None
+    patches: Sequence[Manifest] = field(default=(), repr=False)
+    login: tuple[str, str] | None = field(default=None, repr=False)
+    ca_file: str | None = None
 
 
 def parse_charts(entries: Sequence[Mapping[str, Any]], state: str) -> list[Chart]:
@@ -47,6 +51,11 @@ def parse_charts(entries: Sequence[Mapping[str, Any]], state: str) -> list[Chart
                 values=plain(entry["values"] or {}),
                 force_upgrade=bool(entry["force_upgrade"]),
                 revision=entry["revision"],
+                patches=[
+                    parse_patch(each, f"{option}.patches[{at}]") for at, each in enumerate(entry["patches"] or [])
+                ],
+                login=(entry["username"], entry["password"]) if entry["username"] else None,
+                ca_file=entry["ca_file"],
             )
         )
     return charts
@@ -63,6 +72,8 @@ def _check(entry: Mapping[str, Any], option: str, state: str) -> None:
     if entry["revision"] is not None and (entry["revision"] < 1 or state == "patched"):
         raise InputError(f"{option}.revision must be 1 or more, and cannot be combined with state=patched.")
     if any(_LOGIN_IN_URL.search(entry[key] or "") for key in ("chart", "repo")):
-        raise InputError(
-            f"{option}: a login in a URL would show in the list of processes. Use helm repo add or helm registry login."
-        )
+        raise InputError(f"{option}: a login in a URL would show in the list of processes. Use username and password.")
+    if bool(entry["username"]) != bool(entry["password"]):
+        raise InputError(f"{option} needs both username and password, or neither.")
+    if entry["username"] and not (entry["repo"] or (entry["chart"] or "").startswith("oci://")):
+        raise InputError(f"{option}.username needs repo, or a chart that starts with oci://.")

@@ -24,7 +24,6 @@ from .comparison import (
     disagreement,
     objects_in,
     parts_not_in,
-    written_identity,
 )
 from .crds import crds_to_apply
 from .helm import Helm, Renderer
@@ -32,7 +31,18 @@ from .hooks import hook_documents
 from .members import is_applied_by
 from .options import Chart
 from .records import History, Record
-from .revision import DEPLOYED, FAILED, INSTALL, ROLLBACK, UNINSTALLED, UNINSTALLING, UPGRADE, Revision, part_for
+from .revision import (
+    DEPLOYED,
+    FAILED,
+    INSTALL,
+    ROLLBACK,
+    UNINSTALLED,
+    UNINSTALLING,
+    UPGRADE,
+    Revision,
+    part_for,
+    written_identity,
+)
 
 
 @dataclass(frozen=True)

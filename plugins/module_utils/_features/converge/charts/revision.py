@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from ...._base import kinds
 from ...._base.data import Manifest, dig
 from ...._base.documents import Document, InputSize, Text, load
+from ...._engine import Identity
 
 INSTALL, UPGRADE, ROLLBACK, DELETE = "install", "upgrade", "rollback", "delete"
 DEPLOYED, FAILED, SUPERSEDED = "deployed", "failed", "superseded"
@@ -113,6 +114,12 @@ class Revision:
 
 
 _WORKLOADS = {kind for group, kind in kinds.POD_SPECS}
+
+
+def written_identity(manifest: Manifest) -> Identity:
+    """Return it with the namespace as the template wrote it, which may be none."""
+    namespace, name = (str(dig(manifest, "metadata", key, default="")) for key in ("namespace", "name"))
+    return (*kinds.group_kind(manifest), namespace, name)
 
 
 def parts_of(manifest: str) -> list[Part]:

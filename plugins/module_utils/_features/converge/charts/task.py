@@ -12,9 +12,10 @@ from ..job import Job
 from ..request import Input
 from ..resolution import Resolved
 from ..targets.placement import Placement, resolve
-from .comparison import checked, written_identity
+from .comparison import checked
 from .members import ReleaseGuard, refusal_of, with_helms_marks
 from .planning import ReleasePlan
+from .revision import written_identity
 
 
 @dataclass(frozen=True)

@@ -54,4 +54,4 @@ class Sources:
         def read_values(path: str) -> str:
             return self.contents[path] if path in self.contents else read_text(Path(path), read)
 
-        return Helm(self.charts, environ, read_values, self._size)
+        return Helm(self.charts, environ, read_values, self._size, self.contents)

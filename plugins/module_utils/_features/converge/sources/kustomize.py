@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +53,19 @@ _PHRASES = (
     r"failed to run|git fetch|[Rr]epository not found|couldn't find remote ref|no 'git' program on path",
     r"Authentication failed|could not read Username|Could not resolve host|hit \w+ timeout|status code \d+",
     r"connection refused|no such host|URL is a git repository",
+    r"unable to run|is .helm. installed|requires helm V\d|no repo specified for pull|no chart found at",
     *SYNTAX_PHRASES,
 )
+
+
+def build_command(environ: Mapping[str, str]) -> list[str]:
+    program = find_program(["kustomize", "kubectl"], environ, _ADVICE)
+    return [program, "build" if os.path.basename(program) == "kustomize" else "kustomize"]
+
+
+def recognised_in(error: str, names: Iterable[str] = ()) -> str:
+    """Return what may be shown of the program's error."""
+    return only_recognised(error, _PHRASES, set(names))
 
 
 def build(folders: Sequence[str], environ: Mapping[str, str], on_gap: OnGap) -> Iterator[Text]:
@@ -62,12 +73,12 @@ def build(folders: Sequence[str], environ: Mapping[str, str], on_gap: OnGap) -> 
         if not os.path.isdir(given):
             raise InputError(f"kustomize: {shown(given)} is not a folder. Give the one that holds kustomization.yaml.")
         folder = os.path.abspath(given)
-        program = find_program(["kustomize", "kubectl"], environ, _ADVICE)
-        verb = "build" if os.path.basename(program) == "kustomize" else "kustomize"
         origin = f"the kustomization {folder}"
         files = _Files(on_gap)
         files.read_folder(Path(folder))
-        text = decoded(run_program([program, verb, folder], environ, origin, files.explain), origin)
+        text = decoded(
+            run_program([*build_command(environ), "--enable-helm", folder], environ, origin, files.explain), origin
+        )
         check_no_ciphertext(text, origin)  # It may come from a remote base.
         if is_blank(text):
             on_gap(f"{origin} renders nothing")
@@ -103,7 +114,7 @@ class _Files:
                     _documents(text, file)
             except SourceFailed as fault:
                 return f"Error: {fault}"
-        return only_recognised(error, _PHRASES, self._names)
+        return recognised_in(error, self._names)
 
     def _read_entries(self, folder: Path, kustomization: Mapping[str, Any]) -> None:
         """The program ignores the case of a field's name."""

@@ -24,7 +24,7 @@ def find_program(names: Sequence[str], environ: Mapping[str, str], advice: str) 
     """Return the path of the first of these programs that is installed."""
     if found := next(filter(None, (shutil.which(name, path=environ.get("PATH")) for name in names)), None):
         return str(Path(found).absolute())
-    raise InputError(f"The program {names[0]} is not on the controller's PATH. {advice}", Reason.MISSING_PROGRAM)
+    raise InputError(f"The program {names[0]} is not on the PATH. {advice}", Reason.MISSING_PROGRAM)
 
 
 def run_program(

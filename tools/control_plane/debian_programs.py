@@ -1,4 +1,4 @@
-"""Finds the real vmagent, vmalert, vmauth and amtool. Run as a program, it unpacks Debian 13's into the cache.
+"""Finds the real vmagent, vmalert, vmauth, amtool and OCI registry. As a program, it unpacks Debian 13's.
 
 Their packages also run on Debian 12. apt gets a source list and a state of its own, so the machine's stay as they are.
 """
@@ -13,14 +13,14 @@ from pathlib import Path
 
 from .binaries import cache_folder
 
-PROGRAMS = ("vmagent", "vmalert", "vmauth", "amtool")
-_PACKAGES = ("victoria-metrics", "prometheus-alertmanager")
+PROGRAMS = ("vmagent", "vmalert", "vmauth", "amtool", "docker-registry")
+_PACKAGES = ("victoria-metrics", "prometheus-alertmanager", "docker-registry")
 _SUITE = "trixie"
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
 def _prefix() -> Path:
-    return cache_folder() / f"victoriametrics-{_SUITE}"
+    return cache_folder() / f"debian-{_SUITE}"
 
 
 def find_programs() -> Path | None:
