@@ -8,7 +8,7 @@ short_description: Make the objects and the configuration of a VictoriaMetrics s
 version_added: 0.2.0
 description:
   - Gives the workloads, Services, Secrets and other objects of each parent in the input, and the documents that it would run on.
-    A broken child is left out, and the others go on.
+    A broken selected object is left out, and the others go on.
   - The objects and the documents hold the values of Secrets, so use C(no_log) where the result could be printed.
   - A generated password is new at each call, unless the VMUser's Secret is among the objects.
   - Read rules with the C(file) lookup or from a module's result. In playbook variables Ansible would evaluate their templates.
@@ -21,7 +21,7 @@ extends_documentation_fragment:
 positional: trusted_namespaces
 options:
   _input:
-    description: The parents, their children, and the Namespaces, Secrets, ConfigMaps and StatefulSets that they need. Other kinds are ignored.
+    description: The parents, the objects that they select, and the Namespaces, Secrets, ConfigMaps and StatefulSets that they need. Other kinds are ignored.
     type: list
     elements: dict
     required: true
@@ -60,7 +60,7 @@ _value:
       description: Each parsed document, under the C(KIND/NAMESPACE/NAME/KEY) of the Secret or ConfigMap that holds it.
       type: dict
     problems:
-      description: The faults of the parents and of the children that they select, as for P(steadystate.k8s.victoriametrics_problems#filter).
+      description: The faults of the parents and of the objects that they select, as for P(steadystate.k8s.victoriametrics_problems#filter).
       type: list
       elements: dict
 """

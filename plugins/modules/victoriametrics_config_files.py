@@ -11,8 +11,8 @@ version_added: 0.2.0
 description:
   - Reads objects of the VictoriaMetrics operator or of the Prometheus operator from O(src), with the Secrets and ConfigMaps
     that they name, and writes a folder under O(dest) for each VMAgent, VMSingle, VMAlert, VMAlertmanager and VMAuth.
-  - Children whose kind of parent is not in O(src) get a default parent that selects them all.
-  - A broken child is left out with a warning. A broken parent keeps its files, and fails the task after the others are written.
+  - Selected objects whose kind of parent is not in O(src) get a default parent that selects them all.
+  - A broken selected object is left out with a warning. A broken parent keeps its files, and fails the task after the others are written.
     If a file cannot be parsed, nothing is written.
   - Each file is replaced in one step, and has the mode 0600. Only files that this module wrote are overwritten or deleted.
 author:
@@ -42,7 +42,7 @@ options:
         The documents name TLS files and templates by it.
     type: path
   check_with_programs:
-    description: Whether C(vmalert) and C(amtool) judge the result, where they are on the C(PATH). A child that they refuse is broken.
+    description: Whether C(vmalert) and C(amtool) judge the result, where they are on the C(PATH). A selected object that they refuse is broken.
     type: bool
     default: true
 """
@@ -116,7 +116,7 @@ from typing import Any
 from ..module_utils._base.errors import InputError
 from ..module_utils._features.victoriametrics_stack.core.settings import ALL_NAMESPACES, Settings
 from ..module_utils._features.victoriametrics_stack.offline.files import ConfigFiles
-from ..module_utils._features.victoriametrics_stack.offline.judges import PROGRAMS, Judges
+from ..module_utils._features.victoriametrics_stack.offline.program_validator import PROGRAMS, ProgramValidator
 from ..module_utils._task import Module, Task
 
 _OWN_OPTIONS = ("src", "dest", "installed_at", "check_with_programs")
@@ -132,8 +132,10 @@ def victoriametrics_config_files(task: Task) -> dict[str, Any]:
     options = {name: value for name, value in params.items() if name not in _OWN_OPTIONS}
     settings = Settings.parse({**options, "trusted_namespaces": ALL_NAMESPACES})
     wanted = PROGRAMS.values() if params["check_with_programs"] else ()
-    judges = Judges({name: os.path.abspath(path) for name in wanted if (path := shutil.which(name))}, os.environ)
-    files = ConfigFiles(Path(params["src"]), Path(params["dest"]), installed_at, settings, judges, task.report.warn)
+    validator = ProgramValidator(
+        {name: os.path.abspath(path) for name in wanted if (path := shutil.which(name))}, os.environ
+    )
+    files = ConfigFiles(Path(params["src"]), Path(params["dest"]), installed_at, settings, validator, task.report.warn)
     changes = files.update(task.read_file, task.check_mode)
     for change in changes:
         task.report.note_side_effect(str(change.path))

@@ -6,8 +6,8 @@ import json
 import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.stack import (
-    CHILDREN,
     PARENTS,
+    SELECTED_KINDS,
 )
 from tests.support.daemon import Daemon, review_of
 from tests.support.daemon_runs import settings_file
@@ -50,7 +50,7 @@ def registered(plane, cluster, namespace):
 
 def test_the_configuration_names_every_kind_that_is_validated():
     assert set(SHIPPED["webhooks"][0]["rules"][0]["resources"]) == {
-        f"{kind.lower()}s" for kind in (*PARENTS, *CHILDREN)
+        f"{kind.lower()}s" for kind in (*PARENTS, *SELECTED_KINDS)
     }
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.controller import (
     progress,
-    showing,
+    secret_masking,
 )
 
 NOW = datetime(2030, 1, 1, 0, 1, tzinfo=timezone.utc)
@@ -102,4 +102,4 @@ def test_no_serving_pod_goes_beyond_the_allowance(seed):
 def test_a_credential_is_masked_and_nothing_else(line):
     others = '\n- -remoteWrite.basicAuth.passwordFile=/etc/a\n"key": "a"\n'
 
-    assert showing.MASKING.text(line.format("a:b") + others) == line.format("********") + others
+    assert secret_masking.MASKING.text(line.format("a:b") + others) == line.format("********") + others

@@ -303,13 +303,13 @@ def test_a_child_that_two_parents_select_has_its_problem_once():
 
 
 def status_after(before, verdicts, generation=1, undecided=(), now="then"):
-    child = objects.Resource({**vmrule(metadata={"generation": generation}), "status": before})
+    child = objects.KubeObject({**vmrule(metadata={"generation": generation}), "status": before})
     problems = {name: [objects.Problem("", "", "", "", msg)] if msg else [] for name, msg in verdicts.items()}
-    return status.child_status(child, problems, undecided, now)
+    return status.selected_status(child, problems, undecided, now)
 
 
 def test_each_parent_keeps_one_condition_in_a_childs_status():
-    one, two = (status.condition_type(objects.Resource(parent("VMAlert", key=f"mon/{name}"))) for name in "ab")
+    one, two = (status.condition_type(objects.KubeObject(parent("VMAlert", key=f"mon/{name}"))) for name in "ab")
 
     first = status_after(None, {one: None})
     edited = status_after(first, {one: None}, generation=2, now="now")

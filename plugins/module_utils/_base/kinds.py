@@ -18,13 +18,13 @@ PROJECT = ("project.openshift.io", "Project")  # OpenShift's view of a Namespace
 SECRET = ("", "Secret")
 CONFIG_MAP = ("", "ConfigMap")
 SERVICE = ("", "Service")
-CLAIM = ("", "PersistentVolumeClaim")
+PVC = ("", "PersistentVolumeClaim")
 POD = ("", "Pod")
 JOB = ("batch", "Job")
 STATEFUL_SET = ("apps", "StatefulSet")
 
 # Deleting one of these takes data with it, so neither prune nor recreate ever does.
-NEVER_AUTO_DELETED = {CRD, NAMESPACE, PROJECT, ("", "PersistentVolume"), CLAIM}
+NEVER_AUTO_DELETED = {CRD, NAMESPACE, PROJECT, ("", "PersistentVolume"), PVC}
 
 # The server checks some objects against others as it admits them, and pods start sooner when their inputs are there.
 FIRST_WAVE = 0

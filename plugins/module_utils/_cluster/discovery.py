@@ -47,7 +47,7 @@ NAMESPACES = Resource("v1", "Namespace", "namespaces", namespaced=False, has_sta
 PODS = Resource("v1", "Pod", "pods", namespaced=True, has_status=True)
 SECRETS = Resource("v1", "Secret", "secrets", namespaced=True)
 EVENTS = Resource("v1", "Event", "events", namespaced=True)
-CLAIMS = Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims", namespaced=True, has_status=True)
+PVCS = Resource("v1", "PersistentVolumeClaim", "persistentvolumeclaims", namespaced=True, has_status=True)
 VOLUMES = Resource("v1", "PersistentVolume", "persistentvolumes", namespaced=False, has_status=True)
 STORAGE_CLASSES = Resource("storage.k8s.io/v1", "StorageClass", "storageclasses", namespaced=False)
 CRDS = Resource(

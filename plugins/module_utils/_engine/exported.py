@@ -20,7 +20,7 @@ _ANNOTATIONS: dict[kinds.GroupKind, tuple[str, ...]] = {
     kinds.JOB: ("batch.kubernetes.io/job-tracking",),
     # If a new PersistentVolumeClaim has bind-completed and its volume does not exist, it becomes Lost instead of being
     # provisioned.
-    kinds.CLAIM: (
+    kinds.PVC: (
         "pv.kubernetes.io/bind-completed",
         "pv.kubernetes.io/bound-by-controller",
         "volume.kubernetes.io/storage-provisioner",

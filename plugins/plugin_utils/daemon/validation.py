@@ -8,7 +8,7 @@ from ...module_utils._base.reasons import Reason
 from ...module_utils._features.victoriametrics_stack.core.objects import GROUP, as_plain
 from ...module_utils._features.victoriametrics_stack.core.scope import Run
 from ...module_utils._features.victoriametrics_stack.core.settings import Settings
-from ...module_utils._features.victoriametrics_stack.stack import CHILDREN, PARENTS, problems_of
+from ...module_utils._features.victoriametrics_stack.stack import PARENTS, SELECTED_KINDS, problems_of
 from .admission import request_in, response_to
 
 PATH = "/validate-victoriametrics"
@@ -39,7 +39,7 @@ def _sets_a_spec(request: Manifest) -> bool:
     manifest, old = request.get("object"), request.get("oldObject")
     if not isinstance(manifest, dict):
         raise InputError("request.object is not an object.")
-    if group_of(manifest) != GROUP or str(manifest.get("kind")) not in (*PARENTS, *CHILDREN):
+    if group_of(manifest) != GROUP or str(manifest.get("kind")) not in (*PARENTS, *SELECTED_KINDS):
         return False
     is_unchanged = isinstance(old, dict) and old.get("spec") == manifest.get("spec")
     return not is_unchanged and not dig(manifest, "metadata", "deletionTimestamp")

@@ -34,20 +34,21 @@ argument_specs:
         default: 120
       victoriametrics_stack_allow_skip_validation:
         description:
-          - Whether a child's annotation C(operator.victoriametrics.com/skip-validation) turns off the checks of its expressions,
-            series selectors, templates and regular expressions. It never turns off another check.
+          - Whether a selected object's annotation C(operator.victoriametrics.com/skip-validation) turns off the checks of
+            its expressions, series selectors, templates and regular expressions. It never turns off another check.
         type: bool
         default: false
       victoriametrics_stack_program_version:
         description:
-          - The versions of the programs that will read the result. A child that needs a newer one is then broken.
+          - The versions of the programs that will read the result. A selected object that needs a newer one is then broken.
           - Give one version as text, a list, or a mapping with the keys C(vmagent), C(vmalert), C(vmauth) and C(alertmanager).
             Outside a mapping, 1.x is taken for VictoriaMetrics and 0.x for Alertmanager.
           - An enterprise build's version ends in V(-enterprise).
         type: raw
       victoriametrics_stack_allowed_env_placeholders:
         description:
-          - The environment variables of the program that a child may name as C(%{NAME}). Any other stays plain text.
+          - The environment variables of the program that a selected object may name as C(%{NAME}). Any other stays plain
+            text.
         type: list
         elements: str
         default: []
@@ -63,8 +64,8 @@ argument_specs:
         default: false
       victoriametrics_stack_trusted_namespaces:
         description:
-          - The namespaces whose parents may select children and discover targets in others, and may set C(externalIPs). V(*)
-            means all.
+          - The namespaces whose parents may select selected objects and discover targets in others, and may set C(externalIPs).
+            V(*) means all.
         type: list
         elements: str
         default: []

@@ -11,7 +11,7 @@ from ..._base.fields.managed_fields import appliers_of_label
 from ..._base.names import PART_OF, SHARE
 from ..._base.reasons import Reason
 from ..._cluster.client import Cluster
-from ..._cluster.discovery import CLAIMS, CONFIG_MAPS, SECRETS, Resource
+from ..._cluster.discovery import CONFIG_MAPS, PVCS, SECRETS, Resource
 from ..._cluster.errors import ApiError
 from ..crds import served_by
 from ..model import Holdings, Target
@@ -20,7 +20,7 @@ from .owner_graph import OwnerGraph
 
 CONTAINERS = (kinds.NAMESPACE, kinds.PROJECT, kinds.CRD)
 # Few users may list every kind. A Namespace whose data cannot be seen is not deleted, though.
-_MUST_BE_SEEN = (SECRETS, CONFIG_MAPS, CLAIMS)
+_MUST_BE_SEEN = (SECRETS, CONFIG_MAPS, PVCS)
 _WAY_OUT = "Delete or move them first, leave it out with a skip rule, or set delete_contents=true."
 
 

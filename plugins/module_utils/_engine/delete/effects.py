@@ -12,7 +12,7 @@ from ..._base.fields.managed_fields import appliers_of_label
 from ..._base.names import PART_OF
 from ..guards import Cause
 from ..model import Identity, Target, keep_annotation
-from .owner_graph import OwnerGraph, is_claim_of
+from .owner_graph import OwnerGraph, is_pvc_of
 
 
 class OwnerLink(NamedTuple):
@@ -66,7 +66,7 @@ def holds_data(live: Manifest) -> bool:
     A PersistentVolumeClaim that a pod controls does not count. It is a generic ephemeral volume, and is meant to be
     deleted with the pod.
     """
-    is_ephemeral = (controller_of(live) or {}).get("kind") == "Pod" and kinds.group_kind(live) == kinds.CLAIM
+    is_ephemeral = (controller_of(live) or {}).get("kind") == "Pod" and kinds.group_kind(live) == kinds.PVC
     return kinds.group_kind(live) in kinds.NEVER_AUTO_DELETED and not is_ephemeral
 
 
@@ -128,19 +128,19 @@ class _DependentsWalk:
         if self._contents:
             return False
         return (
-            self._may_own_unlisted_claims()
+            self._may_own_unlisted_pvcs()
             or self._successor_inherits_data()
             or self._controls_a_staying_dependent(dependents)
         )
 
-    def _may_own_unlisted_claims(self) -> bool:
+    def _may_own_unlisted_pvcs(self) -> bool:
         """Whether the object may own PersistentVolumeClaims that must stay, and that we may not list.
 
         Of Kubernetes' own workloads only a StatefulSet does, and the pods of the others must not be orphaned.
         """
         root = self._planned.live
         kind, namespace = kinds.group_kind(root), root["metadata"].get("namespace")
-        if self._planned.cause is Cause.ABSENT or not self._graph.cannot_see_claims(namespace):
+        if self._planned.cause is Cause.ABSENT or not self._graph.cannot_see_pvcs(namespace):
             return False
         if kind in kinds.POD_SPECS:
             return kind == kinds.STATEFUL_SET
@@ -162,7 +162,7 @@ class _DependentsWalk:
         """
         root = self._planned.live
         return any(
-            uid_of(each.manifest) in self._staying and _controls(root, each) and not is_claim_of(each, root)
+            uid_of(each.manifest) in self._staying and _controls(root, each) and not is_pvc_of(each, root)
             for each in dependents
         )
 
@@ -185,9 +185,9 @@ class _DependentsWalk:
         staying = {uid_of(each.manifest) for each in self._descendants if self._is_protected(each)}
         staying |= self._uids_with_own_delete()
         # The retention policy covers all PersistentVolumeClaims of a StatefulSet. If one must stay, they all do.
-        claims = {uid_of(each.manifest) for each in self._descendants if is_claim_of(each, self._planned.live)}
-        if claims & staying:
-            staying |= claims
+        pvcs = {uid_of(each.manifest) for each in self._descendants if is_pvc_of(each, self._planned.live)}
+        if pvcs & staying:
+            staying |= pvcs
         return self._with_their_controllers(staying)
 
     def _uids_with_own_delete(self) -> set[str]:
@@ -270,7 +270,7 @@ def selector_matches_old_pods(successor: Manifest, stateful_set: Manifest) -> bo
 
 
 def _controls(owner: Manifest, dependent: Target) -> bool:
-    return is_claim_of(dependent, owner) or uid_of(owner) in _controller_uids(dependent)
+    return is_pvc_of(dependent, owner) or uid_of(owner) in _controller_uids(dependent)
 
 
 def _controller_uids(dependent: Target) -> list[str]:
@@ -282,12 +282,12 @@ def _controller_uids(dependent: Target) -> list[str]:
         reference["uid"]
         for reference in owner_references_of(dependent.manifest)
         if reference.get("controller")
-        or (dependent.kind == kinds.CLAIM and _has_stateful_set_claim_name(dependent, reference))
+        or (dependent.kind == kinds.PVC and _has_stateful_set_pvc_name(dependent, reference))
     ]
 
 
-def _has_stateful_set_claim_name(claim: Target, owner: Manifest) -> bool:
-    return owner["kind"] == "StatefulSet" and claim.name.rpartition("-")[0].endswith(f"-{owner['name']}")
+def _has_stateful_set_pvc_name(pvc: Target, owner: Manifest) -> bool:
+    return owner["kind"] == "StatefulSet" and pvc.name.rpartition("-")[0].endswith(f"-{owner['name']}")
 
 
 def _collected_uids(graph: OwnerGraph, deleted: set[str], candidates: Iterable[Target]) -> set[str]:

@@ -22,7 +22,7 @@ from . import sparing
 from .contents import CONTAINERS, Contents
 from .deletion import MOST_LISTED, Deletion, names_of
 from .effects import Effects, PlannedDelete, effects_of
-from .owner_graph import OwnerGraph, OwnerSearch, PredictedReferences, deletes_its_claims, is_claim_of
+from .owner_graph import OwnerGraph, OwnerSearch, PredictedReferences, deletes_its_pvcs, is_pvc_of
 from .pod_usage import PodUsage
 
 
@@ -190,8 +190,8 @@ class Gate:
     def _remove_owner_references(self, deletion: Deletion, write: Write) -> tuple[Deletion, bool]:
         """Return the deletion with the object as it now is, and whether a Background delete has become safe."""
         links = deletion.effects.references_to_remove
-        if deletes_its_claims(deletion.live) and any(is_claim_of(link.dependent, deletion.live) for link in links):
-            if not (live := sparing.retain_claims(self._cluster, self._waiter, deletion.target, write)):
+        if deletes_its_pvcs(deletion.live) and any(is_pvc_of(link.dependent, deletion.live) for link in links):
+            if not (live := sparing.retain_pvcs(self._cluster, self._waiter, deletion.target, write)):
                 return deletion, False
             deletion = _with_live(deletion, live)
         return deletion, all(sparing.remove_owner_reference(self._cluster, link, write) for link in links)

@@ -11,12 +11,12 @@ from ..._base.data import Manifest, dig, group_of, is_terminating, labels_of, ow
 from ..._base.errors import SteadyStateError
 from ..._base.names import PART_OF
 from ..._cluster.client import Cluster
-from ..._cluster.discovery import CLAIMS, CONFIG_MAPS, CRDS, NAMESPACES, SECRETS, VOLUMES, Resource
+from ..._cluster.discovery import CONFIG_MAPS, CRDS, NAMESPACES, PVCS, SECRETS, VOLUMES, Resource
 from ..._cluster.errors import ApiError
 from ..crds import served_by
 from ..model import Target
 
-_ALWAYS_SEARCHED = (CLAIMS, SECRETS, CONFIG_MAPS, NAMESPACES, VOLUMES, CRDS)
+_ALWAYS_SEARCHED = (PVCS, SECRETS, CONFIG_MAPS, NAMESPACES, VOLUMES, CRDS)
 
 
 @dataclass
@@ -36,10 +36,10 @@ class OwnerGraph:
     def dependents_of(self, owner: Manifest) -> list[Target]:
         """Return what the object owns. A StatefulSet also gets the claims that its controller is about to give it."""
         owned = self._dependents.get(uid_of(owner), [])
-        if not deletes_its_claims(owner):
+        if not deletes_its_pvcs(owner):
             return owned
         known = {uid_of(found.manifest) for found in owned}
-        return owned + [found for uid, found in self.objects.items() if uid not in known and is_claim_of(found, owner)]
+        return owned + [found for uid, found in self.objects.items() if uid not in known and is_pvc_of(found, owner)]
 
     def contents_of(self, container: Manifest) -> list[Target]:
         """Return what the server deletes with a Namespace or a CRD, whoever owns it."""
@@ -70,8 +70,8 @@ class OwnerGraph:
             found.identity[1::2] == (CONFIG_MAPS.kind, "kube-root-ca.crt") for found in self.objects.values()
         )
 
-    def cannot_see_claims(self, namespace: str | None) -> bool:
-        return (CLAIMS.kind, namespace) in self.unlisted
+    def cannot_see_pvcs(self, namespace: str | None) -> bool:
+        return (PVCS.kind, namespace) in self.unlisted
 
 
 @dataclass
@@ -172,15 +172,15 @@ class OwnerSearch:
         self._listed.add((resource.group, resource.kind, namespace))
 
 
-def deletes_its_claims(live: Manifest) -> bool:
+def deletes_its_pvcs(live: Manifest) -> bool:
     policy = dig(live, "spec", "persistentVolumeClaimRetentionPolicy", "whenDeleted")
     return kinds.group_kind(live) == kinds.STATEFUL_SET and policy == "Delete"
 
 
-def is_claim_of(found: Target, stateful_set: Manifest) -> bool:
+def is_pvc_of(found: Target, stateful_set: Manifest) -> bool:
     """Whether it is a claim that one of the StatefulSet's templates gives. An object of another kind has none."""
     metadata = stateful_set["metadata"]
-    is_pair = (kinds.group_kind(stateful_set), found.kind) == (kinds.STATEFUL_SET, kinds.CLAIM)
+    is_pair = (kinds.group_kind(stateful_set), found.kind) == (kinds.STATEFUL_SET, kinds.PVC)
     return (
         is_pair
         and found.namespace == metadata["namespace"]

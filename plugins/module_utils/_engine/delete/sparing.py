@@ -38,7 +38,7 @@ def remove_owner_reference(cluster: Cluster, link: OwnerLink, write: Write) -> b
     return True
 
 
-def retain_claims(cluster: Cluster, waiter: Waiter, stateful_set: Target, write: Write) -> Manifest | None:
+def retain_pvcs(cluster: Cluster, waiter: Waiter, stateful_set: Target, write: Write) -> Manifest | None:
     """Set the PersistentVolumeClaim retention policy to Retain. Return the updated StatefulSet, or None on failure."""
     return _patch_and_wait(cluster, waiter, stateful_set, _RETAIN, write, lambda live: True)
 

@@ -52,13 +52,11 @@ class Causes:
             hints += [f"pod {pod['metadata']['name']}: {state.why}" if state else "", self._latest_warning(pod)]
         return "".join(f"; {hint}" for hint in hints if hint)
 
-    def waits_for_first_consumer(self, claim: Manifest) -> bool:
+    def waits_for_first_consumer(self, pvc: Manifest) -> bool:
         """Whether a pending PersistentVolumeClaim gets no volume until a pod uses it."""
-        name = dig(claim, "spec", "storageClassName")
-        is_being_bound = dig(claim, "spec", "volumeName") or "volume.kubernetes.io/selected-node" in annotations_of(
-            claim
-        )
-        if not name or is_being_bound or dig(claim, "status", "phase") != "Pending":
+        name = dig(pvc, "spec", "storageClassName")
+        is_being_bound = dig(pvc, "spec", "volumeName") or "volume.kubernetes.io/selected-node" in annotations_of(pvc)
+        if not name or is_being_bound or dig(pvc, "status", "phase") != "Pending":
             return False
         if name not in self._binding_modes:
             self._binding_modes[name] = None
@@ -67,7 +65,7 @@ class Causes:
         if mode := self._binding_modes[name]:
             return mode == "WaitForFirstConsumer"
         # A Role cannot grant reading a StorageClass, but the volume controller also says it in an event.
-        return any(event.get("reason") == "WaitForFirstConsumer" for event in self._events(claim))
+        return any(event.get("reason") == "WaitForFirstConsumer" for event in self._events(pvc))
 
     def _latest_warning(self, live: Manifest) -> str:
         warnings = [event for event in self._events(live) if event.get("type") == "Warning"]

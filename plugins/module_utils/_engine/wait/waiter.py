@@ -47,8 +47,8 @@ class Waiter:
             if not target.live:
                 return _deleted_while_waiting(target)
             state = pending(target.live, target.wait_for)
-            is_claim = target.kind == kinds.CLAIM and not target.wait_for and not is_terminating(target.live)
-            if state and is_claim and self._causes.waits_for_first_consumer(target.live):
+            is_pvc = target.kind == kinds.PVC and not target.wait_for and not is_terminating(target.live)
+            if state and is_pvc and self._causes.waits_for_first_consumer(target.live):
                 return None
             if state and on_pending:
                 on_pending(target, state.why)

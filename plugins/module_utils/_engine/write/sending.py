@@ -51,8 +51,8 @@ class Sender:
                 return
             body = _following(live, body)
         if plan.takeover is not None:
-            claim = {"managedFields": plan.takeover, "resourceVersion": body["metadata"]["resourceVersion"]}
-            body = _following(self.cluster.patch(resource, body, {"metadata": claim}, self.write), body)
+            takeover = {"managedFields": plan.takeover, "resourceVersion": body["metadata"]["resourceVersion"]}
+            body = _following(self.cluster.patch(resource, body, {"metadata": takeover}, self.write), body)
         if plan.emptying:
             yield (live := self.cluster.patch(resource, body, [version_guard(body), *plan.emptying], self.write))
             body = _following(live, body)

@@ -1,7 +1,7 @@
 """The VictoriaMetrics operator's work, as pure functions.
 
-A parent (such as a VMAgent) describes a program, and its children (such as VMServiceScrapes) are what teams write.
-Read it in this order:
+A parent (such as a VMAgent) describes a program, and selects objects (such as VMServiceScrapes) that teams write.
+Its children are the objects that are made for it. Read it in this order:
 
     stack.py        the entry points: every parent's children or configuration, and one object's problems
     core/           objects, field tables, references, selection, admission, YAML, status

@@ -11,7 +11,7 @@ from ..._base.data import Manifest, dig, group_of
 from ..._base.errors import InputError, SteadyStateError
 from ..._base.redaction import shown
 from .alertmanager import generator as alertmanager
-from .core.objects import GROUP, Problem, Resource
+from .core.objects import GROUP, KubeObject, Problem
 from .core.results import Configuration
 from .core.scope import Run, Scope
 from .parents.validation import checked_spec
@@ -29,46 +29,48 @@ class ParentKind(NamedTuple):
     program: str
     generate: Callable[[Scope, Manifest], Configuration]
     tls_folder: str = ""  # in the pod
-    children: tuple[str, ...] = ()
-    validate_child: Callable[[Scope], None] = lambda scope: None
+    selects: tuple[str, ...] = ()
+    validate_selected: Callable[[Scope], None] = lambda scope: None
 
 
 PARENTS = {
     "VMAgent": ParentKind(
-        "vmagent", scrape.generate, "/etc/vmagent-tls/certs", tuple(SCRAPE_KINDS), scrape.validate_child
+        "vmagent", scrape.generate, "/etc/vmagent-tls/certs", tuple(SCRAPE_KINDS), scrape.validate_selected
     ),
-    "VMSingle": ParentKind("vmagent", scrape.generate, "/etc/vm-tls/certs", tuple(SCRAPE_KINDS), scrape.validate_child),
-    "VMAlert": ParentKind("vmalert", rules.generate, "/etc/vmalert-tls/certs", ("VMRule",), rules.validate_child),
+    "VMSingle": ParentKind(
+        "vmagent", scrape.generate, "/etc/vm-tls/certs", tuple(SCRAPE_KINDS), scrape.validate_selected
+    ),
+    "VMAlert": ParentKind("vmalert", rules.generate, "/etc/vmalert-tls/certs", ("VMRule",), rules.validate_selected),
     "VMAlertmanager": ParentKind(
         "alertmanager",
         alertmanager.generate,
         "/etc/alertmanager/tls_assets",
         ("VMAlertmanagerConfig",),
-        alertmanager.validate_child,
+        alertmanager.validate_selected,
     ),
-    "VMAuth": ParentKind("vmauth", vmauth.generate, "/opt/vmauth/config", ("VMUser",), vmauth.validate_child),
+    "VMAuth": ParentKind("vmauth", vmauth.generate, "/opt/vmauth/config", ("VMUser",), vmauth.validate_selected),
     "VMCluster": ParentKind("vmauth", balancer.generate),
     "VLSingle": ParentKind("victoria-logs", lambda parent, spec: Configuration.of(parent, [], [])),
 }
-CHILDREN = {child: parent for parent in PARENTS.values() for child in parent.children}
+SELECTED_KINDS = {kind: parent for parent in PARENTS.values() for kind in parent.selects}
 
 
-def is_active(parent: Resource) -> bool:
+def is_active(parent: KubeObject) -> bool:
     return dig(parent.spec, "paused") is not True and not parent.metadata.get("deletionTimestamp")
 
 
-def children(run: Run, chosen: Iterable[Resource] | None = None) -> list[Children]:
+def children(run: Run, chosen: Iterable[KubeObject] | None = None) -> list[Children]:
     """Return one for each chosen parent. By default those are all that are served and active."""
     if run.source is None:
         return []
     parents = _active_parents(run) if chosen is None else list(chosen)
     overlay = Overlay(run.source)
     run = replace(run, source=overlay)
-    results: dict[Resource, Children] = {}
-    scrapers: dict[Resource, Outline] = {}
+    results: dict[KubeObject, Children] = {}
+    scrapers: dict[KubeObject, Outline] = {}
     for parent in parents:
         outline = _outline(parent, run)
-        if isinstance(outline, Outline) and any(draft.scrapes for draft in outline.drafts):
+        if isinstance(outline, Outline) and any(builder.scrapes for builder in outline.builders):
             scrapers[parent] = outline
         else:
             results[parent] = _children(outline)
@@ -78,7 +80,9 @@ def children(run: Run, chosen: Iterable[Resource] | None = None) -> list[Childre
     return [results[parent] for parent in parents]
 
 
-def _children_of_scrapers(outlines: dict[Resource, Outline], overlay: Overlay, run: Run) -> dict[Resource, Children]:
+def _children_of_scrapers(
+    outlines: dict[KubeObject, Outline], overlay: Overlay, run: Run
+) -> dict[KubeObject, Children]:
     """A parent that scrapes may fail after others have selected its new self-scrape. Those are then rendered again.
 
     The parents with new self-scrapes go first, so that one which keeps failing does not cost each run twice the work.
@@ -88,8 +92,8 @@ def _children_of_scrapers(outlines: dict[Resource, Outline], overlay: Overlay, r
     except SteadyStateError as error:
         return {parent: Children(_unreadable(parent, error)) for parent in outlines}
     queue = deque(sorted(outlines, key=lambda parent: parent not in changing))
-    results: dict[Resource, Children] = {}
-    outdated: dict[Resource, None] = {}
+    results: dict[KubeObject, Children] = {}
+    outdated: dict[KubeObject, None] = {}
     while queue:
         parent = queue.popleft()
         results[parent] = _children(_outline(parent, run) if parent in results else outlines[parent])
@@ -103,7 +107,7 @@ def _children_of_scrapers(outlines: dict[Resource, Outline], overlay: Overlay, r
     return results
 
 
-def _outline(parent: Resource, run: Run) -> Outline | Configuration:
+def _outline(parent: KubeObject, run: Run) -> Outline | Configuration:
     """Return a Configuration only for a parent that has problems."""
     scope, spec = _checked(parent, run)
     try:
@@ -118,15 +122,15 @@ def _children(outline: Outline | Configuration) -> Children:
         return Children(outline)
     scope = outline.parent.scope
     try:
-        result = PARENTS[scope.resource.kind].generate(scope, outline.parent.spec)
+        result = PARENTS[scope.kube_object.kind].generate(scope, outline.parent.spec)
         return Children(result) if result.problems else children_of(outline, result)
     except SteadyStateError as error:
-        return Children(_unreadable(scope.resource, error))
+        return Children(_unreadable(scope.kube_object, error))
 
 
 def without_clashes(results: Sequence[Children]) -> list[Children]:
     """With no cluster to say whose an object is, the oldest parent that wants a name gets it, and the others fail."""
-    taken: dict[tuple[str, str, str], tuple[Resource, Manifest]] = {}
+    taken: dict[tuple[str, str, str], tuple[KubeObject, Manifest]] = {}
     failed = {}
     for result in sorted(results, key=lambda each: (each.configuration.parent.created, each.configuration.parent.key)):
         parent = result.configuration.parent
@@ -148,7 +152,7 @@ def configurations(run: Run) -> list[Configuration]:
     return [configuration(parent, run) for parent in _active_parents(run)]
 
 
-def configuration(parent: Resource, run: Run) -> Configuration:
+def configuration(parent: KubeObject, run: Run) -> Configuration:
     scope, spec = _checked(parent, run)
     if scope.faults or (run.source is None and parent.asks_to_skip_validation):
         return Configuration.of(scope, [], [])
@@ -158,12 +162,12 @@ def configuration(parent: Resource, run: Run) -> Configuration:
         return _unreadable(parent, error)
 
 
-def _active_parents(run: Run) -> list[Resource]:
+def _active_parents(run: Run) -> list[KubeObject]:
     parents = (parent for kind in PARENTS for parent in (run.source.of_kind(kind) if run.source else ()))
     return [parent for parent in parents if run.settings.serves(parent.namespace) and is_active(parent)]
 
 
-def _checked(parent: Resource, run: Run) -> tuple[Scope, Manifest]:
+def _checked(parent: KubeObject, run: Run) -> tuple[Scope, Manifest]:
     kind = PARENTS[parent.kind]
     scope = Scope(parent, run, kind.program)
     spec = checked_spec(scope)
@@ -172,33 +176,35 @@ def _checked(parent: Resource, run: Run) -> tuple[Scope, Manifest]:
     return scope, spec
 
 
-def _unreadable(parent: Resource, error: SteadyStateError) -> Configuration:
-    """Going on without what could not be read would drop a child that is not at fault."""
+def _unreadable(parent: KubeObject, error: SteadyStateError) -> Configuration:
+    """Going on without what could not be read would drop a selected object that is not at fault."""
     return Configuration(parent, [Problem(parent.kind, parent.namespace, parent.name, "", str(error))])
 
 
-def warn_of_retired(resource: Resource, run: Run) -> None:
-    run.warn(f"{resource}: this kind is retired, and is left alone. Use a VLSingle.")
+def warn_of_retired(kube_object: KubeObject, run: Run) -> None:
+    run.warn(f"{kube_object}: this kind is retired, and is left alone. Use a VLSingle.")
 
 
 def problems_of(manifest: Manifest, run: Run) -> list[Problem]:
     """Validate one object alone. The run has no source."""
-    resource = Resource(manifest)
-    if group_of(manifest) != GROUP or resource.kind not in (*PARENTS, *CHILDREN, "VLogs"):
-        kinds = ", ".join([*PARENTS, *CHILDREN])
-        raise InputError(f"{shown(resource.kind)} {resource.key}: only these kinds of {GROUP} are validated: {kinds}.")
-    if resource.kind in PARENTS:
-        return configuration(resource, run).problems
-    if resource.kind == "VLogs":
-        warn_of_retired(resource, run)
+    kube_object = KubeObject(manifest)
+    if group_of(manifest) != GROUP or kube_object.kind not in (*PARENTS, *SELECTED_KINDS, "VLogs"):
+        kinds = ", ".join([*PARENTS, *SELECTED_KINDS])
+        raise InputError(
+            f"{shown(kube_object.kind)} {kube_object.key}: only these kinds of {GROUP} are validated: {kinds}."
+        )
+    if kube_object.kind in PARENTS:
+        return configuration(kube_object, run).problems
+    if kube_object.kind == "VLogs":
+        warn_of_retired(kube_object, run)
         return []
-    kind = CHILDREN[resource.kind]
-    scope = Scope(resource, run, kind.program, is_parent=False)
+    kind = SELECTED_KINDS[kube_object.kind]
+    scope = Scope(kube_object, run, kind.program, is_parent=False)
     if not scope.faults:
-        kind.validate_child(scope)
+        kind.validate_selected(scope)
     return scope.problems
 
 
 def all_problems(results: Iterable[Configuration]) -> list[Problem]:
-    """A child that several parents select has each of its problems once."""
+    """An object that several parents select has each of its problems once."""
     return list(dict.fromkeys(problem for result in results for problem in result.all_problems))

@@ -109,7 +109,9 @@ class Assigner:
             if lease.names(vm):
                 vm = vm if vm.state == "Running" else self._fleet.start(vm)
                 if lease.settle():
-                    self._report.note_side_effect(f"Lease {self._fleet.namespace}/{lease.name}: the claim is settled.")
+                    self._report.note_side_effect(
+                        f"Lease {self._fleet.namespace}/{lease.name}: the assignment is settled."
+                    )
         finally:
             if vm == before:
                 self._report.unchanged()

@@ -60,7 +60,7 @@ def _releases_of(cluster: Cluster, apply_set: ApplySet, namespace: str) -> list[
 def _describe_member(member: Target, causes: Causes) -> dict[str, Any]:
     live = member.manifest
     state = pending(live)
-    if state and member.kind == kinds.CLAIM and not is_terminating(live) and causes.waits_for_first_consumer(live):
+    if state and member.kind == kinds.PVC and not is_terminating(live) and causes.waits_for_first_consumer(live):
         state = None
     row = {"api_version": live["apiVersion"], "kind": live["kind"], "namespace": member.namespace, "name": member.name}
     return {**row, "ready": False, "msg": scrubbed(state.why, live)} if state else {**row, "ready": True}

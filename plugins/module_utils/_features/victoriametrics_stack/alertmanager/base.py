@@ -1,4 +1,4 @@
-"""The configuration that a VMAlertmanager gives, and that its children are added to."""
+"""The configuration that a VMAlertmanager gives, and that its selected objects are added to."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Base(NamedTuple):
         return {interval["name"] for key in _INTERVAL_LISTS for interval in self.shape.get(key, ())}
 
     def check_routes(self, parent: Scope, receivers: Collection[str] = (), intervals: Collection[str] = ()) -> None:
-        """The base's routes may also name these, which the children define."""
+        """The base's routes may also name these, which the selected objects define."""
         if (route := self.shape.get("route")) is None:
             return
         with parent.at(self.field, "route"):

@@ -14,8 +14,8 @@ from ..core.scope import Scope
 from ..core.selectors import select
 from ..languages.queries import matchers_fault
 from .base import Base, read_base
-from .children import SPEC, candidate_of, namespace_matchers
 from .routes import MATCHERS
+from .selected_configs import SPEC, candidate_of, namespace_matchers
 from .server_tables import SERVER_SECTIONS
 
 KEY = "alertmanager.yaml.gz"
@@ -50,10 +50,10 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     if any(map(matchers_fault, namespace_matchers(spec, "x"))):
         parent.refuse("cannot be the label of a matcher.", "enforcedNamespaceLabel")
     base = read_base(parent, spec)
-    children = select(parent, spec, "VMAlertmanagerConfig", "config")
+    selected_objects = select(parent, spec, "VMAlertmanagerConfig", "config")
     if parent.faults:
         return Configuration.of(parent, [], [])
-    name = f"{base_name(parent.resource, spec)}-config"
+    name = f"{base_name(parent.kube_object, spec)}-config"
     writer = parent.run.writer
     sections = [
         Document("Secret", name, key, fields[field], writer.text(fields[field]))
@@ -63,7 +63,7 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
 
     @lru_cache(maxsize=1)
     def document(admitted: tuple[Candidate, ...]) -> Document:
-        if children or "templates" in fields or "tracingConfig" in fields:
+        if selected_objects or "templates" in fields or "tracingConfig" in fields:
             data = _merged(base, admitted, fields, parent)
             return Document("Secret", name, KEY, data, writer.text(data), True)
         if not base.data:
@@ -72,7 +72,9 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
             parent.warn("has no route, and Alertmanager refuses it as it is.", base.field)
         return Document("Secret", name, KEY, base.data, base.text, True)
 
-    candidates = [candidate_of(parent.child(child), spec, base.shape.get("global", {})) for child in children]
+    candidates = [
+        candidate_of(parent.scope_of(selected), spec, base.shape.get("global", {})) for selected in selected_objects
+    ]
     reserved = [
         *(("receivers", each) for each in base.receivers),
         *(("time_intervals", each) for each in base.intervals),
@@ -87,8 +89,8 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     return Configuration.of(parent, [document(tuple(admitted)), *sections], [each.scope for each in candidates])
 
 
-def validate_child(scope: Scope) -> None:
-    SPEC(scope.resource.spec, scope)
+def validate_selected(scope: Scope) -> None:
+    SPEC(scope.kube_object.spec, scope)
 
 
 def _names(admitted: Sequence[Candidate], key: str) -> list[str]:
@@ -113,7 +115,7 @@ def _merged(base: Base, admitted: Sequence[Candidate], fields: Manifest, parent:
 
 
 def _templates(of_base: list[str], references: Sequence[Manifest], parent: Scope) -> list[str]:
-    folder = parent.run.folder_of(parent.resource) if parent.run.folder_of else "/etc/vm"
+    folder = parent.run.folder_of(parent.kube_object) if parent.run.folder_of else "/etc/vm"
     paths = list(of_base)
     for reference in references:
         path = f"{folder}/templates/{reference['name']}/{reference['key']}"

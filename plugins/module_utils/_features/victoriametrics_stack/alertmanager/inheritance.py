@@ -1,4 +1,4 @@
-"""What a child's receivers take from the base's `global`: what they need from it, and what they must not get."""
+"""What selected receivers take from the base's `global`: what they need from it, and what they must not get."""
 
 from __future__ import annotations
 

@@ -30,7 +30,7 @@ from ...._base.field_tables import (
 from ..core.fields import needing
 from ..core.references import FILE, FILLED_SECRET, SECRET, UNREAD, secret_that
 from ..core.scope import Scope
-from ..languages.quantities import alertmanager_duration_fault, go_duration_fault
+from ..languages.durations_and_sizes import alertmanager_duration_fault, go_duration_fault
 from ..languages.templates import read_template
 from ..languages.urls import host_and_port_fault, url_fault
 from .http_tables import HTTP_CONFIG, TLS

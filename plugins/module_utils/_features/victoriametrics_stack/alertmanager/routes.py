@@ -8,7 +8,7 @@ from typing import Any
 from ...._base.data import Manifest
 from ...._base.field_tables import FILLED, FLAG, TEXTS, Table, checked, each, object_of, rows, strictly
 from ..core.scope import Scope
-from ..languages.quantities import alertmanager_duration_fault, alertmanager_period_fault
+from ..languages.durations_and_sizes import alertmanager_duration_fault, alertmanager_period_fault
 from ..languages.queries import matchers_fault
 
 MAX_ROUTE_DEPTH = 32
@@ -41,10 +41,10 @@ _FIELDS: Table = {
     **rows(" ".join(INTERVAL_KEYS), TEXTS),
 }
 _NESTED = {
-    "child": strictly(object_of({**_FIELDS, **rows("routes", _nested("child"))})),
+    "selected": strictly(object_of({**_FIELDS, **rows("routes", _nested("selected"))})),
     "base": object_of({**_FIELDS, **rows("routes", _nested("base"))}, is_partial=True),
 }
-CHILD_ROUTE = object_of({**_FIELDS, **rows("receiver", FILLED), **rows("routes", _nested("child"))}, "receiver")
+SELECTED_ROUTE = object_of({**_FIELDS, **rows("receiver", FILLED), **rows("routes", _nested("selected"))}, "receiver")
 BASE_ROUTE = _NESTED["base"]
 
 

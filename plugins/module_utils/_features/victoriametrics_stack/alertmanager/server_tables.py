@@ -22,7 +22,7 @@ from ...._base.field_tables import (
 )
 from ..core.fields import needing
 from ..core.references import SECRET_AS_FILE
-from ..languages.quantities import alertmanager_duration_fault
+from ..languages.durations_and_sizes import alertmanager_duration_fault
 
 
 def _tls(items: str, table: Table) -> Converter:

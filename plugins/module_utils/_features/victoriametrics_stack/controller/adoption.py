@@ -7,17 +7,17 @@ from dataclasses import replace
 
 from ...._base.data import Manifest, describe, dig, is_terminating, owner_references_of, uid_of, with_metadata
 from ...._cluster.client import Write, version_guard
-from ...._cluster.discovery import CLAIMS, SECRETS, Resource
+from ...._cluster.discovery import PVCS, SECRETS, Resource
 from ...._controller.context import Context
 from ...._engine import Target
-from .family import Family, failure_of
 from .kinds import FIELD_MANAGER
 from .lists import Lists
 from .ownership import FINALIZER, has_finalizer
+from .parent_state import ParentState, failure_of
 from .source import ClusterSource
 
 
-def release_claims(context: Context, family: Family, lists: Lists) -> None:
+def release_pvcs(context: Context, family: ParentState, lists: Lists) -> None:
     """The operator owns a database's claim, and relies on its finalizer to spare it when the parent is deleted."""
     parent = family.parent
     if parent.kind not in ("VMSingle", "VLSingle") or (
@@ -26,20 +26,20 @@ def release_claims(context: Context, family: Family, lists: Lists) -> None:
         return
     uid = uid_of(parent.manifest)
 
-    def without_parent(claim: Manifest) -> list[Manifest]:
-        others = [owner for owner in owner_references_of(claim) if owner["uid"] != uid]
+    def without_parent(pvc: Manifest) -> list[Manifest]:
+        others = [owner for owner in owner_references_of(pvc) if owner["uid"] != uid]
         step = {"op": "add", "path": "/metadata/ownerReferences", "value": others}
-        return [version_guard(claim), step] if others != owner_references_of(claim) else []
+        return [version_guard(pvc), step] if others != owner_references_of(pvc) else []
 
-    claims = dict(lists.named_in(CLAIMS, parent.namespace))
-    claims.update({each.name: each.live for each in family.targets.values() if each.resource == CLAIMS and each.live})
-    for claim in claims.values():
-        if without_parent(claim):
+    pvcs = dict(lists.named_in(PVCS, parent.namespace))
+    pvcs.update({each.name: each.live for each in family.targets.values() if each.resource == PVCS and each.live})
+    for pvc in pvcs.values():
+        if without_parent(pvc):
             family.has_changed = True
-            if not (written := context.edit(CLAIMS, claim, without_parent, FIELD_MANAGER)):
-                raise failure_of(claim, context.report)
+            if not (written := context.edit(PVCS, pvc, without_parent, FIELD_MANAGER)):
+                raise failure_of(pvc, context.report)
             if not context.dry_run:
-                lists.note(CLAIMS, written)
+                lists.note(PVCS, written)
 
 
 def without_finalizer(context: Context, resource: Resource, live: Manifest) -> Manifest:
@@ -53,7 +53,7 @@ def without_finalizer(context: Context, resource: Resource, live: Manifest) -> M
 
     if not has_finalizer(live):
         return live
-    if is_terminating(live) and resource != CLAIMS:  # `edit` leaves such an object alone
+    if is_terminating(live) and resource != PVCS:  # `edit` leaves such an object alone
         context.cluster.patch(resource, live, steps_for(live), Write(FIELD_MANAGER, context.dry_run))
         left = [each for each in live["metadata"]["finalizers"] if each != FINALIZER]
         context.report.changed("updated", live, with_metadata(live, finalizers=left))
@@ -76,7 +76,7 @@ def _as_stored(context: Context, child: Target) -> Manifest:
     return (is_predicted and context.cluster.get_current(child.resource, child.namespace, child.name)) or live
 
 
-def finish(context: Context, source: ClusterSource, family: Family) -> None:
+def finish(context: Context, source: ClusterSource, family: ParentState) -> None:
     """Remove the finalizer from the children, from what the parent selects, and last from the parent."""
     released(context, [each for each in family.targets.values() if each.live])
     family.former = {each.identity: each for each in released(context, family.former.values())}

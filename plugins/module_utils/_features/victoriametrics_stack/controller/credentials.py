@@ -10,7 +10,7 @@ from ...._base.reasons import Reason
 from ...._cluster.discovery import SECRETS
 from ...._controller.context import Context
 from ...._engine import Engine, ObjectPolicy, Report, SkipReason, Target
-from ..core.objects import Resource
+from ..core.objects import KubeObject
 from ..core.scope import Run
 from ..stack import children
 from ..workloads.model import Children
@@ -33,7 +33,7 @@ class _AsItWasRead(ObjectPolicy):
 
 
 def rendered_with_credentials(
-    context: Context, engine: Engine, source: ClusterSource, run: Run, parents: Sequence[Resource]
+    context: Context, engine: Engine, source: ClusterSource, run: Run, parents: Sequence[KubeObject]
 ) -> list[Children]:
     """A Secret that another run wrote meanwhile is read, and one that cannot be written breaks its user alone."""
     done: set[str] = set()

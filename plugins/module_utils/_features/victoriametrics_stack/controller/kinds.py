@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...._cluster.discovery import Resource
 from ...._controller.controller import Permission, Where
 from ..core.objects import GROUP
-from ..stack import CHILDREN, PARENTS
+from ..stack import PARENTS, SELECTED_KINDS
 
 FIELD_MANAGER = "steadystate-victoriametrics-stack"
 CHILD_LABEL = "managed-by=vm-operator"  # every child has it, and so have the pods and their claims
@@ -32,7 +32,7 @@ def api_version_of(kind: str) -> str:
 
 
 _PARENTS = [f"{kind.lower()}s" for kind in PARENTS]
-_SELECTED = [f"{kind.lower()}s" for kind in CHILDREN]
+_SELECTED = [f"{kind.lower()}s" for kind in SELECTED_KINDS]
 _READ = ["get", "list", "watch"]
 _WRITE = ["get", "list", "create", "patch", "delete"]
 _GRANTED = "It grants these to the programs, and so must hold them."

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...._base.data import Manifest, controller_of, dig, labels_of, owner_references_of, uid_of, with_labels
 from ...._base.reasons import Reason
 from ...._engine import SkipReason
-from ..core.objects import Resource
+from ..core.objects import KubeObject
 
 FINALIZER = "apps.victoriametrics.com/finalizer"
 # A parent cannot own what is outside its namespace, so these name it instead.
@@ -25,15 +25,15 @@ class ParentName(NamedTuple):
     name: str
 
     @classmethod
-    def of(cls, parent: Resource) -> ParentName:
+    def of(cls, parent: KubeObject) -> ParentName:
         return cls(parent.kind, parent.namespace, parent.name)
 
 
-def is_outside(child: Manifest, parent: Resource) -> bool:
+def is_outside(child: Manifest, parent: KubeObject) -> bool:
     return bool(dig(child, "metadata", "namespace") != parent.namespace)
 
 
-def marked(child: Manifest, parent: Resource) -> Manifest:
+def marked(child: Manifest, parent: KubeObject) -> Manifest:
     return with_labels(child, dict(zip(PARENT_LABELS, ParentName.of(parent)))) if is_outside(child, parent) else child
 
 
@@ -46,7 +46,7 @@ def controller_uid(live: Manifest) -> str | None:
     return (controller_of(live) or {}).get("uid")
 
 
-def is_child(live: Manifest, parent: Resource) -> bool:
+def is_child(live: Manifest, parent: KubeObject) -> bool:
     """Whether the parent controls the object, or it is a role that we or the operator made for it elsewhere."""
     if not is_outside(live, parent):
         return controller_uid(live) == uid_of(parent.manifest)
@@ -59,7 +59,7 @@ def is_child(live: Manifest, parent: Resource) -> bool:
     return has_labels and str(live["metadata"]["name"]).startswith(f"monitoring:{parent.namespace}:")
 
 
-def may_write(wanted: Manifest, live: Manifest, parent: Resource) -> bool:
+def may_write(wanted: Manifest, live: Manifest, parent: KubeObject) -> bool:
     if live["kind"] == "PersistentVolumeClaim" and not controller_of(live):
         return all(labels_of(live).get(label) == labels_of(wanted).get(label) for label in _SELECTOR_LABELS)
     return is_child(live, parent)

@@ -128,10 +128,10 @@ def _is_current(pod: Manifest, workload: Manifest) -> bool:
         newest = re.search(r'"(\S+)"', condition_of(workload, "Progressing").get("message", ""))
         return not newest or (controller_of(pod) or {}).get("name") == newest[1]
     spec = workload["spec"]
-    claims = {dig(volume, "persistentVolumeClaim", "claimName") for volume in pod["spec"].get("volumes", [])} - {None}
+    pvcs = {dig(volume, "persistentVolumeClaim", "claimName") for volume in pod["spec"].get("volumes", [])} - {None}
     wanted = {f"{each['metadata']['name']}-{pod['metadata']['name']}" for each in spec.get("volumeClaimTemplates", [])}
     # The revision covers the template's own volumes, and an admission webhook may add others.
-    from_templates = {name for name in claims if name.endswith(f"-{pod['metadata']['name']}")} - {
+    from_templates = {name for name in pvcs if name.endswith(f"-{pod['metadata']['name']}")} - {
         dig(volume, "persistentVolumeClaim", "claimName") for volume in spec["template"]["spec"].get("volumes", [])
     }
     return (

@@ -6,15 +6,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from ...._base.data import Manifest, dig, is_object_name, labels_of, owner_references_of
 from ...._base.reasons import Reason
-from ...._cluster.discovery import Resource as ApiResource
+from ...._cluster.discovery import Resource
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
 from ...._engine import Cause, Engine, Holdings, ObjectPolicy, Options, SkipReason, Target, grouped
-from ..core.objects import Resource, is_namespace_name
-from .family import Family, active, failure_of
+from ..core.objects import KubeObject, is_namespace_name
 from .kinds import RBAC_GROUP, WORKLOAD_KINDS
 from .lists import Lists
 from .ownership import ParentName, controller_uid, is_child, marked_parent
+from .parent_state import ParentState, active, failure_of
 from .source import ClusterSource
 
 _CHANGED = SkipReason(Reason.CONFLICT, "It was changed while this run was at work, and stays for the next.", warn=False)
@@ -39,7 +39,7 @@ def _content(live: Manifest) -> tuple[object, ...]:
 class LiveChildren:
     """The children that a run found at its start, by parent."""
 
-    def __init__(self, lists: Lists, resources: Sequence[ApiResource]) -> None:
+    def __init__(self, lists: Lists, resources: Sequence[Resource]) -> None:
         self._by_controller: dict[str, list[Target]] = {}
         self._roles: dict[str, list[Target]] = {}  # by the instance label, since these may have no owner
         for resource in resources:
@@ -50,7 +50,7 @@ class LiveChildren:
                 elif uid := controller_uid(live):
                     self._by_controller.setdefault(uid, []).append(target)
 
-    def of(self, parent: Resource) -> list[Target]:
+    def of(self, parent: KubeObject) -> list[Target]:
         found = [*self._by_controller.get(parent.metadata["uid"], ()), *self._roles.get(parent.name, ())]
         return [each for each in found if is_child(each.manifest, parent)]
 
@@ -64,7 +64,7 @@ class LiveChildren:
         return [role for parent, roles in by_parent.items() if _is_gone(context, source, parent) for role in roles]
 
 
-def unwanted_of(family: Family) -> list[Target]:
+def unwanted_of(family: ParentState) -> list[Target]:
     in_use = {name for workload in family.workloads.values() for name in _named_by(workload.manifest)}
     return [
         each
@@ -73,7 +73,7 @@ def unwanted_of(family: Family) -> list[Target]:
     ]
 
 
-def remove(context: Context, options: Options, families: Sequence[Family], orphaned: Sequence[Target]) -> None:
+def remove(context: Context, options: Options, families: Sequence[ParentState], orphaned: Sequence[Target]) -> None:
     """An old workload serves, with all that it needs, until the one that takes its place is ready."""
     unwanted = {family: unwanted_of(family) for family in active(families) if family.is_applied}
     due = {
@@ -85,7 +85,7 @@ def remove(context: Context, options: Options, families: Sequence[Family], orpha
 
 
 def delete(
-    context: Context, options: Options, due: Mapping[Family, Sequence[Target]], orphaned: Sequence[Target] = ()
+    context: Context, options: Options, due: Mapping[ParentState, Sequence[Target]], orphaned: Sequence[Target] = ()
 ) -> None:
     # Only a StatefulSet can take claims with it, so only for those does the gate look for dependents.
     everything = [*orphaned, *(target for targets in due.values() for target in targets)]

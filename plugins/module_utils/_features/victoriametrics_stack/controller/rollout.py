@@ -19,10 +19,10 @@ from ...._cluster.retry import is_conflict_or_gone
 from ...._controller.context import Context
 from ...._engine import UNREAD, Engine, Target
 from . import progress
-from .family import Family
+from .blockers import Blockers
 from .kinds import FIELD_MANAGER
 from .lists import Lists
-from .obstacles import Obstacles
+from .parent_state import ParentState
 from .progress import Unready
 from .targets import resuming
 
@@ -33,8 +33,8 @@ _WRITE = Write(FIELD_MANAGER)
 class Rollout:
     context: Context
     engine: Engine
-    obstacles: Obstacles
-    family: Family
+    blockers: Blockers
+    family: ParentState
     may_wait: bool
     _stages: list[list[Target]] = field(init=False)  # those that are not known to be ready
     _is_written: bool = False  # of the first of them
@@ -80,7 +80,7 @@ class Rollout:
 
     def _step(self, target: Target, lists: Lists) -> Unready | None:
         if "/spec/replicas" in self.context.report.row_of(target.manifest).get("fields", ()):
-            self.obstacles.remove_autoscalers_of(self.family, target)
+            self.blockers.remove_autoscalers_of(self.family, target)
         live = lists.named_in(target.resource, target.namespace).get(target.name)
         if self.context.dry_run and self.context.report.row_of(target.manifest).get("action"):
             return self._predict(target, lists)
@@ -127,7 +127,7 @@ class Rollout:
 
     def _replace(self, pod: Manifest, honours_budgets: bool) -> None:
         if honours_budgets:
-            self.obstacles.remove_budgets_of(self.family, pod)
+            self.blockers.remove_budgets_of(self.family, pod)
         if not self.context.dry_run:
             self.engine._gate.replace_pod(pod, _WRITE, honours_budgets)
         self._note_replaced(pod)

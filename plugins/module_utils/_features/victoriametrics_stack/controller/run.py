@@ -19,17 +19,19 @@ from ...._engine import Engine, Options
 from ..core.scope import Run
 from ..core.settings import Settings
 from ..stack import PARENTS, all_problems, is_active
-from . import adoption, preparing, showing, statuses
+from . import adoption, statuses
+from . import desired_objects as preparing
+from . import secret_masking as showing
+from .blockers import Blockers
+from .child_objects import Writing
 from .credentials import rendered_with_credentials
-from .family import Family, active
 from .kinds import FIELD_MANAGER, OUTPUT_KINDS, PERMISSIONS, RETIRED_KIND, api_version_of
 from .lists import Lists
-from .obstacles import Obstacles
 from .ownership import FINALIZER, has_finalizer
+from .parent_state import ParentState, active
 from .removal import LiveChildren, remove
 from .source import ClusterSource
 from .waiting import Rollouts
-from .writing import Writing
 
 _REPLACEMENT_SECONDS = 30  # for a deleted StatefulSet or Service to be gone, whatever the run's own limit
 
@@ -77,11 +79,11 @@ def run(context: Context, settings: StackSettings) -> dict[str, Any]:
     preparing.read_unlisted(families, engine, lists, context.report)
     preparing.check(families, found)
 
-    obstacles = Obstacles(context, options, families, settings.adopt)
-    engine = Engine(context.cluster, options, context.report, [obstacles])
+    blockers = Blockers(context, options, families, settings.adopt)
+    engine = Engine(context.cluster, options, context.report, [blockers])
     writing = Writing(context, engine, settings.adopt)
     writing.configure(families, lists)
-    rollouts = Rollouts(writing, obstacles, families, 0 if context.run_again else settings.wait_timeout)
+    rollouts = Rollouts(writing, blockers, families, 0 if context.run_again else settings.wait_timeout)
     rollouts.advance(lists)
     statuses.write_selected(context, engine, source, families, settings.kinds)
     rollouts.wait()
@@ -111,7 +113,7 @@ def _live_children(
     return LiveChildren(lists, outputs)
 
 
-def _families(context: Context, settings: StackSettings, engine: Engine, source: ClusterSource) -> list[Family]:
+def _families(context: Context, settings: StackSettings, engine: Engine, source: ClusterSource) -> list[ParentState]:
     """Return one for each parent that is ours to work on, and say why the others are not."""
     report = context.report
     retired = [RETIRED_KIND] if "VLSingle" in settings.kinds else []
@@ -128,9 +130,11 @@ def _families(context: Context, settings: StackSettings, engine: Engine, source:
             msg = "The VictoriaMetrics operator manages it. To take it over, stop the operator and set adopt=true."
             report.skipped(live, Reason.NOT_OURS, msg)
         else:
-            selected = PARENTS[parent.kind].children if is_active(parent) else ()
+            selected = PARENTS[parent.kind].selects if is_active(parent) else ()
             failure = next(filter(None, (source.failure_in(kind, parent.namespace) for kind in selected)), None)
-            families.append(Family(parent, context.cluster.resource(live["apiVersion"], parent.kind), live, failure))
+            families.append(
+                ParentState(parent, context.cluster.resource(live["apiVersion"], parent.kind), live, failure)
+            )
     return families
 
 
@@ -140,7 +144,7 @@ def _render(
     engine: Engine,
     source: ClusterSource,
     lists: Lists,
-    families: Sequence[Family],
+    families: Sequence[ParentState],
 ) -> Any:
     """Give each family its children or its failure, and return the rows of `problems`."""
     chosen = [family for family in families if not family.failure and is_active(family.parent)]

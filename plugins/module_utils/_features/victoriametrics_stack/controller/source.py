@@ -14,7 +14,7 @@ from ...._cluster.errors import ApiError
 from ...._cluster.scope import Listing, list_in
 from ...._cluster.transport import Request
 from ...._controller.context import Context, all_objects
-from ..core.objects import Forbidden, Resource
+from ..core.objects import Forbidden, KubeObject
 from ..core.platform import Platform
 from .kinds import CHILD_LABEL, OUTPUT_KINDS, STATEFUL_SETS, api_version_of
 from .lists import Lists
@@ -32,17 +32,17 @@ class ClusterSource:
     def __init__(self, context: Context, children: Lists) -> None:
         self._context = context
         self._children = children
-        self._sorted: dict[str, list[Resource]] = {}
-        self._by_key: dict[str, dict[str, Resource]] = {}
+        self._sorted: dict[str, list[KubeObject]] = {}
+        self._by_key: dict[str, dict[str, KubeObject]] = {}
         self._failures: dict[str, dict[str | None, ApiError]] = {}
-        self._referenced: dict[tuple[str, str, str], Resource | None] = {}
+        self._referenced: dict[tuple[str, str, str], KubeObject | None] = {}
         self._gets: Counter[str] = Counter()
         self._whole_scopes: set[tuple[str, str | None]] = set()
 
     def resource_of(self, kind: str) -> discovery.Resource | None:
         return self._context.cluster.discovery.find(api_version_of(kind), kind)
 
-    def listed(self, kind: str) -> list[Resource]:
+    def listed(self, kind: str) -> list[KubeObject]:
         """Return what could be listed of one of VictoriaMetrics' kinds. Each scope that could not is reported."""
         if kind not in self._sorted:
             context = self._context
@@ -55,7 +55,7 @@ class ClusterSource:
                 self._children.take(resource, Listing(own, listing.failures))
             for scope, error in self._failures[kind].items():
                 context.report.failed(all_objects(api_version_of(kind), kind, scope), error)
-            self._sorted[kind] = sorted(map(Resource, listing.items if listing else ()), key=lambda each: each.key)
+            self._sorted[kind] = sorted(map(KubeObject, listing.items if listing else ()), key=lambda each: each.key)
         return self._sorted[kind]
 
     def failure_in(self, kind: str, namespace: str) -> ApiError | None:
@@ -66,7 +66,7 @@ class ClusterSource:
         is_served = not self._context.namespaces or namespace in self._context.namespaces
         return is_served and not self.failure_in(kind, namespace)
 
-    def of_kind(self, kind: str) -> Sequence[Resource]:
+    def of_kind(self, kind: str) -> Sequence[KubeObject]:
         """A forbidden namespace is left out. After any other failure a parent must not go on with a part."""
         listed = self.listed(kind)
         for scope, error in self._failures[kind].items():
@@ -74,7 +74,7 @@ class ClusterSource:
                 raise SteadyStateError(f"The objects of the kind {kind} could not be listed: {error}", error.reason)
         return listed
 
-    def get(self, kind: str, namespace: str, name: str) -> Resource | None:
+    def get(self, kind: str, namespace: str, name: str) -> KubeObject | None:
         try:
             if kind in _REFERENCED:
                 return self._get_referenced(kind, namespace, name)
@@ -93,7 +93,7 @@ class ClusterSource:
     def read_again(self, secret: Manifest) -> None:
         namespace, name = secret["metadata"]["namespace"], secret["metadata"]["name"]
         live = self._context.cluster.get_current(discovery.SECRETS, namespace, name)
-        self._referenced["Secret", namespace, name] = Resource(live) if live else None
+        self._referenced["Secret", namespace, name] = KubeObject(live) if live else None
 
     @property
     def platform(self) -> Platform:
@@ -104,21 +104,21 @@ class ClusterSource:
             token_account=self._token_account,
         )
 
-    def _get_referenced(self, kind: str, namespace: str, name: str) -> Resource | None:
+    def _get_referenced(self, kind: str, namespace: str, name: str) -> KubeObject | None:
         resource = _REFERENCED[kind]
         key = (kind, namespace, name)
         self._context.cluster.note_interest(resource, namespace, name)
         if key in self._referenced:
             return self._referenced[key]
         if child := self._children.of(resource).by_namespace.get(namespace, {}).get(name):
-            return self._referenced.setdefault(key, Resource(child))
+            return self._referenced.setdefault(key, KubeObject(child))
         self._gets[kind] += 1
         if self._gets[kind] == _MOST_GETS + 1:
             self._list_referenced(kind)
         is_listed = {(kind, None), (kind, namespace)} & self._whole_scopes and not name.startswith(_RELEASE_PREFIX)
         if not is_listed:
             live = self._context.cluster.get(resource, namespace, name)
-            self._referenced[key] = Resource(live) if live else None
+            self._referenced[key] = KubeObject(live) if live else None
         return self._referenced.get(key)
 
     def _list_referenced(self, kind: str) -> None:
@@ -128,7 +128,7 @@ class ClusterSource:
                 for page in cluster.pages_for_lookup(
                     _REFERENCED[kind], scope, _NO_RELEASES if kind == "Secret" else ""
                 ):
-                    for found in map(Resource, map(_trimmed, page.items)):
+                    for found in map(KubeObject, map(_trimmed, page.items)):
                         self._referenced.setdefault((kind, found.namespace, found.name), found)
             except ApiError as error:
                 if error.code != 403:
@@ -136,13 +136,13 @@ class ClusterSource:
             else:
                 self._whole_scopes.add((kind, scope))
 
-    def _stateful_set(self, namespace: str, name: str) -> Resource | None:
+    def _stateful_set(self, namespace: str, name: str) -> KubeObject | None:
         """Between its delete and its create, its pods still tell how many replicas an autoscaler had given it."""
         if live := self._children.named_in(STATEFUL_SETS, namespace).get(name):
-            return Resource(live)
+            return KubeObject(live)
         orphans = orphans_of(name, self._children.named_in(discovery.PODS, namespace).values())
         stand_in = {**STATEFUL_SETS.blank(namespace, name), "spec": {"replicas": replicas_among(orphans)}}
-        return Resource(stand_in) if orphans else None
+        return KubeObject(stand_in) if orphans else None
 
     def _token_account(self, namespace: str, name: str) -> str | None:
         secret = self.get("Secret", namespace, name)
@@ -150,9 +150,9 @@ class ClusterSource:
         return secret.annotations.get("kubernetes.io/service-account.name") if secret and is_token else None
 
     @cached_property
-    def _namespaces(self) -> dict[str, Resource]:
+    def _namespaces(self) -> dict[str, KubeObject]:
         listed = self._context.cluster.list(discovery.NAMESPACES, metadata_only=True)
-        return {live["metadata"]["name"]: Resource(live) for live in listed.items}
+        return {live["metadata"]["name"]: KubeObject(live) for live in listed.items}
 
     @cached_property
     def _version(self) -> tuple[int, ...]:

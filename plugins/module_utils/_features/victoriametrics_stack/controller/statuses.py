@@ -10,17 +10,17 @@ from ...._base.data import Manifest, describe, is_terminating, uid_of
 from ...._base.errors import InputError
 from ...._base.parallel import in_parallel
 from ...._cluster.client import Write, version_guard
-from ...._cluster.discovery import Resource as ApiResource
+from ...._cluster.discovery import Resource
 from ...._cluster.errors import ApiError
 from ...._cluster.retry import retry_on_conflict
 from ...._controller.context import Context
 from ...._engine import Engine, shortened
-from ..core.objects import Problem, Resource
-from ..core.status import child_status, condition_type, parent_status
-from ..stack import CHILDREN, PARENTS
-from .family import Family
+from ..core.objects import KubeObject, Problem
+from ..core.status import condition_type, parent_status, selected_status
+from ..stack import PARENTS, SELECTED_KINDS
 from .kinds import FIELD_MANAGER
 from .ownership import has_finalizer
+from .parent_state import ParentState
 from .source import ClusterSource
 
 _LONGEST_REASON = 1000
@@ -30,7 +30,7 @@ def now() -> str:
     return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _state_of(family: Family, context: Context) -> tuple[str, str]:
+def _state_of(family: ParentState, context: Context) -> tuple[str, str]:
     """Return the parent's updateStatus and reason."""
     if family.failure:
         return "failed", shortened(context.report.masked_text(str(family.failure)), _LONGEST_REASON)
@@ -41,7 +41,7 @@ def _state_of(family: Family, context: Context) -> tuple[str, str]:
     return "expanding" if family.waits_for else "operational", reason
 
 
-def conclude(context: Context, family: Family) -> dict[str, str]:
+def conclude(context: Context, family: ParentState) -> dict[str, str]:
     """Write the parent's last status, report its outcome, and return its row of `parents`."""
     report, parent = context.report, family.parent
     if family.is_outdated:
@@ -62,7 +62,7 @@ def conclude(context: Context, family: Family) -> dict[str, str]:
     return {"kind": parent.kind, "namespace": parent.namespace, "name": parent.name, "status": state, "reason": reason}
 
 
-def write_parent(context: Context, family: Family) -> None:
+def write_parent(context: Context, family: ParentState) -> None:
     """Bring `family.live` up to date. The caller reports the outcome, since a run may write it more than once."""
     extra = family.children.status if family.children else {}
     generation = family.parent.metadata.get("generation", 0)
@@ -77,7 +77,7 @@ def write_parent(context: Context, family: Family) -> None:
 
 
 def write_selected(
-    context: Context, engine: Engine, source: ClusterSource, families: Sequence[Family], kinds: Collection[str]
+    context: Context, engine: Engine, source: ClusterSource, families: Sequence[ParentState], kinds: Collection[str]
 ) -> None:
     """Give each selected object its parents' verdicts, and report those that are broken."""
     decided = [family for family in families if family.is_configured]
@@ -88,22 +88,22 @@ def write_selected(
     undecided = _Undecided(source, kinds, {condition_type(family.parent) for family in decided})
     selected = {str(each): each for kind in selected_kinds(kinds) for each in source.listed(kind)}
     self_scrapes = {
-        describe(target.manifest): Resource({**target.live, "metadata": {"generation": 1, **target.live["metadata"]}})
+        describe(target.manifest): KubeObject({**target.live, "metadata": {"generation": 1, **target.live["metadata"]}})
         for family in decided
         for target in family.targets.values()
-        if target.resource.kind in CHILDREN and target.live
+        if target.resource.kind in SELECTED_KINDS and target.live
     }
     time = now()
     due = []
     for name, child in {**selected, **self_scrapes}.items():
         own = verdicts.get(name, {})
-        status = child_status(child, own, undecided, time)
+        status = selected_status(child, own, undecided, time)
         if status != (child.manifest.get("status") or None) and not is_terminating(child.manifest):
             due.append((child, own))
         elif own and name not in self_scrapes:
             context.report.unchanged()
 
-    def write(pair: tuple[Resource, dict[str, list[Problem]]]) -> None:
+    def write(pair: tuple[KubeObject, dict[str, list[Problem]]]) -> None:
         _write_selected(context, source, *pair, undecided)
 
     in_parallel(write, due)
@@ -114,7 +114,7 @@ def write_selected(
 
 
 def selected_kinds(parent_kinds: Collection[str]) -> list[str]:
-    return list(dict.fromkeys(kind for parent in parent_kinds for kind in PARENTS[parent].children))
+    return list(dict.fromkeys(kind for parent in parent_kinds for kind in PARENTS[parent].selects))
 
 
 class _Undecided:
@@ -136,12 +136,16 @@ class _Undecided:
 
 
 def _write_selected(
-    context: Context, source: ClusterSource, child: Resource, verdicts: dict[str, list[Problem]], undecided: _Undecided
+    context: Context,
+    source: ClusterSource,
+    child: KubeObject,
+    verdicts: dict[str, list[Problem]],
+    undecided: _Undecided,
 ) -> None:
     def status_for(live: Manifest) -> Manifest | None:
         if live["metadata"].get("generation") != child.metadata.get("generation"):
             return live.get("status")  # the verdict is about another spec
-        return child_status(Resource(live), verdicts, undecided, now())
+        return selected_status(KubeObject(live), verdicts, undecided, now())
 
     resource = source.resource_of(child.kind)
     try:
@@ -175,7 +179,7 @@ def _as_shown(live: Manifest) -> Manifest:
 
 
 def _write(
-    context: Context, resource: ApiResource, listed: Manifest, status_for: Callable[[Manifest], Manifest | None]
+    context: Context, resource: Resource, listed: Manifest, status_for: Callable[[Manifest], Manifest | None]
 ) -> Manifest:
     """Return the object as it then is. One that is gone is returned as it was."""
     write = Write(FIELD_MANAGER, warn=partial(context.report.warn, about=listed))

@@ -9,23 +9,23 @@ from ...._base.fields.compare import same
 from ...._base.fields.managed_fields import Ownership
 from ...._base.kinds import Path
 from ...._engine import ObjectPolicy, SkipReason, Target
-from ..core.objects import Resource
+from ..core.objects import KubeObject
 from ..workloads.model import Workload
 from .kinds import FIELD_MANAGER
 from .ownership import NOT_OURS, has_finalizer, may_write
 from .progress import orphans_of, replicas_among
-from .showing import unpacked
+from .secret_masking import unpacked
 
 # The operator writes under the name of its program.
 OPERATOR_MANAGERS = ("app", "manager")
 _RESTARTED_AT = "kubectl.kubernetes.io/restartedAt"
 _RESTART_PATH = ("spec", "template", "metadata", "annotations", _RESTARTED_AT)
-_CLAIM_TEMPLATES = "volumeClaimTemplates"
-_IMMUTABLE = (_CLAIM_TEMPLATES, "serviceName", "podManagementPolicy", "selector")
+_PVC_TEMPLATES = "volumeClaimTemplates"
+_IMMUTABLE = (_PVC_TEMPLATES, "serviceName", "podManagementPolicy", "selector")
 
 
 class ChildPolicy(ObjectPolicy):
-    def __init__(self, wanted: Manifest, parent: Resource) -> None:
+    def __init__(self, wanted: Manifest, parent: KubeObject) -> None:
         self._wanted = wanted
         self._parent = parent
 
@@ -34,14 +34,14 @@ class ChildPolicy(ObjectPolicy):
 
     def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
         if manifest["kind"] == "StatefulSet":
-            return _with_live_claim_templates(manifest, live)
+            return _with_live_pvc_templates(manifest, live)
         for section in {"Secret": ["data"], "ConfigMap": ["binaryData"]}.get(manifest["kind"], ()):
             if section in manifest:
                 return {**manifest, section: _with_live_bytes(manifest[section], live.get(section) or {})}
         return manifest
 
 
-def tuned(target: Target, parent: Resource, workload: Workload | None, adopt: bool) -> Target:
+def tuned(target: Target, parent: KubeObject, workload: Workload | None, adopt: bool) -> Target:
     """Return the target with its options, once its live object is known."""
     kind = target.resource.kind
     overrides: dict[str, object] = {"recreate": kind in ("StatefulSet", "Service")}
@@ -68,7 +68,7 @@ def must_be_replaced(stateful_set: Target) -> bool:
     """Whether a field differs that cannot change."""
     if not (live := stateful_set.live):
         return False
-    wanted = _with_live_claim_templates(stateful_set.manifest, live)["spec"]
+    wanted = _with_live_pvc_templates(stateful_set.manifest, live)["spec"]
     return any((wanted.get(field) or None) != (live["spec"].get(field) or None) for field in _IMMUTABLE)
 
 
@@ -109,15 +109,14 @@ def _with_live_bytes(wanted: dict[str, str], live: dict[str, str]) -> dict[str, 
     return {key: live[key] if is_same_text(key) else value for key, value in wanted.items()}
 
 
-def _with_live_claim_templates(manifest: Manifest, live: Manifest) -> Manifest:
+def _with_live_pvc_templates(manifest: Manifest, live: Manifest) -> Manifest:
     """The list is atomic, and the server fills defaults into it. Sending those spares a dry run in every run."""
     wanted, found = (
-        [_without_defaults(template) for template in each["spec"].get(_CLAIM_TEMPLATES, [])]
-        for each in (manifest, live)
+        [_without_defaults(template) for template in each["spec"].get(_PVC_TEMPLATES, [])] for each in (manifest, live)
     )
-    if not wanted or not same(wanted, found, ("apps", "StatefulSet"), ("spec", _CLAIM_TEMPLATES)):
+    if not wanted or not same(wanted, found, ("apps", "StatefulSet"), ("spec", _PVC_TEMPLATES)):
         return manifest
-    return {**manifest, "spec": {**manifest["spec"], _CLAIM_TEMPLATES: live["spec"][_CLAIM_TEMPLATES]}}
+    return {**manifest, "spec": {**manifest["spec"], _PVC_TEMPLATES: live["spec"][_PVC_TEMPLATES]}}
 
 
 def _without_defaults(template: Manifest) -> Manifest:

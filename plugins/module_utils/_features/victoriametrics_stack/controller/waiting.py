@@ -8,23 +8,24 @@ from collections.abc import Sequence
 from ...._base.data import Manifest, is_terminating, uid_of
 from ...._base.reasons import Reason
 from ...._engine import MAX_SINGLE_GETS
-from . import claims, statuses
-from .family import Family, active
+from . import pvcs as pvcs
+from . import statuses
+from .blockers import Blockers
+from .child_objects import Writing
 from .lists import Lists
-from .obstacles import Obstacles
+from .parent_state import ParentState, active
 from .rollout import Rollout
-from .writing import Writing
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
 
 class Rollouts:
-    def __init__(self, writing: Writing, obstacles: Obstacles, families: Sequence[Family], seconds: float) -> None:
+    def __init__(self, writing: Writing, blockers: Blockers, families: Sequence[ParentState], seconds: float) -> None:
         self._writing = writing
         self._context = context = writing.context
         self._deadline = time.monotonic() + seconds
         self._rollouts = [
-            Rollout(context, writing.engine, obstacles, family, seconds > 0) for family in active(families)
+            Rollout(context, writing.engine, blockers, family, seconds > 0) for family in active(families)
         ]
 
     def advance(self, lists: Lists, among: Sequence[Rollout] | None = None) -> None:
@@ -59,7 +60,7 @@ class Rollouts:
                     target.manifest, Reason.NOT_STARTED, f"It was not applied: {why}.", warn=False
                 )
 
-    def _look_again(self, families: Sequence[Family]) -> Lists:
+    def _look_again(self, families: Sequence[ParentState]) -> Lists:
         """Stop work on a parent that has changed, since a newer run may be at it already."""
         context = self._context
         namespaces = sorted({family.parent.namespace for family in families})
@@ -70,10 +71,10 @@ class Rollouts:
                 live = parents.named_in(family.resource, family.parent.namespace).get(family.parent.name)
                 family.is_outdated = not live or _state(live) != _state(family.parent.manifest)
                 if family.growing and not family.is_outdated:
-                    claims.bring_up_to_date(context, family, lists)
+                    pvcs.bring_up_to_date(context, family, lists)
         return lists
 
-    def _announce(self, family: Family) -> None:
+    def _announce(self, family: ParentState) -> None:
         """Others can tell from the status that a change is under way."""
         if family.has_changed and not family.is_announced:
             family.is_announced = True

@@ -1,4 +1,4 @@
-"""Decides between children that cannot all be had: the oldest are admitted, and the one that does not fit is broken."""
+"""Decides between selected objects that cannot all be had: the oldest are admitted, and the others are broken."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ _TOO_LARGE = (
 )
 
 
-class Claim(NamedTuple):
-    """Something that only one child can have, and what to tell the others."""
+class UniqueKey(NamedTuple):
+    """Something that only one selected object can have, and what to tell the others."""
 
     what: Hashable
     fault: str
@@ -32,7 +32,7 @@ class Candidate:
     scope: Scope
     items: Any = None  # what it adds to the document
     texts: list[str] = field(default_factory=list)  # the same, written
-    claims: list[Claim] = field(default_factory=list)
+    unique_keys: list[UniqueKey] = field(default_factory=list)
 
     def write(self, items: Iterable[Any]) -> list[Any]:
         """Write the items one by one, and stop at the limit. Return those that were written."""
@@ -49,7 +49,7 @@ class Candidate:
 def by_age(candidates: Iterable[Candidate]) -> list[Candidate]:
     """Return those that are not broken, the oldest first."""
     good = (candidate for candidate in candidates if not candidate.scope.faults)
-    return sorted(good, key=lambda candidate: (candidate.scope.resource.created, candidate.scope.resource.key))
+    return sorted(good, key=lambda candidate: (candidate.scope.kube_object.created, candidate.scope.kube_object.key))
 
 
 def admit(
@@ -63,7 +63,7 @@ def admit(
     `document_bytes` gives the size of the documents, if they share a Secret with the TLS files.
     """
     taken = set(reserved)
-    queue = by_age(each for each in candidates if document_bytes or each.claims or each.scope.files)
+    queue = by_age(each for each in candidates if document_bytes or each.unique_keys or each.scope.files)
     limit = math.inf if parent.run.folder_of else MAX_SECRET_BYTES
     room = limit
     refusals = _refusals(queue, taken, parent.files, room, counts_text=False)
@@ -79,18 +79,18 @@ def admit(
         if not admitted or not document_bytes:
             parent.refuse(f"gives more than the {MAX_SECRET_BYTES // 2**20} MiB that a Secret can hold.")
             break
-        # A child's share of a compressed document can only be estimated, so the room shrinks until the whole fits.
+        # Each share of a compressed document can only be estimated, so the room shrinks until the whole fits.
         room -= document_bytes([]) if is_first_try else max(size - limit, 4096)
         is_first_try = False
         refusals = _refusals(queue, taken, parent.files, room, counts_text=True)
-    for scope, claim in refusals.items():
-        scope.refuse(claim.fault, *claim.steps)
+    for scope, key in refusals.items():
+        scope.refuse(key.fault, *key.steps)
     return admitted
 
 
 def _refusals(
     queue: Sequence[Candidate], reserved: set[Hashable], fixed: Mapping[str, bytes], room: float, counts_text: bool
-) -> dict[Scope, Claim]:
+) -> dict[Scope, UniqueKey]:
     refusals = {}
     taken = set(reserved)
     files = dict(fixed)
@@ -102,14 +102,14 @@ def _refusals(
         trial = stream.copy() if counts_text else stream
         if counts_text:
             size += len(trial.compress("".join(candidate.texts).encode()) + trial.flush(zlib.Z_SYNC_FLUSH))
-        if lost := next((claim for claim in candidate.claims if claim.what in taken), None):
+        if lost := next((key for key in candidate.unique_keys if key.what in taken), None):
             refusals[candidate.scope] = lost
         elif name := next((name for name, value in own.items() if files.get(name, value) != value), None):
-            refusals[candidate.scope] = Claim(name, f"has a TLS file whose name, {name}, another file already has.")
+            refusals[candidate.scope] = UniqueKey(name, f"has a TLS file whose name, {name}, another file already has.")
         elif used + size > room:
-            refusals[candidate.scope] = Claim(None, _TOO_LARGE)
+            refusals[candidate.scope] = UniqueKey(None, _TOO_LARGE)
         else:
-            taken.update(claim.what for claim in candidate.claims)
+            taken.update(key.what for key in candidate.unique_keys)
             files.update(own)
             used += size
             stream = trial

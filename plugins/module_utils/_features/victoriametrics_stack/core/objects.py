@@ -37,7 +37,7 @@ class Forbidden(SteadyStateError):
     """A Source may not read the object. That breaks whoever names it, where any other error fails the parent."""
 
 
-class Resource:
+class KubeObject:
     """An object, with metadata that is safe to read whatever the manifest holds."""
 
     __slots__ = ("annotations", "created", "key", "kind", "labels", "manifest", "metadata", "name", "namespace")
@@ -73,7 +73,7 @@ class Resource:
         identity = {"apiVersion": self.manifest["apiVersion"], "kind": self.kind, "name": self.name, **uid}
         return {**identity, "controller": True, "blockOwnerDeletion": True}
 
-    def is_owner_of(self, other: Resource, as_controller: bool = False) -> bool:
+    def is_owner_of(self, other: KubeObject, as_controller: bool = False) -> bool:
         owners = other.metadata.get("ownerReferences")
         for owner in owners if isinstance(owners, list) else ():
             uids = {str(uid) for uid in (dig(owner, "uid"), self.metadata.get("uid")) if uid}
@@ -103,10 +103,10 @@ class Resource:
 class Source(Protocol):
     """Where a run finds objects. A cluster's may raise Forbidden, or any other SteadyStateError."""
 
-    def of_kind(self, kind: str) -> Sequence[Resource]:
+    def of_kind(self, kind: str) -> Sequence[KubeObject]:
         """Return them sorted by `key`."""
 
-    def get(self, kind: str, namespace: str, name: str) -> Resource | None:
+    def get(self, kind: str, namespace: str, name: str) -> KubeObject | None:
         """A Namespace is in the namespace "default", like every object that names none."""
 
 
@@ -114,20 +114,20 @@ class Inventory:
     """A Source made of manifests. Those of kinds that no rule reads are left out."""
 
     def __init__(self, manifests: Iterable[Manifest], warn: Callable[[str], None]) -> None:
-        self._objects: dict[str, dict[str, Resource]] = {}
+        self._objects: dict[str, dict[str, KubeObject]] = {}
         for manifest in filter(is_relevant, manifests):
-            resource = Resource(manifest)
-            of_kind = self._objects.setdefault(resource.kind, {})
-            key = f"default/{resource.name}" if resource.kind == "Namespace" else resource.key
+            kube_object = KubeObject(manifest)
+            of_kind = self._objects.setdefault(kube_object.kind, {})
+            key = f"default/{kube_object.name}" if kube_object.kind == "Namespace" else kube_object.key
             if key in of_kind and of_kind[key].manifest != manifest:
-                warn(f"{_name_to_show(resource.kind)} {resource.key} is given twice. The last one counts.")
-            of_kind[key] = resource
+                warn(f"{_name_to_show(kube_object.kind)} {kube_object.key} is given twice. The last one counts.")
+            of_kind[key] = kube_object
 
-    def of_kind(self, kind: str) -> Sequence[Resource]:
+    def of_kind(self, kind: str) -> Sequence[KubeObject]:
         objects = self._objects.get(kind, {})
         return [objects[key] for key in sorted(objects)]
 
-    def get(self, kind: str, namespace: str, name: str) -> Resource | None:
+    def get(self, kind: str, namespace: str, name: str) -> KubeObject | None:
         return self._objects.get(kind, {}).get(f"{namespace}/{name}")
 
     def token_account(self, namespace: str, name: str) -> str | None:
@@ -172,7 +172,7 @@ def each_as_plain(manifests: Any) -> Any:
     return [as_plain(each) for each in manifests] if isinstance(manifests, (list, tuple)) else plain(manifests)
 
 
-def stored_value(holder: Resource, key: str) -> bytes | None:
+def stored_value(holder: KubeObject, key: str) -> bytes | None:
     """Return a key of a Secret or ConfigMap. Raise ValueError if the API server would not have stored it."""
     # The API server moves stringData into data, so only a manifest that it has not seen has both.
     text = dig(holder.manifest, "stringData" if holder.kind == "Secret" else "data", key)

@@ -8,7 +8,7 @@ from typing import Any
 from ...._base.data import Manifest, is_object_name
 from ...._base.field_tables import FLAG, TEXT, Converter, object_of, rows, then
 from .marks import ParentSecretText, ParentText, SecretText, UnreadText
-from .objects import Forbidden, Resource, stored_value
+from .objects import Forbidden, KubeObject, stored_value
 from .scope import Scope
 
 LONGEST_FILE_NAME = 253
@@ -21,7 +21,7 @@ REFERENCE = object_of({**rows("name key"), **rows("optional", FLAG)})
 _EITHER = object_of(rows("secret* configMap*", REFERENCE))
 
 
-def find(kind: str, namespace: str, name: str, scope: Scope, is_optional: bool = False) -> Resource | None:
+def find(kind: str, namespace: str, name: str, scope: Scope, is_optional: bool = False) -> KubeObject | None:
     """Return an object, or record why there is none. An error of the server is raised, and fails the parent."""
     source = scope.run.source
     try:
@@ -41,7 +41,7 @@ def read_bytes(kind: str, reference: Manifest, scope: Scope, trims: bool = True)
     if scope.types_only or not is_plain_reference(reference, scope) or not scope.reads:
         return None
     values = scope.run.values
-    identity = (kind, scope.resource.namespace, reference["name"], reference["key"])
+    identity = (kind, scope.kube_object.namespace, reference["name"], reference["key"])
     if trims and identity in values:
         return values[identity]
     value = _stored(kind, reference, scope)
@@ -53,7 +53,7 @@ def read_bytes(kind: str, reference: Manifest, scope: Scope, trims: bool = True)
 
 
 def _stored(kind: str, reference: Manifest, scope: Scope) -> bytes | None:
-    holder = find(kind, scope.resource.namespace, reference["name"], scope)
+    holder = find(kind, scope.kube_object.namespace, reference["name"], scope)
     if holder is None:
         return None
     try:
@@ -91,7 +91,7 @@ def is_plain_reference(reference: Manifest, scope: Scope) -> bool:
 def _store_file(kind: str, reference: Manifest, scope: Scope) -> str:
     value = read_bytes(kind, reference, scope)
     infix = "configmap_" if kind == "ConfigMap" else ""
-    name = f"{scope.resource.namespace}_{infix}{reference.get('name')}_{reference.get('key')}"
+    name = f"{scope.kube_object.namespace}_{infix}{reference.get('name')}_{reference.get('key')}"
     if len(name) > LONGEST_FILE_NAME and not scope.types_only:
         scope.refuse(f"would be stored under a name of more than {LONGEST_FILE_NAME} characters.")
     elif value is not None and scope.files.setdefault(name, value) != value:

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from ...._base.data import Manifest
-from .objects import Problem, Resource
+from .objects import KubeObject, Problem
 from .scope import Scope
 from .yaml_text import compressed
 
@@ -23,7 +23,7 @@ class Document:
     text: str
     is_compressed: bool = False
     labels: dict[str, str] = field(default_factory=dict)
-    child: Resource | None = None  # offline, each VMRule has a document of its own
+    source: KubeObject | None = None  # offline, each VMRule has a document of its own
 
     @cached_property
     def content(self) -> bytes:
@@ -34,28 +34,31 @@ class Document:
 class Configuration:
     """A parent that has problems gets nothing else, so that what is stored for it stays."""
 
-    parent: Resource
+    parent: KubeObject
     problems: list[Problem] = field(default_factory=list)
     documents: list[Document] = field(default_factory=list)
     tls_files: dict[str, bytes] = field(default_factory=dict)
     extra_files: dict[str, bytes] = field(default_factory=dict)
-    verdicts: list[tuple[Resource, list[Problem]]] = field(default_factory=list)  # for each selected child
+    verdicts: list[tuple[KubeObject, list[Problem]]] = field(default_factory=list)  # for each selected object
     credential_secrets: list[Manifest] = field(default_factory=list)  # to be created before the documents
 
     @classmethod
-    def of(cls, parent: Scope, documents: list[Document], children: list[Scope]) -> Configuration:
+    def of(cls, parent: Scope, documents: list[Document], selected_objects: list[Scope]) -> Configuration:
         if parent.faults:
-            return cls(parent.resource, parent.problems)
+            return cls(parent.kube_object, parent.problems)
         files = {
-            name: value for scope in (parent, *children) if not scope.faults for name, value in scope.files.items()
+            name: value
+            for scope in (parent, *selected_objects)
+            if not scope.faults
+            for name, value in scope.files.items()
         }
-        verdicts = [(child.resource, child.problems) for child in children]
-        return cls(parent.resource, [], documents, files, parent.extra_files, verdicts)
+        verdicts = [(selected.kube_object, selected.problems) for selected in selected_objects]
+        return cls(parent.kube_object, [], documents, files, parent.extra_files, verdicts)
 
     @property
     def all_problems(self) -> list[Problem]:
-        return [*self.problems, *(problem for child, problems in self.verdicts for problem in problems)]
+        return [*self.problems, *(problem for selected, problems in self.verdicts for problem in problems)]
 
 
-def base_name(parent: Resource, spec: Manifest) -> str:
+def base_name(parent: KubeObject, spec: Manifest) -> str:
     return parent.name if spec.get("useLegacyNaming") else f"{parent.kind.lower()}-{parent.name}"

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from ...._base.field_tables import FieldScope
 from ...._base.yaml_writer import YamlWriter
-from .objects import Problem, Resource, Source
+from .objects import KubeObject, Problem, Source
 from .platform import Platform
 from .settings import Settings
 from .versions import why_unsupported
@@ -27,10 +27,10 @@ class Run:
     settings: Settings
     warn: Callable[[str], None]
     # Offline, this returns the folder of a parent's files. The limits of Secrets and ConfigMaps then do not apply.
-    folder_of: Callable[[Resource], str] | None = None
+    folder_of: Callable[[KubeObject], str] | None = None
     randomness: random.Random = field(default_factory=random.SystemRandom)
     passwords: dict[str, str] = field(default_factory=dict)  # the generated ones, by the VMUser's key
-    refused: Mapping[Resource, str] = field(default_factory=dict)  # the children that a real program has refused
+    refused: Mapping[KubeObject, str] = field(default_factory=dict)  # the objects that a real program has refused
     values: dict[tuple[str, ...], bytes] = field(
         default_factory=dict
     )  # of Secrets and ConfigMaps, once read and trimmed
@@ -45,28 +45,28 @@ class Run:
 class Scope(FieldScope):
     """A fault is recorded and the work goes on, so that one run finds several. Then the result must not be used."""
 
-    def __init__(self, resource: Resource, run: Run, program: str, is_parent: bool = True) -> None:
+    def __init__(self, kube_object: KubeObject, run: Run, program: str, is_parent: bool = True) -> None:
         super().__init__("spec")
-        self.resource = resource
+        self.kube_object = kube_object
         self.run = run
         self.program = program
         self.is_parent = is_parent
         self.tls_folder = ""
         self.denies_files = False
-        self.checks_languages = not (run.settings.allow_skip_validation and resource.asks_to_skip_validation)
+        self.checks_languages = not (run.settings.allow_skip_validation and kube_object.asks_to_skip_validation)
         self.reads = run.source is not None
         self._warnings = 0
         self._text_bytes = 0
         self.problems: list[Problem] = []
         self.files: dict[str, bytes] = {}  # TLS files, by name
         self.extra_files: dict[str, bytes] = {}  # offline, what a pod would mount, by path
-        if resource in run.refused:
-            self.refuse(run.refused[resource])
-        elif fault := resource.first_fault():
+        if kube_object in run.refused:
+            self.refuse(run.refused[kube_object])
+        elif fault := kube_object.first_fault():
             self._record(*fault)
 
-    def child(self, resource: Resource) -> Scope:
-        scope = Scope(resource, self.run, self.program, is_parent=False)
+    def scope_of(self, kube_object: KubeObject) -> Scope:
+        scope = Scope(kube_object, self.run, self.program, is_parent=False)
         scope.tls_folder = self.tls_folder
         scope.denies_files = self.denies_files
         return scope
@@ -83,7 +83,7 @@ class Scope(FieldScope):
     def warn(self, text: str, *steps: str | int) -> None:
         self._warnings += 1
         if self._warnings <= MOST_PROBLEMS:
-            self.run.warn(f"{self.resource}: {self.field(*steps)} {text}")
+            self.run.warn(f"{self.kube_object}: {self.field(*steps)} {text}")
 
     def has_room_for(self, size: int) -> bool:
         """Count text that is about to be made. Past the limit, record a fault of the whole object."""
@@ -117,7 +117,7 @@ class Scope(FieldScope):
     def _record(self, path: str, fault: str) -> None:
         self.faults += 1
         if len(self.problems) < MOST_PROBLEMS:
-            resource = self.resource
-            problem = Problem(resource.kind, resource.namespace, resource.name, path, f"{path} {fault}")
+            kube_object = self.kube_object
+            problem = Problem(kube_object.kind, kube_object.namespace, kube_object.name, path, f"{path} {fault}")
             if problem not in self.problems:
                 self.problems.append(problem)

@@ -1,4 +1,4 @@
-"""The options of a run, which no parent or child can change."""
+"""The options of a run, which no parent or selected object can change."""
 
 from __future__ import annotations
 

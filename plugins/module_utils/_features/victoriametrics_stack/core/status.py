@@ -1,4 +1,4 @@
-"""A parent's status, and a child's, in which each parent that selects it keeps one condition."""
+"""A parent's status, and a selected object's, in which each parent that selects it keeps one condition."""
 
 from __future__ import annotations
 
@@ -6,24 +6,24 @@ from collections.abc import Container, Mapping, Sequence
 
 from ...._base.data import Manifest, dig
 from ...._base.reasons import Reason
-from .objects import Problem, Resource
+from .objects import KubeObject, Problem
 
 _SUFFIX = ".victoriametrics.com/Applied"
 
 
-def condition_type(parent: Resource) -> str:
+def condition_type(parent: KubeObject) -> str:
     return f"{parent.name}.{parent.namespace}.{parent.kind.lower()}{_SUFFIX}"
 
 
-def child_status(
-    child: Resource, verdicts: Mapping[str, Sequence[Problem]], undecided: Container[str], now: str
+def selected_status(
+    selected: KubeObject, verdicts: Mapping[str, Sequence[Problem]], undecided: Container[str], now: str
 ) -> Manifest | None:
-    """Return the status that the child should have, which equals the one it has if nothing changed.
+    """Return the status that the selected object should have, which equals the one it has if nothing changed.
 
     `verdicts` is keyed by the condition type of each parent that selects it. The conditions of the `undecided` parents,
     such as those that failed or are paused, stay as they are. Those of all other parents go.
     """
-    status = child.manifest.get("status") or {}
+    status = selected.manifest.get("status") or {}
     before = {condition["type"]: condition for condition in dig(status, "conditions", default=[])}
     conditions = {
         name: condition
@@ -32,7 +32,7 @@ def child_status(
     }
     if not verdicts and conditions == before:
         return status or None
-    generation = child.metadata.get("generation", 0)
+    generation = selected.metadata.get("generation", 0)
     for name, problems in verdicts.items():
         conditions[name] = _condition(name, problems, before.get(name, {}), generation, now)
     ours = [condition for name, condition in conditions.items() if name.endswith(_SUFFIX)]

@@ -13,17 +13,17 @@ from ...._base.documents import ReadFile
 from ...._base.errors import InputError
 from ...victoriametrics.folders import check_folders
 from ..core.marks import HIDDEN, masked
-from ..core.objects import Inventory, Problem, Resource
+from ..core.objects import Inventory, KubeObject, Problem
 from ..core.results import Configuration
 from ..core.scope import Run
 from ..core.settings import Settings
-from ..stack import CHILDREN, PARENTS, all_problems, configuration, is_active
+from ..stack import PARENTS, SELECTED_KINDS, all_problems, configuration, is_active
 from .folder import Change, File, Folder
 from .inputs import Inputs, default_parents
-from .judges import Judges
+from .program_validator import ProgramValidator
 
 PASSWORDS = "passwords.json"
-_KINDS = [kind for kind, parent in PARENTS.items() if parent.children]
+_KINDS = [kind for kind, parent in PARENTS.items() if parent.selects]
 _NOT_SHOWN = f"{HIDDEN}\n"
 
 
@@ -33,14 +33,14 @@ class ConfigFiles:
     dest: Path
     installed_at: Path  # where the programs will find `dest`
     settings: Settings
-    judges: Judges
+    validator: ProgramValidator
     warn: Callable[[str], None]
     programs: list[Manifest] = field(default_factory=list)
     problems: list[Manifest] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)  # the parents' own problems
     _files: dict[str, File] = field(default_factory=dict)
     _kept_folders: set[str] = field(default_factory=set)  # of parents that failed or are paused
-    _defaults: list[Resource] = field(default_factory=list)
+    _defaults: list[KubeObject] = field(default_factory=list)
 
     def update(self, read_file: ReadFile, check_mode: bool) -> list[Change]:
         check_folders(self.src, self.dest)
@@ -69,12 +69,12 @@ class ConfigFiles:
             folder.carry_out(changes, files, stays)
         return changes
 
-    def _folder_of(self, parent: Resource) -> str:
+    def _folder_of(self, parent: KubeObject) -> str:
         kind = parent.kind.lower()
         return kind if parent in self._defaults else f"{kind}_{parent.namespace}_{parent.name}"
 
-    def _add_parent(self, parent: Resource, run: Run) -> Configuration:
-        result, check = self.judges.judged(configuration(parent, run), run)
+    def _add_parent(self, parent: KubeObject, run: Run) -> Configuration:
+        result, check = self.validator.validated(configuration(parent, run), run)
         folder = self._folder_of(parent)
         if result.problems:
             self._kept_folders.add(folder)
@@ -100,8 +100,8 @@ class ConfigFiles:
                 self.failures.append(described(problem))
             else:
                 self.warn(f"{described(problem)} The object was left out.")
-        selected = {child for result in results for child, problems in result.verdicts}
-        unselected = [str(child) for kind in CHILDREN for child in inventory.of_kind(kind) if child not in selected]
+        selected = {each for result in results for each, problems in result.verdicts}
+        unselected = [str(each) for kind in SELECTED_KINDS for each in inventory.of_kind(kind) if each not in selected]
         if unselected and not self._kept_folders:
             self.warn(f"No parent selects {some_of(unselected)}.")
 

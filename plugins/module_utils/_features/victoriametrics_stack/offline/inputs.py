@@ -11,19 +11,19 @@ from ...._base.documents import Document, ReadFile, find_files, load
 from ...._base.errors import InputError
 from ...victoriametrics import rules as converter
 from ...victoriametrics.folders import is_inside
-from ..core.objects import GROUP, Inventory, Problem, Resource, is_relevant
+from ..core.objects import GROUP, Inventory, KubeObject, Problem, is_relevant
 from ..scrape.generator import scrapes
-from ..stack import CHILDREN, PARENTS
+from ..stack import PARENTS, SELECTED_KINDS
 
 _CONVERSION = converter.Settings((), (), argocd_ignore=False, owner_references=False)
-# What stands in for a parent that the folder lacks. It selects every child, and has what validation asks for.
+# What stands in for a parent that the folder lacks. It selects every object, and has what validation asks for.
 _DEFAULT_SPECS: dict[str, Manifest] = {
     "VMAgent": {"remoteWrite": [{"url": "unused"}], "externalLabelName": ""},
     "VMAlert": {"datasource": {"url": "unused"}, "extraArgs": {"notifier.blackhole": "true"}},
     "VMAlertmanager": {},
     "VMAuth": {},
 }
-_OUR_KINDS = {kind.lower() for kind in (*PARENTS, *CHILDREN, *converter.KINDS)}
+_OUR_KINDS = {kind.lower() for kind in (*PARENTS, *SELECTED_KINDS, *converter.KINDS)}
 
 
 @dataclass
@@ -52,14 +52,14 @@ class Inputs:
         elif kind in converter.KINDS and group_of(manifest) == converter.SOURCE_GROUP:
             self._convert(document, where)
         elif kind.lower() in _OUR_KINDS and group_of(manifest) in ("", GROUP, converter.SOURCE_GROUP):
-            if group_of(manifest) != GROUP or kind not in (*PARENTS, *CHILDREN):
+            if group_of(manifest) != GROUP or kind not in (*PARENTS, *SELECTED_KINDS):
                 raise InputError(f"{where}: apiVersion and kind do not go together. Check their spelling.")
             self._keep(manifest, document.origin)
         elif is_relevant(manifest):
             self._keep(manifest, document.origin)
 
     def _convert(self, document: Document, where: str) -> None:
-        source = Resource(document.manifest)
+        source = KubeObject(document.manifest)
         try:
             conversion = converter.convert(source.manifest, _CONVERSION)
         except InputError as error:
@@ -74,18 +74,18 @@ class Inputs:
         self._keep(with_metadata(conversion.target, **times), document.origin)
 
     def _keep(self, manifest: Manifest, origin: str) -> None:
-        resource = Resource(manifest)
+        kube_object = KubeObject(manifest)
         self.manifests.append(manifest)
-        self.origins[resource.kind, resource.key] = origin
+        self.origins[kube_object.kind, kube_object.key] = origin
 
 
-def default_parents(inventory: Inventory) -> list[Resource]:
-    """Return a parent for each kind of child that has none."""
+def default_parents(inventory: Inventory) -> list[KubeObject]:
+    """Return a parent for each kind of selected object that has none."""
     given = {kind for kind in _DEFAULT_SPECS if inventory.of_kind(kind)}
     if any(isinstance(single.spec, dict) and scrapes(single, single.spec) for single in inventory.of_kind("VMSingle")):
         given.add("VMAgent")
     return [
-        Resource({"kind": kind, "metadata": {"name": "default"}, "spec": {**spec, "selectAllByDefault": True}})
+        KubeObject({"kind": kind, "metadata": {"name": "default"}, "spec": {**spec, "selectAllByDefault": True}})
         for kind, spec in _DEFAULT_SPECS.items()
-        if kind not in given and any(map(inventory.of_kind, PARENTS[kind].children))
+        if kind not in given and any(map(inventory.of_kind, PARENTS[kind].selects))
     ]

@@ -35,7 +35,7 @@ def _check_name_lengths(component: Component, spec: Manifest, scope: Scope) -> N
     side = component.program[2:].title()
     balancer = spec.get("requestsLoadBalancer", {})
     if side in ("Insert", "Select") and balancer.get("enabled") and not balancer.get(f"disable{side}Balancing"):
-        services.append(internal_service_name(scope.resource, spec, component.program))
+        services.append(internal_service_name(scope.kube_object, spec, component.program))
     if component.is_stateful and len(workload) > _LONGEST_STATEFUL_SET_NAME:
         scope.refuse_name(
             f"gives the StatefulSet {workload}, whose name passes {_LONGEST_STATEFUL_SET_NAME} characters."

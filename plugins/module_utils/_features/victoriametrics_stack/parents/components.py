@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...._base.data import Manifest, dig
-from ..core.objects import Resource
+from ..core.objects import KubeObject
 from ..core.results import base_name
 
 CLUSTER_SECTIONS = ("vmstorage", "vmselect", "vminsert")
@@ -27,7 +27,7 @@ class Component(NamedTuple):
         return self.program in ("vmstorage", "vmselect", "vmalertmanager")
 
 
-def components_of(parent: Resource, spec: Manifest) -> list[Component]:
+def components_of(parent: KubeObject, spec: Manifest) -> list[Component]:
     if parent.kind != "VMCluster":
         return [Component(parent.kind.lower(), base_name(parent, spec), (), spec)]
     paths: dict[str, tuple[str, ...]] = {name: (name,) for name in CLUSTER_SECTIONS if name in spec}
@@ -39,11 +39,11 @@ def components_of(parent: Resource, spec: Manifest) -> list[Component]:
     ]
 
 
-def base_name_of(cluster: Resource, spec: Manifest, program: str) -> str:
+def base_name_of(cluster: KubeObject, spec: Manifest, program: str) -> str:
     return f"{cluster.name}-{program}" if spec.get("useLegacyNaming") else f"{program}-{cluster.name}"
 
 
-def internal_service_name(cluster: Resource, spec: Manifest, program: str) -> str:
+def internal_service_name(cluster: KubeObject, spec: Manifest, program: str) -> str:
     """Behind the request load balancer, a component's main Service has this name."""
     return f"{cluster.name}-{program}-internal" if spec.get("useLegacyNaming") else f"{program}internal-{cluster.name}"
 

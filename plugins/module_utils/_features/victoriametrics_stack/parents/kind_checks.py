@@ -15,7 +15,7 @@ from ..rules.generator import has_notifier
 from ..vmauth.routes import TARGET_REF
 from ..vmauth.unauthorized import unauthorized_user
 from .components import base_name_of
-from .volumes import has_claim
+from .volumes import has_pvc
 
 _TLS_SECTIONS = (
     ("webConfig", "tls_server_config"),
@@ -31,7 +31,7 @@ def check_license(spec: Manifest, scope: Scope) -> None:
     with scope.at("license"):
         at_most_one("key keyRef")(licence, {}, scope)
         at_most_one("key reloadInterval")(licence, {}, scope)
-    if licence.get("key") or licence.get("keyRef") or scope.resource.kind not in ("VMSingle", "VMCluster"):
+    if licence.get("key") or licence.get("keyRef") or scope.kube_object.kind not in ("VMSingle", "VMCluster"):
         return
     features = [("downsampling",), ("retentionFilters",), ("vmstorage", "retentionFilters")]
     features += [
@@ -54,7 +54,7 @@ def _check_single(spec: Manifest, scope: Scope) -> None:
     _check_classes(spec, scope)
     volumes = [volume["name"] for volume in spec.get("volumes", ())]
     is_mounted = volumes and ("data" in volumes or spec.get("volumeMounts"))
-    if spec.get("storageDataPath") and not is_mounted and not has_claim(spec):
+    if spec.get("storageDataPath") and not is_mounted and not has_pvc(spec):
         scope.refuse("needs storage, a volume named data, or a volume with a mount.", "storageDataPath")
 
 
@@ -115,11 +115,10 @@ def _is_own_storage_node(address: str, spec: Manifest, scope: Scope) -> bool:
     storage = spec.get("vmstorage")
     if storage is None:
         return False
-    name = base_name_of(scope.resource, spec, "vmstorage")
+    name = base_name_of(scope.kube_object, spec, "vmstorage")
     domain = spec.get("clusterDomainName") or scope.run.settings.cluster_domain_name
-    ending = (
-        f".{name}.{scope.resource.namespace}{f'.svc.{domain}' if domain else ''}:{storage.get('vmSelectPort') or 8401}"
-    )
+    suffix = f".svc.{domain}" if domain else ""
+    ending = f".{name}.{scope.kube_object.namespace}{suffix}:{storage.get('vmSelectPort') or 8401}"
     found = re.fullmatch(f"{re.escape(name)}-([0-9]{{1,9}}){re.escape(ending)}", address)
     count = storage.get("replicaCount", dig(storage, "hpa", "minReplicas", default=1))
     return bool(found and int(found[1]) < count and int(found[1]) not in storage.get("maintenanceSelectNodeIDs", ()))
@@ -142,7 +141,7 @@ def _check_alert(spec: Manifest, scope: Scope) -> None:
 
 
 def _check_alertmanager(spec: Manifest, scope: Scope) -> None:
-    if spec.get("configSecret") == f"{base_name(scope.resource, spec)}-config":
+    if spec.get("configSecret") == f"{base_name(scope.kube_object, spec)}-config":
         scope.refuse("is the name of the Secret that is generated.", "configSecret")
     at_most_one("disableNamespaceMatcher enforcedNamespaceLabel")(spec, {}, scope)
     if dig(spec, "webConfig", "http_server_config", "http2") and dig(spec, "webConfig", "tls_server_config") is None:
@@ -171,7 +170,7 @@ def _check_auth(spec: Manifest, scope: Scope) -> None:
     if (reference := external.get("secretRef")) is not None:
         if not reference.get("name") or not reference.get("key"):
             scope.refuse("needs a name and a key.", "externalConfig", "secretRef")
-        elif reference["name"] == base_name(scope.resource, spec):
+        elif reference["name"] == base_name(scope.kube_object, spec):
             scope.refuse("cannot be the name of the workload.", "externalConfig", "secretRef", "name")
     if spec.get("unauthorizedAccessConfig") and "unauthorizedUserAccessSpec" in spec:
         scope.refuse("cannot be given together with unauthorizedUserAccessSpec.", "unauthorizedAccessConfig")

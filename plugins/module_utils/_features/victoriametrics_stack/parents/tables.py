@@ -169,8 +169,8 @@ _POD = (
 )
 _SCALED = "hpa:HPA podDisruptionBudget:Budget"
 _DEPLOYMENT = "updateStrategy:DeploymentStrategy rollingUpdate:Rolling"
-_CLAIMS = "claimTemplates:[Claim] persistentVolumeClaimRetentionPolicy:Retention"
-_STATEFUL = f"{_CLAIMS} storage:Storage rollingUpdateStrategy"
+_PVCS = "claimTemplates:[Claim] persistentVolumeClaimRetentionPolicy:Retention"
+_STATEFUL = f"{_PVCS} storage:Storage rollingUpdateStrategy"
 _SELECTING = (
     f"{_TOP} {_POD} selectAllByDefault:bool configReloaderImage configReloaderImageTag configReloaderExtraArgs:{{str}} "
     "configReloaderResources:ResourceRequirements configReloadAuthKeySecret:KeyRef useVMConfigReloader:bool"
@@ -212,7 +212,7 @@ _PARENTS = {
         "vmstorage:vmstorage vmselect:vmselect vminsert:vminsert requestsLoadBalancer:Balancer"
     ),
     "VMAgent": (
-        f"{_SCRAPING} {_SCALED} {_DEPLOYMENT} {_CLAIMS} remoteWrite!:[RemoteWrite] "
+        f"{_SCRAPING} {_SCALED} {_DEPLOYMENT} {_PVCS} remoteWrite!:[RemoteWrite] "
         "remoteWriteSettings:RemoteWriteSettings shardCount:int daemonSetMode:bool daemonSetUpdateStrategy "
         "daemonSetRollingUpdateStrategyBehavior:Rolling statefulMode:bool statefulStorage:Storage "
         "statefulRollingUpdateStrategy statefulRollingUpdateStrategyBehavior:StatefulRolling"

@@ -15,16 +15,18 @@ def checked_spec(parent: Scope) -> Manifest:
     """Return the spec, without nulls and unknown fields, and with its text marked. It counts only without a fault."""
     if parent.faults:
         return {}
-    resource = parent.resource
-    spec: Manifest = SHAPES.converter(resource.kind)(marked(plain(resource.spec, drop_nulls=True), ParentText), parent)
+    kube_object = parent.kube_object
+    spec: Manifest = SHAPES.converter(kube_object.kind)(
+        marked(plain(kube_object.spec, drop_nulls=True), ParentText), parent
+    )
     if parent.faults:
         return {}
     for path in (("vmBackup",), ("vmstorage", "vmBackup")):
         if dig(spec, *path) is not None:
             parent.refuse("is not supported, and leaving it out would end the backups silently.", *path)
-    if not resource.asks_to_skip_validation:
+    if not kube_object.asks_to_skip_validation:
         check_license(spec, parent)
-        CHECKS[resource.kind](spec, parent)
-        for component in components_of(resource, spec):
+        CHECKS[kube_object.kind](spec, parent)
+        for component in components_of(kube_object, spec):
             check_component(component, spec, parent)
     return spec

@@ -16,7 +16,7 @@ _ALWAYS = {
     "vmalertmanager": ("config-out", "tls-assets"),
     "vmclusterlb": ("vmauth-lb-config",),
 }
-# A pod has these only in some cases, which may depend on its children or on the cluster. A mount may name them.
+# A pod has these only in some cases, which may depend on its selected objects or on the cluster. A mount may name them.
 _RELOADER = "kube-api-access|vm-config-reload-auth-secret"
 _PIPELINES = f"{_RELOADER}|stream-aggr|relabelings-assets|openshift-service-ca|sc-raw-[0-9]+"
 _SOMETIMES = {
@@ -42,14 +42,14 @@ def check_volumes(component: Component, spec: Manifest, scope: Scope) -> None:
             if name in taken:
                 scope.refuse("gives the pod a second volume of one name.", field, index, *(() if prefix else ("name",)))
             taken.add(name)
-    claims = {dig(claim, "metadata", "name") for claim in section.get("claimTemplates", ())}
-    available = {*taken, *claims, data_volume_name(component, scope)}
+    pvcs = {dig(pvc, "metadata", "name") for pvc in section.get("claimTemplates", ())}
+    available = {*taken, *pvcs, data_volume_name(component, scope)}
     for index, mount in enumerate(section.get("volumeMounts", ())):
         if mount["name"] not in available and not re.fullmatch(_SOMETIMES.get(component.program, ""), mount["name"]):
             scope.refuse("names no volume of the pod.", "volumeMounts", index, "name")
 
 
-def has_claim(single: Manifest) -> bool:
+def has_pvc(single: Manifest) -> bool:
     """Whether a VMSingle or VLSingle requests a size above zero."""
     size = str(dig(single, "storage", "resources", "requests", "storage", default=""))
     return bool(re.match(r"\+?[0.]*[1-9]", size))
@@ -59,14 +59,14 @@ def _generated_volumes(component: Component, spec: Manifest, scope: Scope) -> se
     """Return those that the pod is sure to have, and that a volume of the user's does not replace."""
     section = component.section
     names = set(_ALWAYS.get(component.program, ()))
-    if component.program in ("vmagent", "vmsingle") and scrapes(scope.resource, spec):
+    if component.program in ("vmagent", "vmsingle") and scrapes(scope.kube_object, spec):
         names.update(_SCRAPING)
     if component.program == "vmauth" and not dig(spec, "externalConfig", "localPath"):
         names.add("config" if has_external_config(spec) else "config-out")
     if dig(spec, "license", "keyRef") and component.program != "vmalertmanager":
         names.add("license")
     is_single = component.program in ("vmsingle", "vlsingle")
-    if has_claim(section) if is_single else component.is_stateful and {"storage", "statefulStorage"} & set(section):
+    if has_pvc(section) if is_single else component.is_stateful and {"storage", "statefulStorage"} & set(section):
         names.add(data_volume_name(component, scope))
     return names
 
@@ -78,7 +78,7 @@ def data_volume_name(component: Component, scope: Scope) -> str:
         "vmagent": "persistent-queue-data",
         "vmstorage": "vmstorage-db",
         "vmselect": "vmselect-cachedir",
-        "vmalertmanager": f"vmalertmanager-{scope.resource.name}-db",
+        "vmalertmanager": f"vmalertmanager-{scope.kube_object.name}-db",
     }
     own = (
         dig(component.section, "storage", "volumeClaimTemplate", "metadata", "name") if component.is_headless else None

@@ -22,7 +22,7 @@ from .packing import Group, Placement, pack, placement_in
 KEY = "rules.yaml"
 _DEDUPLICATE = f"{GROUP}/vmalert-deduplicate-rules"
 _MAX_STORED_BYTES = 64 * 2**20
-# Finding the child that passes the limit means packing several times. After so many, all younger ones are broken.
+# Finding the VMRule that passes the limit means packing several times. After so many, all younger ones are broken.
 _MOST_SEARCHES = 8
 
 
@@ -32,25 +32,25 @@ def has_notifier(spec: Manifest) -> bool:
 
 
 def generate(parent: Scope, spec: Manifest) -> Configuration:
-    children = select(parent, spec, "VMRule", "rule")
+    selected_objects = select(parent, spec, "VMRule", "rule")
     if parent.faults or not selects_any(spec, "rule"):
         return Configuration.of(parent, [], [])
-    candidates = [_candidate(parent.child(child), parent, spec) for child in children]
+    candidates = [_candidate(parent.scope_of(selected), parent, spec) for selected in selected_objects]
     if parent.run.folder_of:
-        documents = [_file_of_child(each) for each in candidates if not each.scope.faults and each.items]
+        documents = [_file_of_selected(each) for each in candidates if not each.scope.faults and each.items]
     else:
         files = _admitted_files(parent, candidates)
         documents = [_document(parent, _config_map_name(parent, number), file) for number, file in enumerate(files)]
     return Configuration.of(parent, documents, [each.scope for each in candidates])
 
 
-def validate_child(scope: Scope) -> None:
+def validate_selected(scope: Scope) -> None:
     _with_groups(scope, groups_of(scope))
 
 
 def _candidate(scope: Scope, parent: Scope, spec: Manifest) -> Candidate:
     groups = groups_of(
-        scope, bool(parent.resource.annotations.get(_DEDUPLICATE)), spec.get("enforcedNamespaceLabel", "")
+        scope, bool(parent.kube_object.annotations.get(_DEDUPLICATE)), spec.get("enforcedNamespaceLabel", "")
     )
     if not has_notifier(spec):
         if any("alert" in rule for group in groups for rule in group["rules"]):
@@ -62,7 +62,7 @@ def _candidate(scope: Scope, parent: Scope, spec: Manifest) -> Candidate:
 
 def _with_groups(scope: Scope, groups: list[Manifest]) -> Candidate:
     candidate = Candidate(scope)
-    key = scope.resource.key
+    key = scope.kube_object.key
     candidate.items = [
         Group(key, scope.run.writer.scalar(group["name"]), group, f"# {key}\n{text}")
         for group, text in zip(candidate.write(groups), candidate.texts)
@@ -83,7 +83,7 @@ def _admitted_files(parent: Scope, candidates: Sequence[Candidate]) -> list[Sequ
     stored = _stored_placement(parent)
 
     def files_of(chosen: Sequence[Candidate]) -> list[Sequence[Group]]:
-        in_order = sorted(chosen, key=lambda each: each.scope.resource.key)
+        in_order = sorted(chosen, key=lambda each: each.scope.kube_object.key)
         return pack([group for each in in_order for group in each.items], stored, settings.config_data_budget_bytes)
 
     uses: Counter[str] = Counter()
@@ -102,14 +102,14 @@ def _admitted_files(parent: Scope, candidates: Sequence[Candidate]) -> list[Sequ
 
 
 def _config_map_name(parent: Scope, number: int) -> str:
-    return f"vm-{parent.resource.name}-rulefiles-{number}"
+    return f"vm-{parent.kube_object.name}-rulefiles-{number}"
 
 
 def _stored_placement(parent: Scope) -> Placement:
     texts = {}
     for number in range(parent.run.settings.max_rule_config_maps if parent.reads else 0):
         stored = find(
-            "ConfigMap", parent.resource.namespace, _config_map_name(parent, number), parent, is_optional=True
+            "ConfigMap", parent.kube_object.namespace, _config_map_name(parent, number), parent, is_optional=True
         )
         if stored is None:
             break
@@ -125,9 +125,9 @@ def _document(scope: Scope, name: str, groups: Sequence[Group]) -> Document:
     return Document("ConfigMap", name, KEY, {"groups": [group.data for group in groups]}, text, True)
 
 
-def _file_of_child(candidate: Candidate) -> Document:
-    child = candidate.scope.resource
-    document = _document(candidate.scope, child.name, candidate.items)
-    document.key = f"{child.namespace}_{child.name}.yaml"
-    document.child = child
+def _file_of_selected(candidate: Candidate) -> Document:
+    selected = candidate.scope.kube_object
+    document = _document(candidate.scope, selected.name, candidate.items)
+    document.key = f"{selected.namespace}_{selected.name}.yaml"
+    document.source = selected
     return document

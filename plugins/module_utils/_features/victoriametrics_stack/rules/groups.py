@@ -25,7 +25,7 @@ from ...._base.field_tables import (
 )
 from ..core.fields import needing
 from ..core.scope import Scope
-from ..languages.quantities import duration_fault, forward_duration_fault, seconds
+from ..languages.durations_and_sizes import duration_fault, forward_duration_fault, seconds
 from ..languages.queries import expression_fault
 from ..languages.templates import read_template
 from ..languages.urls import header_fault
@@ -35,7 +35,7 @@ _NEWER_WORDS = ("$type", "$interval", "$isPartial", "now", "formatTime")
 
 
 def groups_of(scope: Scope, deduplicates: bool = False, namespace_label: str = "") -> list[Manifest]:
-    spec = None if scope.faults else _SPEC(scope.resource.spec, scope)
+    spec = None if scope.faults else _SPEC(scope.kube_object.spec, scope)
     if not spec or scope.faults:
         return []
     groups: list[Manifest] = spec["groups"]
@@ -47,7 +47,7 @@ def groups_of(scope: Scope, deduplicates: bool = False, namespace_label: str = "
         seen: dict[Hashable, int] = {}
         for index, rule in rules:
             if namespace_label:
-                rule["labels"] = {**rule.get("labels", {}), namespace_label: scope.resource.namespace}
+                rule["labels"] = {**rule.get("labels", {}), namespace_label: scope.kube_object.namespace}
             if (twin := seen.setdefault(_identity(rule), index)) != index:
                 fault = f"has the name, the expr and the labels of rules[{twin}]."
                 scope.refuse(fault, "groups", position, "rules", index)

@@ -13,29 +13,29 @@ from ..core.admission import fits, split
 from ..core.yaml_text import compressed
 
 Placement = Dict[Tuple[str, str], int]  # a file's number, by a group's identity
-_LANDMARK = re.compile(r'^# (?P<child>\S+/\S+)$|^[- ] "name": (?P<name>".*")$', re.MULTILINE)
+_LANDMARK = re.compile(r'^# (?P<source>\S+/\S+)$|^[- ] "name": (?P<name>".*")$', re.MULTILINE)
 
 
 class Group(NamedTuple):
-    child: str
+    source: str
     quoted_name: str
     data: Manifest
-    text: str  # it starts with a comment that names the child
+    text: str  # it starts with a comment that names the selected object
 
     @property
     def identity(self) -> tuple[str, str]:
-        return self.child, self.quoted_name
+        return self.source, self.quoted_name
 
 
 def placement_in(files: Mapping[int, str]) -> Placement:
     """Return where the groups are in files that we wrote."""
     placement = {}
     for number, text in files.items():
-        child = None
+        source = None
         for found in _LANDMARK.finditer(text):
-            if child and found["name"]:
-                placement[child, found["name"]] = number
-            child = found["child"]
+            if source and found["name"]:
+                placement[source, found["name"]] = number
+            source = found["source"]
     return placement
 
 

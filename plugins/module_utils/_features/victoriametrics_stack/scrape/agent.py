@@ -11,7 +11,7 @@ from ..core.fields import needing, types_of
 from ..core.marks import ParentSecretText
 from ..core.references import FILE, REFERENCE
 from ..core.scope import Scope
-from ..languages.quantities import seconds
+from ..languages.durations_and_sizes import seconds
 from .endpoint_tables import ATTACH_METADATA, AUTHORIZATION, BASIC, CREDENTIALS, DURATION, signs_in_one_way
 from .relabeling import RELABEL_RULES
 
@@ -32,7 +32,7 @@ _API_SERVER = object_of(
 
 _CLASS = object_of(
     {
-        # They are read in each child's namespace, and may be incomplete without the child's own.
+        # They are read in each selected object's namespace, and may be incomplete without that object's own.
         **types_of(CREDENTIALS),
         **rows("name", FILLED),
         **rows("default", FLAG),
@@ -75,16 +75,16 @@ class Agent:
     is_daemon_set: bool = False
     is_confined: bool = False  # its roles let it discover only in single namespaces
     ignores_namespace_selectors: bool = False
-    has_any_class: bool = False  # when a child is validated alone, the class that it names may well exist
+    has_any_class: bool = False  # when a selected object is validated alone, the class that it names may well exist
 
     @classmethod
     def of(cls, parent: Scope, spec: Manifest) -> Agent:
         settings = parent.run.settings
-        has_cluster_role = not settings.namespaces and settings.trusts(parent.resource.namespace)
+        has_cluster_role = not settings.namespaces and settings.trusts(parent.kube_object.namespace)
         is_confined = not has_cluster_role and not spec.get("serviceAccountName")
         return cls(
             _FIELDS(spec, parent),
-            parent.resource.kind == "VMAgent" and bool(spec.get("daemonSetMode")),
+            parent.kube_object.kind == "VMAgent" and bool(spec.get("daemonSetMode")),
             is_confined,
             is_confined or bool(spec.get("ignoreNamespaceSelectors")),
         )
@@ -98,13 +98,13 @@ class Agent:
             **{name: fields[field] for field, name in _GLOBAL.items() if field in fields},
         }
 
-    def scrape_class(self, name: object, child: Scope) -> Manifest:
+    def scrape_class(self, name: object, selected: Scope) -> Manifest:
         classes: list[Manifest] = self.fields.get("scrapeClasses", [])
         if not name or not isinstance(name, str):
             return next((each for each in reversed(classes) if each.get("default")), {})
         found = next((each for each in classes if each["name"] == name), {})
         if not found and not self.has_any_class:
-            child.refuse("names none of the parent's scrapeClasses.", "scrapeClass")
+            selected.refuse("names none of the parent's scrapeClasses.", "scrapeClass")
         return found
 
     def limited_interval(self, interval: str) -> str:

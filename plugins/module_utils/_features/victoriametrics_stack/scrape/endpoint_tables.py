@@ -22,7 +22,7 @@ from ...._base.field_tables import (
 from ..core.credentials import PROXY_URL, TLS, authorization_block, basic_block, oauth2_block
 from ..core.references import FILE, SECRET, SECRET_IF_NAMED
 from ..core.scope import Scope
-from ..languages.quantities import duration_fault, size_fault
+from ..languages.durations_and_sizes import duration_fault, size_fault
 from ..languages.urls import header_fault
 from .relabeling import RELABEL_RULES
 

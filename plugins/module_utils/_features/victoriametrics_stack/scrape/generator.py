@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...._base.data import Manifest
-from ..core.admission import Candidate, Claim, admit, fits, split
+from ..core.admission import Candidate, UniqueKey, admit, fits, split
 from ..core.embedded import parsed
-from ..core.objects import GROUP, Resource
+from ..core.objects import GROUP, KubeObject
 from ..core.references import SECRET
 from ..core.results import Configuration, Document, base_name
 from ..core.scope import Scope
@@ -23,43 +23,43 @@ _EXTRA_FILES = "/etc/vm/sc-files/*/jobs.yaml"
 _NAME_IS_TAKEN = "gives a job whose name one of the parent's own jobs has."
 
 
-def scrapes(parent: Resource, spec: Manifest) -> bool:
+def scrapes(parent: KubeObject, spec: Manifest) -> bool:
     return not spec.get("ingestOnlyMode", parent.kind == "VMSingle")
 
 
 def generate(parent: Scope, spec: Manifest) -> Configuration:
     pipelines = pipeline_documents(parent, spec)
-    if not scrapes(parent.resource, spec):
+    if not scrapes(parent.kube_object, spec):
         return Configuration.of(parent, pipelines, [])
     agent = Agent.of(parent, spec)
     own = _own_jobs(parent, spec)
-    children = _children(parent, spec, agent)
+    selected_objects = _selected_objects(parent, spec, agent)
     if parent.faults:
         return Configuration.of(parent, [], [])
     own_names = {job["job_name"] for job in own.items}
-    candidates = [_candidate(parent.child(child), agent, own_names) for child in children]
+    candidates = [_candidate(parent.scope_of(selected), agent, own_names) for selected in selected_objects]
     admitted = admit(parent, candidates, own_names)
     jobs = [pair for each in (*admitted, own) for pair in zip(each.items, each.texts)]
-    documents = _documents(parent, spec, {"global": agent.global_section(parent.resource.key)}, jobs)
+    documents = _documents(parent, spec, {"global": agent.global_section(parent.kube_object.key)}, jobs)
     return Configuration.of(parent, documents + pipelines, [each.scope for each in candidates])
 
 
-def validate_child(scope: Scope) -> None:
+def validate_selected(scope: Scope) -> None:
     _candidate(scope, Agent({}, has_any_class=True), set())
 
 
-def _children(parent: Scope, spec: Manifest, agent: Agent) -> list[Resource]:
+def _selected_objects(parent: Scope, spec: Manifest, agent: Agent) -> list[KubeObject]:
     kinds = ["VMPodScrape"] if agent.is_daemon_set else list(KINDS)
     if agent.is_confined and "VMNodeScrape" in kinds:
         kinds.remove("VMNodeScrape")
-    return [child for kind in kinds for child in select(parent, spec, kind, KINDS[kind].prefix)]
+    return [selected for kind in kinds for selected in select(parent, spec, kind, KINDS[kind].prefix)]
 
 
 def _candidate(scope: Scope, agent: Agent, own_names: set[str]) -> Candidate:
     candidate = Candidate(scope)
     candidate.items = candidate.write(jobs_of(scope, agent))
-    candidate.claims = [
-        Claim(job["job_name"], _NAME_IS_TAKEN) for job in candidate.items if job["job_name"] in own_names
+    candidate.unique_keys = [
+        UniqueKey(job["job_name"], _NAME_IS_TAKEN) for job in candidate.items if job["job_name"] in own_names
     ]
     _check_sizes(scope, candidate.texts)
     return candidate
@@ -94,13 +94,13 @@ def _own_jobs(parent: Scope, spec: Manifest) -> Candidate:
 
 def _documents(parent: Scope, spec: Manifest, head: Manifest, jobs: Sequence[tuple[Manifest, str]]) -> list[Document]:
     run = parent.run
-    name = base_name(parent.resource, spec)
+    name = base_name(parent.kube_object, spec)
     first, *others = [jobs] if run.folder_of else split(jobs, lambda job: job[1], run.settings.config_data_budget_bytes)
     if others:
         head = {**head, "scrape_config_files": [_EXTRA_FILES]}
     data = {**head, "scrape_configs": [job for job, text in first]}
     whole = run.writer.with_items(head, "scrape_configs", [text for job, text in first])
-    documents = [Document("Secret", name, _KEYS[parent.resource.kind], data, whole, True)]
+    documents = [Document("Secret", name, _KEYS[parent.kube_object.kind], data, whole, True)]
     for number, part in enumerate(others, 1):
         items = [job for job, text in part]
         whole = "".join(text for job, text in part)

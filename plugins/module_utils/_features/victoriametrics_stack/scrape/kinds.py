@@ -29,7 +29,7 @@ from ..core.selectors import SELECTOR, SELECTOR_FIELDS
 from .discovery_tables import DISCOVERY
 from .endpoint_tables import ATTACH_METADATA, ENDPOINT, LIMITS, endpoint_of
 from .relabeling import REGEX, RELABEL_RULES
-from .targets import Child, node_targets, pod_targets, probe_targets, service_targets, static_targets
+from .targets import Selected, node_targets, pod_targets, probe_targets, service_targets, static_targets
 
 
 class ScrapeKind(NamedTuple):
@@ -37,7 +37,7 @@ class ScrapeKind(NamedTuple):
     template: str  # the prefix of the parent's relabel template
     endpoints: str | None  # without a list, the spec is the one endpoint
     convert: Converter
-    add_targets: Callable[[Child, Manifest], list[Manifest]]
+    add_targets: Callable[[Selected, Manifest], list[Manifest]]
 
 
 def _has_one_static_target(source: Manifest, targets: Manifest, scope: Scope) -> None:
@@ -131,6 +131,6 @@ KINDS = {
         "staticScrape", "staticScrape", "targetEndpoints", object_of(_STATIC_SCRAPE, "targetEndpoints"), static_targets
     ),
     "VMScrapeConfig": ScrapeKind(
-        "scrapeConfig", "scrapeConfig", None, endpoint_of({**ENDPOINT, **_CLASS, **DISCOVERY}), lambda child, job: []
+        "scrapeConfig", "scrapeConfig", None, endpoint_of({**ENDPOINT, **_CLASS, **DISCOVERY}), lambda selected, job: []
     ),
 }

@@ -42,11 +42,11 @@ class _Pipeline(NamedTuple):
 
 def pipeline_documents(parent: Scope, spec: Manifest) -> list[Document]:
     documents = []
-    for pipeline, holder in _pipelines(parent.resource.kind, spec):
+    for pipeline, holder in _pipelines(parent.kube_object.kind, spec):
         if holder.get(pipeline.inline) or pipeline.reference in holder:
             with parent.at(*pipeline.path):
                 documents.append(
-                    _document(parent, f"{pipeline.prefix}-{base_name(parent.resource, spec)}", pipeline, holder)
+                    _document(parent, f"{pipeline.prefix}-{base_name(parent.kube_object, spec)}", pipeline, holder)
                 )
     return documents
 

@@ -20,24 +20,24 @@ _NODE_PODS = "spec.nodeName=%{KUBE_NODE_NAME}"
 _PROBE_ANNOTATION = "operator_victoriametrics_com_probe_"
 
 
-class Child(NamedTuple):
+class Selected(NamedTuple):
     scope: Scope
     agent: Agent
     spec: Manifest  # converted
     scrape_class: Manifest
 
 
-def _discovery(child: Child, role: str, source: Manifest, asked: Manifest) -> Manifest:
+def _discovery(selected: Selected, role: str, source: Manifest, asked: Manifest) -> Manifest:
     """`source` has the selectors, and `asked` the metadata to attach."""
-    agent = child.agent
+    agent = selected.agent
     item = {"role": role, **agent.fields.get("apiServerConfig", {})}
     role = _current_role(role)
-    if child.scope.resource.kind != "VMNodeScrape":
+    if selected.scope.kube_object.kind != "VMNodeScrape":
         chosen = {} if agent.ignores_namespace_selectors else source.get("namespaceSelector", {})
         if not chosen.get("any"):
-            item["namespaces"] = {"names": chosen.get("matchNames") or [child.scope.resource.namespace]}
+            item["namespaces"] = {"names": chosen.get("matchNames") or [selected.scope.kube_object.namespace]}
     if asked:
-        item.update(attached_metadata(asked, role, child.scope))
+        item.update(attached_metadata(asked, role, selected.scope))
     text = selector_text(source.get("selector", {})) if agent.fields.get("enableKubernetesAPISelectors") else ""
     if agent.is_daemon_set:
         item["selectors"] = [{"role": "pod", "field": ParentText(_NODE_PODS), **({"label": text} if text else {})}]
@@ -51,13 +51,15 @@ def _current_role(role: str) -> str:
     return "endpointslice" if role == "endpointslices" else role
 
 
-def _selecting(child: Child, role: str, source: Manifest) -> list[Manifest]:
-    return [] if child.agent.fields.get("enableKubernetesAPISelectors") else selecting(role, source.get("selector", {}))
+def _selecting(selected: Selected, role: str, source: Manifest) -> list[Manifest]:
+    return (
+        [] if selected.agent.fields.get("enableKubernetesAPISelectors") else selecting(role, source.get("selector", {}))
+    )
 
 
-def _asked_metadata(child: Child, job: Manifest) -> Manifest:
+def _asked_metadata(selected: Selected, job: Manifest) -> Manifest:
     own = job.pop("attach_metadata", {})
-    return {**child.spec.get("attach_metadata", {}), **child.scrape_class.get("attachMetadata", {}), **own}
+    return {**selected.spec.get("attach_metadata", {}), **selected.scrape_class.get("attachMetadata", {}), **own}
 
 
 def _job_from_label(role: str, spec: Manifest) -> list[Manifest]:
@@ -79,18 +81,18 @@ def _address_target(prefix: str, kind: str) -> Manifest:
     }
 
 
-def service_targets(child: Child, job: Manifest) -> list[Manifest]:
-    spec = child.spec
+def service_targets(selected: Selected, job: Manifest) -> list[Manifest]:
+    spec = selected.spec
     role = spec.get("discoveryRole") or (
-        "endpointslice" if child.scope.run.settings.enforce_endpoint_slices else "endpoints"
+        "endpointslice" if selected.scope.run.settings.enforce_endpoint_slices else "endpoints"
     )
-    job["kubernetes_sd_configs"] = [_discovery(child, role, spec, _asked_metadata(child, job))]
+    job["kubernetes_sd_configs"] = [_discovery(selected, role, spec, _asked_metadata(selected, job))]
     prefix = META + ("endpoint" if role == "endpoints" else _current_role(role))
     has_pods = role != "service"
     port = job.pop("port", None)
     target_port = job.pop("targetPort", None)
     target_port = target_port if has_pods else None
-    rules = _selecting(child, "service", spec)
+    rules = _selecting(selected, "service", spec)
     rules += [keep(f"{prefix}_port_name", port)] if port else container_port(target_port)
     if has_pods:
         rules += [_address_target(prefix, "Node"), _address_target(prefix, "Pod")]
@@ -102,12 +104,12 @@ def service_targets(child: Child, job: Manifest) -> list[Manifest]:
     return rules + _job_from_label("service", spec) + _endpoint_label(port, target_port)
 
 
-def pod_targets(child: Child, job: Manifest) -> list[Manifest]:
-    spec = child.spec
-    job["kubernetes_sd_configs"] = [_discovery(child, "pod", spec, _asked_metadata(child, job))]
+def pod_targets(selected: Selected, job: Manifest) -> list[Manifest]:
+    spec = selected.spec
+    job["kubernetes_sd_configs"] = [_discovery(selected, "pod", spec, _asked_metadata(selected, job))]
     port, number, target_port = (job.pop(key, None) for key in ("port", "portNumber", "targetPort"))
     rules = [keep(f"{META}pod_phase", "(Failed|Succeeded)", "drop")] if job.pop("filterRunning", True) else []
-    rules += _selecting(child, "pod", spec)
+    rules += _selecting(selected, "pod", spec)
     rules += (
         [keep(f"{META}pod_container_port_number", number)]
         if number and not port
@@ -116,25 +118,25 @@ def pod_targets(child: Child, job: Manifest) -> list[Manifest]:
     rules += [copy(f"{META}namespace", "namespace"), copy(f"{META}pod_container_name", "container")]
     rules.append(copy(f"{META}pod_name", "pod"))
     rules += [fill("pod", key) for key in spec.get("podTargetLabels", ())]
-    rules.append(set_label("job", child.scope.resource.key))
+    rules.append(set_label("job", selected.scope.kube_object.key))
     return rules + _job_from_label("pod", spec) + _endpoint_label(port, target_port)
 
 
-def node_targets(child: Child, job: Manifest) -> list[Manifest]:
+def node_targets(selected: Selected, job: Manifest) -> list[Manifest]:
     own: Manifest = {key: job.pop(key) for key in ("jobLabel", "port", "targetLabels", "selector") if key in job}
     # Values are written into a regular expression as they are, unless the API server gets them.
-    if child.agent.fields.get("enableKubernetesAPISelectors"):
-        with child.scope.at("selector"):
-            check_selector({}, own.get("selector", {}), child.scope)
-    if child.scope.faults:
+    if selected.agent.fields.get("enableKubernetesAPISelectors"):
+        with selected.scope.at("selector"):
+            check_selector({}, own.get("selector", {}), selected.scope)
+    if selected.scope.faults:
         return []
-    job["kubernetes_sd_configs"] = [_discovery(child, "node", own, {})]
-    rules = _selecting(child, "node", own)
-    with child.scope.at("selector"):
+    job["kubernetes_sd_configs"] = [_discovery(selected, "node", own, {})]
+    rules = _selecting(selected, "node", own)
+    with selected.scope.at("selector"):
         for rule in rules:
-            REGEX(rule["regex"], child.scope)
+            REGEX(rule["regex"], selected.scope)
     rules += [copy(f"{META}node_name", "node"), *(fill("node", key) for key in own.get("targetLabels", ()))]
-    rules += [set_label("job", child.scope.resource.key), *_job_from_label("node", own)]
+    rules += [set_label("job", selected.scope.kube_object.key), *_job_from_label("node", own)]
     if "port" in own:
         rules.append(
             {**copy("__address__", "__address__"), "regex": "^(.*):(.*)", "replacement": "${1}:" + own["port"]}
@@ -146,14 +148,14 @@ def _static_configs(source: Manifest) -> list[Manifest]:
     return [{key: source.pop(key) for key in ("targets", "labels") if key in source}]
 
 
-def static_targets(child: Child, job: Manifest) -> list[Manifest]:
+def static_targets(selected: Selected, job: Manifest) -> list[Manifest]:
     job["static_configs"] = _static_configs(job)
-    if "scrapeTimeout" in child.agent.fields:
-        job.setdefault("scrape_timeout", child.agent.fields["scrapeTimeout"])
-    return [set_label("job", child.spec["jobName"])] if "jobName" in child.spec else []
+    if "scrapeTimeout" in selected.agent.fields:
+        job.setdefault("scrape_timeout", selected.agent.fields["scrapeTimeout"])
+    return [set_label("job", selected.spec["jobName"])] if "jobName" in selected.spec else []
 
 
-def probe_targets(child: Child, job: Manifest) -> list[Manifest]:
+def probe_targets(selected: Selected, job: Manifest) -> list[Manifest]:
     own = {key: job.pop(key) for key in ("jobName", "module", "vmProberSpec", "targets") if key in job}
     prober = own["vmProberSpec"]
     job["metrics_path"] = prober.get("path", "/probe")
@@ -170,11 +172,11 @@ def probe_targets(child: Child, job: Manifest) -> list[Manifest]:
         job["static_configs"] = _static_configs(static)
         rules += [copy("__address__", "__param_target"), *static.get("relabelingConfigs", ())]
     for target in discovered:
-        job.setdefault("kubernetes_sd_configs", []).append(_discovery(child, target["role"], target, {}))
-        rules += _selecting(child, target["role"], target) + _probe_rules(target["role"])
+        job.setdefault("kubernetes_sd_configs", []).append(_discovery(selected, target["role"], target, {}))
+        rules += _selecting(selected, target["role"], target) + _probe_rules(target["role"])
         rules += target.get("relabelingConfigs", ())
     if len(discovered) + ("static" in targets) > 1 and any(target.get("selector") for target in discovered):
-        child.scope.warn("has several sources, and the selector of one drops the targets of the others.", "targets")
+        selected.scope.warn("has several sources, and the selector of one drops the targets of the others.", "targets")
     if "jobName" in own:
         rules.append(set_label("job", own["jobName"]))
     return [*rules, copy("__param_target", "instance"), set_label("__address__", prober["url"])]

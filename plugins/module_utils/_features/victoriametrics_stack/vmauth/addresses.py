@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qs, quote, unquote_to_bytes, urlencode
 
 from ...._base.data import Manifest, dig, is_object_name
-from ..core.objects import Resource, is_namespace_name
+from ..core.objects import KubeObject, is_namespace_name
 from ..core.references import find
 from ..core.scope import Scope
 from ..languages.urls import url_fault
@@ -62,7 +62,7 @@ def object_url(target: str, reference: Manifest, scope: Scope) -> str:
     return UNREAD_URL
 
 
-def _service_url(found: Resource, target: str, spec: Manifest, uses_extra_service: bool, scope: Scope) -> str:
+def _service_url(found: KubeObject, target: str, spec: Manifest, uses_extra_service: bool, scope: Scope) -> str:
     component = target.partition("/")[2]
     if dig(found.spec, "useLegacyNaming"):
         service = f"{found.name}-{component}" if component else found.name

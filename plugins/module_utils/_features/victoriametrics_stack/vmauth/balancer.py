@@ -16,12 +16,12 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
         for component, path in (("vminsert", "/insert/.*"), ("vmselect", "/.*"))
     ]
     data = {"unauthorized_user": {"url_map": url_map}}
-    name = base_name_of(parent.resource, spec, "vmclusterlb")
+    name = base_name_of(parent.kube_object, spec, "vmclusterlb")
     return Configuration.of(parent, [Document("Secret", name, "config.yaml", data, parent.run.writer.text(data))], [])
 
 
 def _url(parent: Scope, spec: Manifest, component: str) -> str:
-    cluster = parent.resource
+    cluster = parent.kube_object
     section = spec.get(component, {})
     service = internal_service_name(cluster, spec, component)
     domain = spec.get("clusterDomainName") or parent.run.settings.cluster_domain_name

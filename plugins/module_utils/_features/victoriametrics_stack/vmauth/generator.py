@@ -23,10 +23,10 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     if has_external_config(spec):
         return Configuration.of(parent, [], [])
     anonymous = unauthorized_user(parent, spec)
-    children = select(parent, spec, "VMUser", "user")
+    selected_objects = select(parent, spec, "VMUser", "user")
     if parent.faults:
         return Configuration.of(parent, [], [])
-    name = f"vmauth-config-{parent.resource.name}"
+    name = f"vmauth-config-{parent.kube_object.name}"
     head = {"unauthorized_user": anonymous} if anonymous else {}
     writer = parent.run.writer
 
@@ -40,8 +40,10 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
         # vmauth reloads only a file whose text has changed.
         return Document("Secret", name, "config.yaml.gz", data, f"# tls-assets-hash: {_digest(files)}\n{text}", True)
 
-    candidates = [candidate_of(parent.child(child), spec.get("defaultTargetRefs", [])) for child in children]
-    reserved = [("Secret", parent.resource.namespace, name)]
+    candidates = [
+        candidate_of(parent.scope_of(selected), spec.get("defaultTargetRefs", [])) for selected in selected_objects
+    ]
+    reserved = [("Secret", parent.kube_object.namespace, name)]
     admitted = admit(parent, candidates, reserved, lambda chosen: len(document(tuple(chosen)).content))
     configuration = Configuration.of(parent, [document(tuple(admitted))], [each.scope for each in candidates])
     if not parent.faults:
@@ -49,7 +51,7 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     return configuration
 
 
-def validate_child(scope: Scope) -> None:
+def validate_selected(scope: Scope) -> None:
     candidate_of(scope, None)
 
 

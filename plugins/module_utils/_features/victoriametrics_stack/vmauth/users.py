@@ -28,10 +28,10 @@ from ...._base.field_tables import (
     then,
     unwritten,
 )
-from ..core.admission import Candidate, Claim
+from ..core.admission import Candidate, UniqueKey
 from ..core.fields import needing
 from ..core.marks import SecretText
-from ..core.objects import RESERVED_PREFIXES, Resource, stored_value
+from ..core.objects import RESERVED_PREFIXES, KubeObject, stored_value
 from ..core.references import FILLED_SECRET, find, secret_that
 from ..core.results import base_name
 from ..core.scope import Scope
@@ -62,7 +62,7 @@ def _finish_jwt(source: Manifest, jwt: Manifest, scope: Scope) -> None:
             scope.needs(f"jwt.{key}")
 
 
-_CLAIM = object_of(
+_JWT_ACCESS = object_of(
     {
         **snake("metricsAccountID metricsProjectID logsAccountID logsProjectID", NUMBER),
         **snake("metricsExtraFilters metricsExtraLabels logsExtraFilters logsExtraStreamFilters", TEXTS),
@@ -75,7 +75,7 @@ _JWT = object_of(
         **snake("publicKeyRefs", each(secret_that(_pem_fault))),
         **snake("matchClaims", TEXT_MAP),
         **rows("oidc", object_of(rows("issuer", FILLED), "issuer")),
-        **rows("defaultVMAccessClaim*>default_vm_access_claim", _CLAIM),
+        **rows("defaultVMAccessClaim*>default_vm_access_claim", _JWT_ACCESS),
     },
     finish=[_finish_jwt],
 )
@@ -100,23 +100,23 @@ _SPEC = object_of(
 
 def candidate_of(scope: Scope, default_refs: Sequence[Manifest] | None) -> Candidate:
     candidate = Candidate(scope)
-    spec = scope.resource.spec
+    spec = scope.kube_object.spec
     item = {} if scope.faults else _SPEC(spec, scope)
     if scope.faults:
         return candidate
     with scope.at("targetRefs"):
         routes = routes_of(spec["targetRefs"], default_refs, scope)
-    secret_name = None if spec.get("disable_secret_creation") else base_name(scope.resource, spec)
+    secret_name = None if spec.get("disable_secret_creation") else base_name(scope.kube_object, spec)
     _settle_credentials(item, _stored_credentials(secret_name, scope) if secret_name else {}, scope)
     if scope.faults:
         return candidate
     add_routes(item, routes, scope)
     candidate.write([item])
-    candidate.items = User(item, _credential_secret(secret_name, item, scope.resource) if secret_name else None)
-    candidate.claims = [Claim(_identity(item), _CLASH)]
+    candidate.items = User(item, _credential_secret(secret_name, item, scope.kube_object) if secret_name else None)
+    candidate.unique_keys = [UniqueKey(_identity(item), _CLASH)]
     if secret_name:
         fault = f"would have the Secret {secret_name}, which is another object's."
-        candidate.claims.append(Claim(("Secret", scope.resource.namespace, secret_name), fault))
+        candidate.unique_keys.append(UniqueKey(("Secret", scope.kube_object.namespace, secret_name), fault))
     return candidate
 
 
@@ -129,17 +129,17 @@ def _identity(item: Manifest) -> tuple[str, object]:
 
 def _settle_credentials(item: Manifest, stored: dict[str, str], scope: Scope) -> None:
     """Leave the item with one way to sign in."""
-    resource = scope.resource
+    kube_object = scope.kube_object
     token = item.pop("tokenRef", item.pop("bearer_token", None))
-    username = item.pop("username", None) or stored.get("username") or resource.name
+    username = item.pop("username", None) or stored.get("username") or kube_object.name
     password = item.pop("passwordRef", None) or item.pop("password", None)
     if token:
         item.pop("jwt", None)
         item["bearer_token"] = token
     if token or "jwt" in item:
         return
-    if not password and resource.spec.get("generatePassword"):
-        if resource.spec.get("disable_secret_creation"):
+    if not password and kube_object.spec.get("generatePassword"):
+        if kube_object.spec.get("disable_secret_creation"):
             scope.refuse("needs a Secret for the password, which disable_secret_creation forbids.", "generatePassword")
         password = stored.get("password") or _generated_password(scope)
     item.update({"username": username, **({"password": password} if password else {})})
@@ -148,14 +148,16 @@ def _settle_credentials(item: Manifest, stored: dict[str, str], scope: Scope) ->
 def _generated_password(scope: Scope) -> str:
     """Several VMAuths may select one user, who has one Secret."""
     run = scope.run
-    if scope.resource.key not in run.passwords:
+    if scope.kube_object.key not in run.passwords:
         letters = string.ascii_letters + string.digits
-        run.passwords[scope.resource.key] = "".join(run.randomness.choice(letters) for count in range(_PASSWORD_LENGTH))
-    return SecretText(run.passwords[scope.resource.key])
+        run.passwords[scope.kube_object.key] = "".join(
+            run.randomness.choice(letters) for count in range(_PASSWORD_LENGTH)
+        )
+    return SecretText(run.passwords[scope.kube_object.key])
 
 
 def _stored_credentials(name: str, scope: Scope) -> dict[str, str]:
-    user = scope.resource
+    user = scope.kube_object
     if not is_object_name(name):
         scope.refuse("would have a Secret with a name of more than 253 characters.")
         return {}
@@ -171,7 +173,7 @@ def _stored_credentials(name: str, scope: Scope) -> dict[str, str]:
     return {}
 
 
-def _credential_secret(name: str, item: Manifest, user: Resource) -> Manifest:
+def _credential_secret(name: str, item: Manifest, user: KubeObject) -> Manifest:
     def managed(field: str) -> Manifest:
         entries = dig(user.spec, "managedMetadata", field, default={})
         return {

@@ -4,11 +4,11 @@ A pod template that differs from the operator's, even in the order of a list, re
 over. So every order here is a part of the rule. Read it in this order:
 
     model.py        what the controller gets
-    render.py       one parent: first a Draft of each component, then the objects
+    render.py       one parent: first a PodBuilder of each component, then the objects
     parent.py       names, labels and owners
-    draft.py        what a program needs in its pod
-    programs/       the rules of each program, which fill in a Draft
-    pods.py  manifests.py  services.py  self_scrapes.py  companions.py  roles.py  documents.py     Drafts to objects
+    pod_builder.py  what a program needs in its pod
+    programs/       the rules of each program, which fill in a PodBuilder
+    pods.py  manifests.py  services.py  self_scrapes.py  companions.py  roles.py  documents.py     the objects
     stored.py       the server's defaults that a quiet run needs
     guards.py       what a parent may not ask for
     overlay.py      lets a run select the self-scrapes that it is about to write

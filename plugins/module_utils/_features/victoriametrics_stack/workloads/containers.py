@@ -8,8 +8,8 @@ from typing import Any
 from ...._base.data import Manifest
 from ..core.defaults import Defaults
 from ..core.settings import Settings
-from .draft import Draft
 from .parent import filled, picked, with_protocols, without
+from .pod_builder import PodBuilder
 
 _NOBODY = 65534
 _RUN_AS = {"runAsNonRoot": True, "runAsUser": _NOBODY, "runAsGroup": _NOBODY}
@@ -31,29 +31,29 @@ def in_registry(image: str, settings: Settings) -> str:
     return f"{settings.container_registry}/{image}" if settings.container_registry and image.count("/") < 2 else image
 
 
-def resources_of(draft: Draft, field: str, defaults: Defaults) -> Manifest:
-    own = draft.section.get(field, {})
+def resources_of(builder: PodBuilder, field: str, defaults: Defaults) -> Manifest:
+    own = builder.section.get(field, {})
     requests, limits = dict(own.get("requests", {})), dict(own.get("limits", {}))
     usual = {
         "cpu": (defaults.cpu_request, defaults.cpu_limit),
         "memory": (defaults.memory_request, defaults.memory_limit),
     }
     for name, (request, limit) in usual.items():
-        if draft.section.get("useDefaultResources", True) and name not in requests and name not in limits:
+        if builder.section.get("useDefaultResources", True) and name not in requests and name not in limits:
             requests[name], limits[name] = request, limit
     return {**own, **filled(requests=filled(**requests), limits=filled(**limits))}
 
 
-def security_contexts(draft: Draft) -> tuple[Manifest, Manifest]:
+def security_contexts(builder: PodBuilder) -> tuple[Manifest, Manifest]:
     """Return that of the pod, and that of each generated container."""
-    parent = draft.parent
-    if (own := draft.section.get("securityContext")) is not None:
+    parent = builder.parent
+    if (own := builder.section.get("securityContext")) is not None:
         return without(own, _ONLY_OF_CONTAINERS), picked(own, f"{_ONLY_OF_CONTAINERS} {_OF_BOTH}")
     is_strict = parent.spec.get("useStrictSecurity", parent.settings.enable_strict_security)
-    if draft.section.get("useStrictSecurity", is_strict):
-        pod = {**({} if draft.is_daemon_set else _RUN_AS), **_FS_GROUP, "seccompProfile": {"type": "RuntimeDefault"}}
+    if builder.section.get("useStrictSecurity", is_strict):
+        pod = {**({} if builder.is_daemon_set else _RUN_AS), **_FS_GROUP, "seccompProfile": {"type": "RuntimeDefault"}}
         container = _STRICT_CONTAINER
-    elif draft.program == "vmalertmanager" and draft.data_template:
+    elif builder.program == "vmalertmanager" and builder.data_template:
         pod, container = _FS_GROUP, {}
     else:
         return {}, {}

@@ -5,29 +5,29 @@ from __future__ import annotations
 import re
 
 from ...._base.data import Manifest, dig
-from .draft import Draft, from_secret
 from .flags import flag, flags_of
+from .pod_builder import PodBuilder, from_secret
 from .volumes import is_mountable
 
 
-def add_license(draft: Draft) -> None:
-    licence = _license_of(draft)
-    draft.flags += flags_of(licence, "key>license forceOffline>license.forceOffline")
-    draft.flags += flags_of(licence, "reloadInterval>licenseFile.reloadInterval")
-    if "keyRef" in licence and is_mountable(draft, licence["keyRef"], "license", "keyRef"):
+def add_license(builder: PodBuilder) -> None:
+    licence = _license_of(builder)
+    builder.flags += flags_of(licence, "key>license forceOffline>license.forceOffline")
+    builder.flags += flags_of(licence, "reloadInterval>licenseFile.reloadInterval")
+    if "keyRef" in licence and is_mountable(builder, licence["keyRef"], "license", "keyRef"):
         folder = f"/etc/vm/secrets/{licence['keyRef']['name']}"
-        draft.add_volume("license", from_secret(licence["keyRef"]["name"]))
+        builder.add_volume("license", from_secret(licence["keyRef"]["name"]))
         # `secrets` may mount the same Secret there already.
-        if not any(each["mountPath"] == folder for each in draft.mounts["secrets"]):
-            draft.mounts["license"].append({"name": "license", "mountPath": folder, "readOnly": True})
-        draft.flags += flag("-licenseFile", f"{folder}/{licence['keyRef']['key']}")
+        if not any(each["mountPath"] == folder for each in builder.mounts["secrets"]):
+            builder.mounts["license"].append({"name": "license", "mountPath": folder, "readOnly": True})
+        builder.flags += flag("-licenseFile", f"{folder}/{licence['keyRef']['key']}")
 
 
-def licensed_tag(draft: Draft) -> str:
-    found = re.fullmatch(r"(v[0-9]+\.[0-9]+\.[0-9]+)(-cluster)?", draft.image_tag)
-    if found and _license_of(draft) and not dig(draft.section, "image", "tag"):
+def licensed_tag(builder: PodBuilder) -> str:
+    found = re.fullmatch(r"(v[0-9]+\.[0-9]+\.[0-9]+)(-cluster)?", builder.image_tag)
+    if found and _license_of(builder) and not dig(builder.section, "image", "tag"):
         return f"{found[1]}-enterprise{found[2] or ''}"
-    return draft.image_tag
+    return builder.image_tag
 
 
 def downsampling_flags(spec: Manifest) -> list[str]:
@@ -45,6 +45,6 @@ def retention_filter_flags(section: Manifest) -> list[str]:
     return [f"-retentionFilter={each['filter']}:{each['retention']}" for each in section.get("retentionFilters", ())]
 
 
-def _license_of(draft: Draft) -> Manifest:
-    licence: Manifest = draft.parent.spec.get("license", {})
+def _license_of(builder: PodBuilder) -> Manifest:
+    licence: Manifest = builder.parent.spec.get("license", {})
     return licence if licence.get("key") or "keyRef" in licence else {}

@@ -78,7 +78,7 @@ def _found_at(value: Any, steps: Sequence[str], path: _Path) -> Iterator[tuple[_
 
 def _check_counts(parent: Parent, section: Manifest) -> None:
     """An agent's autoscaler sets shardCount, and any other sets the replicas."""
-    scaled = "max_shard_count" if parent.resource.kind == "VMAgent" else "max_replica_count"
+    scaled = "max_shard_count" if parent.kube_object.kind == "VMAgent" else "max_replica_count"
     for path, setting in (
         (("replicaCount",), "max_replica_count"),
         (("shardCount",), "max_shard_count"),

@@ -19,18 +19,18 @@ class Parent:
     passwords: dict[str, bytes] = field(default_factory=dict)  # files that flags name, apart from those for TLS
 
     def __post_init__(self) -> None:
-        self.resource = self.scope.resource
-        self.name = self.resource.name
-        self.namespace = self.resource.namespace
+        self.kube_object = self.scope.kube_object
+        self.name = self.kube_object.name
+        self.namespace = self.kube_object.namespace
         self.settings = self.scope.run.settings
         self.platform = self.scope.run.platform
-        self.is_cluster = self.resource.kind == "VMCluster"
+        self.is_cluster = self.kube_object.kind == "VMCluster"
 
     @property
     def generated_account(self) -> str:
         if self.is_cluster and self.spec.get("useLegacyNaming"):
             return f"{self.name}-vmcluster"
-        return base_name(self.resource, self.spec)
+        return base_name(self.kube_object, self.spec)
 
     @property
     def account(self) -> str:
@@ -74,7 +74,7 @@ class Parent:
             "name": name,
             "namespace": self.namespace,
             **self.with_common_metadata(labels, own),
-            "ownerReferences": [self.resource.owner_reference],
+            "ownerReferences": [self.kube_object.owner_reference],
         }
 
     def metadata_with(self, name: str, program: str, added: Manifest) -> Manifest:

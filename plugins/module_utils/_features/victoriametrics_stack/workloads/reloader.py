@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 
 from ...._base.data import Manifest
 from .containers import in_registry, resources_of
-from .draft import Draft, Port, Reloader, mount
 from .flags import flag, with_extra_args
 from .parent import filled
+from .pod_builder import PodBuilder, Port, Reloader, mount
 from .volumes import TOKEN_MOUNT, reload_key_url
 
 RELOADER_PORT = Port("reloader-http", 8435)
@@ -27,43 +27,43 @@ _SIDECAR = {
 }
 
 
-def init_containers(draft: Draft) -> list[Manifest]:
-    reloader = draft.reloader
-    unpacks = draft.program == "vmalert"
+def init_containers(builder: PodBuilder) -> list[Manifest]:
+    reloader = builder.reloader
+    unpacks = builder.program == "vmalert"
     if reloader is None or not (reloader.secret or unpacks):
         return []
-    return [_container(draft, reloader, "config-init", ["--only-init-config"], unpacks)]
+    return [_container(builder, reloader, "config-init", ["--only-init-config"], unpacks)]
 
 
-def sidecars(draft: Draft) -> list[Manifest]:
-    reloader = draft.reloader
+def sidecars(builder: PodBuilder) -> list[Manifest]:
+    reloader = builder.reloader
     if reloader is None:
         return []
-    watched = [f"--watched-dir={each['mountPath']}" for each in _watched_mounts(draft, reloader)]
-    container = _container(draft, reloader, "config-reloader", watched, unpacks=True)
-    container["args"] += flag("-reload-url-auth-key", reload_key_url(draft))
-    container["volumeMounts"] += draft.mounts["reload-key"]
+    watched = [f"--watched-dir={each['mountPath']}" for each in _watched_mounts(builder, reloader)]
+    container = _container(builder, reloader, "config-reloader", watched, unpacks=True)
+    container["args"] += flag("-reload-url-auth-key", reload_key_url(builder))
+    container["volumeMounts"] += builder.mounts["reload-key"]
     return [{**container, **_SIDECAR}]
 
 
-def _container(draft: Draft, reloader: Reloader, name: str, own_flags: list[str], unpacks: bool) -> Manifest:
-    section = draft.section
-    settings = draft.parent.settings
-    flags = with_extra_args(_flags(draft, reloader) + own_flags, section.get("configReloaderExtraArgs", {}), "--")
-    mounts = _watched_mounts(draft, reloader)
+def _container(builder: PodBuilder, reloader: Reloader, name: str, own_flags: list[str], unpacks: bool) -> Manifest:
+    section = builder.section
+    settings = builder.parent.settings
+    flags = with_extra_args(_flags(builder, reloader) + own_flags, section.get("configReloaderExtraArgs", {}), "--")
+    mounts = _watched_mounts(builder, reloader)
     if reloader.secret:
         mounts.append(mount("config-out", reloader.secret.folder, read_only=False))
     mounts.sort(key=lambda each: each["name"])
     if unpacks and reloader.output:
         mounts += [reloader.output, *(each.mount for each in reloader.unpacked)]
         flags = _with_targets(flags, reloader)
-        flags = sorted(flags) if draft.program == "vmalert" else flags
+        flags = sorted(flags) if builder.program == "vmalert" else flags
     if reloader.secret and section.get("disableAutomountServiceAccountToken"):
         mounts.append(TOKEN_MOUNT)
     image = (
         section.get("configReloaderImage") or section.get("configReloaderImageTag") or settings.config_reloader_image
     )
-    resources = resources_of(draft, "configReloaderResources", settings.defaults_of("config_reloader"))
+    resources = resources_of(builder, "configReloaderResources", settings.defaults_of("config_reloader"))
     return {
         "name": name,
         "image": in_registry(image, settings),
@@ -73,18 +73,18 @@ def _container(draft: Draft, reloader: Reloader, name: str, own_flags: list[str]
     }
 
 
-def _watched_mounts(draft: Draft, reloader: Reloader) -> list[Manifest]:
-    return [each for group in reloader.watched for each in draft.mounts[group]]
+def _watched_mounts(builder: PodBuilder, reloader: Reloader) -> list[Manifest]:
+    return [each for group in reloader.watched for each in builder.mounts[group]]
 
 
-def _flags(draft: Draft, reloader: Reloader) -> list[str]:
-    parent = draft.parent
-    scheme = "https" if draft.uses_tls else "http"
-    url = f"{scheme}://{parent.loopback}:{draft.own_port.number}{draft.http_path('/-/reload')}"
-    if key := draft.extra_args.get("reloadAuthKey"):
+def _flags(builder: PodBuilder, reloader: Reloader) -> list[str]:
+    parent = builder.parent
+    scheme = "https" if builder.uses_tls else "http"
+    url = f"{scheme}://{parent.loopback}:{builder.own_port.number}{builder.http_path('/-/reload')}"
+    if key := builder.extra_args.get("reloadAuthKey"):
         url += f"?{urlencode({'authKey': key})}"
     flags = [f"--reload-url={url}", "--webhook-method=POST"]
-    if draft.uses_proxy:
+    if builder.uses_proxy:
         flags.append("--reload-use-proxy-protocol")
     if parent.settings.enable_tcp6:
         flags.append("--enableTCP6")

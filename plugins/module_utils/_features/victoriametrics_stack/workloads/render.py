@@ -13,12 +13,12 @@ from ..core.scope import Scope
 from ..parents.components import components_of
 from .companions import companions_of
 from .documents import holders_of
-from .draft import Draft
 from .enterprise import add_license
 from .guards import check_guards
 from .manifests import STAGES, workloads_of
 from .model import Children
 from .parent import Parent
+from .pod_builder import PodBuilder
 from .programs import cluster, scraping, singles, vmagent, vmalert, vmalertmanager, vmauth
 from .roles import account_and_roles
 from .self_scrapes import self_scrapes_of
@@ -28,7 +28,7 @@ from .volumes import add_common_volumes
 
 T = TypeVar("T")
 
-_DESCRIBE: dict[str, Callable[[Draft], None]] = {
+_DESCRIBE: dict[str, Callable[[PodBuilder], None]] = {
     "vmsingle": singles.describe_vmsingle,
     "vlsingle": singles.describe_vlsingle,
     "vmstorage": cluster.describe_vmstorage,
@@ -41,7 +41,7 @@ _DESCRIBE: dict[str, Callable[[Draft], None]] = {
     "vmauth": vmauth.describe,
 }
 # What a pod needs only because of what is in its configuration.
-_COMPLETE: dict[str, Callable[[Draft, Configuration], None]] = {
+_COMPLETE: dict[str, Callable[[PodBuilder, Configuration], None]] = {
     "vmsingle": scraping.complete,
     "vmagent": scraping.complete,
     "vmalert": vmalert.complete,
@@ -54,7 +54,7 @@ class Outline:
     """All that can be said of a parent without its configuration. It counts only if the scope has no fault."""
 
     parent: Parent
-    drafts: list[Draft] = field(default_factory=list)
+    builders: list[PodBuilder] = field(default_factory=list)
     services: list[Manifest] = field(default_factory=list)
     companions: list[Manifest] = field(default_factory=list)
     self_scrapes: list[Manifest] = field(default_factory=list)
@@ -63,42 +63,42 @@ class Outline:
 def outline_of(scope: Scope, spec: Manifest) -> Outline:
     parent = Parent(scope, spec)
     outline = Outline(parent)
-    components = sorted(components_of(scope.resource, spec), key=lambda each: STAGES.get(each.program, 0))
+    components = sorted(components_of(scope.kube_object, spec), key=lambda each: STAGES.get(each.program, 0))
     check_guards(parent, components)
     if scope.faults:
         return outline
-    outline.drafts = [Draft(parent, component) for component in components]
-    balancer = next((draft for draft in outline.drafts if draft.program == "vmclusterlb"), None)
-    for draft in outline.drafts:
-        _DESCRIBE[draft.program](draft)
-        add_common_volumes(draft)
-        add_license(draft)
-        services = services_of(draft, balancer)
+    outline.builders = [PodBuilder(parent, component) for component in components]
+    balancer = next((builder for builder in outline.builders if builder.program == "vmclusterlb"), None)
+    for builder in outline.builders:
+        _DESCRIBE[builder.program](builder)
+        add_common_volumes(builder)
+        add_license(builder)
+        services = services_of(builder, balancer)
         outline.services += services
-        outline.companions += companions_of(draft, services[0])
-        outline.self_scrapes += plain(self_scrapes_of(draft, services[0]))
+        outline.companions += companions_of(builder, services[0])
+        outline.self_scrapes += plain(self_scrapes_of(builder, services[0]))
     return outline
 
 
 def children_of(outline: Outline, configuration: Configuration) -> Children:
     parent = outline.parent
-    drafts = outline.drafts
+    builders = outline.builders
     workloads = []
-    for draft in drafts:
-        if draft.program in _COMPLETE:
-            _COMPLETE[draft.program](draft, configuration)
-        own = workloads_of(draft)
-        _check_pod(draft, own[0].manifest["spec"])
+    for builder in builders:
+        if builder.program in _COMPLETE:
+            _COMPLETE[builder.program](builder, configuration)
+        own = workloads_of(builder)
+        _check_pod(builder, own[0].manifest["spec"])
         workloads += own
     for workload in workloads if parent.scope.run.spells_out_defaults else ():
         add_stored_defaults(workload.manifest)
     before = [
-        *account_and_roles(parent, drafts),
-        *(draft.claim for draft in drafts if draft.claim),
+        *account_and_roles(parent, builders),
+        *(builder.pvc for builder in builders if builder.pvc),
         *outline.services,
         *(_with_common_metadata(parent, secret) for secret in configuration.credential_secrets),
         # Of a VMCluster's components only the first, the balancer, can have a document.
-        *(holders_of(drafts[0], configuration) if drafts else ()),
+        *(holders_of(builders[0], configuration) if builders else ()),
     ]
     objects = [
         *plain(before),
@@ -110,7 +110,7 @@ def children_of(outline: Outline, configuration: Configuration) -> Children:
         parent.scope.refuse(f"gives two objects of the kind {kind} that are both named {name}.")
     if parent.scope.faults:
         return Children(Configuration.of(parent.scope, [], []))
-    status = vmagent.status_of(drafts[0]) if parent.resource.kind == "VMAgent" else {}
+    status = vmagent.status_of(builders[0]) if parent.kube_object.kind == "VMAgent" else {}
     return Children(configuration, objects, workloads, status)
 
 
@@ -124,22 +124,22 @@ def _with_common_metadata(parent: Parent, secret: Manifest) -> Manifest:
     return {**secret, "metadata": {**metadata, **common}}
 
 
-def _check_pod(draft: Draft, spec: Manifest) -> None:
+def _check_pod(builder: PodBuilder, spec: Manifest) -> None:
     """Validation knows only the volumes that a pod always has. Here all are known."""
-    if draft.parent.resource.asks_to_skip_validation:
+    if builder.parent.kube_object.asks_to_skip_validation:
         return
     pod = spec["template"]["spec"]
     names = [volume["name"] for volume in pod.get("volumes", ())]
     for name in _repeated(names):
-        draft.refuse(f"gives the pod a second volume named {name!r}.", "volumes")
-    names += [dig(claim, "metadata", "name") for claim in spec.get("volumeClaimTemplates", ())]
-    own = draft.section.get("volumeMounts", ())
+        builder.refuse(f"gives the pod a second volume named {name!r}.", "volumes")
+    names += [dig(pvc, "metadata", "name") for pvc in spec.get("volumeClaimTemplates", ())]
+    own = builder.section.get("volumeMounts", ())
     paths = _repeated(each["mountPath"] for each in pod["containers"][0].get("volumeMounts", ()))
     for index, each in enumerate(own):
         if each["name"] not in names and "%SHARD_NUM%" not in each["name"]:
-            draft.refuse("names no volume of the pod.", "volumeMounts", index, "name")
+            builder.refuse("names no volume of the pod.", "volumeMounts", index, "name")
         elif each["mountPath"] in paths:
-            draft.refuse("is the path of another mount too.", "volumeMounts", index, "mountPath")
+            builder.refuse("is the path of another mount too.", "volumeMounts", index, "mountPath")
 
 
 def _repeated(items: Iterable[T]) -> list[T]:

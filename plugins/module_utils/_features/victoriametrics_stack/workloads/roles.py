@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...._base.data import Manifest
-from .draft import Draft
 from .parent import Parent, filled, manifest, without
+from .pod_builder import PodBuilder
 
 _GROUP = "rbac.authorization.k8s.io"
 _READ = ("get", "list", "watch")
@@ -32,35 +32,35 @@ CLUSTER_DISCOVERY = [
 ]
 
 
-def account_and_roles(parent: Parent, drafts: Sequence[Draft]) -> list[Manifest]:
+def account_and_roles(parent: Parent, builders: Sequence[PodBuilder]) -> list[Manifest]:
     if parent.spec.get("serviceAccountName"):
         return []
-    metadata = parent.metadata(parent.account, parent.labels(parent.resource.kind.lower()))
-    return [manifest("v1", "ServiceAccount", metadata), *(role for draft in drafts for role in _roles(draft))]
+    metadata = parent.metadata(parent.account, parent.labels(parent.kube_object.kind.lower()))
+    return [manifest("v1", "ServiceAccount", metadata), *(role for builder in builders for role in _roles(builder))]
 
 
-def _roles(draft: Draft) -> list[Manifest]:
-    parent = draft.parent
-    secret = draft.reloader and draft.reloader.secret
+def _roles(builder: PodBuilder) -> list[Manifest]:
+    parent = builder.parent
+    secret = builder.reloader and builder.reloader.secret
     if not secret:
         return []
-    is_collector = draft.program in ("vmagent", "vmsingle")
-    name = f"monitoring:{parent.namespace}:{draft.name}" if is_collector else draft.name
+    is_collector = builder.program in ("vmagent", "vmsingle")
+    name = f"monitoring:{parent.namespace}:{builder.name}" if is_collector else builder.name
     verbs = ("get", "watch", "list") if is_collector else _READ
     rules = [{**_rule([""], "secrets", verbs), "resourceNames": [secret.name]}]
-    roles = _bound_role(draft, name, parent.namespace, rules + NAMESPACE_DISCOVERY if draft.scrapes else rules)
-    if not draft.scrapes or not parent.settings.trusts(parent.namespace):
+    roles = _bound_role(builder, name, parent.namespace, rules + NAMESPACE_DISCOVERY if builder.scrapes else rules)
+    if not builder.scrapes or not parent.settings.trusts(parent.namespace):
         return roles
     if not parent.settings.namespaces:
-        return roles + _bound_role(draft, name, None, CLUSTER_DISCOVERY)
+        return roles + _bound_role(builder, name, None, CLUSTER_DISCOVERY)
     others = (namespace for namespace in parent.settings.namespaces if namespace != parent.namespace)
-    return roles + [each for namespace in others for each in _bound_role(draft, name, namespace, NAMESPACE_DISCOVERY)]
+    return roles + [each for namespace in others for each in _bound_role(builder, name, namespace, NAMESPACE_DISCOVERY)]
 
 
-def _bound_role(draft: Draft, name: str, namespace: str | None, rules: list[Manifest]) -> list[Manifest]:
+def _bound_role(builder: PodBuilder, name: str, namespace: str | None, rules: list[Manifest]) -> list[Manifest]:
     """An owner must be in the namespace of what it owns, so a role elsewhere has none."""
-    parent = draft.parent
-    metadata = parent.metadata(name, draft.labels)
+    parent = builder.parent
+    metadata = parent.metadata(name, builder.labels)
     if namespace != parent.namespace:
         metadata = {**without(metadata, "namespace ownerReferences"), **filled(namespace=namespace)}
     kind = "Role" if namespace else "ClusterRole"

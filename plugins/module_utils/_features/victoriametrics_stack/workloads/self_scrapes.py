@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ...._base.data import Manifest, annotations_of, labels_of
 from ...victoriametrics.rules import TARGET_VERSION
-from .draft import Draft
 from .parent import filled, manifest, picked, without
+from .pod_builder import PodBuilder
 from .reloader import RELOADER_PORT
 from .services import ADDITIONAL_LABEL, BALANCER_JOB_LABEL, BALANCER_ROLE_LABEL
 
@@ -15,21 +15,27 @@ _RELOADER_RULE = {"sourceLabels": ["job"], "targetLabel": "job", "regex": "(.+)"
 _NOT_FOR_PODS = "authorization basicAuth bearerTokenFile bearerTokenSecret oauth2 tlsConfig targetPort attach_metadata"
 
 
-def self_scrapes_of(draft: Draft, service: Manifest) -> list[Manifest]:
-    parent = draft.parent
-    kind = "VMPodScrape" if draft.is_daemon_set else "VMServiceScrape"
-    is_off = draft.section.get("disableSelfServiceScrape", parent.settings.disable_self_service_scrape_creation)
-    if is_off or (draft.program == "vmauth" and draft.uses_proxy) or not parent.platform.serves(TARGET_VERSION, kind):
+def self_scrapes_of(builder: PodBuilder, service: Manifest) -> list[Manifest]:
+    parent = builder.parent
+    kind = "VMPodScrape" if builder.is_daemon_set else "VMServiceScrape"
+    is_off = builder.section.get("disableSelfServiceScrape", parent.settings.disable_self_service_scrape_creation)
+    if (
+        is_off
+        or (builder.program == "vmauth" and builder.uses_proxy)
+        or not parent.platform.serves(TARGET_VERSION, kind)
+    ):
         return []
-    own = draft.section.get("serviceScrapeSpec", {})
-    if draft.is_daemon_set:
-        return [manifest(TARGET_VERSION, kind, parent.metadata(draft.name, draft.selector), spec=_of_pods(draft, own))]
+    own = builder.section.get("serviceScrapeSpec", {})
+    if builder.is_daemon_set:
+        return [
+            manifest(TARGET_VERSION, kind, parent.metadata(builder.name, builder.selector), spec=_of_pods(builder, own))
+        ]
     metadata = parent.metadata(service["metadata"]["name"], labels_of(service), annotations_of(service))
-    return [manifest(TARGET_VERSION, kind, metadata, spec=_of_service(draft, own, labels_of(service)))]
+    return [manifest(TARGET_VERSION, kind, metadata, spec=_of_service(builder, own, labels_of(service)))]
 
 
-def _of_service(draft: Draft, own: Manifest, labels: dict[str, str]) -> Manifest:
-    ours = _endpoint(draft)
+def _of_service(builder: PodBuilder, own: Manifest, labels: dict[str, str]) -> Manifest:
+    ours = _endpoint(builder)
     endpoints = [
         {**each, "path": each.get("path") or ours["path"]} if each.get("port") == ours["port"] else each
         for each in own.get("endpoints", ())
@@ -38,14 +44,14 @@ def _of_service(draft: Draft, own: Manifest, labels: dict[str, str]) -> Manifest
         endpoints.append(ours)
     is_main = {"key": ADDITIONAL_LABEL, "operator": "DoesNotExist"}
     selector = own.get("selector") or {"matchLabels": labels, "matchExpressions": [is_main]}
-    if draft.program == "vmclusterlb":
+    if builder.program == "vmclusterlb":
         selector = {**selector, "matchLabels": {**selector.get("matchLabels", {}), BALANCER_ROLE_LABEL: "vmauth"}}
     job = filled(jobLabel=BALANCER_JOB_LABEL in labels and BALANCER_JOB_LABEL)
-    return {**own, **job, "selector": selector, "endpoints": _completed(draft, endpoints, "targetPort")}
+    return {**own, **job, "selector": selector, "endpoints": _completed(builder, endpoints, "targetPort")}
 
 
-def _of_pods(draft: Draft, own: Manifest) -> Manifest:
-    endpoints = [_endpoint(draft)]
+def _of_pods(builder: PodBuilder, own: Manifest) -> Manifest:
+    endpoints = [_endpoint(builder)]
     for each in own.get("endpoints", ()):
         if each.get("port") == "http":
             endpoints[0] = {**picked(endpoints[0], "tlsConfig"), **without(each, _NOT_FOR_PODS)}
@@ -53,23 +59,23 @@ def _of_pods(draft: Draft, own: Manifest) -> Manifest:
             endpoints.append({**without(each, _NOT_FOR_PODS), **picked(each, "targetPort attach_metadata")})
     return {
         **picked(own, "podTargetLabels sampleLimit seriesLimit attach_metadata"),
-        "selector": {"matchLabels": draft.selector},
-        "podMetricsEndpoints": _completed(draft, endpoints, "portNumber"),
+        "selector": {"matchLabels": builder.selector},
+        "podMetricsEndpoints": _completed(builder, endpoints, "portNumber"),
     }
 
 
-def _endpoint(draft: Draft) -> Manifest:
-    endpoint: Manifest = {"port": draft.own_port.name, "path": draft.http_path("/metrics")}
-    if draft.uses_tls:
+def _endpoint(builder: PodBuilder) -> Manifest:
+    endpoint: Manifest = {"port": builder.own_port.name, "path": builder.http_path("/metrics")}
+    if builder.uses_tls:
         endpoint.update(scheme="https", tlsConfig={"insecureSkipVerify": True})
-    if key := draft.extra_args.get("metricsAuthKey"):
+    if key := builder.extra_args.get("metricsAuthKey"):
         endpoint["params"] = {"authKey": [key]}
     return endpoint
 
 
-def _completed(draft: Draft, endpoints: list[Manifest], number_field: str) -> list[Manifest]:
+def _completed(builder: PodBuilder, endpoints: list[Manifest], number_field: str) -> list[Manifest]:
     of_reloader = {number_field: RELOADER_PORT.number, "path": "/metrics", "relabelConfigs": [_RELOADER_RULE]}
-    return [*map(_with_app_label, endpoints), *([of_reloader] if draft.reloader else [])]
+    return [*map(_with_app_label, endpoints), *([of_reloader] if builder.reloader else [])]
 
 
 def _with_app_label(endpoint: Manifest) -> Manifest:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from ...._base.data import Manifest
 from ..core.references import is_plain_reference
 from ..parents.volumes import volume_name
-from .draft import Draft, from_config_map, from_secret, mount
+from .pod_builder import PodBuilder, from_config_map, from_secret, mount
 
 TOKEN_MOUNT = mount("kube-api-access", "/var/run/secrets/kubernetes.io/serviceaccount")
 _RELOAD_KEY_FOLDER = "/etc/vm/config-reload-auth"
@@ -53,70 +53,70 @@ _ORDERS = {
 }
 
 
-def pod_volumes(draft: Draft) -> list[Manifest]:
-    return _in_order(draft, draft.volumes, _ORDERS[draft.program][0])
+def pod_volumes(builder: PodBuilder) -> list[Manifest]:
+    return _in_order(builder, builder.volumes, _ORDERS[builder.program][0])
 
 
-def main_mounts(draft: Draft) -> list[Manifest]:
-    return _in_order(draft, draft.mounts, _ORDERS[draft.program][1])
+def main_mounts(builder: PodBuilder) -> list[Manifest]:
+    return _in_order(builder, builder.mounts, _ORDERS[builder.program][1])
 
 
-def _in_order(draft: Draft, groups: Mapping[str, list[Manifest]], order: str) -> list[Manifest]:
+def _in_order(builder: PodBuilder, groups: Mapping[str, list[Manifest]], order: str) -> list[Manifest]:
     items = [item for group in order.split() for item in groups.get(group, ())]
-    if draft.program == "vmalert":
+    if builder.program == "vmalert":
         return sorted(items, key=lambda item: item["name"]) + groups.get("reload-key", [])
     return items
 
 
-def add_common_volumes(draft: Draft) -> None:
-    section = draft.section
-    draft.volumes["own"] += section.get("volumes", ())
-    draft.mounts["own"] += section.get("volumeMounts", ())
+def add_common_volumes(builder: PodBuilder) -> None:
+    section = builder.section
+    builder.volumes["own"] += section.get("volumes", ())
+    builder.mounts["own"] += section.get("volumeMounts", ())
     for field, prefix, source, folder in (
         ("secrets", "secret", from_secret, "secrets"),
         ("configMaps", "configmap", from_config_map, "configs"),
     ):
         for name in section.get(field, ()):
-            draft.add_volume(volume_name(f"{prefix}-{name}"), source(name), f"/etc/vm/{folder}/{name}", group=field)
+            builder.add_volume(volume_name(f"{prefix}-{name}"), source(name), f"/etc/vm/{folder}/{name}", group=field)
     if section.get("disableAutomountServiceAccountToken"):
-        _add_token(draft)
+        _add_token(builder)
     if "configReloadAuthKeySecret" in section:
-        _add_reload_key(draft)
+        _add_reload_key(builder)
 
 
-def add_openshift_ca(draft: Draft) -> None:
-    if draft.parent.is_on_openshift:
+def add_openshift_ca(builder: PodBuilder) -> None:
+    if builder.parent.is_on_openshift:
         source = {"configMap": {"name": "openshift-service-ca.crt", "optional": True}}
-        draft.add_volume("openshift-service-ca", source, "/etc/ssl/certs/openshift-service-ca", group="openshift")
+        builder.add_volume("openshift-service-ca", source, "/etc/ssl/certs/openshift-service-ca", group="openshift")
 
 
-def reload_key_url(draft: Draft) -> str | None:
-    if not draft.mounts["reload-key"]:
+def reload_key_url(builder: PodBuilder) -> str | None:
+    if not builder.mounts["reload-key"]:
         return None
-    return f"file://{_RELOAD_KEY_FOLDER}/{draft.section['configReloadAuthKeySecret']['key']}"
+    return f"file://{_RELOAD_KEY_FOLDER}/{builder.section['configReloadAuthKeySecret']['key']}"
 
 
-def is_mountable(draft: Draft, reference: Manifest, *path: str | int) -> bool:
+def is_mountable(builder: PodBuilder, reference: Manifest, *path: str | int) -> bool:
     """Check a reference to a key that the pod mounts. `path` starts below `spec`."""
-    with draft.parent.scope.at(*path):
-        return is_plain_reference(reference, draft.parent.scope)
+    with builder.parent.scope.at(*path):
+        return is_plain_reference(reference, builder.parent.scope)
 
 
-def _add_token(draft: Draft) -> None:
-    is_discovering = draft.program == "vmagent" or draft.scrapes
-    if not is_discovering and draft.program not in ("vmalertmanager", "vmauth"):
+def _add_token(builder: PodBuilder) -> None:
+    is_discovering = builder.program == "vmagent" or builder.scrapes
+    if not is_discovering and builder.program not in ("vmalertmanager", "vmauth"):
         return
-    if not any(volume["name"] == TOKEN_MOUNT["name"] for volume in draft.volumes["own"]):
+    if not any(volume["name"] == TOKEN_MOUNT["name"] for volume in builder.volumes["own"]):
         source = {"projected": {"defaultMode": 420, "sources": _TOKEN_SOURCES}}
-        draft.add_volume(TOKEN_MOUNT["name"], source, group="token")
-    if is_discovering and not any(own["mountPath"] == TOKEN_MOUNT["mountPath"] for own in draft.mounts["own"]):
-        draft.mounts["token"].append(TOKEN_MOUNT)
+        builder.add_volume(TOKEN_MOUNT["name"], source, group="token")
+    if is_discovering and not any(own["mountPath"] == TOKEN_MOUNT["mountPath"] for own in builder.mounts["own"]):
+        builder.mounts["token"].append(TOKEN_MOUNT)
 
 
-def _add_reload_key(draft: Draft) -> None:
-    reference = draft.section["configReloadAuthKeySecret"]
-    if draft.program == "vmalertmanager":
-        draft.warn("is ignored, since Alertmanager has no such flag.", "configReloadAuthKeySecret")
-    elif is_mountable(draft, reference, "configReloadAuthKeySecret"):
+def _add_reload_key(builder: PodBuilder) -> None:
+    reference = builder.section["configReloadAuthKeySecret"]
+    if builder.program == "vmalertmanager":
+        builder.warn("is ignored, since Alertmanager has no such flag.", "configReloadAuthKeySecret")
+    elif is_mountable(builder, reference, "configReloadAuthKeySecret"):
         source = from_secret(reference["name"])
-        draft.add_volume("vm-config-reload-auth-secret", source, _RELOAD_KEY_FOLDER, False, "reload-key")
+        builder.add_volume("vm-config-reload-auth-secret", source, _RELOAD_KEY_FOLDER, False, "reload-key")

@@ -17,7 +17,7 @@ access.py        who may act on a VM, and what a console's file holds
 The requests:
 
 reading.py       lists a namespace, or reads one VM with its children
-writing.py       each kind of write, and how it is reported
+child_objects.py each kind of write, and how it is reported
 reconciler.py    brings one VM's children in step
 controller.py    does so for each VM of each namespace
 actions.py       start, stop, reset, CPUs and RAM

@@ -15,6 +15,7 @@ from ...._cluster.errors import ApiError
 from ...._controller.context import Context
 from ..rules import Vm
 from .access import Caller, not_running, resized_fields
+from .child_objects import ChildWriter, until_current
 from .config_file import CONFIG_KEY, live_text, reset_counter_in, with_reload_comment, with_reset_counter
 from .controller import report_outcomes
 from .existing import CONFIG_MAP, name_of, version_of
@@ -23,7 +24,6 @@ from .reading import Seen, read_vm
 from .reconciler import Outcome, Reconciler, planned
 from .settings import Settings
 from .spec import bytes_of
-from .writing import ChildWriter, until_current
 
 RELOAD_SECONDS = 5
 _PERMISSIONS = {"running": "start", "stopped": "stop", "reset": "reset"}

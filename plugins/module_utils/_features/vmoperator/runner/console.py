@@ -21,11 +21,11 @@ from ...._controller.context import Context
 from ..rules import Vm
 from .access import Caller, console_address, is_fixed, not_running, raise_if_console_is_anothers, viewer_file
 from .actions import about_vm, no_such_vm
+from .child_objects import ChildWriter, is_outdated, until_current
 from .children import EXPIRY_KEY, PASSWORD_KEY, new_password
 from .guards import Refused
 from .pods import PASSWORD_VERSION, main_pod, mounted_secret
 from .reading import read_labelled, read_pools, vm_resource
-from .writing import ChildWriter, is_outdated, until_current
 
 _POLL_SECONDS = 0.25
 _FILE_MODE = 0o600

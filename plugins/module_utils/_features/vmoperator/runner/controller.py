@@ -12,12 +12,12 @@ from ...._base.parallel import in_parallel
 from ...._controller.context import Context
 from ...._controller.controller import Arguments, Controller, Permission
 from ..controller import GROUP, namespaces_in
+from .child_objects import ChildWriter
 from .children import Children
 from .existing import name_of
 from .reading import Seen, read_namespace
 from .reconciler import Outcome, Reconciler, planned
 from .settings import Settings
-from .writing import ChildWriter
 
 
 @dataclass(frozen=True)

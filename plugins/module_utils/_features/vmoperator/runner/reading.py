@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from ...._base.data import Manifest, is_dns_label
 from ...._base.errors import InputError
 from ...._cluster.client import Cluster
-from ...._cluster.discovery import CLAIMS, CONFIG_MAPS, PODS, SECRETS, Resource
+from ...._cluster.discovery import CONFIG_MAPS, PODS, PVCS, SECRETS, Resource
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context, all_objects
 from ..rules import API_VERSION, Vm
@@ -58,7 +58,7 @@ def read_namespace(context: Context, namespace: str, settings: Settings) -> list
             context.report.failed(all_objects(resource.api_version, resource.kind, namespace), error)
             return None
 
-    kinds = [PODS, CLAIMS, CONFIG_MAPS, SECRETS, *([] if settings.load_balancer_service is None else [SERVICES])]
+    kinds = [PODS, PVCS, CONFIG_MAPS, SECRETS, *([] if settings.load_balancer_service is None else [SERVICES])]
     with ThreadPoolExecutor(len(kinds)) as threads:
         children = list(threads.map(listed, kinds))
     found = listed(vms) or []
@@ -81,7 +81,7 @@ def read_vm(cluster: Cluster, namespace: str, name: str, settings: Settings) -> 
     children += filter(None, (cluster.get(resource, namespace, child) for resource, child in named))
     if not (vm := cluster.get(vms, namespace, name)):
         return None
-    children += filter(None, (cluster.get(CLAIMS, namespace, pvc) for pvc in _pvc_names(vm)))
+    children += filter(None, (cluster.get(PVCS, namespace, pvc) for pvc in _pvc_names(vm)))
     return Seen(vm, read_pools(cluster, vm), Existing(children))
 
 

@@ -9,8 +9,9 @@ from functools import partial
 from ...._base.data import Manifest, describe, dig, is_terminating, some_of, uid_of, with_annotations
 from ...._base.errors import InputError, SteadyStateError
 from ...._base.reasons import Reason
-from ...._cluster.discovery import CLAIMS, PODS, SECRETS
+from ...._cluster.discovery import PODS, PVCS, SECRETS
 from ...._cluster.errors import is_connection_failure
+from .child_objects import ChildWriter, Outdated, is_outdated, until_current
 from .children import Children, Pvc, children_of
 from .differences import STARTED_WITH, may_be_patched, pending_fields, started_with, unchangeable_fields
 from .existing import POD, SECRET, name_of
@@ -18,7 +19,6 @@ from .guards import Refused
 from .pods import CONFIG_VERSION, failure_of, has_succeeded, main_pod, mounted_secret, stale_versions
 from .reading import Seen, read_vm, vm_resource
 from .settings import Settings
-from .writing import ChildWriter, Outdated, is_outdated, until_current
 
 NEXT_START = "spec.vm.state"  # is pending while a VM that is to run waits for its old pod to end
 
@@ -188,7 +188,7 @@ class Reconciler:
     def _write_pvc(self, pvc: Pvc) -> bool:
         """Return whether the PVC exists afterwards."""
         if not pvc.live:
-            return self._step(pvc.wanted, partial(self._writer.create_unowned, CLAIMS, pvc.wanted))
+            return self._step(pvc.wanted, partial(self._writer.create_unowned, PVCS, pvc.wanted))
         if is_terminating(pvc.live):
             self._report.warn("Someone has deleted it. Its data is lost as soon as no pod uses it.", pvc.live)
             return True

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from ....._base.data import Manifest, dig
 from ...parents.components import base_name_of
-from ..draft import Draft, from_secret
 from ..enterprise import downsampling_flags, retention_filter_flags
 from ..flags import flag, flags_of, list_item
 from ..parent import Parent
+from ..pod_builder import PodBuilder, from_secret
 from ..storage import add_data_mount, add_stateful_storage
 from .scraping import add_insert_ports
 
@@ -18,83 +18,86 @@ _SIDES = {
 }
 
 
-def describe_vmstorage(draft: Draft) -> None:
-    section = draft.section
-    spec = draft.parent.spec
+def describe_vmstorage(builder: PodBuilder) -> None:
+    section = builder.section
+    spec = builder.parent.spec
     for side in _SIDES:
-        draft.flags.append(f"-{side}Addr=:{_storage_port(section, side)}")
-        draft.add_port(side, _storage_port(section, side))
+        builder.flags.append(f"-{side}Addr=:{_storage_port(section, side)}")
+        builder.add_port(side, _storage_port(section, side))
     # The operator's default has no leading slash. Another would restart the database.
-    _add_storage(draft, "-storageDataPath", section.get("storageDataPath") or "vmstorage-data")
-    draft.flags += flags_of(spec, "retentionPeriod") + downsampling_flags(spec) + retention_filter_flags(section)
-    _add_deduplication(draft)
+    _add_storage(builder, "-storageDataPath", section.get("storageDataPath") or "vmstorage-data")
+    builder.flags += flags_of(spec, "retentionPeriod") + downsampling_flags(spec) + retention_filter_flags(section)
+    _add_deduplication(builder)
 
 
-def describe_vmselect(draft: Draft) -> None:
-    section = draft.section
-    parent = draft.parent
-    _add_storage(draft, "-cacheDataPath", section.get("cacheMountPath") or "/cache")
-    _add_storage_nodes(draft)
+def describe_vmselect(builder: PodBuilder) -> None:
+    section = builder.section
+    parent = builder.parent
+    _add_storage(builder, "-cacheDataPath", section.get("cacheMountPath") or "/cache")
+    _add_storage_nodes(builder)
     if "replicaCount" in section and "hpa" not in section:
-        pods = [f"{draft.name}-{number}.{_address(parent, draft.name, draft.port)}" for number in range(draft.replicas)]
-        draft.flags.append(f"-selectNode={','.join(pods)}")
-    _add_native_port(draft, "-")
-    draft.flags += downsampling_flags(parent.spec)
-    _add_deduplication(draft)
-    _add_if_replicated(draft, "replicationFactor", parent.spec.get("replicationFactor"))
+        pods = [
+            f"{builder.name}-{number}.{_address(parent, builder.name, builder.port)}"
+            for number in range(builder.replicas)
+        ]
+        builder.flags.append(f"-selectNode={','.join(pods)}")
+    _add_native_port(builder, "-")
+    builder.flags += downsampling_flags(parent.spec)
+    _add_deduplication(builder)
+    _add_if_replicated(builder, "replicationFactor", parent.spec.get("replicationFactor"))
 
 
-def describe_vminsert(draft: Draft) -> None:
-    _add_storage_nodes(draft)
-    draft.flags += flags_of(draft.parent.spec, "replicationFactor")
-    add_insert_ports(draft)
-    _add_native_port(draft, "--")
+def describe_vminsert(builder: PodBuilder) -> None:
+    _add_storage_nodes(builder)
+    builder.flags += flags_of(builder.parent.spec, "replicationFactor")
+    add_insert_ports(builder)
+    _add_native_port(builder, "--")
 
 
-def describe_balancer(draft: Draft) -> None:
-    draft.flags += ["-auth.config=/opt/vmauth-config/config.yaml", "-configCheckInterval=30s"]
-    draft.add_volume("vmauth-lb-config", from_secret(draft.name), "/opt/vmauth-config/", read_only=False)
+def describe_balancer(builder: PodBuilder) -> None:
+    builder.flags += ["-auth.config=/opt/vmauth-config/config.yaml", "-configCheckInterval=30s"]
+    builder.add_volume("vmauth-lb-config", from_secret(builder.name), "/opt/vmauth-config/", read_only=False)
 
 
-def _add_storage(draft: Draft, name: str, path: str) -> None:
-    add_stateful_storage(draft, draft.section.get("storage"))
-    add_data_mount(draft, path)
-    draft.flags.append(f"{name}={path}")
+def _add_storage(builder: PodBuilder, name: str, path: str) -> None:
+    add_stateful_storage(builder, builder.section.get("storage"))
+    add_data_mount(builder, path)
+    builder.flags.append(f"{name}={path}")
 
 
-def _add_native_port(draft: Draft, dashes: str) -> None:
-    if port := draft.section.get("clusterNativeListenPort"):
-        draft.flags.append(f"{dashes}clusternativeListenAddr=:{port}")
-        draft.add_port("clusternative", port)
+def _add_native_port(builder: PodBuilder, dashes: str) -> None:
+    if port := builder.section.get("clusterNativeListenPort"):
+        builder.flags.append(f"{dashes}clusternativeListenAddr=:{port}")
+        builder.add_port("clusternative", port)
 
 
-def _add_deduplication(draft: Draft) -> None:
-    if not dig(draft.parent.spec, "downsampling", "dedupInterval"):
-        _add_if_replicated(draft, "dedup.minScrapeInterval", "1ms")
+def _add_deduplication(builder: PodBuilder) -> None:
+    if not dig(builder.parent.spec, "downsampling", "dedupInterval"):
+        _add_if_replicated(builder, "dedup.minScrapeInterval", "1ms")
 
 
-def _add_if_replicated(draft: Draft, name: str, value: object) -> None:
-    if draft.parent.spec.get("replicationFactor", 1) > 1 and not any(name in key for key in draft.extra_args):
-        draft.flags += flag(f"-{name}", value)
+def _add_if_replicated(builder: PodBuilder, name: str, value: object) -> None:
+    if builder.parent.spec.get("replicationFactor", 1) > 1 and not any(name in key for key in builder.extra_args):
+        builder.flags += flag(f"-{name}", value)
 
 
-def _add_storage_nodes(draft: Draft) -> None:
-    parent = draft.parent
+def _add_storage_nodes(builder: PodBuilder) -> None:
+    parent = builder.parent
     storage = parent.spec.get("vmstorage")
-    discovery = draft.section.get("discovery") or parent.spec.get("discovery", {})
+    discovery = builder.section.get("discovery") or parent.spec.get("discovery", {})
     nodes = []
     if storage is not None:
-        name = base_name_of(parent.resource, parent.spec, "vmstorage")
-        address = _address(parent, name, _storage_port(storage, draft.program))
+        name = base_name_of(parent.kube_object, parent.spec, "vmstorage")
+        address = _address(parent, name, _storage_port(storage, builder.program))
         if discovery.get("enabled"):
             nodes = [f"srv+{address}"]
-            draft.flags += flags_of(discovery, "interval>discoveryInterval filter", "-storageNode.")
+            builder.flags += flags_of(discovery, "interval>discoveryInterval filter", "-storageNode.")
         else:
-            resting = set(storage.get(_SIDES[draft.program][2], ()))
+            resting = set(storage.get(_SIDES[builder.program][2], ()))
             numbers = range(_node_count(parent, name, storage))
             nodes = [f"{name}-{number}.{address}" for number in numbers if number not in resting]
-    nodes += [list_item(node["addr"]) for node in draft.section.get("extraStorageNodes", ())]
-    draft.flags += flag("-storageNode", ",".join(nodes))
+    nodes += [list_item(node["addr"]) for node in builder.section.get("extraStorageNodes", ())]
+    builder.flags += flag("-storageNode", ",".join(nodes))
 
 
 def _node_count(parent: Parent, name: str, storage: Manifest) -> int:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from urllib.parse import quote
 
 from ....._base.data import Manifest, dig
-from ...core.objects import Resource
+from ...core.objects import KubeObject
 from ...core.results import Configuration, base_name
 from ...core.selectors import matches, selects_any
 from ...core.settings import Settings, is_port
 from ..connections import connection_values, positional_flags
-from ..draft import Draft, Reloader, Unpacked, empty_dir, from_config_map, from_secret, mount
 from ..flags import flag, flags_of, list_item, quoted
 from ..parent import Parent
+from ..pod_builder import PodBuilder, Reloader, Unpacked, empty_dir, from_config_map, from_secret, mount
 from ..volumes import is_mountable
 from .scraping import add_tls_assets
 
@@ -25,31 +25,31 @@ _SERVERS = {
 }
 
 
-def describe(draft: Draft) -> None:
-    spec = draft.section
+def describe(builder: PodBuilder) -> None:
+    spec = builder.section
     for name, fields in _SERVERS.items():
         if name in spec:
-            draft.flags += _server_flags(draft.parent, name) + flags_of(spec[name], fields, f"-{name}.")
-    draft.flags += flags_of(spec, "evaluationInterval")
+            builder.flags += _server_flags(builder.parent, name) + flags_of(spec[name], fields, f"-{name}.")
+    builder.flags += flags_of(spec, "evaluationInterval")
     labels = spec.get("externalLabels", {})
-    draft.flags += [f"-external.label={list_item(f'{key}={value}')}" for key, value in labels.items()]
-    draft.flags += [f"-rule={quoted(path)}" for path in spec.get("rulePath", ())]
-    _add_notifiers(draft)
-    draft.add_volume("config", from_secret(draft.name), _PASSWORDS)
-    add_tls_assets(draft)
-    draft.add_volume("rules-out", empty_dir(), _RULES)
+    builder.flags += [f"-external.label={list_item(f'{key}={value}')}" for key, value in labels.items()]
+    builder.flags += [f"-rule={quoted(path)}" for path in spec.get("rulePath", ())]
+    _add_notifiers(builder)
+    builder.add_volume("config", from_secret(builder.name), _PASSWORDS)
+    add_tls_assets(builder)
+    builder.add_volume("rules-out", empty_dir(), _RULES)
     if selects_any(spec, "rule"):
-        draft.reloader = Reloader(watched=("configMaps",), output=mount("rules-out", _RULES, read_only=False))
+        builder.reloader = Reloader(watched=("configMaps",), output=mount("rules-out", _RULES, read_only=False))
 
 
-def complete(draft: Draft, configuration: Configuration) -> None:
-    if draft.reloader is None:
+def complete(builder: PodBuilder, configuration: Configuration) -> None:
+    if builder.reloader is None:
         return
     for number, config_map in enumerate(sorted(document.name for document in configuration.documents)):
         name = f"rules-src-{number}"
-        draft.add_volume(name, from_config_map(config_map), group="rules-src")
-        draft.flags.append(f'-rule="{_RULES}/{name}/*.yaml"')
-        draft.reloader.unpacked.append(Unpacked(mount(name, f"/etc/vmalert/{name}"), f"{_RULES}/{name}"))
+        builder.add_volume(name, from_config_map(config_map), group="rules-src")
+        builder.flags.append(f'-rule="{_RULES}/{name}/*.yaml"')
+        builder.reloader.unpacked.append(Unpacked(mount(name, f"/etc/vmalert/{name}"), f"{_RULES}/{name}"))
 
 
 def _server_flags(parent: Parent, server: str) -> list[str]:
@@ -60,16 +60,16 @@ def _server_flags(parent: Parent, server: str) -> list[str]:
     return flags + flags_of(values, " ".join(values), f"-{server}.")
 
 
-def _add_notifiers(draft: Draft) -> None:
-    spec = draft.section
-    connections = [] if "notifier.blackhole" in draft.extra_args else _notifier_values(draft.parent)
-    draft.flags += positional_flags("-notifier.", connections, in_quotes=("basicAuth.username",))
-    if "notifierConfigRef" in spec and is_mountable(draft, spec["notifierConfigRef"], "notifierConfigRef"):
+def _add_notifiers(builder: PodBuilder) -> None:
+    spec = builder.section
+    connections = [] if "notifier.blackhole" in builder.extra_args else _notifier_values(builder.parent)
+    builder.flags += positional_flags("-notifier.", connections, in_quotes=("basicAuth.username",))
+    if "notifierConfigRef" in spec and is_mountable(builder, spec["notifierConfigRef"], "notifierConfigRef"):
         reference = spec["notifierConfigRef"]
         folder = "/etc/vm/notifier_config"
-        draft.add_volume("vmalert-notifier-config", from_secret(reference["name"]), folder, read_only=False)
+        builder.add_volume("vmalert-notifier-config", from_secret(reference["name"]), folder, read_only=False)
         if not connections:
-            draft.flags.append(f"-notifier.config={folder}/{reference['key']}")
+            builder.flags.append(f"-notifier.config={folder}/{reference['key']}")
 
 
 def _notifier_values(parent: Parent) -> list[Manifest]:
@@ -90,7 +90,7 @@ def _notifier_values(parent: Parent) -> list[Manifest]:
     return static + [{"url": url} for url in sorted(urls, reverse=True)]
 
 
-def _alertmanagers(parent: Parent, selector: Manifest) -> list[Resource]:
+def _alertmanagers(parent: Parent, selector: Manifest) -> list[KubeObject]:
     source = parent.scope.run.source
     namespaces = selector.get("namespaceSelector", {"any": True})
     found = [
@@ -111,7 +111,7 @@ def _alertmanagers(parent: Parent, selector: Manifest) -> list[Resource]:
     return found
 
 
-def _replica_urls(alertmanager: Resource, settings: Settings) -> list[str]:
+def _replica_urls(alertmanager: KubeObject, settings: Settings) -> list[str]:
     """Its spec has not been validated. A field that would fail it counts as absent here."""
     spec = alertmanager.spec
     name = base_name(alertmanager, spec)

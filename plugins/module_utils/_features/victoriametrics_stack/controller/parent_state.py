@@ -8,17 +8,17 @@ from dataclasses import dataclass, field
 
 from ...._base.data import Manifest, describe
 from ...._base.errors import SteadyStateError
-from ...._cluster.discovery import Resource as ApiResource
+from ...._cluster.discovery import Resource
 from ...._cluster.errors import is_connection_failure
 from ...._engine import WRITES, Identity, Report, Target
-from ..core.objects import Resource
+from ..core.objects import KubeObject
 from ..workloads.model import Children, Workload
 
 
 @dataclass(eq=False)
-class Family:
-    parent: Resource
-    resource: ApiResource
+class ParentState:
+    parent: KubeObject
+    resource: Resource
     live: Manifest  # the parent, as last read or written
     failure: SteadyStateError | None = None
     children: Children | None = None  # None if it is paused, or failed before it was rendered
@@ -61,7 +61,7 @@ class Family:
             self.failure = self.failure or failure_of(sent.manifest, report)
 
 
-def active(families: Iterable[Family]) -> list[Family]:
+def active(families: Iterable[ParentState]) -> list[ParentState]:
     return [family for family in families if family.is_active]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ...._base.data import dig
 from ...._base.errors import SteadyStateError
-from ..core.objects import Problem, Resource
+from ..core.objects import KubeObject, Problem
 from ..core.results import Configuration, Document
 from ..core.scope import Run
 from ..stack import configuration
@@ -24,12 +24,12 @@ _LONGEST_QUOTE = 400
 
 
 @dataclass(frozen=True)
-class Judges:
+class ProgramValidator:
     paths: Mapping[str, str]  # of those that are installed
     environment: Mapping[str, str]
 
-    def judged(self, result: Configuration, run: Run) -> tuple[Configuration, str]:
-        """Return the result without the children that the program refuses, and the name of the check that ran."""
+    def validated(self, result: Configuration, run: Run) -> tuple[Configuration, str]:
+        """Return the result without the objects that the program refuses, and the name of the check that ran."""
         parent = result.parent
         program = PROGRAMS.get(parent.kind, "")
         # Rules may call templates from files that only the running vmalert is given.
@@ -38,18 +38,18 @@ class Judges:
             return result, BUILT_IN
         if self._refusal(program, result.documents, run) is None:
             return result, program
-        children = [child for child, problems in result.verdicts if not problems]
-        if program == "vmalert" or self._refusal(program, _with_only(None, children, parent, run), run) is None:
+        selected_objects = [selected for selected, problems in result.verdicts if not problems]
+        if program == "vmalert" or self._refusal(program, _with_only(None, selected_objects, parent, run), run) is None:
             refused = {}
-            for child in children:
-                own = [each for each in result.documents if each.child is child]
-                documents = own if program == "vmalert" else _with_only(child, children, parent, run)
+            for selected in selected_objects:
+                own = [each for each in result.documents if each.source is selected]
+                documents = own if program == "vmalert" else _with_only(selected, selected_objects, parent, run)
                 if documents and (refusal := self._refusal(program, documents, run)):
-                    refused[child] = refusal
+                    refused[selected] = refusal
             result = configuration(parent, replace(run, refused=refused))
             if not result.documents or self._refusal(program, result.documents, run) is None:
                 return result, program
-        fault = f"spec gives a configuration that {program} refuses, and no one child is the cause."
+        fault = f"spec gives a configuration that {program} refuses, and no single selected object is the cause."
         return Configuration(parent, [Problem(parent.kind, parent.namespace, parent.name, "spec", fault)]), program
 
     def _refusal(self, program: str, documents: Sequence[Document], run: Run) -> str | None:
@@ -80,8 +80,10 @@ class Judges:
         return (done.stdout + done.stderr).decode(errors="replace") or "no reason" if done.returncode else None
 
 
-def _with_only(child: Resource | None, children: Sequence[Resource], parent: Resource, run: Run) -> list[Document]:
-    others = {other: "is left out of this trial." for other in children if other is not child}
+def _with_only(
+    selected: KubeObject | None, selected_objects: Sequence[KubeObject], parent: KubeObject, run: Run
+) -> list[Document]:
+    others = {other: "is left out of this trial." for other in selected_objects if other is not selected}
     return configuration(parent, replace(run, refused=others, warn=lambda warning: None)).documents
 
 

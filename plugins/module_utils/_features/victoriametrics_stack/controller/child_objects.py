@@ -7,17 +7,18 @@ from dataclasses import dataclass, field, replace
 
 from ...._base.data import describe, dig, is_terminating, labels_of
 from ...._cluster.client import Write
-from ...._cluster.discovery import CLAIMS, PODS
+from ...._cluster.discovery import PODS, PVCS
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
 from ...._engine import Action, Engine, Target, grouped
 from ..stack import is_active
-from . import adoption, claims
+from . import adoption
+from . import pvcs as pvcs
 from .additions import with_additions
-from .family import Family, active
 from .kinds import FIELD_MANAGER
 from .lists import Lists
 from .ownership import has_finalizer
+from .parent_state import ParentState, active
 from .rollout import changes_template
 from .statuses import now
 from .targets import must_be_replaced, tuned
@@ -30,15 +31,15 @@ class Writing:
     adopt: bool
     restarts: list[str] = field(default_factory=list)  # the workloads whose pod template has changed
 
-    def configure(self, families: Sequence[Family], lists: Lists) -> None:
+    def configure(self, families: Sequence[ParentState], lists: Lists) -> None:
         """Write all but the workloads, for every parent, before any is waited for."""
-        due: list[tuple[Family, Target]] = []
+        due: list[tuple[ParentState, Target]] = []
         for family in families:
             with family.failing_alone():
                 if is_active(family.parent):  # even one that has failed must not take its data with it
-                    adoption.release_claims(self.context, family, lists)
+                    adoption.release_pvcs(self.context, family, lists)
                 if family.is_active:
-                    claims.bring_up_to_date(self.context, family, lists)
+                    pvcs.bring_up_to_date(self.context, family, lists)
                     due += [(family, target) for target in _all_but_workloads(family, lists)]
         self.apply(due, lists)
         for family in active(families):
@@ -46,7 +47,7 @@ class Writing:
             if family.parent.kind == "VMAlert":
                 self._hasten_rule_files(family, lists)
 
-    def apply(self, due: Sequence[tuple[Family, Target]], lists: Lists) -> None:
+    def apply(self, due: Sequence[tuple[ParentState, Target]], lists: Lists) -> None:
         families = {target.identity: family for family, target in due}
         sent = {
             target.identity: tuned(target, family.parent, family.workloads.get(target.identity), self.adopt)
@@ -93,7 +94,7 @@ class Writing:
             each for each in services if self.engine.foresee(each).action is Action.RECREATED
         ]
 
-    def _hasten_rule_files(self, family: Family, lists: Lists) -> None:
+    def _hasten_rule_files(self, family: ParentState, lists: Lists) -> None:
         """The kubelet refreshes a pod's files at once when the pod changes, and otherwise within a minute or two."""
         report = self.context.report
         files = [each.manifest for each in family.targets.values() if each.resource.kind == "ConfigMap"]
@@ -109,11 +110,11 @@ class Writing:
             report.warn(f"Its pods will get the new rules a little later: {error}", family.live)
 
 
-def _all_but_workloads(family: Family, lists: Lists) -> list[Target]:
+def _all_but_workloads(family: ParentState, lists: Lists) -> list[Target]:
     """A claim may have been patched by now, and one that is being deleted is left alone."""
     targets = [
-        replace(each, live=lists.named_in(CLAIMS, each.namespace).get(each.name)) if each.resource == CLAIMS else each
+        replace(each, live=lists.named_in(PVCS, each.namespace).get(each.name)) if each.resource == PVCS else each
         for identity, each in family.targets.items()
         if identity not in family.workloads
     ]
-    return [each for each in targets if not (each.resource == CLAIMS and each.live and is_terminating(each.live))]
+    return [each for each in targets if not (each.resource == PVCS and each.live and is_terminating(each.live))]

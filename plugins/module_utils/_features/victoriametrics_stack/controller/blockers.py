@@ -11,16 +11,16 @@ from ...._base.data import Manifest, dig, labels_of
 from ...._controller.context import Context
 from ...._engine import Blocked, EarlyPrune, Options, Target, WriteHook
 from . import adoption, removal
-from .family import Family, active
+from .parent_state import ParentState, active
 
 
-class Obstacles(WriteHook):
-    def __init__(self, context: Context, options: Options, families: Sequence[Family], adopt: bool) -> None:
+class Blockers(WriteHook):
+    def __init__(self, context: Context, options: Options, families: Sequence[ParentState], adopt: bool) -> None:
         self._context = context
         self._options = options
         self._families = families
         self._adopt = adopt
-        self._blockers: dict[Family, EarlyPrune] = {}
+        self._blockers: dict[ParentState, EarlyPrune] = {}
 
     def unblock(self, blocked: Sequence[Blocked], may_delete: bool) -> list[Blocked]:
         """Let a node port or an address move between one parent's Services. Return those that are worth a retry."""
@@ -34,7 +34,7 @@ class Obstacles(WriteHook):
                     )  # Other parents' failures do not count.
         return again
 
-    def remove_budgets_of(self, family: Family, pod: Manifest) -> None:
+    def remove_budgets_of(self, family: ParentState, pod: Manifest) -> None:
         """They could refuse its eviction."""
         labels = labels_of(pod).items()
         budgets = _former(family, "PodDisruptionBudget")
@@ -47,14 +47,14 @@ class Obstacles(WriteHook):
             ],
         )
 
-    def remove_autoscalers_of(self, family: Family, workload: Target) -> None:
+    def remove_autoscalers_of(self, family: ParentState, workload: Target) -> None:
         """They would undo the count that has just been written."""
         autoscalers = _former(family, "HorizontalPodAutoscaler")
         self.remove(
             family, [each for each in autoscalers if dig(each.live, "spec", "scaleTargetRef", "name") == workload.name]
         )
 
-    def remove(self, family: Family, children: Sequence[Target]) -> None:
+    def remove(self, family: ParentState, children: Sequence[Target]) -> None:
         if not children:
             return
         for child in children:
@@ -62,7 +62,7 @@ class Obstacles(WriteHook):
         due = adoption.released(self._context, children) if self._adopt else children
         removal.delete(self._context, self._options, {family: due})
 
-    def _of_family(self, family: Family) -> EarlyPrune:
+    def _of_family(self, family: ParentState) -> EarlyPrune:
         def prune(blockers: Sequence[Target]) -> bool:
             self.remove(family, blockers)
             return True
@@ -75,5 +75,5 @@ class Obstacles(WriteHook):
         return self._blockers[family]
 
 
-def _former(family: Family, kind: str) -> list[Target]:
+def _former(family: ParentState, kind: str) -> list[Target]:
     return [each for each in family.former.values() if each.resource.kind == kind]

@@ -11,15 +11,15 @@ from ...._cluster.client import Cluster
 from ...._engine import UNREAD, Engine, Identity, Report, Target
 from ..workloads.model import Children
 from .data_guard import raise_if_data_is_left_behind
-from .family import Family, active, failure_of
 from .kinds import WORKLOAD_KINDS
 from .lists import Lists
 from .ownership import NOT_OURS, marked
+from .parent_state import ParentState, active, failure_of
 from .removal import LiveChildren
 from .targets import ChildPolicy
 
 
-def set_targets(family: Family, children: Children, cluster: Cluster, lists: Lists) -> None:
+def set_targets(family: ParentState, children: Children, cluster: Cluster, lists: Lists) -> None:
     family.children = children
     credentials = set(map(describe, children.configuration.credential_secrets))
     workloads = {describe(each.manifest): each for each in children.workloads}
@@ -36,7 +36,7 @@ def set_targets(family: Family, children: Children, cluster: Cluster, lists: Lis
         lists.named_in(cluster.resource("apps/v1", kind), family.parent.namespace)
 
 
-def read_unlisted(families: Sequence[Family], engine: Engine, lists: Lists, report: Report) -> None:
+def read_unlisted(families: Sequence[ParentState], engine: Engine, lists: Lists, report: Report) -> None:
     """What lacks a child's label was not listed, and may still have a child's name."""
     unread = [(family, each) for family in active(families) for each in family.targets.values() if each.live is UNREAD]
     distinct = {target.identity: target for family, target in unread}
@@ -49,7 +49,7 @@ def read_unlisted(families: Sequence[Family], engine: Engine, lists: Lists, repo
         family.targets[target.identity] = replace(target, live=read.get(target.identity))
 
 
-def check(families: Sequence[Family], found: LiveChildren) -> None:
+def check(families: Sequence[ParentState], found: LiveChildren) -> None:
     """Of two parents that want one free name, the older gets it."""
     taken: set[Identity] = set()
     for family in sorted(active(families), key=lambda each: (each.parent.created, str(each.parent))):

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from ...._base.data import Manifest
 from ...._base.field_tables import FILLED, each, object_of, rows, with_unique_names
-from ..core.admission import Candidate, Claim
+from ..core.admission import Candidate, UniqueKey
 from ..core.scope import Scope
 from .inheritance import check_inheritance
 from .intervals import TIME_INTERVAL
 from .receiver_tables import RECEIVERS
-from .routes import CHILD_ROUTE, INTERVAL_KEYS, MATCHERS, all_routes, check_names
+from .routes import INTERVAL_KEYS, MATCHERS, SELECTED_ROUTE, all_routes, check_names
 
 _NAME_IS_TAKEN = "gives a prefixed name that the base or an older VMAlertmanagerConfig already has."
 
@@ -23,7 +23,7 @@ def _check_route(source: Manifest, spec: Manifest, scope: Scope) -> None:
 _INHIBIT_RULE = object_of({**rows("source_matchers target_matchers", MATCHERS), **rows("equal", each(FILLED))})
 SPEC = object_of(
     {
-        **rows("route", CHILD_ROUTE),
+        **rows("route", SELECTED_ROUTE),
         **rows("receivers", with_unique_names(object_of({**rows("name", FILLED), **RECEIVERS}, "name"))),
         **rows("inhibit_rules", each(_INHIBIT_RULE)),
         **rows("time_intervals", with_unique_names(TIME_INTERVAL)),
@@ -35,17 +35,17 @@ SPEC = object_of(
 def candidate_of(scope: Scope, parent_spec: Manifest, defaults: Manifest) -> Candidate:
     """Its `items` is the converted spec, with prefixed names and the parent's matchers."""
     candidate = Candidate(scope)
-    spec = {} if scope.faults else SPEC(scope.resource.spec, scope)
+    spec = {} if scope.faults else SPEC(scope.kube_object.spec, scope)
     if not scope.faults:
         check_inheritance(spec.get("receivers", []), defaults, scope)
     if scope.faults:
         return candidate
-    prefix = f"{scope.resource.namespace}-{scope.resource.name}-"
+    prefix = f"{scope.kube_object.namespace}-{scope.kube_object.name}-"
     for key in ("receivers", "time_intervals"):
         for index, item in enumerate(spec.get(key, ())):
             item["name"] = prefix + item["name"]
-            candidate.claims.append(Claim((key, item["name"]), _NAME_IS_TAKEN, (key, index, "name")))
-    confinement = namespace_matchers(parent_spec, scope.resource.namespace)
+            candidate.unique_keys.append(UniqueKey((key, item["name"]), _NAME_IS_TAKEN, (key, index, "name")))
+    confinement = namespace_matchers(parent_spec, scope.kube_object.namespace)
     for rule in spec.get("inhibit_rules", ()) if confinement else ():
         rule.update({key: rule.get(key, []) + confinement for key in ("source_matchers", "target_matchers")})
     if "route" in spec:

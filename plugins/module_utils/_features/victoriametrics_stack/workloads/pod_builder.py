@@ -53,7 +53,7 @@ class Reloader:
     unpacked: list[Unpacked] = field(default_factory=list)
 
 
-class Draft:
+class PodBuilder:
     """Volumes and mounts are kept in named groups, which `volumes.py` puts in each program's order."""
 
     def __init__(self, parent: Parent, component: Component) -> None:
@@ -76,7 +76,7 @@ class Draft:
         self.last_env: list[Manifest] = []
         self.volumes: dict[str, list[Manifest]] = defaultdict(list)
         self.mounts: dict[str, list[Manifest]] = defaultdict(list)
-        self.claim: Manifest | None = None
+        self.pvc: Manifest | None = None
         self.data_template: Manifest | None = None
         self.reloader: Reloader | None = None
         self.scrapes = False

@@ -11,7 +11,7 @@ from ...._base.data import Manifest, annotations_of, describe, is_terminating, l
 from ...._base.errors import SteadyStateError
 from ...._base.reasons import Reason
 from ...._cluster.client import Write
-from ...._cluster.discovery import CLAIMS, CONFIG_MAPS, PODS, Resource
+from ...._cluster.discovery import CONFIG_MAPS, PODS, PVCS, Resource
 from ...._cluster.errors import ApiError
 from ...._cluster.retry import is_conflict_or_gone, retry_on_conflict
 from ...._controller.context import Context
@@ -125,7 +125,7 @@ class ChildWriter:
             if self._accepts(live, grown):
                 patch = grown
         if patch:
-            self.record_update(live, self.edit(CLAIMS, live, patch))
+            self.record_update(live, self.edit(PVCS, live, patch))
 
     def patch_vm(self, vm: Manifest, patch: Manifest, subresource: str = "") -> Manifest:
         """Write only if the VM still has the version that the decision was based on."""
@@ -188,7 +188,7 @@ class ChildWriter:
 
     def _accepts(self, pvc: Manifest, patch: Manifest) -> bool:
         """Ask by a dry run, or a change that is refused would be a write in every run."""
-        error = self._trial_engine.edit(CLAIMS, pvc, lambda live: patch, may_retry=False).error
+        error = self._trial_engine.edit(PVCS, pvc, lambda live: patch, may_retry=False).error
         if error is None:
             return True
         if not isinstance(error, ApiError) or error.code not in (400, 403, 422):
