@@ -8,11 +8,14 @@ from typing import Any
 
 from ..._base.data import Manifest, type_name
 from ..._base.errors import InputError
+from ..._base.options import checked
 from ..._base.quantity import canonical
+from ..._options import OPTIONS
 from ..kserve.components import DEFAULT_PORT, PORT_ANNOTATION
 from ..kserve.config import Section
 
 COLLECTORS = ("opentelemetry.io/v1beta1", "OpenTelemetryCollector")
+_METRIC_NAMES = OPTIONS["otel_collector"]["workloads"]["options"]["metric_names"]
 _RESOURCE_FIELDS = {
     "requests": {"cpu": "cpuRequest", "memory": "memoryRequest"},
     "limits": {"cpu": "cpuLimit", "memory": "memoryLimit"},
@@ -45,7 +48,8 @@ class CollectorConfig:
 def collector(metadata: Mapping[str, Any], metric_names: Sequence[str] | None, config: CollectorConfig) -> Manifest:
     """Return the OpenTelemetryCollector. Only the name, namespace and annotations of `metadata` are copied."""
     annotations = metadata.get("annotations") or {}
-    _check_arguments(metadata, annotations, metric_names or [])
+    _check_metadata(metadata, annotations)
+    checked(_METRIC_NAMES, metric_names or [], "metric_names", converts=())
     identity = {key: metadata[key] for key in ("name", "namespace") if metadata.get(key)}
     resources = {group: dict(quantities) for group, quantities in config.resources.items()}
     return {
@@ -84,7 +88,7 @@ def _pipeline(port: str, metric_names: Sequence[str] | None, config: CollectorCo
     }
 
 
-def _check_arguments(metadata: Mapping[str, Any], annotations: Any, metric_names: Any) -> None:
+def _check_metadata(metadata: Mapping[str, Any], annotations: Any) -> None:
     if not metadata.get("name") or not isinstance(metadata["name"], str):
         raise InputError("name is missing, or is not text.")
     if not isinstance(annotations, dict):
@@ -92,5 +96,3 @@ def _check_arguments(metadata: Mapping[str, Any], annotations: Any, metric_names
     for key, value in annotations.items():
         if not isinstance(value, str):
             raise InputError(f"annotations.{key} must be text, not {type_name(value)}. Put it in quotes.")
-    if not isinstance(metric_names, list) or not all(isinstance(name, str) for name in metric_names):
-        raise InputError("metric_names must be a list of texts.")

@@ -11,12 +11,15 @@ from typing import Any, Dict, NamedTuple, Tuple
 
 from ..._base.data import Manifest, dig, type_name
 from ..._base.errors import InputError
+from ..._base.options import checked
 from ..._base.redaction import HIDDEN, could_be_content
+from ..._options import OPTIONS
 
 RUNNING_METRIC = "spark_executor_running_count"
 SUCCESS_METRIC = "spark_executor_success_count"
 FAILURE_METRIC = "spark_executor_failure_count"
 
+_SPECS = OPTIONS["spark_executor_metrics"]
 EXECUTOR_LABELS = {"spark-role": "executor", "sparkoperator.k8s.io/launched-by-spark-operator": "true"}
 PENDING = "PENDING"
 RUNNING = "RUNNING"
@@ -58,10 +61,8 @@ class Naming:
 
     @classmethod
     def parse(cls, prefix: Any, labels: Any, warn: Callable[[str], None], option: str = "labels") -> Naming:
-        if not isinstance(prefix, str):
-            raise InputError(f"prefix must be text, not {type_name(prefix)}.")
-        if not isinstance(labels, list) or not all(isinstance(key, str) for key in labels):
-            raise InputError(f"{option} must be a list of pod label keys.")
+        prefix = checked(_SPECS["prefix"], prefix, "prefix", converts=())
+        labels = checked(_SPECS["labels"], labels, option, converts=())
         keys: dict[str, str] = {}
         for key in labels:
             name = label_name(key)
