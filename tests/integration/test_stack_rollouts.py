@@ -3,6 +3,8 @@
 import itertools
 import re
 
+import pytest
+
 from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import (
     agent_config,
@@ -136,6 +138,37 @@ class TestRollouts(OnFullPlane):
         with cluster.audit() as requests:
             assert states(stack())["VMCluster/main"] == "operational"
         assert steps(requests)[:2] == ["delete vmstorage-main-0", "delete vmstorage-main-1"]
+
+    @pytest.mark.parametrize("kind", ["VMAuth", "VMAlertmanager"], ids=["deployment", "stateful-set"])
+    def test_a_full_quota_is_named(self, stack, cluster, namespace, kind):
+        quota = cluster.create({**ref("v1", "ResourceQuota", "full", namespace), "spec": {"hard": {"pods": "0"}}})
+        cluster.patch(quota, {"status": {"hard": {"pods": "0"}, "used": {"pods": "0"}}}, subresource="status")
+        parent = cluster.create(custom(kind, namespace))
+
+        eventually(lambda: "exceeded quota: full" in stack(wait_timeout=0.3)["parents"][0]["reason"], "the cause")
+
+        status = cluster.get(parent)["status"]
+        assert (status["updateStatus"], "exceeded quota: full" in status["reason"]) == ("expanding", True)
+
+    @pytest.mark.parametrize("may_watch", [True, False])
+    def test_a_wait_lists_only_after_a_change_unless_it_may_not_watch(
+        self, stack, plane, cluster, namespace, proxy, may_watch
+    ):
+        plane.node.keep_pods(namespace, None)
+        cluster.create(custom("VMAuth", namespace))
+        stack(wait_timeout=0)
+        deployment = ref("apps/v1", "Deployment", "vmauth-main", namespace)
+        eventually(lambda: cluster.get(deployment)["status"].get("replicas"), "the pod")
+        if not may_watch:
+            proxy.inject(lambda request: request.refuse(403), lambda request: "watch=true" in request.path, 99)
+
+        with cluster.audit() as requests:
+            result = stack(kubeconfig=str(proxy.kubeconfig), wait_timeout=2)
+
+        lists = [each for each in requests if (each.verb, each.resource) == ("list", "deployments")]
+        assert states(result) == {"VMAuth/main": "expanding"}
+        # There is one at the start, one before the watch, and one at the end.
+        assert (len(lists) <= 3) is may_watch
 
     def test_runs_that_are_each_killed_after_one_write_finish_it(self, stack, rests, cluster, namespace, proxy):
         parent = cluster.create(three_stages(namespace, 2))

@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .._base.data import Manifest, is_terminating
+from .._base.data import Manifest
 from .._base.documents import ReadFile
 from .._cluster.client import Cluster
 from .._cluster.discovery import Resource
-from .._cluster.scope import Listing, list_in, scopes_of
-from .._engine import Engine, Options, Report, SkipReason
+from .._cluster.errors import ApiError
+from .._cluster.scope import scopes_of
+from .._engine import Engine, Options, Report
+from .index import Index, Query
 
 
 @dataclass(frozen=True)
@@ -40,32 +42,13 @@ class Context:
         options = Options(field_manager, self.dry_run, replace=True, namespaces=self.namespaces)
         return Engine(self.cluster, options, self.report)
 
-    def list(self, resource: Resource, selector: str = "", scopes: Sequence[str | None] | None = None) -> Listing:
-        """List a kind in the controller's namespaces. One that cannot be listed is reported, as a row named `*`."""
-        listing = list_in(self.cluster, resource, self.scopes if scopes is None else scopes, selector)
-        for scope, error in listing.failures.items():
-            self.report.failed(all_objects(resource.api_version, resource.kind, scope), error)
-        return listing
+    def index(self, queries: Mapping[str, Query] | None = None) -> Index:
+        """Return a new index of the controller's namespaces, which reports each list that fails."""
+        return Index(self.cluster, self.namespaces, queries, self.report_unlisted, self.dry_run)
 
-    def edit(
-        self,
-        resource: Resource,
-        listed: Manifest,
-        patch_for: Callable[[Manifest], Sequence[Manifest] | SkipReason],
-        field_manager: str,
-        selector: str = "",
-    ) -> Manifest | None:
-        """Send the JSON patch that `patch_for` gives for the live object, and report the outcome, a failure too.
-
-        Return the object as it then is, or None if it is gone or the patch failed.
-
-        After a conflict the object is read again through `selector`, since the other write may have been to its labels.
-        """
-
-        def change(live: Manifest) -> Sequence[Manifest] | SkipReason:
-            return [] if is_terminating(live) else patch_for(live)
-
-        return self.engine(field_manager).edit(resource, listed, change, selector=selector).live
+    def report_unlisted(self, resource: Resource, scope: str | None, error: ApiError) -> None:
+        """The row is named `*`."""
+        self.report.failed(all_objects(resource.api_version, resource.kind, scope), error)
 
 
 def all_objects(api_version: str, kind: str, namespace: str | None) -> Manifest:

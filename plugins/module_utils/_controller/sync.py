@@ -12,6 +12,7 @@ from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError, KindNotServed
 from .._engine import Cause, ObjectPolicy, Target
 from .context import Context
+from .index import Query
 
 Key = Tuple[str, str]  # namespace and name
 _ByKey = Dict[Key, Manifest]
@@ -80,7 +81,7 @@ def remove_outputs(context: Context, marks: Sequence[tuple[Resource, Mark]], fie
         [
             Target(resource, live, live, mark.policy)
             for resource, mark in marks
-            for live in context.list(resource, mark.selector).items
+            for live in context.index({resource.kind: Query(mark.selector)}).listing(resource).items
             if mark.is_on(live)
         ],
         Cause.ABSENT,
@@ -93,9 +94,10 @@ def key_of(manifest: Manifest) -> Key:
 
 def _list(context: Context, generator: Generator, scope: str | None, prune: bool) -> tuple[_ByKey, _ByKey] | None:
     """Return the sources and the outputs of one scope, or None if either could not be listed."""
+    index = context.index()
 
     def by_key(resource: Resource | None) -> _ByKey | None:
-        listing = context.list(resource, scopes=[scope]) if resource else None
+        listing = index.listing(resource, [scope]) if resource else None
         if listing and listing.failures:
             return None
         return {key_of(live): live for live in listing.items} if listing else {}

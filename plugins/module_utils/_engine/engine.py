@@ -113,7 +113,11 @@ class Engine:
         The outcome has the object as it then is, or None if it is gone or the edit failed.
         """
         editor = Editor(self._cluster, self._options, Target(resource, live, live), change, subresource, selector)
-        return self._journal.pass_on(editor.edit(may_retry))
+        outcome = editor.edit(may_retry)
+        if outcome.after and is_terminating(outcome.after) and not outcome.after["metadata"].get("finalizers"):
+            # It went with its last finalizer. In check mode it is still there, and fails a successor's dry run.
+            self._prerequisites.note_unblocked(outcome.target)
+        return self._journal.pass_on(outcome)
 
     def delete(
         self, targets: Sequence[Target], cause: Cause, *, pruned: Sequence[Target] = (), wait: bool = False

@@ -40,7 +40,6 @@ class Report:
         self.progress: Callable[[str], None] = lambda line: None  # shows a line at once, during a long wait
         self._maskings: list[Masking] = []
         self._lock = threading.Lock()
-        self._latest: dict[str, dict[str, Any]] = {}
         self._entries: list[_Entry] = []
         self._unchanged = 0
         self._warnings: dict[str, dict[str, None]] = {}
@@ -152,14 +151,6 @@ class Report:
         elif first.row["action"] == Action.UPDATED.value:
             first.row["fields"] = list(dict.fromkeys([*first.row["fields"], *map(pointer, outcome.changed)]))
 
-    def row_of(self, manifest: Manifest) -> Mapping[str, Any]:
-        """Return the object's latest row, which is empty if it has none."""
-        return self._latest.get(describe(manifest), {})
-
-    @property
-    def has_failures(self) -> bool:
-        return bool(self._late_failures) or any(entry.row["action"] == "failed" for entry in self._entries)
-
     @property
     def warnings(self) -> list[str]:
         return [
@@ -198,7 +189,6 @@ class Report:
     def _add(self, entry: _Entry) -> None:
         with self._lock:
             self._entries.append(entry)
-            self._latest[entry.subject] = entry.row
 
     def _failure(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None) -> _Entry:
         msg = shortened(self.masked_text(scrubbed(str(error), manifest, live)), _MAX_MESSAGE)

@@ -46,10 +46,10 @@ class Causes:
 
     def why_unready(self, live: Manifest) -> str:
         """Return the object's latest warning event and its first unready pod, to be added to a sentence."""
-        hints = [self._latest_warning(live)]
+        hints = [self.latest_warning(live)]
         if pod := self._first_unready_pod(live):
             state = pending(pod)
-            hints += [f"pod {pod['metadata']['name']}: {state.why}" if state else "", self._latest_warning(pod)]
+            hints += [f"pod {pod['metadata']['name']}: {state.why}" if state else "", self.latest_warning(pod)]
         return "".join(f"; {hint}" for hint in hints if hint)
 
     def waits_for_first_consumer(self, pvc: Manifest) -> bool:
@@ -67,7 +67,7 @@ class Causes:
         # A Role cannot grant reading a StorageClass, but the volume controller also says it in an event.
         return any(event.get("reason") == "WaitForFirstConsumer" for event in self._events(pvc))
 
-    def _latest_warning(self, live: Manifest) -> str:
+    def latest_warning(self, live: Manifest) -> str:
         warnings = [event for event in self._events(live) if event.get("type") == "Warning"]
         latest = max(
             warnings, key=lambda event: event.get("lastTimestamp") or event.get("eventTime") or "", default=None

@@ -134,16 +134,12 @@ def _deployment(live: Manifest) -> Pending | None:
         # Scaling leaves the conditions of an earlier rollout in place, even of one that was stuck.
         return _too_many(live, wanted) or _not_observed(live)
     if progress.get("reason") == "ProgressDeadlineExceeded":
-        return Pending(_describe_condition(live, "Progressing"), is_final=True)
+        return _with_replica_failure(live, Pending(_describe_condition(live, "Progressing"), is_final=True))
     counts = _too_few(live, wanted, "replicas", "updatedReplicas", "availableReplicas", "readyReplicas") or _too_many(
         live, wanted
     )
     if counts:
-        return (
-            Pending(f"{counts.why}; {_describe_condition(live, 'ReplicaFailure')}")
-            if has_condition(live, "ReplicaFailure", "True")
-            else counts
-        )
+        return _with_replica_failure(live, counts)
     has_deadline = dig(live, "spec", "progressDeadlineSeconds", default=2**31 - 1) != 2**31 - 1
     if has_deadline and progress and progress.get("reason") not in ("NewReplicaSetAvailable", "DeploymentPaused"):
         return Pending(_describe_condition(live, "Progressing"))
@@ -152,6 +148,13 @@ def _deployment(live: Manifest) -> Pending | None:
         if has_condition(live, "Available", "False")
         else _not_observed(live)
     )
+
+
+def _with_replica_failure(live: Manifest, state: Pending) -> Pending:
+    """The condition says why pods cannot be created, as under a full quota."""
+    if not has_condition(live, "ReplicaFailure", "True"):
+        return state
+    return state._replace(why=f"{state.why}; {_describe_condition(live, 'ReplicaFailure')}")
 
 
 def _stateful_set(live: Manifest) -> Pending | None:

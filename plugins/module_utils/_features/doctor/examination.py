@@ -12,7 +12,8 @@ from ..._cluster.client import Cluster
 from ..._cluster.discovery import NAMESPACES, PODS, Resource
 from ..._cluster.errors import ApiError
 from ..._cluster.namespaces import missing_namespace_warning
-from ..._cluster.scope import Listing, list_in, scope_holding, scopes_of
+from ..._cluster.scope import scopes_of
+from ..._controller.index import Index, Query
 from ..kserve.components import SERVICE_LABEL, STANDARD, STOP_ANNOTATION, Component, components_of, is_stopped
 from ..kserve.config import AGGREGATOR_KEY, COLLECTOR_KEY
 from ..kserve.reading import SERVICES, ConfigForbidden, KServe
@@ -54,7 +55,7 @@ class Examination:
         self._kserve = KServe(cluster, namespaces, config_map, warn)
         self._config_map = {"kind": "ConfigMap", "metadata": {"namespace": config_map[0], "name": config_map[1]}}
         self._general: dict[Fault, Manifest] = {}
-        self._collectors: dict[str | None, dict[str, dict[str, Manifest]] | None] = {}
+        self._index = Index(cluster, namespaces, {PODS.kind: Query(SERVICE_LABEL)}, self._note_unlisted)
         self.services = sorted(
             (service for service in self._list_services() if not is_terminating(service)),
             key=lambda service: (service["metadata"]["namespace"], service["metadata"]["name"]),
@@ -129,7 +130,7 @@ class Examination:
     @cached_property
     def _pods(self) -> dict[tuple[str, str], list[Manifest]]:
         pods: dict[tuple[str, str], list[Manifest]] = {}
-        for pod in self._list(PODS, scopes_of(self._namespaces), SERVICE_LABEL).items:
+        for pod in self._index.listing(PODS).items:
             if not is_terminating(pod) and dig(pod, "status", "phase") not in ("Succeeded", "Failed"):
                 pods.setdefault((pod["metadata"]["namespace"], labels_of(pod)[SERVICE_LABEL]), []).append(pod)
         return pods
@@ -158,30 +159,24 @@ class Examination:
             check_namespace(namespace, "")
         except InputError:
             return {}
-        scope = scope_holding(namespace, self._namespaces)
         resource = self._cluster.discovery.find(*COLLECTORS)
-        if scope not in self._collectors:
-            listed = self._list(resource, [scope]) if resource else Listing()
-            grouped: dict[str, dict[str, Manifest]] = {}
-            for live in listed.items:
-                grouped.setdefault(live["metadata"]["namespace"], {})[live["metadata"]["name"]] = live
-            self._collectors[scope] = None if listed.failures else grouped
-        known = self._collectors[scope]
-        return None if known is None else known.get(namespace, {})
+        try:
+            return self._index.in_namespace(resource, namespace) if resource else {}
+        except ApiError as error:
+            if error.code != 403:
+                raise
+            return None
 
     def _list_services(self) -> list[Manifest]:
         """Raise KindNotServed where KServe is not installed, and ApiError if no namespace at all can be listed."""
         scopes = scopes_of(self._namespaces)
-        listing = self._list(self._cluster.resource(*SERVICES), scopes)
+        listing = self._index.listing(self._cluster.resource(*SERVICES))
         if len(listing.failures) == len(scopes):
             raise listing.failures[scopes[0]]
         return listing.items
 
-    def _list(self, resource: Resource, scopes: Sequence[str | None], selector: str = "") -> Listing:
-        listing = list_in(self._cluster, resource, scopes, selector)
-        for scope, error in listing.failures.items():
-            self._note_unreadable(error, resource.kind, scope)
-        return listing
+    def _note_unlisted(self, resource: Resource, scope: str | None, error: ApiError) -> None:
+        self._note_unreadable(error, resource.kind, scope)
 
     def _reading(self, read: Callable[[], T], kind: str = "") -> T | None:
         try:

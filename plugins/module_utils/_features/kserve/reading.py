@@ -11,8 +11,8 @@ from ..._base.reasons import Reason
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import CONFIG_MAPS
 from ..._cluster.errors import ApiError
-from ..._cluster.scope import Listing, list_in, scope_holding
 from ..._controller.controller import Permission, Where
+from ..._controller.index import Index
 from .components import PORT_ANNOTATION, Component, declared_mode, mode_named
 from .config import SHIPPED_CONFIG, KServeConfig, Section
 from .runtimes import SHIPPED_RUNTIMES, choose_runtime, model_format, shipped_runtime_name
@@ -48,11 +48,9 @@ class KServe:
         self, cluster: Cluster, namespaces: Sequence[str], config_map: tuple[str, str], warn: Callable[[str], None]
     ) -> None:
         self._cluster = cluster
-        self._namespaces = namespaces
         self._config_map = config_map
         self._warn = warn
-        self._runtimes: dict[str, dict[str, Manifest]] = {}  # by namespace and name
-        self._listed_scopes: dict[str | None, ApiError | None] = {}
+        self._index = Index(cluster, namespaces)
         self._cluster_runtimes: dict[str, Manifest | None] = {}
         self._has_all_cluster_runtimes: bool | None = None  # None until a list has been tried
 
@@ -83,13 +81,13 @@ class KServe:
             return
         resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ClusterServingRuntime")
         try:
-            found = self._cluster.list(resource).items if resource else []
+            found = self._index.in_namespace(resource, None) if resource else {}
         except ApiError as error:
             if error.code != 403:
                 raise
             self._has_all_cluster_runtimes = False
             return
-        self._cluster_runtimes = {runtime["metadata"]["name"]: runtime for runtime in found}
+        self._cluster_runtimes = dict(found)
         self._has_all_cluster_runtimes = True
 
     @cached_property
@@ -150,17 +148,9 @@ class KServe:
             )
 
     def _runtimes_in(self, namespace: str) -> Mapping[str, Manifest]:
-        """Raise ApiError if the ServingRuntimes of this namespace cannot be listed. Each scope is listed once."""
-        scope = scope_holding(namespace, self._namespaces)
-        if scope not in self._listed_scopes:
-            resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ServingRuntime")
-            listing = list_in(self._cluster, resource, [scope]) if resource else Listing()
-            self._listed_scopes[scope] = listing.failures.get(scope)
-            for runtime in listing.items:
-                self._runtimes.setdefault(runtime["metadata"]["namespace"], {})[runtime["metadata"]["name"]] = runtime
-        if error := self._listed_scopes[scope]:
-            raise error
-        return self._runtimes.get(namespace, {})
+        """Raise ApiError if the ServingRuntimes of this namespace cannot be listed."""
+        resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ServingRuntime")
+        return self._index.in_namespace(resource, namespace) if resource else {}
 
     def _cluster_runtime(self, name: str) -> Manifest | None:
         resource = self._cluster.discovery.find(_RUNTIMES_VERSION, "ClusterServingRuntime")

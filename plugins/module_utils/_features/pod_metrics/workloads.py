@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from ..._base.data import Manifest, annotations_of, controller_of, dig
+from ..._base.data import Manifest, annotations_of, controller_of, dig, is_terminating
 from ..._base.fields.compare import pointer
-from ..._base.parallel import DEFAULT_CONCURRENCY
+from ..._base.parallel import in_parallel
 from ..._base.reasons import Reason
 from ..._cluster.client import version_guard
 from ..._cluster.discovery import Resource
 from ..._controller.context import Context
+from ..._controller.index import Query
 from ..._engine import SkipReason
 from .ledger import LEDGER_ANNOTATION, Field, Ledger, ledger_text, original, read_ledger, reinjected, taken_back
 from .manifests import FIELD_MANAGER
@@ -46,19 +46,18 @@ class Workloads:
     config: MetricsConfig | None
 
     def converge(self) -> None:
-        listings = {kind: self.context.list(kind, self.selector) for kind in _KINDS}
+        index = self.context.index({kind.kind: Query(self.selector) for kind in _KINDS})
+        listings = {kind: index.listing(kind) for kind in _KINDS}
         found = [(kind, live) for kind, listing in listings.items() for live in listing.items]
         if not found and not any(listing.failures for listing in listings.values()):
             namespaces = ", ".join(self.context.namespaces)
             self.context.report.warn(f"No workload in {namespaces} matches label_selector ({self.selector}).")
-        with ThreadPoolExecutor(DEFAULT_CONCURRENCY) as pool:
-            list(pool.map(self._edit, found))
-
-    def _edit(self, workload: tuple[Resource, Manifest]) -> None:
-        kind, live = workload
-        self.context.edit(kind, live, self._patch_for, FIELD_MANAGER, self.selector)
+        engine = self.context.engine(FIELD_MANAGER)
+        in_parallel(lambda workload: engine.edit(*workload, self._patch_for, selector=self.selector), found)
 
     def _patch_for(self, live: Manifest) -> list[Manifest] | SkipReason:
+        if is_terminating(live):
+            return []
         if owner := controller_of(live):
             why = f"{owner['kind']} {owner['name']} controls it, and would undo a patch. Use mode=policy."
             return SkipReason(Reason.CONTROLLED, why)

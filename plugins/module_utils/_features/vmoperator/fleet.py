@@ -12,7 +12,9 @@ from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import PODS, Resource
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import is_conflict_or_gone, retry_on_conflict
-from ..._engine import Engine, Options, Replacement
+from ..._controller.index import Index, Query
+from ..._controller.status import StatusWriter
+from ..._engine import Engine, Options, Outcome, Replacement
 from .rules import API_VERSION, Vm
 
 FIELD_MANAGER = "steadystate-vmoperator"
@@ -42,6 +44,7 @@ class Fleet:
         self.write = Write(FIELD_MANAGER, dry_run)
         self._warn = warn
         self._engine = Engine(cluster, Options(FIELD_MANAGER, dry_run))
+        self._statuses = StatusWriter(cluster, FIELD_MANAGER, dry_run)
         self._vms = cluster.resource(API_VERSION, "VirtualMachine")
         self._holders: list[tuple[str, str] | None] = []
 
@@ -59,14 +62,16 @@ class Fleet:
         return {labels_of(pod).get("app.kubernetes.io/instance", "") for pod in pods}
 
     def _list(self, resource: Resource, selector: str = "") -> list[Manifest]:
+        """Each attempt must see the present, so no index is kept."""
+        index = Index(self.cluster, [self.namespace], {resource.kind: Query(selector)})
         try:
-            return self.cluster.list(resource, self.namespace, selector).items
+            return list(index.in_namespace(resource, self.namespace).values())
         except ApiError as error:
             raise _ListFailed(error.code, {"reason": error.reason, "message": str(error)}) from None
 
     def patch_status(self, vm: Vm, status: Manifest) -> Vm:
         """Write only if the VM still has the version that the decision was based on."""
-        return Vm(self.edit(self._vms, vm.manifest, {"status": status}, "status"))
+        return Vm(self._edited(self._statuses.patch_as_read(self._vms, vm.manifest, status)))
 
     def start(self, vm: Vm) -> Vm:
         """Any version of the same VM will do."""
@@ -75,16 +80,16 @@ class Fleet:
         # The answer to a dry run lacks what an earlier dry run did to the status.
         return Vm({**started, "status": vm.manifest.get("status", {})})
 
-    def edit(
-        self, resource: Resource, live: Manifest, change: Manifest | Replacement, subresource: str = ""
-    ) -> Manifest:
+    def edit(self, resource: Resource, live: Manifest, change: Manifest | Replacement) -> Manifest:
         """Write once, and raise a conflict too: `until_unchallenged` then reads everything again."""
-        outcome = self._engine.edit(resource, live, lambda live: change, subresource=subresource, may_retry=False)
+        return self._edited(self._engine.edit(resource, live, lambda live: change, may_retry=False))
+
+    def _edited(self, outcome: Outcome) -> Manifest:
         for warning in outcome.warnings:
             self._warn(warning)
         if outcome.error:
             raise outcome.error
-        return outcome.live or live
+        return outcome.live or outcome.target.manifest
 
     def until_unchallenged(self, attempt: Callable[[], T]) -> T:
         """Call `attempt`, which must read what it needs, until none of its writes meets a changed or deleted object."""

@@ -6,74 +6,77 @@ Removals come last, and only if nothing has failed. Without this, such a child w
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from ...._base.data import Manifest, dig, labels_of
+from ...._base.errors import SteadyStateError
 from ...._controller.context import Context
-from ...._engine import Blocked, EarlyPrune, Options, Target, WriteHook
+from ...._engine import Blocked, EarlyPrune, Engine, Identity, Options, Target, WriteHook
 from . import adoption, removal
-from .parent_state import ParentState, active
+from .desired_objects import Desired
+from .failures import failing_alone
 
 
 class Blockers(WriteHook):
-    def __init__(self, context: Context, options: Options, families: Sequence[ParentState], adopt: bool) -> None:
+    def __init__(self, context: Context, options: Options, parents: Sequence[Desired], adopt: bool) -> None:
         self._context = context
         self._options = options
-        self._families = families
+        self._engine = Engine(context.cluster, options, context.report)
+        self._parents = parents
         self._adopt = adopt
-        self._blockers: dict[ParentState, EarlyPrune] = {}
+        self._early_prunes: dict[Desired, EarlyPrune] = {}
+        self._removed: set[Identity] = set()
+        self._failures: dict[Desired, SteadyStateError] = {}
 
     def unblock(self, blocked: Sequence[Blocked], may_delete: bool) -> list[Blocked]:
-        """Let a node port or an address move between one parent's Services. Return those that are worth a retry."""
+        """Let a node port or an address move between one parent's Services. Other parents' failures do not count."""
         services = [each for each in blocked if each.target.resource.kind == "Service"]
         again: list[Blocked] = []
-        for family in active(self._families):
-            if own := [each for each in services if each.target.identity in family.targets]:
-                with family.failing_alone():
-                    again += self._of_family(family).unblock(
-                        own, may_delete=True
-                    )  # Other parents' failures do not count.
+        for desired in self._parents:
+            own = [each for each in services if each.target.identity in desired.targets]
+            if own and desired not in self._failures:
+                with failing_alone(partial(self._failures.setdefault, desired)):
+                    again += self._early_prune(desired).unblock(own, may_delete=True)
         return again
 
-    def remove_budgets_of(self, family: ParentState, pod: Manifest) -> None:
+    def failure_of(self, desired: Desired) -> SteadyStateError | None:
+        """Return why a Service could not be unblocked."""
+        return self._failures.get(desired)
+
+    def remaining(self, desired: Desired, kind: str = "") -> list[Target]:
+        """Return the former children that have not gone early, of one kind or of all."""
+        return [
+            each for each in desired.former if each.identity not in self._removed and kind in ("", each.resource.kind)
+        ]
+
+    def remove_budgets_of(self, desired: Desired, pod: Manifest) -> None:
         """They could refuse its eviction."""
-        labels = labels_of(pod).items()
-        budgets = _former(family, "PodDisruptionBudget")
-        self.remove(
-            family,
-            [
-                each
-                for each in budgets
-                if dig(each.live, "spec", "selector", "matchLabels", default={}).items() <= labels
-            ],
-        )
 
-    def remove_autoscalers_of(self, family: ParentState, workload: Target) -> None:
+        def covers_pod(budget: Target) -> bool:
+            selector: Manifest = dig(budget.live, "spec", "selector", "matchLabels", default={})
+            return selector.items() <= labels_of(pod).items()
+
+        self._remove(list(filter(covers_pod, self.remaining(desired, "PodDisruptionBudget"))))
+
+    def remove_autoscalers_of(self, desired: Desired, workload: Target) -> None:
         """They would undo the count that has just been written."""
-        autoscalers = _former(family, "HorizontalPodAutoscaler")
-        self.remove(
-            family, [each for each in autoscalers if dig(each.live, "spec", "scaleTargetRef", "name") == workload.name]
+        autoscalers = self.remaining(desired, "HorizontalPodAutoscaler")
+        self._remove(
+            [each for each in autoscalers if dig(each.live, "spec", "scaleTargetRef", "name") == workload.name]
         )
 
-    def remove(self, family: ParentState, children: Sequence[Target]) -> None:
-        if not children:
-            return
-        for child in children:
-            del family.former[child.identity]
-        due = adoption.released(self._context, children) if self._adopt else children
-        removal.delete(self._context, self._options, {family: due})
+    def _remove(self, children: Sequence[Target]) -> bool:
+        """Raise if one of them fails."""
+        self._removed.update(each.identity for each in children)
+        due = adoption.released(self._engine, children) if self._adopt else children
+        removal.raise_first_failure(children, removal.delete(self._context, self._options, due))
+        return True
 
-    def _of_family(self, family: ParentState) -> EarlyPrune:
-        def prune(blockers: Sequence[Target]) -> bool:
-            self.remove(family, blockers)
-            return True
-
-        if family not in self._blockers:
-            wanted = list(family.targets.values())
-            self._blockers[family] = EarlyPrune(
-                self._context.cluster, self._options, wanted, lambda: _former(family, "Service"), prune
+    def _early_prune(self, desired: Desired) -> EarlyPrune:
+        if desired not in self._early_prunes:
+            departing = partial(self.remaining, desired, "Service")
+            wanted = list(desired.targets.values())
+            self._early_prunes[desired] = EarlyPrune(
+                self._context.cluster, self._options, wanted, departing, self._remove
             )
-        return self._blockers[family]
-
-
-def _former(family: ParentState, kind: str) -> list[Target]:
-    return [each for each in family.former.values() if each.resource.kind == kind]
+        return self._early_prunes[desired]

@@ -8,8 +8,7 @@ from dataclasses import replace
 from ...._base.data import Manifest, controller_of, describe, dig
 from ...._base.reasons import Reason
 from ...._cluster.discovery import SECRETS
-from ...._controller.context import Context
-from ...._engine import Engine, ObjectPolicy, Report, SkipReason, Target
+from ...._engine import Engine, ObjectPolicy, SkipReason, Target
 from ..core.objects import KubeObject
 from ..core.scope import Run
 from ..stack import children
@@ -33,7 +32,7 @@ class _AsItWasRead(ObjectPolicy):
 
 
 def rendered_with_credentials(
-    context: Context, engine: Engine, source: ClusterSource, run: Run, parents: Sequence[KubeObject]
+    engine: Engine, source: ClusterSource, run: Run, parents: Sequence[KubeObject]
 ) -> list[Children]:
     """A Secret that another run wrote meanwhile is read, and one that cannot be written breaks its user alone."""
     done: set[str] = set()
@@ -42,16 +41,16 @@ def rendered_with_credentials(
         rendered = children(run, parents)
         secrets = {describe(each): each for one in rendered for each in one.configuration.credential_secrets}
         targets = [_target(secret, source) for name, secret in secrets.items() if name not in done]
-        done.update(
-            describe(each.target.manifest) for each in engine.apply(targets) if not (each.error or each.skip_reason)
-        )
-        lost = [each.manifest for each in targets if describe(each.manifest) not in done]
+        outcomes = engine.apply(targets)
+        lost = [each for each in outcomes if each.error or each.skip_reason]
+        done.update(describe(each.target.manifest) for each in outcomes if not (each.error or each.skip_reason))
         if not lost:
             return rendered
         races += 1
         refused = dict(run.refused)
-        for secret in lost:
-            if _was_overtaken(secret, context.report) and races < _MOST_RACES:
+        for outcome in lost:
+            secret = outcome.target.manifest
+            if outcome.skip_reason and races < _MOST_RACES:
                 source.read_again(secret)
             elif user := source.get("VMUser", secret["metadata"]["namespace"], (controller_of(secret) or {})["name"]):
                 refused[user] = f"would have the {describe(secret)}, which could not be written."
@@ -64,7 +63,3 @@ def _target(secret: Manifest, source: ClusterSource) -> Target:
     # A token replaces a password, also one that the operator wrote.
     overrides = {"adopt_managers": OPERATOR_MANAGERS} if live and is_new_to_us(live) else {}
     return Target(SECRETS, secret, live, _AsItWasRead(live, secret), overrides=overrides)
-
-
-def _was_overtaken(secret: Manifest, report: Report) -> bool:
-    return report.row_of(secret).get("action") == "skipped"

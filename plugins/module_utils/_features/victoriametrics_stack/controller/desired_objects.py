@@ -1,67 +1,81 @@
-"""Turns rendered children into the engine's targets, and fails each parent that may not write all of them."""
+"""Sets one parent's rendered children beside the live ones, and checks that it may write all of them."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from ...._base.data import describe
 from ...._base.errors import SteadyStateError
 from ...._cluster.client import Cluster
-from ...._engine import UNREAD, Engine, Identity, Report, Target
-from ..workloads.model import Children
+from ...._controller.index import Index
+from ...._engine import UNREAD, Engine, Identity, Outcomes, Target
+from ..core.objects import KubeObject
+from ..core.results import Configuration
+from ..workloads.model import Children, Workload
 from .data_guard import raise_if_data_is_left_behind
+from .failures import raise_unless_done
 from .kinds import WORKLOAD_KINDS
-from .lists import Lists
-from .ownership import NOT_OURS, marked
-from .parent_state import ParentState, active, failure_of
-from .removal import LiveChildren
+from .ownership import NOT_OURS, has_child_label, marked
 from .targets import ChildPolicy
 
 
-def set_targets(family: ParentState, children: Children, cluster: Cluster, lists: Lists) -> None:
-    family.children = children
+@dataclass(frozen=True, eq=False)
+class Desired:
+    parent: KubeObject
+    configuration: Configuration
+    targets: Mapping[Identity, Target]  # every wanted child, with the object that the run found at its start
+    workloads: Mapping[Identity, Workload]
+    former: Sequence[Target]  # the live children that it no longer gives
+
+
+def desired_of(children: Children, live_children: Sequence[Target], cluster: Cluster, index: Index) -> Desired:
+    parent = children.configuration.parent
     credentials = set(map(describe, children.configuration.credential_secrets))
-    workloads = {describe(each.manifest): each for each in children.workloads}
+    workloads_by_name = {describe(each.manifest): each for each in children.workloads}
+    targets, workloads = {}, {}
     for child in children.objects:
-        if describe(child) not in credentials:
-            resource = cluster.resource(child["apiVersion"], child["kind"])
-            live = lists.named_in(resource, child["metadata"].get("namespace")).get(child["metadata"]["name"], UNREAD)
-            manifest = marked(child, family.parent)
-            target = Target(resource, manifest, live, ChildPolicy(manifest, family.parent))
-            family.targets[target.identity] = target
-            if workload := workloads.get(describe(child)):
-                family.workloads[target.identity] = workload
+        if describe(child) in credentials:
+            continue
+        resource = cluster.resource(child["apiVersion"], child["kind"])
+        listed = index.get(resource, child["metadata"].get("namespace"), child["metadata"]["name"])
+        # What lacks a child's label was not listed, or not in full, and may still have a child's name.
+        live = listed if listed and has_child_label(listed) else UNREAD
+        manifest = marked(child, parent)
+        target = Target(resource, manifest, live, ChildPolicy(manifest, parent))
+        targets[target.identity] = target
+        if workload := workloads_by_name.get(describe(child)):
+            workloads[target.identity] = workload
     for kind in WORKLOAD_KINDS:  # a list that failed could hide an old database
-        lists.named_in(cluster.resource("apps/v1", kind), family.parent.namespace)
+        index.in_namespace(cluster.resource("apps/v1", kind), parent.namespace)
+    former = [each for each in live_children if each.identity not in targets]
+    return Desired(parent, children.configuration, targets, workloads, former)
 
 
-def read_unlisted(families: Sequence[ParentState], engine: Engine, lists: Lists, report: Report) -> None:
-    """What lacks a child's label was not listed, and may still have a child's name."""
-    unread = [(family, each) for family in active(families) for each in family.targets.values() if each.live is UNREAD]
-    distinct = {target.identity: target for family, target in unread}
-    read = {each.target.identity: each.live for each in engine.read(list(distinct.values())) if not each.error}
-    for family, target in unread:
-        if target.identity not in read:
-            family.failure = family.failure or failure_of(target.manifest, report)
-        elif live := read[target.identity]:
-            lists.note(target.resource, live)
-        family.targets[target.identity] = replace(target, live=read.get(target.identity))
+def read_unlisted(parents: Iterable[Desired], engine: Engine, index: Index) -> Outcomes:
+    """Read for all parents at once."""
+    unread = {each.identity: each for desired in parents for each in desired.targets.values() if each.live is UNREAD}
+    outcomes = engine.read(list(unread.values()))
+    for outcome in outcomes:
+        index.take(outcome)
+    return outcomes
 
 
-def check(families: Sequence[ParentState], found: LiveChildren) -> None:
-    """Of two parents that want one free name, the older gets it."""
-    taken: set[Identity] = set()
-    for family in sorted(active(families), key=lambda each: (each.parent.created, str(each.parent))):
-        with family.failing_alone():
-            for identity, target in family.targets.items():
-                if identity in taken or (target.live and target.policy.skip_reason(target.live)):
-                    raise SteadyStateError(f"{describe(target.manifest)}: {NOT_OURS.msg}", NOT_OURS.reason)
-            family.former = {
-                each.identity: each for each in found.of(family.parent) if each.identity not in family.targets
-            }
-            live = [each.manifest for each in family.former.values() if each.resource.kind in WORKLOAD_KINDS]
-            live += filter(None, (family.targets[identity].live for identity in family.workloads))
-            for workload in family.workloads.values():
-                raise_if_data_is_left_behind(workload, live)
-            taken.update(family.targets)
+def with_unlisted(desired: Desired, read: Outcomes) -> Desired:
+    targets = dict(desired.targets)
+    for identity, target in desired.targets.items():
+        if target.live is UNREAD:
+            raise_unless_done(read.of(target))
+            targets[identity] = target.with_live(read.of(target).live)
+    return replace(desired, targets=targets)
+
+
+def check(desired: Desired, taken: Container[Identity]) -> None:
+    """`taken` holds the names that older parents want."""
+    for identity, target in desired.targets.items():
+        if identity in taken or (target.live and target.policy.skip_reason(target.live)):
+            raise SteadyStateError(f"{describe(target.manifest)}: {NOT_OURS.msg}", NOT_OURS.reason)
+    live = [each.manifest for each in desired.former if each.resource.kind in WORKLOAD_KINDS]
+    live += filter(None, (desired.targets[identity].live for identity in desired.workloads))
+    for workload in desired.workloads.values():
+        raise_if_data_is_left_behind(workload, live)

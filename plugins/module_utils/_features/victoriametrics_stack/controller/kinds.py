@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from ...._cluster.discovery import Resource
 from ...._controller.controller import Permission, Where
 from ..core.objects import GROUP
@@ -31,6 +33,10 @@ def api_version_of(kind: str) -> str:
     return f"{GROUP}/v1" if kind == "VLSingle" else f"{GROUP}/v1beta1"
 
 
+def selected_kinds(parent_kinds: Collection[str]) -> list[str]:
+    return list(dict.fromkeys(kind for parent in parent_kinds for kind in PARENTS[parent].selects))
+
+
 _PARENTS = [f"{kind.lower()}s" for kind in PARENTS]
 _SELECTED = [f"{kind.lower()}s" for kind in SELECTED_KINDS]
 _READ = ["get", "list", "watch"]
@@ -38,7 +44,7 @@ _WRITE = ["get", "list", "create", "patch", "delete"]
 _GRANTED = "It grants these to the programs, and so must hold them."
 _TRUSTED = "Only with trusted_namespaces and no list of namespaces."
 PERMISSIONS = [
-    Permission(GROUP, [*_PARENTS, "vlogs", *_SELECTED], ["get", "list"]),
+    Permission(GROUP, [*_PARENTS, "vlogs", *_SELECTED], _READ),
     Permission(GROUP, [f"{name}/status" for name in (*_PARENTS, *_SELECTED)], ["patch"]),
     Permission(GROUP, [*_PARENTS, *_SELECTED], ["patch"], note="Only with adopt, to remove the operator's finalizer."),
     Permission(
@@ -49,11 +55,12 @@ PERMISSIONS = [
     ),
     Permission(GROUP, ["vmservicescrapes", "vmpodscrapes"], ["create", "patch", "delete"]),
     Permission("", ["serviceaccounts", "secrets", "configmaps", "services"], _WRITE),
-    Permission("", ["persistentvolumeclaims"], ["get", "list", "create", "patch"]),
-    Permission("", ["pods"], ["list", "patch", "delete"]),
+    Permission("", ["persistentvolumeclaims"], [*_READ, "create", "patch"]),
+    Permission("", ["pods"], ["list", "watch", "patch", "delete"]),
     Permission("", ["pods/eviction"], ["create"]),
-    Permission("apps", ["deployments", "statefulsets", "daemonsets"], _WRITE),
+    Permission("apps", ["deployments", "statefulsets", "daemonsets"], [*_WRITE, "watch"]),
     Permission("apps", ["statefulsets/status"], ["patch"]),
+    Permission("", ["events"], ["list"], note="Optional. With it, a status says why a workload gets no pods."),
     Permission(RBAC_GROUP, ["roles", "rolebindings"], _WRITE),
     Permission("policy", ["poddisruptionbudgets"], _WRITE),
     Permission("autoscaling", ["horizontalpodautoscalers"], _WRITE),

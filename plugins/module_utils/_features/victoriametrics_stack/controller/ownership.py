@@ -8,6 +8,7 @@ from ...._base.data import Manifest, controller_of, dig, labels_of, owner_refere
 from ...._base.reasons import Reason
 from ...._engine import SkipReason
 from ..core.objects import KubeObject
+from .kinds import CHILD_LABEL
 
 FINALIZER = "apps.victoriametrics.com/finalizer"
 # A parent cannot own what is outside its namespace, so these name it instead.
@@ -44,6 +45,11 @@ def marked_parent(live: Manifest) -> ParentName | None:
 
 def controller_uid(live: Manifest) -> str | None:
     return (controller_of(live) or {}).get("uid")
+
+
+def has_child_label(live: Manifest) -> bool:
+    key, equals, value = CHILD_LABEL.partition("=")
+    return labels_of(live).get(key) == value
 
 
 def is_child(live: Manifest, parent: KubeObject) -> bool:

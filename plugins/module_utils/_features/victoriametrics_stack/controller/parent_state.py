@@ -1,18 +1,17 @@
-"""One parent with its children, as a run goes on."""
+"""What the steps of a run have found about one parent. No step sees it: run.py fills it in from what they return."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from ...._base.data import Manifest, describe
+from ...._base.data import Manifest
 from ...._base.errors import SteadyStateError
 from ...._cluster.discovery import Resource
-from ...._cluster.errors import is_connection_failure
-from ...._engine import WRITES, Identity, Report, Target
+from ...._engine import Identity, Outcome
 from ..core.objects import KubeObject
-from ..workloads.model import Children, Workload
+from ..stack import is_active
+from .desired_objects import Desired
+from .rollout import Progress
 
 
 @dataclass(eq=False)
@@ -21,50 +20,31 @@ class ParentState:
     resource: Resource
     live: Manifest  # the parent, as last read or written
     failure: SteadyStateError | None = None
-    children: Children | None = None  # None if it is paused, or failed before it was rendered
-    targets: dict[Identity, Target] = field(default_factory=dict)  # every wanted child, as last read or written
-    workloads: dict[Identity, Workload] = field(default_factory=dict)
-    former: dict[Identity, Target] = field(default_factory=dict)  # the live children that it no longer gives
-    is_configured: bool = False  # all but its workloads is written
-    is_applied: bool = False  # its workloads are written too
-    is_outdated: bool = False  # the parent was changed or deleted while the run waited
-    has_changed: bool = False
-    is_announced: bool = False  # its status says that this run is waiting for it
-    unready: str = ""  # the first workload that is not ready, and why
-    growing: str = ""  # the first claim that has yet to grow
-    notes: dict[str, None] = field(default_factory=dict)  # about claims that stay as they are
+    extra_status: Manifest = field(default_factory=dict)  # the fields that only some kinds have
+    desired: Desired | None = None  # None if it is paused, or has failed before it was rendered
+    applied: dict[Identity, Outcome] = field(default_factory=dict)  # its children but the workloads
+    progress: Progress = field(default_factory=Progress)
+
+    def fail(self, error: SteadyStateError | None) -> None:
+        """The first failure counts."""
+        self.failure = self.failure or error
 
     @property
-    def is_active(self) -> bool:
-        return self.children is not None and self.failure is None and not self.is_outdated
+    def update_status(self) -> str:
+        if self.failure:
+            return "failed"
+        if not is_active(self.parent):
+            return "paused"
+        return "expanding" if self.progress.waits_for else "operational"
 
     @property
-    def waits_for(self) -> str:
-        return self.unready or self.growing
-
-    @contextmanager
-    def failing_alone(self) -> Iterator[None]:
-        """Only a connection that fails ends the whole run."""
-        try:
-            yield
-        except SteadyStateError as error:
-            if is_connection_failure(error):
-                raise
-            self.failure = self.failure or error
-
-    def take_outcome(self, sent: Target, written: Target | None, report: Report) -> None:
-        """Note what the engine did with a child. One that it did not return has failed, or was skipped."""
-        if written:
-            self.targets[sent.identity] = written
-            self.has_changed |= report.row_of(sent.manifest).get("action") in WRITES
-        else:
-            self.failure = self.failure or failure_of(sent.manifest, report)
+    def reason(self) -> str:
+        if self.failure:
+            return str(self.failure)
+        sentences = [f"{self.progress.waits_for}."] if self.progress.waits_for else []
+        return " ".join([*sentences, *self.progress.pvcs.notes])
 
 
-def active(families: Iterable[ParentState]) -> list[ParentState]:
-    return [family for family in families if family.is_active]
-
-
-def failure_of(child: Manifest, report: Report) -> SteadyStateError:
-    row = report.row_of(child)
-    return SteadyStateError(f"{describe(child)}: {row.get('msg', 'It could not be written.')}", row.get("reason"))
+def active(states: list[ParentState]) -> dict[ParentState, Desired]:
+    """Return the parents that the next step works on."""
+    return {each: each.desired for each in states if each.desired and not (each.failure or each.progress.is_outdated)}

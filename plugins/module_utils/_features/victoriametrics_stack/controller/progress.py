@@ -1,4 +1,4 @@
-"""Whether a workload is ready, and which of its pods to replace next. All of it follows from the live objects."""
+"""What a workload waits for, and which of its pods to replace next. All of it follows from the live objects."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from ...._base.data import Manifest, annotations_of, controller_of, describe, dig, is_terminating, labels_of, uid_of
-from ...._engine import condition_of, pending
+from ...._engine import condition_of, has_condition, pending
 from .ownership import controller_uid
 
 _REVISION = "controller-revision-hash"
@@ -21,6 +21,8 @@ _CANNOT_RUN = {
 class Unready(NamedTuple):
     why: str
     is_failure: bool = False
+    ends_unseen: bool = False  # The wait may end with no change to a workload or a pod.
+    short_of_pods: Manifest | None = None  # the workload, if its events may tell why
 
 
 def is_observed(live: Manifest) -> bool:
@@ -36,18 +38,28 @@ def shortfall(live: Manifest) -> Unready | None:
     """Judge a workload by its own status."""
     if not is_observed(live):
         return Unready(f"{describe(live)} is not ready: its controller has not seen the latest change")
+    state = pending(_as_if_rolling(live))
+    return Unready(f"{describe(live)} is not ready: {state.why}", state.is_final) if state else None
+
+
+def _as_if_rolling(live: Manifest) -> Manifest:
+    """The engine waits for no workload that is paused or under OnDelete, but the next stage must."""
+    spec = {key: value for key, value in live["spec"].items() if key not in ("paused", "updateStrategy")}
+    status = live["status"]
+    if is_replaced_by_us(live):  # The revision is recorded only once the workload is ready.
+        status = {**status, "currentRevision": status.get("updateRevision")}
+    return {**live, "spec": spec, "status": status}
+
+
+def cannot_create_pods(live: Manifest) -> bool:
+    return has_condition(live, "ReplicaFailure", "True")
+
+
+def is_short_of_pods(live: Manifest) -> bool:
+    """Whether pods are missing for a reason that the status does not give. A Deployment's does."""
     if live["kind"] == "DaemonSet":
-        wanted, fields = live["status"].get("desiredNumberScheduled", 0), ("updatedNumberScheduled", "numberAvailable")
-    else:
-        wanted, fields = replicas_of(live), ("updatedReplicas", "readyReplicas")
-    updated, ready = (live["status"].get(name, 0) for name in fields)
-    # The ready ones of a Deployment may be its old pods.
-    total = live["status"].get("replicas", wanted) if live["kind"] == "Deployment" else wanted
-    if updated == ready == total == wanted:
-        return None
-    if condition_of(live, "Progressing").get("reason") == "ProgressDeadlineExceeded":
-        return Unready(f"{describe(live)} has made no progress within its deadline", is_failure=True)
-    return Unready(f"{describe(live)} is not ready: {updated} of {wanted} pods are updated, and {ready} are ready")
+        return bool(live["status"].get("currentNumberScheduled", 0) < live["status"].get("desiredNumberScheduled", 0))
+    return bool(live["kind"] == "StatefulSet" and live["status"].get("replicas", 0) < replicas_of(live))
 
 
 def trouble_among(live: Manifest, pods: Sequence[Manifest]) -> Unready | None:

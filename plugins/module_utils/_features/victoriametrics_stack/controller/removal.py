@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ...._base.data import Manifest, dig, is_object_name, labels_of, owner_references_of
 from ...._base.reasons import Reason
 from ...._cluster.discovery import Resource
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
-from ...._engine import Cause, Engine, Holdings, ObjectPolicy, Options, SkipReason, Target, grouped
+from ...._controller.index import Index
+from ...._engine import Cause, Engine, Holdings, Identity, ObjectPolicy, Options, Outcome, SkipReason, Target, grouped
 from ..core.objects import KubeObject, is_namespace_name
+from .desired_objects import Desired
+from .failures import raise_unless_done
 from .kinds import RBAC_GROUP, WORKLOAD_KINDS
-from .lists import Lists
-from .ownership import ParentName, controller_uid, is_child, marked_parent
-from .parent_state import ParentState, active, failure_of
+from .ownership import ParentName, controller_uid, has_child_label, is_child, marked_parent
 from .source import ClusterSource
 
 _CHANGED = SkipReason(Reason.CONFLICT, "It was changed while this run was at work, and stays for the next.", warn=False)
@@ -39,20 +41,22 @@ def _content(live: Manifest) -> tuple[object, ...]:
 class LiveChildren:
     """The children that a run found at its start, by parent."""
 
-    def __init__(self, lists: Lists, resources: Sequence[Resource]) -> None:
-        self._by_controller: dict[str, list[Target]] = {}
+    def __init__(self, index: Index, resources: Sequence[Resource]) -> None:
+        self._index = index
+        self._others = {each for each in resources if each.group != RBAC_GROUP}
         self._roles: dict[str, list[Target]] = {}  # by the instance label, since these may have no owner
-        for resource in resources:
-            for live in lists.of(resource):
-                target = Target(resource, live, live, _AsListed(live))
-                if resource.group == RBAC_GROUP:
-                    self._roles.setdefault(labels_of(live).get("app.kubernetes.io/instance", ""), []).append(target)
-                elif uid := controller_uid(live):
-                    self._by_controller.setdefault(uid, []).append(target)
+        for resource in (each for each in resources if each.group == RBAC_GROUP):
+            for live in index.listing(resource).items:
+                instance = labels_of(live).get("app.kubernetes.io/instance", "")
+                self._roles.setdefault(instance, []).append(Target(resource, live, live, _AsListed(live)))
 
     def of(self, parent: KubeObject) -> list[Target]:
-        found = [*self._by_controller.get(parent.metadata["uid"], ()), *self._roles.get(parent.name, ())]
-        return [each for each in found if is_child(each.manifest, parent)]
+        controlled = [
+            replace(each, policy=_AsListed(each.manifest))
+            for each in self._index.controlled_by(parent.manifest)
+            if each.resource in self._others and has_child_label(each.manifest)
+        ]
+        return [each for each in [*controlled, *self._roles.get(parent.name, ())] if is_child(each.manifest, parent)]
 
     def of_parents_that_are_gone(self, context: Context, source: ClusterSource, kinds: Collection[str]) -> list[Target]:
         """Garbage collection does not reach the roles outside a parent's namespace."""
@@ -64,38 +68,33 @@ class LiveChildren:
         return [role for parent, roles in by_parent.items() if _is_gone(context, source, parent) for role in roles]
 
 
-def unwanted_of(family: ParentState) -> list[Target]:
-    in_use = {name for workload in family.workloads.values() for name in _named_by(workload.manifest)}
-    return [
+def unwanted_among(former: Sequence[Target], desired: Desired, is_ready: bool) -> list[Target]:
+    """An old workload serves, with all that it needs, until the one that takes its place is ready."""
+    in_use = {name for workload in desired.workloads.values() for name in _named_by(workload.manifest)}
+    unwanted = [
         each
-        for each in family.former.values()
+        for each in former
         if each.resource.kind != "PersistentVolumeClaim" and (each.resource.kind, each.name) not in in_use
     ]
+    if not is_ready and any(each.resource.kind in WORKLOAD_KINDS for each in unwanted):
+        return []
+    return unwanted
 
 
-def remove(context: Context, options: Options, families: Sequence[ParentState], orphaned: Sequence[Target]) -> None:
-    """An old workload serves, with all that it needs, until the one that takes its place is ready."""
-    unwanted = {family: unwanted_of(family) for family in active(families) if family.is_applied}
-    due = {
-        family: targets
-        for family, targets in unwanted.items()
-        if not (family.unready and any(each.resource.kind in WORKLOAD_KINDS for each in targets))
-    }
-    delete(context, options, due, orphaned)
+def delete(context: Context, options: Options, children: Sequence[Target]) -> dict[Identity, Outcome]:
+    """Return the outcomes of those that have failed."""
+    failed = {}
+    # Only a StatefulSet can take PVCs with it, so only for those does the gate look for dependents.
+    for may_own_pvcs, targets in grouped(children, lambda target: target.resource.kind == "StatefulSet").items():
+        engine = Engine(context.cluster, options, context.report, holdings=Holdings() if may_own_pvcs else None)
+        failed.update({each.target.identity: each for each in engine.delete(targets, Cause.PRUNE).failed})
+    return failed
 
 
-def delete(
-    context: Context, options: Options, due: Mapping[ParentState, Sequence[Target]], orphaned: Sequence[Target] = ()
-) -> None:
-    # Only a StatefulSet can take claims with it, so only for those does the gate look for dependents.
-    everything = [*orphaned, *(target for targets in due.values() for target in targets)]
-    for may_own_claims, targets in grouped(everything, lambda target: target.resource.kind == "StatefulSet").items():
-        Engine(context.cluster, options, context.report, holdings=Holdings() if may_own_claims else None).delete(
-            targets, Cause.PRUNE
-        )
-    for family, own in due.items():
-        if failed := [each for each in own if context.report.row_of(each.manifest).get("action") == "failed"]:
-            family.failure = failure_of(failed[0].manifest, context.report)
+def raise_first_failure(children: Sequence[Target], failed: Mapping[Identity, Outcome]) -> None:
+    for child in children:
+        if child.identity in failed:
+            raise_unless_done(failed[child.identity])
 
 
 def _is_gone(context: Context, source: ClusterSource, parent: ParentName) -> bool:

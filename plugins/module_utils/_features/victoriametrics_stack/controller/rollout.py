@@ -5,172 +5,255 @@ Nothing is remembered between runs: one that starts in the middle finds the fini
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
 
-from ...._base.data import Manifest, describe, is_terminating, uid_of
+from ...._base.data import Manifest, describe, dig, is_terminating, uid_of
 from ...._base.errors import SteadyStateError
 from ...._base.reasons import Reason
-from ...._cluster.client import Write
 from ...._cluster.discovery import PODS
-from ...._cluster.errors import ApiError
+from ...._cluster.errors import ApiError, is_connection_failure
 from ...._cluster.retry import is_conflict_or_gone
 from ...._controller.context import Context
-from ...._engine import UNREAD, Engine, Target
+from ...._controller.index import Index
+from ...._controller.status import StatusWriter
+from ...._engine import UNREAD, Causes, Engine, Identity, Outcome, Target
 from . import progress
 from .blockers import Blockers
-from .kinds import FIELD_MANAGER
-from .lists import Lists
-from .parent_state import ParentState
+from .child_objects import Applied
+from .desired_objects import Desired
+from .ownership import has_finalizer
 from .progress import Unready
+from .pvcs import Growth, Pvcs
 from .targets import resuming
 
-_WRITE = Write(FIELD_MANAGER)
+
+@dataclass(frozen=True)
+class Progress:
+    """How far one parent has got."""
+
+    pvcs: Growth = field(default_factory=Growth)
+    has_changed: bool = False  # whether this run has written anything of it
+    workloads: Mapping[Identity, Outcome] = field(default_factory=dict)  # those that have been applied
+    is_applied: bool = False  # all of them have
+    unready: Unready | None = None  # the first that is not ready
+    is_outdated: bool = False  # the parent was changed or deleted while the run waited
+    failure: SteadyStateError | None = None
+
+    @property
+    def waits_for(self) -> str:
+        return self.unready.why if self.unready else self.pvcs.growing
+
+    @property
+    def restarts(self) -> list[str]:
+        """The workloads whose pod template has changed."""
+        return [describe(each.target.manifest) for each in self.workloads.values() if _changes_template(each)]
 
 
-@dataclass(eq=False)
-class Rollout:
+@dataclass(frozen=True)
+class Tools:
+    """What all rollouts of a run share."""
+
     context: Context
-    engine: Engine
+    engine: Engine  # It has no report, since a refused eviction is no failure.
+    statuses: StatusWriter
     blockers: Blockers
-    family: ParentState
+    pvcs: Pvcs
     may_wait: bool
-    _stages: list[list[Target]] = field(init=False)  # those that are not known to be ready
-    _is_written: bool = False  # of the first of them
-    _replaced: set[str] = field(default_factory=set)  # the uids of pods
 
-    def __post_init__(self) -> None:
+
+class Rollout:
+    def __init__(self, tools: Tools, desired: Desired, start: Progress) -> None:
+        self._tools = tools
+        self._report = tools.context.report
+        self._dry_run = tools.context.dry_run
+        self.desired = desired
         stages: dict[int, list[Target]] = {}
-        for identity, workload in self.family.workloads.items():
-            stages.setdefault(workload.stage, []).append(self.family.targets[identity])
-        self._stages = [stages[number] for number in sorted(stages)]
-        self.family.is_applied = not stages
+        for identity, workload in desired.workloads.items():
+            stages.setdefault(workload.stage, []).append(desired.targets[identity])
+        self._stages = [stages[number] for number in sorted(stages)]  # those that are not known to be ready
+        self._is_written = False  # of the first of them
+        self._replaced: set[str] = set()  # the uids of pods
+        self.progress = replace(start, is_applied=not stages)
+
+    @property
+    def is_active(self) -> bool:
+        return not (self.progress.failure or self.progress.is_outdated)
 
     @property
     def held_back(self) -> list[Target]:
         return [target for stage in self._stages[self._is_written :] for target in stage]
 
-    def due(self, lists: Lists) -> list[Target]:
+    def fail(self, error: SteadyStateError | None) -> None:
+        self.progress = replace(self.progress, failure=self.progress.failure or error)
+
+    def look_again(self, parent: Manifest | None, index: Index) -> None:
+        """Stop work on a parent that has changed, since a newer run may be at it already."""
+        if not parent or _version_of(parent) != _version_of(self.desired.parent.manifest):
+            self.progress = replace(self.progress, is_outdated=True)
+        elif self.progress.pvcs.growing:
+            found = self._tools.pvcs.bring_up_to_date(self.desired, index)
+            pvcs = self.progress.pvcs._replace(growing="").joined(found)
+            self.progress = replace(self.progress, pvcs=pvcs, has_changed=self.progress.has_changed or pvcs.has_changed)
+
+    def due(self, index: Index) -> list[Target]:
         """Return the workloads to write now."""
         if self._is_written or not self._stages:
             return []
         self._is_written = True
-        return [self._as_listed(target, lists) for target in self._stages[0]]
+        return [self._as_listed(target, index) for target in self._stages[0]]
 
-    def advance(self, lists: Lists) -> bool:
+    def take(self, applied: Applied) -> None:
+        """Take in what became of the workloads that were due."""
+        outcomes = applied.outcomes.values()
+        has_changed = self.progress.has_changed or any(each.is_written for each in outcomes)
+        workloads = {**self.progress.workloads, **applied.outcomes}
+        self.progress = replace(self.progress, workloads=workloads, has_changed=has_changed)
+        self.fail(applied.failure)
+        if has_finalizer(self.desired.parent.manifest):
+            for outcome in filter(_changes_template, outcomes):
+                msg = "Its pod template differs from the operator's, so taking it over restarts its pods."
+                self._report.warn(msg, outcome.target.manifest)
+
+    def advance(self, index: Index) -> bool:
         """Do what can be done for the stage that is written, and return whether the next one is due."""
-        self.family.is_applied = len(self._stages) <= 1
-        states = [self._step(target, lists) for target in (self._stages[0] if self._stages else ())]
-        unready = sorted(filter(None, states), key=lambda state: not state.is_failure)
-        self.family.unready = unready[0].why if unready else ""
-        if unready and unready[0].is_failure:
-            raise SteadyStateError(f"{unready[0].why}.", Reason.NOT_READY)
+        states = [self._step(target, index) for target in (self._stages[0] if self._stages else ())]
+        unready = min(filter(None, states), key=lambda state: not state.is_failure, default=None)
+        self.progress = replace(self.progress, unready=unready, is_applied=len(self._stages) <= 1)
+        if unready and unready.is_failure:
+            raise SteadyStateError(f"{unready.why}.", Reason.NOT_READY)
         if unready:
             return False
         self._stages, self._is_written = self._stages[1:], False
         return bool(self._stages)
 
-    def _as_listed(self, target: Target, lists: Lists) -> Target:
-        live = lists.named_in(target.resource, target.namespace).get(target.name)
+    def explain(self, causes: Causes) -> None:
+        """Add why pods are not created, such as a full quota. Of most kinds only an event tells."""
+        unready = self.progress.unready
+        if unready and unready.short_of_pods and (warning := causes.latest_warning(unready.short_of_pods)):
+            self.progress = replace(self.progress, unready=Unready(f"{unready.why}; {warning}"))
+
+    def _as_listed(self, target: Target, index: Index) -> Target:
+        live = index.get(target.resource, target.namespace, target.name)
         if target.resource.kind == "StatefulSet" and (live is None or is_terminating(live)):
-            pods = [_as_orphan(pod, live) for pod in lists.named_in(PODS, target.namespace).values()]
-            target = resuming(target, self.family.workloads[target.identity], pods)
+            pods = [_as_orphan(pod, live) for pod in index.in_namespace(PODS, target.namespace).values()]
+            target = resuming(target, self.desired.workloads[target.identity], pods)
         return replace(target, live=live or (UNREAD if target.live else None))
 
-    def _step(self, target: Target, lists: Lists) -> Unready | None:
-        if "/spec/replicas" in self.context.report.row_of(target.manifest).get("fields", ()):
-            self.blockers.remove_autoscalers_of(self.family, target)
-        live = lists.named_in(target.resource, target.namespace).get(target.name)
-        if self.context.dry_run and self.context.report.row_of(target.manifest).get("action"):
-            return self._predict(target, lists)
+    def _step(self, target: Target, index: Index) -> Unready | None:
+        outcome = self.progress.workloads[target.identity]
+        if outcome.has_changed("spec", "replicas"):
+            self._tools.blockers.remove_autoscalers_of(self.desired, target)
+        if self._dry_run and outcome.is_written:
+            self._predict_replacements(target, outcome, index)
+            state = progress.shortfall({**target.manifest, "status": {}})
+        else:
+            state = self._move_on(target, index)
+        # Check mode takes it that a real run's wait would end well.
+        would_be_outwaited = self._dry_run and self._tools.may_wait and self.progress.has_changed
+        if state and not state.is_failure and would_be_outwaited:
+            return None
+        return state
+
+    def _move_on(self, target: Target, index: Index) -> Unready | None:
+        """Replace the pods that are due, and return what the workload waits for."""
+        live = index.get(target.resource, target.namespace, target.name)
         if live is None or is_terminating(live):
             raise SteadyStateError(f"{describe(target.manifest)} was deleted while it rolled out.", Reason.NOT_READY)
         state = progress.shortfall(live)
-        if not progress.is_observed(live):
-            return self._unless_outwaited(state)
-        if not state and not progress.is_replaced_by_us(live):
-            return None
-        pods = progress.pods_of(live, lists.named_in(PODS, target.namespace).values())
+        if not progress.is_observed(live) or not (state or progress.is_replaced_by_us(live)):
+            return state
+        pods = progress.pods_of(live, index.in_namespace(PODS, target.namespace).values())
         trouble = progress.trouble_among(live, pods)
         if trouble and trouble.is_failure:
             return trouble
         if progress.is_replaced_by_us(live):
-            state = self._replace_pods(target, live, pods) or state
+            state = self._replace_pods(target, live, pods, index) or state
             if not state:
                 self._record_revision(target, live)
-        if state and state.is_failure:
+        if not state or state.is_failure:
             return state
-        return self._unless_outwaited(trouble or state if state else None)
+        # An old pod's trouble must not hide that no new pod can be created.
+        if trouble and not progress.cannot_create_pods(live):
+            state = state._replace(why=trouble.why)
+        return state._replace(short_of_pods=live if progress.is_short_of_pods(live) else None)
 
-    def _replace_pods(self, target: Target, live: Manifest, pods: Sequence[Manifest]) -> Unready | None:
-        allowed = self.family.workloads[target.identity].max_unavailable
+    def _replace_pods(self, target: Target, live: Manifest, pods: Sequence[Manifest], index: Index) -> Unready | None:
+        allowed = self.desired.workloads[target.identity].max_unavailable
         now = datetime.now(timezone.utc)
         outdated = progress.outdated_among(live, pods)
-        is_predicted = self.context.dry_run and self.may_wait
+        is_predicted = self._dry_run and self._tools.may_wait
         for pod in outdated if is_predicted else progress.next_to_replace(live, pods, allowed, now):
-            try:
-                self._replace(pod, honours_budgets=allowed != "100%")
-            except ApiError as error:
-                if error.is_refused_by_budget:
-                    return Unready(f"{describe(pod)} is outdated, and a PodDisruptionBudget refuses its eviction")
-                if not is_conflict_or_gone(error):
-                    raise SteadyStateError(f"{describe(pod)} could not be replaced: {error}", error.reason) from None
-                if error.after_lost_answer:
-                    self._note_replaced(pod)
+            error = self._evict(pod, allowed != "100%", index)
+            if error is None:
+                continue
+            if isinstance(error, ApiError) and error.is_refused_by_budget:
+                why = f"{describe(pod)} is outdated, and a PodDisruptionBudget refuses its eviction"
+                return Unready(why, ends_unseen=True)
+            if is_conflict_or_gone(error):
                 break
+            if is_connection_failure(error):
+                raise error
+            raise SteadyStateError(f"{describe(pod)} could not be replaced: {error}", error.reason)
+        waits_for_clock = bool(live["spec"].get("minReadySeconds"))
         if outdated:
-            return Unready(f"{describe(live)} is not ready: its pods are being replaced")
+            return Unready(f"{describe(live)} is not ready: its pods are being replaced", ends_unseen=waits_for_clock)
         if len(pods) < progress.replicas_of(live) or not all(progress.is_available(pod, live, now) for pod in pods):
-            return Unready(f"{describe(live)} is not ready: not all of its pods are available")
+            why = f"{describe(live)} is not ready: not all of its pods are available"
+            return Unready(why, ends_unseen=waits_for_clock)
         return None
 
-    def _replace(self, pod: Manifest, honours_budgets: bool) -> None:
-        if honours_budgets:
-            self.blockers.remove_budgets_of(self.family, pod)
-        if not self.context.dry_run:
-            self.engine._gate.replace_pod(pod, _WRITE, honours_budgets)
-        self._note_replaced(pod)
+    def _evict(self, pod: Manifest, honour_budgets: bool, index: Index) -> SteadyStateError | None:
+        if honour_budgets:
+            self._tools.blockers.remove_budgets_of(self.desired, pod)
+        outcome = self._tools.engine.evict(pod, honour_budgets=honour_budgets)
+        index.take(outcome)
+        if outcome.is_written:
+            self._note_replaced(pod)
+        return outcome.error
 
     def _note_replaced(self, pod: Manifest) -> None:
         if uid_of(pod) not in self._replaced and not is_terminating(pod):
             self._replaced.add(uid_of(pod))
-            self.family.has_changed = True
+            self.progress = replace(self.progress, has_changed=True)
             named = PODS.blank(pod["metadata"]["namespace"], pod["metadata"]["name"])
             msg = "Its StatefulSet creates it again, from the current template."
-            self.context.report.changed("deleted", named, None, verified=not self.context.dry_run, msg=msg)
+            self._report.changed("deleted", named, None, verified=not self._dry_run, msg=msg)
 
-    def _record_revision(self, target: Target, live: Manifest) -> None:
+    def _record_revision(self, target: Target, listed: Manifest) -> None:
         """Under OnDelete, Kubernetes leaves the old revision as the current one."""
-        revision = live["status"].get("updateRevision")
-        if live["status"].get("currentRevision") == revision:
+        revision = listed["status"].get("updateRevision")
+
+        def fields_for(live: Manifest) -> Manifest:
+            if dig(live, "status", "updateRevision") != revision or dig(live, "status", "currentRevision") == revision:
+                return {}
+            return {"currentRevision": revision, "currentReplicas": progress.replicas_of(live)}
+
+        if not fields_for(listed):
             return
-        self.context.report.note_side_effect(f"The status of {describe(live)} records the finished rollout.")
-        fields = {"currentRevision": revision, "currentReplicas": progress.replicas_of(live)}
-        steps = [{"op": "add", "path": f"/status/{name}", "value": value} for name, value in fields.items()]
-        # The test takes the place of a resourceVersion, which Kubernetes' own writes to the status keep moving.
-        guard = {"op": "test", "path": "/status/updateRevision", "value": revision}
-        if not self.context.dry_run:
-            self.context.cluster.patch(target.resource, live, [guard, *steps], _WRITE, subresource="status")
+        self._report.note_side_effect(f"The status of {describe(listed)} records the finished rollout.")
+        if error := self._tools.statuses.set(target.resource, listed, fields_for).error:
+            raise error
 
-    def _predict(self, target: Target, lists: Lists) -> Unready | None:
-        """Say what follows from a write that check mode has left out."""
+    def _predict_replacements(self, target: Target, outcome: Outcome, index: Index) -> None:
+        """Report the pods that would go after a write that check mode has left out."""
         before = target.live
-        if before and progress.is_replaced_by_us(target.manifest) and self.may_wait:
-            pods = progress.pods_of(before, lists.named_in(PODS, target.namespace).values())
-            staying = pods[: progress.replicas_of(self.family.targets[target.identity].live or before)]
-            after = {**(self.family.targets[target.identity].live or before), "status": before.get("status")}
-            for pod in staying if changes_template(self.context, target) else progress.outdated_among(after, staying):
-                self._note_replaced(pod)
-        return self._unless_outwaited(progress.shortfall({**target.manifest, "status": {}}))
-
-    def _unless_outwaited(self, state: Unready | None) -> Unready | None:
-        """Check mode takes it that a real run's wait would end well."""
-        return None if self.context.dry_run and self.may_wait and self.family.has_changed else state
+        if not (before and progress.is_replaced_by_us(target.manifest) and self._tools.may_wait):
+            return
+        after = {**(outcome.live or before), "status": before.get("status")}
+        pods = progress.pods_of(before, index.in_namespace(PODS, target.namespace).values())
+        staying = pods[: progress.replicas_of(after)]
+        for pod in staying if _changes_template(outcome) else progress.outdated_among(after, staying):
+            self._note_replaced(pod)
 
 
-def changes_template(context: Context, workload: Target) -> bool:
-    return any(path.startswith("/spec/template") for path in context.report.row_of(workload.manifest).get("fields", ()))
+def _changes_template(workload: Outcome) -> bool:
+    return workload.has_changed("spec", "template")
+
+
+def _version_of(parent: Manifest) -> tuple[str, int, bool]:
+    return uid_of(parent), parent["metadata"]["generation"], is_terminating(parent)
 
 
 def _as_orphan(pod: Manifest, owner: Manifest | None) -> Manifest:

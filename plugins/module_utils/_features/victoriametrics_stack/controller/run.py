@@ -3,37 +3,41 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import partial
 from typing import Any
 
 from ...._base.data import is_terminating, plain
 from ...._base.errors import InputError, SteadyStateError
 from ...._base.parallel import in_parallel
 from ...._base.reasons import Reason
-from ...._cluster.errors import KindNotServed
-from ...._controller.context import Context, all_objects
+from ...._cluster.discovery import Resource
+from ...._cluster.errors import ApiError, KindNotServed
+from ...._controller.context import Context
 from ...._controller.controller import Arguments, Controller
-from ...._engine import Engine, Options
+from ...._controller.index import Index
+from ...._engine import Engine, Identity, Options, shortened
 from ..core.scope import Run
 from ..core.settings import Settings
 from ..stack import PARENTS, all_problems, is_active
-from . import adoption, statuses
-from . import desired_objects as preparing
-from . import secret_masking as showing
+from . import adoption, desired_objects, removal, waiting
 from .blockers import Blockers
-from .child_objects import Writing
+from .child_objects import ChildWriter, all_but_workloads
 from .credentials import rendered_with_credentials
-from .kinds import FIELD_MANAGER, OUTPUT_KINDS, PERMISSIONS, RETIRED_KIND, api_version_of
-from .lists import Lists
+from .failures import failing_alone
+from .kinds import FIELD_MANAGER, OUTPUT_KINDS, PERMISSIONS, RETIRED_KIND, api_version_of, selected_kinds
 from .ownership import FINALIZER, has_finalizer
 from .parent_state import ParentState, active
-from .removal import LiveChildren, remove
-from .source import ClusterSource
-from .waiting import Rollouts
+from .pvcs import Pvcs
+from .removal import LiveChildren
+from .rollout import Progress, Rollout, Tools
+from .secret_masking import MASKING
+from .source import ClusterSource, queries_for
+from .statuses import Statuses
 
 _REPLACEMENT_SECONDS = 30  # for a deleted StatefulSet or Service to be gone, whatever the run's own limit
+_LONGEST_REASON = 1000
 
 
 @dataclass(frozen=True)
@@ -58,106 +62,214 @@ def parse(arguments: Arguments) -> StackSettings:
 
 
 def run(context: Context, settings: StackSettings) -> dict[str, Any]:
-    context.report.add_masking(showing.MASKING)
-    options = Options(
-        FIELD_MANAGER,
-        context.dry_run,
-        successor_inherits=True,
-        wait_timeout=_REPLACEMENT_SECONDS,
-        namespaces=context.namespaces,
-    )
-    engine = Engine(context.cluster, options, context.report)
-    lists = Lists(context.cluster, context.scopes)
-    source = ClusterSource(context, lists)
-    if not any(map(source.resource_of, settings.kinds)):
-        raise KindNotServed(api_version_of(settings.kinds[0]), settings.kinds[0])
-
-    # Children are listed before parents. Otherwise the child of a newer parent would look unwanted.
-    found = _live_children(context, settings, engine, source, lists)
-    families = _families(context, settings, engine, source)
-    problems = _render(context, settings, engine, source, lists, families)
-    preparing.read_unlisted(families, engine, lists, context.report)
-    preparing.check(families, found)
-
-    blockers = Blockers(context, options, families, settings.adopt)
-    engine = Engine(context.cluster, options, context.report, [blockers])
-    writing = Writing(context, engine, settings.adopt)
-    writing.configure(families, lists)
-    rollouts = Rollouts(writing, blockers, families, 0 if context.run_again else settings.wait_timeout)
-    rollouts.advance(lists)
-    statuses.write_selected(context, engine, source, families, settings.kinds)
-    rollouts.wait()
-
-    for family in active(families) if settings.adopt else ():
-        with family.failing_alone():
-            if family.is_applied:
-                adoption.finish(context, source, family)
-    remove(context, options, families, found.of_parents_that_are_gone(context, source, settings.kinds))
-    parents = in_parallel(partial(statuses.conclude, context), families)
-    return {"parents": parents, "problems": problems, "restarts": sorted(writing.restarts)}
+    context.report.add_masking(MASKING)
+    return _StackRun(context, settings).run()
 
 
-def _live_children(
-    context: Context, settings: StackSettings, engine: Engine, source: ClusterSource, lists: Lists
-) -> LiveChildren:
-    served = filter(None, (context.cluster.discovery.find(*kind) for kind in OUTPUT_KINDS))
-    outputs = [each for each in served if each.namespaced or not context.namespaces]
-    selected = statuses.selected_kinds(settings.kinds)
-    in_parallel(source.listed, selected)
-    others = [each for each in outputs if each.kind not in selected]
-    for resource, listed in zip(others, in_parallel(lists.of, others)):
-        is_needed = resource.namespaced or settings.rendering.trusted_namespaces
-        for scope, error in listed.failures.items():
-            if is_needed or error.code != 403:
-                context.report.failed(all_objects(resource.api_version, resource.kind, scope), error)
-    return LiveChildren(lists, outputs)
+class _StackRun:
+    """Calls the steps in their order, and keeps what they find in each parent's state."""
 
+    def __init__(self, context: Context, settings: StackSettings) -> None:
+        self._context = context
+        self._report = context.report
+        self._settings = settings
+        self._options = Options(
+            FIELD_MANAGER,
+            context.dry_run,
+            successor_inherits=True,
+            wait_timeout=_REPLACEMENT_SECONDS,
+            namespaces=context.namespaces,
+        )
+        self._engine = Engine(context.cluster, self._options, context.report)
+        self._queries = queries_for(settings.kinds)
+        self._index = Index(context.cluster, context.namespaces, self._queries, self._report_unlisted, context.dry_run)
+        self._source = ClusterSource(context, self._index)
+        self._statuses = Statuses(context, self._source, settings.kinds)
+        self._pvcs = Pvcs(context)
 
-def _families(context: Context, settings: StackSettings, engine: Engine, source: ClusterSource) -> list[ParentState]:
-    """Return one for each parent that is ours to work on, and say why the others are not."""
-    report = context.report
-    retired = [RETIRED_KIND] if "VLSingle" in settings.kinds else []
-    in_parallel(source.listed, [*settings.kinds, *retired])
-    for each in (listed for kind in retired for listed in source.listed(kind)):
-        report.skipped(each.manifest, Reason.RETIRED, "This kind is retired, and is left alone. Use a VLSingle.")
-    families = []
-    for parent in (each for kind in settings.kinds for each in source.listed(kind)):
-        live = parent.manifest
-        if is_terminating(live):
-            if has_finalizer(live):
-                report.warn(f"It is being deleted, and waits for the operator to remove {FINALIZER}.", live)
-        elif has_finalizer(live) and not settings.adopt:
-            msg = "The VictoriaMetrics operator manages it. To take it over, stop the operator and set adopt=true."
-            report.skipped(live, Reason.NOT_OURS, msg)
+    def run(self) -> dict[str, Any]:
+        kinds = self._settings.kinds
+        if not any(map(self._source.resource_of, kinds)):
+            raise KindNotServed(api_version_of(kinds[0]), kinds[0])
+        # Children are listed before parents. Otherwise the child of a newer parent would look unwanted.
+        live_children = self._list_children()
+        states = self._list_parents()
+        problems = self._render(states, live_children)
+        self._check(states)
+
+        blockers = Blockers(self._context, self._options, list(active(states).values()), self._settings.adopt)
+        writer = ChildWriter(self._context, self._options, blockers, self._settings.adopt)
+        self._configure(states, writer)
+        self._roll_out(states, writer, blockers)
+        self._finish(states, blockers, live_children)
+
+        parents = in_parallel(self._conclude, states)
+        restarts = sorted(name for state in states for name in state.progress.restarts)
+        return {"parents": parents, "problems": problems, "restarts": restarts}
+
+    def _report_unlisted(self, resource: Resource, scope: str | None, error: ApiError) -> None:
+        """Pods and Namespaces are listed for one parent or selected object, and the failure is then that one's."""
+        is_needed = resource.namespaced or self._settings.rendering.trusted_namespaces
+        if resource.kind not in ("Pod", "Namespace") and (is_needed or error.code != 403):
+            self._context.report_unlisted(resource, scope, error)
+
+    def _list_children(self) -> LiveChildren:
+        served = filter(None, (self._context.cluster.discovery.find(*kind) for kind in OUTPUT_KINDS))
+        outputs = [each for each in served if each.namespaced or not self._context.namespaces]
+        in_parallel(self._source.listed, selected_kinds(self._settings.kinds))
+        in_parallel(self._index.listing, outputs)
+        return LiveChildren(self._index, outputs)
+
+    def _list_parents(self) -> list[ParentState]:
+        """Return one for each parent that is ours to work on, and say why the others are not."""
+        report, source, kinds = self._report, self._source, self._settings.kinds
+        retired = [RETIRED_KIND] if "VLSingle" in kinds else []
+        in_parallel(source.listed, [*kinds, *retired])
+        for each in (listed for kind in retired for listed in source.listed(kind)):
+            report.skipped(each.manifest, Reason.RETIRED, "This kind is retired, and is left alone. Use a VLSingle.")
+        states = []
+        for parent in (each for kind in kinds for each in source.listed(kind)):
+            live = parent.manifest
+            if is_terminating(live):
+                if has_finalizer(live):
+                    report.warn(f"It is being deleted, and waits for the operator to remove {FINALIZER}.", live)
+            elif has_finalizer(live) and not self._settings.adopt:
+                msg = "The VictoriaMetrics operator manages it. To take it over, stop the operator and set adopt=true."
+                report.skipped(live, Reason.NOT_OURS, msg)
+            else:
+                selected = PARENTS[parent.kind].selects if is_active(parent) else ()
+                failure = next(filter(None, (source.failure_in(kind, parent.namespace) for kind in selected)), None)
+                resource = self._context.cluster.resource(live["apiVersion"], parent.kind)
+                states.append(ParentState(parent, resource, live, failure))
+        return states
+
+    def _render(self, states: list[ParentState], live_children: LiveChildren) -> Any:
+        """Return the rows of `problems`."""
+        chosen = [state for state in states if not state.failure and is_active(state.parent)]
+        rules = Run(self._source, self._settings.rendering, self._report.warn, platform=self._source.platform)
+        rendered = rendered_with_credentials(self._engine, self._source, rules, [state.parent for state in chosen])
+        for state, children in zip(chosen, rendered):
+            with failing_alone(state.fail):
+                if problems := children.configuration.problems:
+                    # A problem with no field is a read that failed.
+                    reason = InputError.reason if problems[0].field else None
+                    raise SteadyStateError(" ".join(problem.msg for problem in problems), reason)
+                state.extra_status = children.status
+                live = live_children.of(state.parent)
+                state.desired = desired_objects.desired_of(children, live, self._context.cluster, self._index)
+        return plain([problem._asdict() for problem in all_problems(each.configuration for each in rendered)])
+
+    def _check(self, states: list[ParentState]) -> None:
+        """Of two parents that want one free name, the older gets it."""
+        read = desired_objects.read_unlisted(active(states).values(), self._engine, self._index)
+        taken: set[Identity] = set()
+        by_age = sorted(states, key=lambda state: (state.parent.created, str(state.parent)))
+        for state, desired in active(by_age).items():
+            with failing_alone(state.fail):
+                state.desired = desired_objects.with_unlisted(desired, read)
+                desired_objects.check(state.desired, taken)
+                taken.update(desired.targets)
+
+    def _configure(self, states: list[ParentState], writer: ChildWriter) -> None:
+        """Write all but the workloads, for every parent, before any is waited for."""
+        due = {}
+        for state in states:
+            if not is_active(state.parent):
+                continue
+            with failing_alone(state.fail):
+                # Even a parent that has failed must not take its data with it.
+                has_released = adoption.release_pvcs(self._engine, state.parent, self._index)
+                if state.desired and not state.failure:
+                    pvcs = self._pvcs.bring_up_to_date(state.desired, self._index)
+                    state.progress = Progress(pvcs, has_changed=has_released or pvcs.has_changed)
+                    due[state.desired] = all_but_workloads(state.desired, self._index)
+        results = writer.apply(due, self._index)
+        for state, desired in active(states).items():
+            state.applied = results[desired].outcomes
+            state.fail(results[desired].failure)
+            if any(each.is_written for each in state.applied.values()):
+                state.progress = Progress(state.progress.pvcs, has_changed=True)
+        for state, desired in active(states).items():
+            writer.hasten_rule_files(desired, state.applied, self._index)
+
+    def _roll_out(self, states: list[ParentState], writer: ChildWriter, blockers: Blockers) -> None:
+        """The selected objects get their status before the wait, which may take minutes."""
+        context = self._context
+        seconds = 0 if context.run_again else self._settings.wait_timeout
+        deadline = time.monotonic() + seconds
+        unreported = Engine(context.cluster, self._options)
+        tools = Tools(context, unreported, self._statuses.writer, blockers, self._pvcs, may_wait=seconds > 0)
+        configured = active(states)
+        state_of = {Rollout(tools, desired, state.progress): state for state, desired in configured.items()}
+        rollouts = list(state_of)
+
+        def announce(rollout: Rollout) -> None:
+            """Others can tell from the status that a change is under way."""
+            state = state_of[rollout]
+            state.progress = rollout.progress
+            self._report.progress(f"{state.parent}: {state.progress.waits_for}.")
+            self._write_status(state)
+
+        waiting.advance(rollouts, writer, self._index)
+        applied = [outcome for state in configured for outcome in state.applied.values()]
+        self._statuses.write_selected([desired.configuration for desired in configured.values()], applied)
+        if not context.dry_run:
+            waiting.wait(context, rollouts, writer, self._queries, deadline, announce)
+        waiting.conclude(context, rollouts)
+        for rollout, state in state_of.items():
+            state.progress = rollout.progress
+            state.fail(rollout.progress.failure)
+
+    def _finish(self, states: list[ParentState], blockers: Blockers, live_children: LiveChildren) -> None:
+        """For each parent whose children are all written, end its adoption, and delete those that it no longer has."""
+        taking_over = adoption.Adoption(self._engine, self._source, self._index, self._context.dry_run)
+        unwanted = {}
+        for state, desired in active(states).items():
+            if not state.progress.is_applied:
+                continue
+            with failing_alone(state.fail):
+                former = blockers.remaining(desired)
+                if self._settings.adopt:
+                    taking_over.release_children(desired, {**state.applied, **state.progress.workloads})
+                    former = adoption.released(self._engine, former)
+                    taking_over.release_selected(desired)
+                    state.live = adoption.without_finalizer(self._engine, state.resource, state.live)
+                unwanted[state] = removal.unwanted_among(former, desired, is_ready=not state.progress.unready)
+        due = live_children.of_parents_that_are_gone(self._context, self._source, self._settings.kinds)
+        due += [target for targets in unwanted.values() for target in targets]
+        failed = removal.delete(self._context, self._options, due)
+        for state, targets in unwanted.items():
+            with failing_alone(state.fail):
+                removal.raise_first_failure(targets, failed)
+
+    def _write_status(self, state: ParentState) -> None:
+        generation = state.parent.metadata.get("generation", 0)
+        state.live = self._statuses.write_parent(
+            state.resource, state.live, generation, state.update_status, self._reason_of(state), state.extra_status
+        )
+
+    def _reason_of(self, state: ParentState) -> str:
+        return shortened(self._report.masked_text(state.reason), _LONGEST_REASON)
+
+    def _conclude(self, state: ParentState) -> dict[str, str]:
+        """Write the parent's last status, report its outcome, and return its row of `parents`."""
+        report, parent, progress = self._report, state.parent, state.progress
+        if progress.is_outdated:
+            report.warn("It changed while this run waited for it. The next run goes on.", parent.manifest)
         else:
-            selected = PARENTS[parent.kind].selects if is_active(parent) else ()
-            failure = next(filter(None, (source.failure_in(kind, parent.namespace) for kind in selected)), None)
-            families.append(
-                ParentState(parent, context.cluster.resource(live["apiVersion"], parent.kind), live, failure)
-            )
-    return families
-
-
-def _render(
-    context: Context,
-    settings: StackSettings,
-    engine: Engine,
-    source: ClusterSource,
-    lists: Lists,
-    families: Sequence[ParentState],
-) -> Any:
-    """Give each family its children or its failure, and return the rows of `problems`."""
-    chosen = [family for family in families if not family.failure and is_active(family.parent)]
-    rules = Run(source, settings.rendering, context.report.warn, platform=source.platform)
-    rendered = rendered_with_credentials(context, engine, source, rules, [family.parent for family in chosen])
-    for family, children in zip(chosen, rendered):
-        with family.failing_alone():
-            if problems := children.configuration.problems:
-                # A problem with no field is a read that failed.
-                reason = InputError.reason if problems[0].field else None
-                raise SteadyStateError(" ".join(problem.msg for problem in problems), reason)
-            preparing.set_targets(family, children, context.cluster, lists)
-    return plain([problem._asdict() for problem in all_problems(each.configuration for each in rendered)])
+            with failing_alone(state.fail):
+                self._write_status(state)
+        self._statuses.report_change(parent.manifest, state.live)
+        for note in progress.pvcs.notes:
+            report.warn(note, parent.manifest)
+        if state.failure:
+            report.failed_afterwards(parent.manifest, state.failure)
+        elif progress.waits_for and self._context.run_again:
+            self._context.run_again()
+        elif progress.waits_for and not progress.is_outdated:
+            report.warn(f"It is still expanding, and the next run goes on: {progress.waits_for}.", parent.manifest)
+        row = {"kind": parent.kind, "namespace": parent.namespace, "name": parent.name}
+        return {**row, "status": state.update_status, "reason": self._reason_of(state)}
 
 
 CONTROLLER = Controller(parse, run, PERMISSIONS)

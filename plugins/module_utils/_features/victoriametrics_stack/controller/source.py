@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from functools import cached_property
 
-from ...._base.data import Manifest, dig, labels_of
+from ...._base.data import Manifest, dig
 from ...._base.errors import SteadyStateError
 from ...._cluster import discovery
 from ...._cluster.errors import ApiError
-from ...._cluster.scope import Listing, list_in
 from ...._cluster.transport import Request
-from ...._controller.context import Context, all_objects
+from ...._controller.context import Context
+from ...._controller.index import Index, Listing, Query
 from ..core.objects import Forbidden, KubeObject
 from ..core.platform import Platform
-from .kinds import CHILD_LABEL, OUTPUT_KINDS, STATEFUL_SETS, api_version_of
-from .lists import Lists
+from ..stack import PARENTS
+from .kinds import CHILD_LABEL, OUTPUT_KINDS, RETIRED_KIND, STATEFUL_SETS, api_version_of, selected_kinds
+from .ownership import has_child_label
 from .progress import orphans_of, replicas_among
 
 _REFERENCED = {"Secret": discovery.SECRETS, "ConfigMap": discovery.CONFIG_MAPS}
@@ -28,13 +30,34 @@ _RELEASE_PREFIX = "sh.helm.release."
 _TOKEN_TYPE = "kubernetes.io/service-account-token"
 
 
+def queries_for(parent_kinds: Collection[str]) -> dict[str, Query]:
+    """Children and pods are listed by their label. A kind that parents also select is listed only once, in whole."""
+    by_label = ["Pod", *(kind for api_version, kind in OUTPUT_KINDS)]
+    in_whole = [*PARENTS, RETIRED_KIND, *selected_kinds(parent_kinds)]
+    return {
+        **dict.fromkeys(by_label, Query(CHILD_LABEL)),
+        **dict.fromkeys(in_whole, Query(trim=_trimmed)),
+        "Namespace": Query(metadata_only=True),
+    }
+
+
+class _Kind:
+    """One list as the rules see it. They tell objects apart by identity, so each is wrapped once."""
+
+    def __init__(self, listing: Listing) -> None:
+        self.failures = listing.failures
+        self.in_order = sorted(map(KubeObject, listing.items), key=lambda each: each.key)
+
+    @cached_property
+    def by_key(self) -> dict[str, KubeObject]:
+        return {each.key: each for each in self.in_order}
+
+
 class ClusterSource:
-    def __init__(self, context: Context, children: Lists) -> None:
+    def __init__(self, context: Context, index: Index) -> None:
         self._context = context
-        self._children = children
-        self._sorted: dict[str, list[KubeObject]] = {}
-        self._by_key: dict[str, dict[str, KubeObject]] = {}
-        self._failures: dict[str, dict[str | None, ApiError]] = {}
+        self._index = index
+        self._kinds: dict[str, _Kind] = {}
         self._referenced: dict[tuple[str, str, str], KubeObject | None] = {}
         self._gets: Counter[str] = Counter()
         self._whole_scopes: set[tuple[str, str | None]] = set()
@@ -43,24 +66,12 @@ class ClusterSource:
         return self._context.cluster.discovery.find(api_version_of(kind), kind)
 
     def listed(self, kind: str) -> list[KubeObject]:
-        """Return what could be listed of one of VictoriaMetrics' kinds. Each scope that could not is reported."""
-        if kind not in self._sorted:
-            context = self._context
-            resource = self.resource_of(kind)
-            listing = list_in(context.cluster, resource, context.scopes, trim=_trimmed) if resource else None
-            self._failures[kind] = listing.failures if listing else {}
-            if resource and listing and (resource.api_version, kind) in OUTPUT_KINDS:
-                # A second list, of the self-scrapes alone, would have the server go through all of them again.
-                own = [live for live in listing.items if _may_be_a_child(live)]
-                self._children.take(resource, Listing(own, listing.failures))
-            for scope, error in self._failures[kind].items():
-                context.report.failed(all_objects(api_version_of(kind), kind, scope), error)
-            self._sorted[kind] = sorted(map(KubeObject, listing.items if listing else ()), key=lambda each: each.key)
-        return self._sorted[kind]
+        """Return what could be listed of one of VictoriaMetrics' kinds."""
+        return self._kind(kind).in_order
 
     def failure_in(self, kind: str, namespace: str) -> ApiError | None:
-        self.listed(kind)
-        return self._failures[kind].get(namespace) or self._failures[kind].get(None)
+        failures = self._kind(kind).failures
+        return failures.get(namespace) or failures.get(None)
 
     def has_listed(self, kind: str, namespace: str) -> bool:
         is_served = not self._context.namespaces or namespace in self._context.namespaces
@@ -68,11 +79,10 @@ class ClusterSource:
 
     def of_kind(self, kind: str) -> Sequence[KubeObject]:
         """A forbidden namespace is left out. After any other failure a parent must not go on with a part."""
-        listed = self.listed(kind)
-        for scope, error in self._failures[kind].items():
+        for scope, error in self._kind(kind).failures.items():
             if scope is None or error.code != 403:
                 raise SteadyStateError(f"The objects of the kind {kind} could not be listed: {error}", error.reason)
-        return listed
+        return self.listed(kind)
 
     def get(self, kind: str, namespace: str, name: str) -> KubeObject | None:
         try:
@@ -86,9 +96,7 @@ class ClusterSource:
                 raise error
         except ApiError as error:
             raise (Forbidden(str(error), error.reason) if error.code == 403 else error) from None
-        if kind not in self._by_key:
-            self._by_key[kind] = {each.key: each for each in self.listed(kind)}
-        return self._by_key[kind].get(f"{namespace}/{name}")
+        return self._kind(kind).by_key.get(f"{namespace}/{name}")
 
     def read_again(self, secret: Manifest) -> None:
         namespace, name = secret["metadata"]["namespace"], secret["metadata"]["name"]
@@ -104,14 +112,21 @@ class ClusterSource:
             token_account=self._token_account,
         )
 
+    def _kind(self, kind: str) -> _Kind:
+        if kind not in self._kinds:
+            resource = self.resource_of(kind)
+            self._kinds[kind] = _Kind(self._index.listing(resource) if resource else Listing())
+        return self._kinds[kind]
+
     def _get_referenced(self, kind: str, namespace: str, name: str) -> KubeObject | None:
         resource = _REFERENCED[kind]
         key = (kind, namespace, name)
         self._context.cluster.note_interest(resource, namespace, name)
         if key in self._referenced:
             return self._referenced[key]
-        if child := self._children.of(resource).by_namespace.get(namespace, {}).get(name):
-            return self._referenced.setdefault(key, KubeObject(child))
+        with suppress(ApiError):  # A get may be allowed where a list is not.
+            if child := self._index.get(resource, namespace, name):
+                return self._referenced.setdefault(key, KubeObject(child))
         self._gets[kind] += 1
         if self._gets[kind] == _MOST_GETS + 1:
             self._list_referenced(kind)
@@ -138,9 +153,9 @@ class ClusterSource:
 
     def _stateful_set(self, namespace: str, name: str) -> KubeObject | None:
         """Between its delete and its create, its pods still tell how many replicas an autoscaler had given it."""
-        if live := self._children.named_in(STATEFUL_SETS, namespace).get(name):
+        if live := self._index.get(STATEFUL_SETS, namespace, name):
             return KubeObject(live)
-        orphans = orphans_of(name, self._children.named_in(discovery.PODS, namespace).values())
+        orphans = orphans_of(name, self._index.in_namespace(discovery.PODS, namespace).values())
         stand_in = {**STATEFUL_SETS.blank(namespace, name), "spec": {"replicas": replicas_among(orphans)}}
         return KubeObject(stand_in) if orphans else None
 
@@ -151,8 +166,7 @@ class ClusterSource:
 
     @cached_property
     def _namespaces(self) -> dict[str, KubeObject]:
-        listed = self._context.cluster.list(discovery.NAMESPACES, metadata_only=True)
-        return {live["metadata"]["name"]: KubeObject(live) for live in listed.items}
+        return {name: KubeObject(live) for name, live in self._index.in_namespace(discovery.NAMESPACES, None).items()}
 
     @cached_property
     def _version(self) -> tuple[int, ...]:
@@ -169,13 +183,8 @@ class ClusterSource:
         return (found[1], found[2]) if found else None
 
 
-def _may_be_a_child(live: Manifest) -> bool:
-    key, equals, value = CHILD_LABEL.partition("=")
-    return labels_of(live).get(key) == value
-
-
 def _trimmed(live: Manifest) -> Manifest:
     """managedFields are the larger part of an object, and matter only for those that we apply."""
-    if not _may_be_a_child(live):
+    if not has_child_label(live):
         live["metadata"].pop("managedFields", None)
     return live

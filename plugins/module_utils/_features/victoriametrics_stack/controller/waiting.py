@@ -3,85 +3,97 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 
-from ...._base.data import Manifest, is_terminating, uid_of
 from ...._base.reasons import Reason
-from ...._engine import MAX_SINGLE_GETS
-from . import pvcs as pvcs
-from . import statuses
-from .blockers import Blockers
-from .child_objects import Writing
-from .lists import Lists
-from .parent_state import ParentState, active
+from ...._controller.context import Context
+from ...._controller.index import Index, Query
+from ...._controller.watching import Watcher
+from ...._engine import MAX_SINGLE_GETS, Causes
+from .child_objects import ChildWriter
+from .failures import failing_alone
 from .rollout import Rollout
 
+# However many events come, two looks are this far apart, since each one lists.
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
+_LONGEST_SILENCE = 10.0  # A proxy may buffer a watch's events.
+_MOST_EXPLAINED = 20  # each costs a request
 
 
-class Rollouts:
-    def __init__(self, writing: Writing, blockers: Blockers, families: Sequence[ParentState], seconds: float) -> None:
-        self._writing = writing
-        self._context = context = writing.context
-        self._deadline = time.monotonic() + seconds
-        self._rollouts = [
-            Rollout(context, writing.engine, blockers, family, seconds > 0) for family in active(families)
-        ]
+def advance(rollouts: Sequence[Rollout], writer: ChildWriter, index: Index) -> None:
+    """Take each rollout as far as it goes without waiting."""
+    while rollouts := [each for each in rollouts if each.is_active]:
+        due = {}
+        for rollout in rollouts:
+            with failing_alone(rollout.fail):
+                due[rollout.desired] = rollout.due(index)
+        applied = writer.apply(due, index)
+        moving = []
+        for rollout in rollouts:
+            if rollout.desired in applied:
+                rollout.take(applied[rollout.desired])
+            with failing_alone(rollout.fail):
+                if rollout.is_active and rollout.advance(index):
+                    moving.append(rollout)
+        rollouts = moving
 
-    def advance(self, lists: Lists, among: Sequence[Rollout] | None = None) -> None:
-        """Take each rollout as far as it goes without waiting."""
-        rollouts = self._rollouts if among is None else among
-        while rollouts := [each for each in rollouts if each.family.is_active]:
-            due = []
-            for rollout in rollouts:
-                with rollout.family.failing_alone():
-                    due += [(rollout.family, target) for target in rollout.due(lists)]
-            self._writing.apply(due, lists)
-            moving = []
-            for rollout in (each for each in rollouts if each.family.is_active):
-                with rollout.family.failing_alone():
-                    moving += [rollout] if rollout.advance(lists) else []
-            rollouts = moving
 
-    def wait(self) -> None:
-        pause = _FIRST_PAUSE
-        while not self._context.dry_run and (left := self._deadline - time.monotonic()) > 0:
-            if not (waiting := [each for each in self._rollouts if each.family.is_active and each.family.waits_for]):
-                break
+def wait(
+    context: Context,
+    rollouts: Sequence[Rollout],
+    writer: ChildWriter,
+    queries: Mapping[str, Query],
+    deadline: float,
+    announce: Callable[[Rollout], None],
+) -> None:
+    """Look again whenever a watch shows a change. `announce` hears once of each changed parent that is waited for."""
+    announced: set[Rollout] = set()
+    pause = _FIRST_PAUSE
+    index = None
+    with closing(Watcher()) as watcher:
+        while (waiting := _waiting(rollouts)) and time.monotonic() < deadline:
             for rollout in waiting:
-                self._announce(rollout.family)
-            time.sleep(min(pause, left))
+                if rollout.progress.has_changed and rollout not in announced:
+                    announced.add(rollout)
+                    with failing_alone(rollout.fail):
+                        announce(rollout)
+            time.sleep(min(pause, _seconds_until(deadline)))
             pause = min(pause * 1.5, _LONGEST_PAUSE)
-            self.advance(self._look_again([each.family for each in waiting]), waiting)
-        for rollout in self._rollouts:
-            why = str(rollout.family.failure or rollout.family.waits_for).rstrip(".")
-            for target in rollout.held_back:
-                self._context.report.skipped(
-                    target.manifest, Reason.NOT_STARTED, f"It was not applied: {why}.", warn=False
-                )
-
-    def _look_again(self, families: Sequence[ParentState]) -> Lists:
-        """Stop work on a parent that has changed, since a newer run may be at it already."""
-        context = self._context
-        namespaces = sorted({family.parent.namespace for family in families})
-        scopes = namespaces if context.namespaces or len(namespaces) <= MAX_SINGLE_GETS else context.scopes
-        parents, lists = Lists(context.cluster, scopes, selector=""), Lists(context.cluster, scopes)
-        for family in families:
-            with family.failing_alone():
-                live = parents.named_in(family.resource, family.parent.namespace).get(family.parent.name)
-                family.is_outdated = not live or _state(live) != _state(family.parent.manifest)
-                if family.growing and not family.is_outdated:
-                    pvcs.bring_up_to_date(context, family, lists)
-        return lists
-
-    def _announce(self, family: ParentState) -> None:
-        """Others can tell from the status that a change is under way."""
-        if family.has_changed and not family.is_announced:
-            family.is_announced = True
-            self._context.report.progress(f"{family.parent}: {family.waits_for}.")
-            with family.failing_alone():
-                statuses.write_parent(self._context, family)
+            must_poll = any(each.progress.unready and each.progress.unready.ends_unseen for each in waiting)
+            if index and not must_poll and time.monotonic() < deadline:
+                watcher.wait_for_change(index, min(_LONGEST_SILENCE, _seconds_until(deadline)))
+            index = _look_again(context, waiting, queries)
+            advance(waiting, writer, index)
 
 
-def _state(parent: Manifest) -> tuple[str, int, bool]:
-    return uid_of(parent), parent["metadata"]["generation"], is_terminating(parent)
+def conclude(context: Context, rollouts: Sequence[Rollout]) -> None:
+    """Look for the causes of what is stuck, and report the workloads whose turn has not come."""
+    causes = Causes(context.cluster)
+    stuck = [each for each in _waiting(rollouts) if each.progress.unready and each.progress.unready.short_of_pods]
+    for rollout in stuck[:_MOST_EXPLAINED]:
+        rollout.explain(causes)
+    for rollout in rollouts:
+        why = str(rollout.progress.failure or rollout.progress.waits_for).rstrip(".")
+        for target in rollout.held_back:
+            context.report.skipped(target.manifest, Reason.NOT_STARTED, f"It was not applied: {why}.", warn=False)
+
+
+def _waiting(rollouts: Sequence[Rollout]) -> list[Rollout]:
+    return [each for each in rollouts if each.is_active and each.progress.waits_for]
+
+
+def _seconds_until(deadline: float) -> float:
+    return max(deadline - time.monotonic(), 0)
+
+
+def _look_again(context: Context, rollouts: Sequence[Rollout], queries: Mapping[str, Query]) -> Index:
+    namespaces = sorted({each.desired.parent.namespace for each in rollouts})
+    lists_each = context.namespaces or len(namespaces) <= MAX_SINGLE_GETS
+    index = Index(context.cluster, namespaces if lists_each else (), queries)
+    for rollout in rollouts:
+        parent = rollout.desired.parent
+        with failing_alone(rollout.fail):
+            resource = context.cluster.resource(parent.manifest["apiVersion"], parent.kind)
+            rollout.look_again(index.get(resource, parent.namespace, parent.name), index)
+    return index

@@ -11,15 +11,17 @@ from ...._base.data import Manifest, annotations_of, describe, is_terminating, l
 from ...._base.errors import SteadyStateError
 from ...._base.reasons import Reason
 from ...._cluster.client import Write
-from ...._cluster.discovery import CONFIG_MAPS, PODS, PVCS, Resource
+from ...._cluster.discovery import CONFIG_MAPS, PODS, Resource
 from ...._cluster.errors import ApiError
 from ...._cluster.retry import is_conflict_or_gone, retry_on_conflict
 from ...._controller.context import Context
+from ...._controller.status import StatusWriter
+from ...._controller.volumes import PvcWriter, request_of
 from ...._engine import Action, Cause, Engine, ObjectPolicy, Options, Outcome, SkipReason, Target, create_if_absent
 from ..fleet import FIELD_MANAGER as VM_FIELD_MANAGER
 from .children import Pvc
 from .config_file import CONFIG_KEY, MASKING, has_same_values, live_text
-from .differences import larger_request, missing_annotations
+from .differences import missing_annotations
 from .existing import INSTANCE, is_child, version_of
 from .reading import SERVICES, vm_resource
 
@@ -68,7 +70,8 @@ class ChildWriter:
             namespaces=context.namespaces,
         )
         self._engine = Engine(self.cluster, options)
-        self._trial_engine = Engine(self.cluster, replace(options, dry_run=True))
+        self._pvcs = PvcWriter(self.cluster, options, may_retry=False)
+        self._statuses = StatusWriter(self.cluster, VM_FIELD_MANAGER, context.dry_run)
         self._vm_engine = Engine(self.cluster, replace(options, field_manager=VM_FIELD_MANAGER))
         self._not_unchanged: set[str] = set()  # the objects that were written, skipped or have failed
 
@@ -115,26 +118,25 @@ class ChildWriter:
 
     def update_pvc(self, pvc: Pvc, live: Manifest) -> None:
         """Add the template's annotations, and a larger request. What the server refuses is only a warning."""
-        patch: Manifest = {}
-        if annotations := missing_annotations(pvc):
-            annotated = {"metadata": {"annotations": annotations}}
-            if self._accepts(live, annotated):
-                patch = annotated
-        if storage := larger_request(pvc):
-            grown = {**patch, "spec": {"resources": {"requests": {"storage": storage}}}}
-            if self._accepts(live, grown):
-                patch = grown
-        if patch:
-            self.record_update(live, self.edit(PVCS, live, patch))
-
-    def patch_vm(self, vm: Manifest, patch: Manifest, subresource: str = "") -> Manifest:
-        """Write only if the VM still has the version that the decision was based on."""
-        resource = vm_resource(self.cluster)
-        outcome = self._vm_engine.edit(resource, vm, lambda live: patch, subresource=subresource, may_retry=False)
+        annotations = missing_annotations(pvc)
+        metadata = {"annotations": annotations} if annotations else {}
+        if metadata and (refusal := self._pvcs.refusal(live, lambda live: {"metadata": metadata})):
+            self._warn_of_refusal(refusal, live)
+            metadata = {}
+        outcome, refusal = self._pvcs.grow(live, request_of(pvc.wanted), lambda live: metadata)
+        if refusal:
+            self._warn_of_refusal(refusal, live)
         after = self._edited(outcome)
-        if any(after.get(part) != vm.get(part) for part in ("spec", "status")):
-            self.report.changed("updated", vm, after, with_status=bool(subresource))
-        return after
+        if outcome.is_written:
+            self.record_update(live, after)
+
+    def patch_vm(self, vm: Manifest, patch: Manifest) -> Manifest:
+        """Write only if the VM still has the version that the decision was based on."""
+        outcome = self._vm_engine.edit(vm_resource(self.cluster), vm, lambda live: patch, may_retry=False)
+        return self._edited_vm(outcome, with_status=False)
+
+    def patch_vm_status(self, vm: Manifest, patch: Manifest) -> Manifest:
+        return self._edited_vm(self._statuses.patch_as_read(vm_resource(self.cluster), vm, patch), with_status=True)
 
     def edit(self, resource: Resource, live: Manifest, patch: Manifest) -> Manifest:
         """Send a merge patch once, since a conflict makes the whole VM start over. The caller records the update."""
@@ -186,15 +188,14 @@ class ChildWriter:
         for warning in outcome.warnings:
             self.report.warn(warning, outcome.target.manifest)
 
-    def _accepts(self, pvc: Manifest, patch: Manifest) -> bool:
-        """Ask by a dry run, or a change that is refused would be a write in every run."""
-        error = self._trial_engine.edit(PVCS, pvc, lambda live: patch, may_retry=False).error
-        if error is None:
-            return True
-        if not isinstance(error, ApiError) or error.code not in (400, 403, 422):
-            raise error
-        self.report.warn(f"A change of its template was refused: {error}", pvc)
-        return False
+    def _edited_vm(self, outcome: Outcome, with_status: bool) -> Manifest:
+        before, after = outcome.target.manifest, self._edited(outcome)
+        if any(after.get(part) != before.get(part) for part in ("spec", "status")):
+            self.report.changed("updated", before, after, with_status=with_status)
+        return after
+
+    def _warn_of_refusal(self, refusal: ApiError, pvc: Manifest) -> None:
+        self.report.warn(f"A change of its template was refused: {refusal}", pvc)
 
     def _create(self, manifest: Manifest, send: Callable[[Write], Manifest]) -> None:
         try:

@@ -90,7 +90,7 @@ class Console:
             raise about_vm(vm, error) from None
         secret = self._read_secret(vm, pod)
 
-        self._writer.patch_vm(vm, {"status": {"consoleUser": self._user}}, "status")
+        self._writer.patch_vm_status(vm, {"consoleUser": self._user})
         if secret is None:
             return _Admission(vm, pod, address, None)
         expiry = int(time.time()) + request.password_validity
@@ -147,7 +147,7 @@ class Console:
             message = "a later request has taken the console, so no file was written."
             raise SteadyStateError(f"{describe(vm)}: {message}", Reason.CONSOLE_IN_USE)
         if user != self._user:
-            self._writer.patch_vm(vm, {"status": {"consoleUser": self._user}}, "status")
+            self._writer.patch_vm_status(vm, {"consoleUser": self._user})
 
     def _write_file(self, text: str) -> None:
         dest = Path(self._request.dest)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...._base.data import Manifest, annotations_of, dig
 from ...._base.quantity import value_of
+from ...._controller.volumes import is_bound, is_less, request_of
 from .children import Children, Pvc
 from .pods import container_of, device_names, mounted_secret, spice_port_of
 
@@ -110,19 +111,12 @@ def _covers(wanted: Any, live: Any, has_quantities: bool = False) -> bool:
 
 
 def may_be_patched(pvc: Pvc) -> bool:
-    return not pvc.is_legacy and dig(pvc.live, "status", "phase") == "Bound"
+    return not pvc.is_legacy and is_bound(pvc.live)
 
 
 def missing_annotations(pvc: Pvc) -> dict[str, str]:
     present = annotations_of(pvc.live or {})
     return {key: value for key, value in annotations_of(pvc.wanted).items() if present.get(key) != value}
-
-
-def larger_request(pvc: Pvc) -> Any:
-    """Return the wanted storage, if that is more than the PVC requests."""
-    wanted = dig(pvc.wanted, "spec", "resources", "requests", "storage")
-    live = dig(pvc.live, "spec", "resources", "requests", "storage")
-    return wanted if wanted != live and (value_of(str(wanted)) or 0) > (value_of(str(live)) or 0) else None
 
 
 def unchangeable_fields(pvc: Pvc) -> list[str]:
@@ -131,7 +125,7 @@ def unchangeable_fields(pvc: Pvc) -> list[str]:
     live = dig(pvc.live, "spec", default={})
     fields = [f"spec.{key}" for key in wanted if key != "resources" and not _covers(wanted[key], live.get(key))]
     resources = wanted.get("resources", {})
-    if may_be_patched(pvc) and larger_request(pvc):
+    if may_be_patched(pvc) and is_less(request_of(pvc.live), request_of(pvc.wanted)):
         resources = {**resources, "requests": {**resources["requests"], "storage": None}}
     if not _covers(resources, live.get("resources"), has_quantities=True):
         fields.append("spec.resources")

@@ -7,16 +7,16 @@ the ConfigMap that it overwrites. Pools come last, so that a pool which an assig
 from __future__ import annotations
 
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
 from ...._base.data import Manifest, is_dns_label
 from ...._base.errors import InputError
+from ...._base.parallel import in_parallel
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import CONFIG_MAPS, PODS, PVCS, SECRETS, Resource
-from ...._cluster.errors import ApiError
-from ...._controller.context import Context, all_objects
+from ...._controller.context import Context
+from ...._controller.index import Query
 from ..rules import API_VERSION, Vm
 from .existing import POD, Existing, labels_for, name_of, secret_name, volumes_of
 from .settings import Settings
@@ -48,19 +48,15 @@ def read_namespace(context: Context, namespace: str, settings: Settings) -> list
     cluster = context.cluster
     vms = vm_resource(cluster)
 
+    # There is no selector, since an object that has a child's name and not its labels must be seen too.
+    index = context.index({SECRETS.kind: Query(metadata_only=True)})
+
     def listed(resource: Resource) -> list[Manifest] | None:
-        try:
-            # There is no selector, since an object that has a child's name and not its labels must be seen too.
-            return cluster.list(resource, namespace, metadata_only=resource == SECRETS).items
-        except ApiError as error:
-            if error.code == 401:
-                raise
-            context.report.failed(all_objects(resource.api_version, resource.kind, namespace), error)
-            return None
+        listing = index.listing(resource, [namespace])
+        return None if listing.failures else listing.items
 
     kinds = [PODS, PVCS, CONFIG_MAPS, SECRETS, *([] if settings.load_balancer_service is None else [SERVICES])]
-    with ThreadPoolExecutor(len(kinds)) as threads:
-        children = list(threads.map(listed, kinds))
+    children = in_parallel(listed, kinds)
     found = listed(vms) or []
     pools = listed(cluster.resource(API_VERSION, "VmPool"))
     pools_by_name = {name_of(pool): pool for pool in pools or []}
