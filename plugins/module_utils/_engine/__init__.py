@@ -48,12 +48,13 @@ from .model import (
 )
 from .outcomes import Action, Outcome, Outcomes
 from .plan.creation import create_if_absent
+from .plan.dry_runs import as_if_replaced
 from .plan.marks import marks_of, with_marks, without_records
 from .plan.observe import MAX_SINGLE_GETS, grouped
 from .plan.preview import Preview
 from .plan.rejections import is_invalid
 from .plan.updates import adopts_client_side, has_body, is_patch, owned_part
-from .plans import Plan, whole_object_patch
+from .plans import Plan
 from .report.report import ACTIONS, WRITES, Report, one_line, shortened
 from .wait.causes import Causes
 from .wait.readiness import Pending, condition_of, has_condition, pending
@@ -103,6 +104,7 @@ __all__ = [
     "WriteHook",
     "adopts_client_side",
     "annotated_phase",
+    "as_if_replaced",
     "check_no_address_is_shared",
     "condition_of",
     "create_if_absent",
@@ -124,7 +126,6 @@ __all__ = [
     "served_by",
     "shortened",
     "too_many_deletions",
-    "whole_object_patch",
     "with_marks",
     "without_controller_fields",
     "without_records",

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from ..._base.data import Manifest
 from ..._cluster.client import Cluster, Write
+from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
 from ..model import Options
 from ..plans import whole_object_patch
@@ -46,3 +47,8 @@ class DryRuns:
     def quietly(self) -> DryRuns:
         """For a trial of our own, about which the server's warnings would only confuse."""
         return replace(self, write=replace(self.write, warn=lambda text: None))
+
+
+def as_if_replaced(cluster: Cluster, resource: Resource, live: Manifest, whole: Manifest, manager: str) -> Manifest:
+    """Return what the server would make of `whole`. The change is never made, so its warnings are dropped."""
+    return cluster.patch(resource, live, whole_object_patch(whole, live), Write(manager, True, lambda text: None))

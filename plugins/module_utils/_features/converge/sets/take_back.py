@@ -10,7 +10,7 @@ from ...._base.fields.managed_fields import Ownership, fields_in
 from ...._base.names import LAST_APPLIED
 from ...._cluster.client import Cluster, Write
 from ...._cluster.errors import ApiError
-from ...._engine import Edited, Target, is_invalid, owned_part, whole_object_patch
+from ...._engine import Edited, Target, as_if_replaced, is_invalid, owned_part
 from .additions import bookkeeping_of, overwritten, record_key, recorded_additions
 from .authorship import adds_nothing
 from .membership import Membership
@@ -41,9 +41,7 @@ def manifest_was_whole_object(cluster: Cluster, member: Target, manager: str) ->
     metadata = {"labels": ours_only["metadata"].get("labels"), "annotations": {**annotations_of(ours_only), **copy}}
     ours_only = with_metadata({**ours_only, "metadata": live["metadata"]}, **metadata)
     try:
-        answer = cluster.patch(
-            member.resource, live, whole_object_patch(ours_only, live), Write(manager, True, _ignore_warning)
-        )
+        answer = as_if_replaced(cluster, member.resource, live, ours_only, manager)
     except ApiError as error:
         if error.code not in (400, 403, 404, 409, 422):
             raise
@@ -80,7 +78,3 @@ def take_back(cluster: Cluster, member: Target, membership: Membership, live: Ma
             after = keeping(fieldsets.subtract(owners.ours, bookkeeping), manager)
             msg = _VALUES_STAY
     return Edited(after, msg, [f"{msg} {_HOW_TO_DELETE}"])
-
-
-def _ignore_warning(warning: str) -> None:
-    """Discard a warning about a dry run whose change is never made."""
