@@ -8,7 +8,7 @@ from tests.support.losses.kill import Kill
 from tests.support.losses.model import Model
 from tests.support.losses.oracle import Oracle, prediction_problems
 from tests.support.losses.other_users import OtherUsers
-from tests.support.losses.snapshot import Key, owner_uids, settled_snapshot, uid_of, without_doomed
+from tests.support.losses.snapshot import Key, is_held, owner_uids, settled_snapshot, uid_of, without_doomed
 from tests.support.losses.steps import User
 
 
@@ -67,8 +67,10 @@ class Episode:
         self._model.forget(oracle.lost, self._snapshot)
         if not has_failed:
             self._model.record_success(task, oracle.promises.to_take_back, start, self._snapshot)
-            # The finalizers still hold their objects, which must not make this run write.
-            self._run_quiet(task)
+            # The finalizers still hold their objects, which must not make this run write. A patch of one is an error.
+            patched = {key for call in task if call.state == "patched" for key in call.named}
+            if not any(is_held(live) for key, live in with_held.items() if key in patched):
+                self._run_quiet(task)
         judged, self._snapshot = self._snapshot, self._released(with_held)
         _raise_if_any(f"{key} came or went with the finalizers" for key in sorted(set(judged) ^ set(self._snapshot)))
 

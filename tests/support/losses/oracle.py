@@ -211,7 +211,8 @@ class Oracle:
         if has_keep(live) != declaration.keep:
             yield f"{key} should have keep={declaration.keep}"
         if declaration.create_only and key in self._before:
-            if live.get("data") != self._before[key].get("data") or live.get("spec") != self._before[key].get("spec"):
+            is_patched = any(key in each.fields for each in self._task) or self._fields_to_take_back(key)
+            if not is_patched and any(live.get(name) != self._before[key].get(name) for name in ("data", "spec")):
                 yield f"{key} is create-only, but was changed"
             return
         wanted = fields_of(declaration.manifest(self._model.place, self._before))
