@@ -122,3 +122,16 @@ def test_a_set_is_gone_once_its_kept_member_has_gone_with_its_crd(cluster, names
     as_set(gadget_crd(group), state="absent", delete_contents=True)
 
     assert cluster.get(at(config_map("steadystate-set-shop"), namespace)) is None
+
+
+def test_a_preview_knows_that_a_patch_with_a_null_makes_a_member(plane, cluster, namespace, as_set):
+    as_set(secret(key="a"))
+    theirs = owned_by(config_map(colour="red", shape="round"), cluster.get(at(secret(), namespace)))
+    cluster.create(at(theirs, namespace), "someone")
+    patches = {"apply_set": "tweaks", "state": "patched", "definition": [config_map(colour="blue", shape=None)]}
+    task = [{"apply_set": "shop", "prune": True, "allow_empty": True, "definition": []}, patches]
+
+    for check_mode in (True, False):
+        result = converge_sets(task, check_mode, kubeconfig=str(plane.kubeconfig), namespace=namespace)
+
+        assert row_of(result, "login")["spared"] == [f"ConfigMap {namespace}/settings"]

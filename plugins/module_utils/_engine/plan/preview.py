@@ -18,7 +18,7 @@ from ..._base import kinds
 from ..._base.data import Manifest, annotations_of, dig, labels_of, owner_references_of, plain, uid_of, with_metadata
 from ..._base.fields import fieldsets, merging
 from ..._base.fields.fieldsets import FieldSet
-from ..._base.fields.managed_fields import Ownership
+from ..._base.fields.managed_fields import Ownership, appliers_of_label
 from ..._base.names import LAST_APPLIED, PART_OF, SERVER_METADATA
 from ..._cluster.client import PAGE_SIZE, Cluster, Page, Write
 from ..._cluster.discovery import Resource
@@ -28,6 +28,7 @@ from . import rejections
 
 _SET_PARENT = "applyset.kubernetes.io/id"
 _SELECTOR = re.compile(r"([\w./-]+)(?: in \((.*)\))?")  # Whoever sends another form checks the labels again.
+_SET_LABEL = ["f:metadata", "f:labels", f"f:{PART_OF}"]
 _DIGEST = b"predicted:"
 
 
@@ -56,8 +57,9 @@ class Preview(Cluster):
         identity = identity_of(resource, after or before or {})
         if before and after and not _bears_on_deletes(before, after) and identity not in self._earlier:
             return
+        joins = labels_of(after or {}).get(PART_OF) not in (None, labels_of(before or {}).get(PART_OF))
         real_uid = self._earlier[identity][0] if identity in self._earlier else uid_of(before) if before else ""
-        self.predictions.append([identity, real_uid, after and self._as_stored(after, manager)])
+        self.predictions.append([identity, real_uid, after and self._as_stored(after, manager, joins)])
 
     def get(self, resource: Resource, namespace: str | None, name: str) -> Manifest | None:
         identity = (resource.group, resource.kind, (resource.namespaced and namespace) or "", name)
@@ -151,9 +153,14 @@ class Preview(Cluster):
             if (rejections.is_invalid(error) or error.code == 400) and "already allocated" not in str(error):
                 raise
 
-    def _as_stored(self, after: Manifest, manager: str) -> Manifest:
+    def _as_stored(self, after: Manifest, manager: str, joins: bool) -> Manifest:
         if not dig(after, "metadata", "managedFields"):
             after = _applied({**after, "metadata": {}}, after, manager)
+        elif joins and not appliers_of_label(after, PART_OF):
+            # A local estimate has the old managedFields, by which the object would be no member.
+            ours = fieldsets.union([Ownership.of(after, manager).ours, fieldsets.from_keys(_SET_LABEL)])
+            named = {key: after[key] for key in ("apiVersion", "kind")}
+            after = _applied(after, {**fieldsets.extract(after, ours), **named}, manager)
         annotations = {key: value for key, value in annotations_of(after).items() if key != LAST_APPLIED}
         version = dig(after, "metadata", "resourceVersion", default="2")
         # The time of a dry run would make the object look newer than the task that reads it.
