@@ -1,6 +1,6 @@
 ---
 # ansible-playbook steadystate.k8s.convert_offline -e convert_src=FOLDER -e convert_dest=FOLDER
-# The other variables are in docs/victoriametrics.md.
+# The other variables are in docs/prometheus-to-victoriametrics.md.
 - name: Convert Prometheus manifests to VictoriaMetrics manifests
   hosts: localhost
   connection: local

@@ -20,12 +20,17 @@ REGISTRY = (
     Entry("converge", "converge.md"),
     Entry("otel_collector", "otel-collector.md", is_on_by_default=True, package="otel.controller"),
     Entry("pod_metrics", "pod-metrics.md"),
-    Entry("victoriametrics_convert", "victoriametrics.md", is_on_by_default=True, package="victoriametrics.controller"),
+    Entry(
+        "victoriametrics_convert",
+        "prometheus-to-victoriametrics.md",
+        is_on_by_default=True,
+        package="victoriametrics.controller",
+    ),
     Entry("victoriametrics_stack", "victoriametrics-stack.md", package="victoriametrics_stack.controller.run"),
     Entry("spark_executor_metrics", "spark-metrics.md", package="spark.controller"),
-    Entry("vmoperator_cleanup", "vm-pools.md", package="vmoperator.controller"),
+    Entry("vmoperator_cleanup", "virtual-machines.md", package="vmoperator.controller"),
     # After the cleanup, which looks for pods. Check mode could not predict it if pods came and went before it.
-    Entry("vmoperator_runner", "vm-pools.md", package="vmoperator.runner.controller"),
+    Entry("vmoperator_runner", "virtual-machines.md", package="vmoperator.runner.controller"),
 )
 CONTROLLERS = tuple(entry.name for entry in REGISTRY)
 
