@@ -11,7 +11,12 @@ from ..sources.programs import SourceFailed, run_program
 
 _TRIES = 6
 _FIRST_PAUSE = 0.25
-_BUSY = re.compile(r"(?i)too many requests|currently unable to handle|service ?unavailable|\b(429|503) [a-z]")
+_BUSY = re.compile(
+    r"too many requests|currently unable to handle|service ?unavailable|\b(429|503) [a-z]"
+    # Helm gives only the server's words, so any failed lookup counts that is not known to fail for good.
+    r"|error calling lookup:(?!.*(forbidden|unauthorized|could not find|wrong number|expected))",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
 def run_helm(
