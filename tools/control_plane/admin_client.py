@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import subprocess
 from collections.abc import Iterator, Sequence
@@ -85,11 +86,11 @@ class AdminClient:
             json.loads(response.data) if "json" in response.headers.get("Content-Type", "") else response.data.decode()
         )
 
-    def watch(self, path: str) -> Iterator[Manifest]:
-        """Yield an event for each object of a collection, then one for each change, until the server hangs up."""
+    def watch(self, path: str, since: str = "0") -> Iterator[Manifest]:
+        """Yield an event for each object of a collection, unless `since` is given, and then one for each change."""
         response = self._pool.request(
             "GET",
-            f"{self._url}{path}?watch=true&resourceVersion=0",
+            f"{self._url}{path}?watch=true&resourceVersion={since}",
             headers={"Authorization": f"Bearer {self._token}"},
             preload_content=False,
             timeout=urllib3.Timeout(connect=60, read=None),
@@ -97,9 +98,10 @@ class AdminClient:
         if response.status >= 400:
             raise Refused(response.status, response.data.decode())
         rest = b""
-        for chunk in response.stream():
-            *lines, rest = (rest + chunk).split(b"\n")
-            yield from map(json.loads, lines)
+        with contextlib.closing(response):
+            for chunk in response.stream():
+                *lines, rest = (rest + chunk).split(b"\n")
+                yield from map(json.loads, lines)
 
     def answers(self, path: str) -> bool:
         try:
