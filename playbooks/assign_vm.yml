@@ -1,6 +1,6 @@
 ---
 # For an AWX job template whose survey asks for assign_vm_pool, and may ask for assign_vm_state and assign_vm_console.
-# The other variables belong in the template's own: see docs/virtual-machines.md.
+# The other variables belong in the template's own: see docs/virtual-machines-in-awx.md.
 - name: Assign a VM to whoever launched the job
   hosts: localhost
   connection: local

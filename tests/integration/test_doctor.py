@@ -265,7 +265,7 @@ def test_the_playbook_prints_findings_and_can_fail_on_them(cluster, playbook, na
 
 
 def test_the_manual_lists_every_code_with_its_severity():
-    rows = re.findall(r"^\| `([a-z-]+)` \| (\w+) \|", (ROOT / "docs/doctor.md").read_text(), re.MULTILINE)
+    rows = re.findall(r"^\| `([a-z-]+)` \| (\w+) \|", (ROOT / "docs/details/doctor.md").read_text(), re.MULTILINE)
     assert dict(rows) == SEVERITIES
 
 

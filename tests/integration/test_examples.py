@@ -11,7 +11,7 @@ from tools.control_plane.checkout import ROOT
 from tools.control_plane.server import control_plane
 from tools.generate.plugin_docs import plugins
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("docs/details/*.md"))]
 
 
 @pytest.fixture

@@ -49,7 +49,8 @@ def test_the_long_listings_describe_each_flag(capsys, form):
 
 
 def test_the_manual_names_every_flag_and_no_other():
-    named = set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", (ROOT / "docs/daemon.md").read_text()))
+    manual = (ROOT / "docs/daemon.md").read_text() + (ROOT / "docs/details/daemon.md").read_text()
+    named = set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", manual))
     others = {"--print-defaults", "--version", "--build-arg", "--cert", "--key", "--check", "--diff"}
     assert named - others == {flag.name for flag in FLAGS}
 

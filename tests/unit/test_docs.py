@@ -5,10 +5,13 @@ import yaml
 
 from tools.control_plane.checkout import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("roles/*/README.md"))]
+MANUAL = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [ROOT / "README.md", *MANUAL, *sorted(ROOT.glob("roles/*/README.md"))]
+INDEX = (ROOT / "README.md").read_text(encoding="utf-8").partition("\n## Manual\n")[2]
+TASKS = re.findall(r"\]\((docs/\S+)\)", INDEX.partition("### Tasks")[2].partition("###")[0])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_link_leads_somewhere(page):
     def is_broken(link):
         path, mark, anchor = link.partition("#")
@@ -21,6 +24,20 @@ def test_every_link_leads_somewhere(page):
     links = re.findall(r"\]\((?!https?:)([^)\s]+)\)", page.read_text(encoding="utf-8"))
 
     assert list(filter(is_broken, links)) == []
+
+
+def test_the_index_lists_every_page():
+    assert {ROOT / link for link in re.findall(r"\]\((docs/\S+)\)", INDEX)} == set(MANUAL)
+
+
+def test_each_tasks_page_starts_with_a_playbook():
+    def starts_with_a_playbook(name):
+        opening = (ROOT / name).read_text(encoding="utf-8").partition("\n## ")[0]
+        example = re.search(r"^```(\w*)\n(.*?)^```", opening, re.MULTILINE | re.DOTALL)
+        return bool(example) and example[1] == "yaml" and "hosts" in yaml.safe_load(example[2])[0]
+
+    assert TASKS
+    assert [name for name in TASKS if not starts_with_a_playbook(name)] == []
 
 
 def test_whatever_names_the_version_names_the_current_one():

@@ -1,4 +1,4 @@
-"""The counts and watch positions that are kept between runs. docs/spark-metrics.md describes the stored format."""
+"""The counts and watch positions that are kept between runs. docs/details/spark-metrics.md has the stored format."""
 
 from __future__ import annotations
 

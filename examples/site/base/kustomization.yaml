@@ -1,0 +1,3 @@
+---
+resources:
+  - banner.yaml
