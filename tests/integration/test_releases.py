@@ -379,6 +379,24 @@ def test_a_chart_that_was_applied_with_no_record_moves_over_untouched(
     assert observed() == before
 
 
+@pytest.mark.parametrize(("word", "restarts"), [("same", False), ("another", True)])
+def test_a_checksum_restarts_pods_at_the_move_over_only_if_the_configuration_changes(
+    install, as_set, live, tmp_path, word, restarts
+):
+    def stamped(checksum):
+        manifest = deployment(replicas=0)
+        manifest["spec"]["template"]["metadata"]["annotations"] = {"checksum/secret": checksum}
+        return manifest
+
+    chart = write_chart(tmp_path, config_map(word=word), stamped("{{ sha256sum `now that lookup works` }}"))
+    as_set(config_map(word="same"), stamped("0" * 64))
+    before = live(deployment())["spec"]
+
+    install(chart)
+
+    assert (live(deployment())["spec"] != before, install(chart)["changed"]) == (restarts, False)
+
+
 def test_the_namespace_is_created_once_and_never_deleted(install, predicted, cluster, namespace, tmp_path):
     chart, home = write_chart(tmp_path, config_map(), hook(config_map("step"), "pre-install")), f"{namespace}-new"
     options = {"namespace": home, "create_namespace": True}

@@ -11,7 +11,7 @@ from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, dig, with_metadata
 from ...._base.documents import Document, load
 from ...._base.errors import InputError
-from ...._base.fields.ignored_fields import values_at, with_live_values
+from ...._base.fields.ignored_fields import values_at
 from ...._base.names import HELM_RELEASE
 from ...._engine import Engine, Identity, Target
 from ..job import Job
@@ -30,6 +30,7 @@ from .helm import Helm, Renderer
 from .hooks import hook_documents
 from .members import is_applied_by
 from .options import Chart
+from .reconstruction import as_once_rendered
 from .records import History, Record
 from .revision import (
     DEPLOYED,
@@ -40,7 +41,6 @@ from .revision import (
     UNINSTALLING,
     UPGRADE,
     Revision,
-    part_for,
     written_identity,
 )
 
@@ -113,7 +113,7 @@ class Planner:
             return plan
         time.sleep(1)  # A template may print the time.
         found = disagreement(plan.revision, self._for_comparison(renderer, 2))
-        revision = _with_live_values(plan.revision, found, live)
+        revision = as_once_rendered(plan.revision, found, live)
         return replace(self._unchanged(revision, replace(found, only_in_first=set())), is_stored=False)
 
     def _was_applied_without_record(self, live: Mapping[Identity, Manifest | None]) -> bool:
@@ -237,18 +237,3 @@ class Planner:
                     targets[written_identity(manifest)] = Target(resource, with_metadata(manifest, namespace=namespace))
         outcomes = Engine(self._job.cluster, self._job.options).read(list(targets.values()))
         return {identity: outcomes.of(target).live for identity, target in targets.items()}
-
-
-def _with_live_values(revision: Revision, found: Disagreement, live: Mapping[Identity, Manifest | None]) -> Revision:
-    """Return the revision as it was once rendered, with the random values that are in the cluster."""
-
-    def paths_of(manifest: Manifest) -> Sequence[kinds.Path]:
-        identity = written_identity(manifest)
-        return found.fields.get(identity, ()) if live.get(identity) else ()
-
-    parts = []
-    for part in revision.parts:
-        manifests = [checked(each) for each in revision.documents([part])]
-        mended = [with_live_values(each, live.get(written_identity(each)) or {}, paths_of(each)) for each in manifests]
-        parts.append(part if mended == manifests else part_for(part.template, mended))
-    return revision.with_parts(parts)
