@@ -397,6 +397,41 @@ def test_a_checksum_restarts_pods_at_the_move_over_only_if_the_configuration_cha
     assert (live(deployment())["spec"] != before, install(chart)["changed"]) == (restarts, False)
 
 
+def test_a_checksum_that_lookup_makes_steady_is_no_upgrade_of_what_helm_installed(install, helm, live, tmp_path):
+    stamped = deployment(replicas=0)
+    found = "(lookup `v1` `ConfigMap` .Release.Namespace `settings`).data | toJson"
+    stamped["spec"]["template"]["metadata"]["annotations"] = {"checksum/settings": f"{{{{ {found} | sha256sum }}}}"}
+    subchart = {"charts/part/Chart.yaml": {"apiVersion": "v2", "name": "part", "version": "1.0.0"}}
+    chart = write_chart(tmp_path / "chart", config_map("settings", a="b"), json.dumps(stamped), **subchart)
+    helm("install", "shop", chart)
+    before = live(stamped)["spec"]
+
+    assert [(each["revision"], each["action"]) for each in install(chart)["releases"]] == [(1, "unchanged")]
+    assert live(stamped)["spec"] == before
+
+
+def test_a_blank_template_stops_a_prune_only_if_it_once_gave_an_object(install, live, tmp_path):
+    kept, lost, dropped = map(config_map, ("kept", "lost", "dropped"))
+    install(write_chart(tmp_path / "one", "", kept, lost, dropped))
+
+    result = install(write_chart(tmp_path / "two", "", kept, lost))
+    assert (actions(result), warned(result)) == ({"dropped": "deleted"}, "")
+    for attempt in range(2):
+        assert "templates/2.yaml is empty" in install(write_chart(tmp_path / "three", "", kept, ""), fails=True)["msg"]
+    assert live(lost)
+
+
+@pytest.mark.parametrize("looks_up", [False, True])
+def test_a_file_of_crds_that_helm_ignores_is_ignored(install, cluster, namespace, tmp_path, looks_up):
+    group = f"{namespace}.example.test"
+    template = f'{{{{ $found := lookup "{group}/v1" "Gadget" "" "" }}}}' if looks_up else "# nothing"
+    files = {"crds/gadget.yaml": gadget_crd(group), "crds/kustomization.yaml": "kind: Kustomization"}
+
+    install(write_chart(tmp_path, template, config_map(), **files, **{".helmignore": "crds/kustomization.yaml"}))
+
+    assert cluster.get(gadget_crd(group))
+
+
 def test_the_namespace_is_created_once_and_never_deleted(install, predicted, cluster, namespace, tmp_path):
     chart, home = write_chart(tmp_path, config_map(), hook(config_map("step"), "pre-install")), f"{namespace}-new"
     options = {"namespace": home, "create_namespace": True}

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Dict, Tuple
 
 from ...._base import kinds
-from ...._base.data import Manifest
+from ...._base.data import Manifest, dig
 from ...._base.documents import Document
 from ...._base.fields.compare import differences
 from ...._base.fields.ignored_fields import values_at
@@ -17,6 +18,8 @@ from ..targets.manifests import normalise
 from ..targets.nulls import without_idle_nulls
 from .revision import Part, Revision, written_identity
 
+_CHECKSUM = re.compile(r"[0-9a-f]{32,}")
+_POD_ANNOTATIONS = ("spec", "template", "metadata", "annotations")
 # By identity, with the namespace as the template wrote it: the template's name and the manifest.
 Objects = Dict[Identity, Tuple[str, Manifest]]
 
@@ -84,5 +87,14 @@ def _differs_steadily(
 ) -> bool:
     if identity not in again or identity not in old:
         return identity in again
-    random = differences(new[identity][1], again[identity][1])
+    random = [*differences(new[identity][1], again[identity][1]), *checksums_in(old[identity][1])]
     return any(at not in random for at in differences(old[identity][1], new[identity][1]))
+
+
+def checksums_in(workload: Manifest | None) -> list[kinds.Path]:
+    """A checksum of the configuration may be random in an install, and steady once `lookup` finds the passwords.
+
+    It is only there to restart the pods when another object changes, so by itself it is no change.
+    """
+    annotations = dig(workload, *_POD_ANNOTATIONS, default={})
+    return [(*_POD_ANNOTATIONS, key) for key, value in annotations.items() if _CHECKSUM.fullmatch(str(value))]

@@ -36,7 +36,7 @@ from .revision import Revision, parts_of
 _ADVICE = "Install Helm 3.13 or later there, as https://helm.sh/docs/intro/install/ describes."
 # These would send helm to another cluster, or have it print values.
 _OVERRIDING_VARIABLES = ("HELM_KUBE", "HELM_NAMESPACE", "HELM_DEBUG")
-_MANIFEST_FILE = re.compile(r"(charts/[^/]+/)*(templates|crds)/(.*/)?[^_/][^/]*\.(ya?ml|json)")
+_TEMPLATE = re.compile(r"(charts/[^/]+/)*templates/(.*/)?[^_/][^/]*\.(ya?ml|json)")
 _CRD_FILE = re.compile(r"(charts/[^/]+/)*crds/.*\.(ya?ml|json)")
 _ARCHIVE = re.compile(r"(^|(?<=charts/))[^/]+\.(tgz|gz)/")
 _UNSERVED_LOOKUP = "error calling lookup: unable to get apiresource"
@@ -106,6 +106,7 @@ class Renderer:
     namespace: str
     sent: Mapping[str, str] = field(repr=False)
     _runs: int = 0
+    _rendered_files: set[str] | None = None  # those that Helm has taken into a release, apart from the subcharts'
 
     def render(self, number: int, is_upgrade: bool) -> Revision:
         chart = self.chart
@@ -122,27 +123,40 @@ class Renderer:
         release = json.loads(decoded(output[output.index(b'{"name"') :], chart.option, "utf-8"))
         for text in [release.get("manifest", ""), *(hook["manifest"] for hook in release.get("hooks") or [])]:
             check_no_ciphertext(text, chart.option, self._files.items())
+        self._rendered_files = {each["name"] for each in release["chart"].get("files") or ()}
         revision = Revision({**release, "version": number}, self.digest, chart.option)
         return patched(revision, chart.patches, self.environ, self.folder) if chart.patches else revision
 
     def crd_texts(self, of_every_subchart: bool = False) -> list[Text]:
         """Return the files of crds/. Only Helm knows which subcharts are enabled, and its release does not say."""
-        files = {name: text for name, text in self._files.items() if _CRD_FILE.fullmatch(name)}
-        if not of_every_subchart and any(name.startswith("charts/") for name in files):
+        names = [name for name in self._files if _CRD_FILE.fullmatch(name)]
+        if not of_every_subchart and any(name.startswith("charts/") for name in names):
             output = self._run(["template", "--include-crds", "--no-hooks", *self._capability_flags()], [])
             parts = parts_of(decoded(output, self.chart.option, "utf-8"))
             named = [(name.partition("/")[2], text) for name, text in parts]
             return [Text(f"{self.chart.option} {name}", text) for name, text in named if _CRD_FILE.fullmatch(name)]
-        return [Text(f"{self.chart.option} {name}", text) for name, text in sorted(files.items())]
+        files = self._own_files() if names else {}
+        return [Text(f"{self.chart.option} {name}", files[name]) for name in sorted(names) if name in files]
+
+    def _own_files(self) -> dict[str, str]:
+        """Return the files without those that .helmignore names, which only Helm can tell."""
+        if not (self._path / ".helmignore").is_file():
+            return self._files
+        if self._rendered_files is None or any(_CRD_FILE.fullmatch(name) for name in self._files if "charts/" in name):
+            command = [self.program, "package", f"--destination={self.folder / 'package'}", "--", str(self._path)]
+            run_program(command, self.environ, self.chart.option, fetching_error)
+            return _unpacked(next((self.folder / "package").iterdir()))
+        return {name: text for name, text in self._files.items() if name in self._rendered_files}
+
+    def blank_templates(self) -> dict[str, Path]:
+        """Return those of a folder, by their names in the chart. An archive cannot have lost its text by accident."""
+        files = self._files if self._path.is_dir() else {}
+        return {name: self._path / name for name, text in files.items() if _TEMPLATE.fullmatch(name) and is_blank(text)}
 
     def gaps(self) -> Iterator[str]:
         """Yield the reasons to doubt that the latest rendering has all the chart's objects."""
         chart = self.chart
         yield from self.values.gaps
-        if self._path.is_dir():
-            for name, text in self._files.items():
-                if _MANIFEST_FILE.fullmatch(name) and is_blank(text):
-                    yield f"{self._path / name} is empty"
         for api_version in down_apis(self.cluster, self._cache):
             if asks_about(api_version, self._files, self.values.texts):
                 yield f"the API {api_version} is down, and the chart {chart.chart} asks whether it is served"
@@ -219,9 +233,13 @@ class Renderer:
 
     @cached_property
     def _files(self) -> dict[str, str]:
-        """The chart's files by their paths in its folder, as if each archive were unpacked."""
-        files = {_ARCHIVE.sub("", name): text for name, text in read_chart(self._path).items()}
-        return files if self._path.is_dir() else {name.partition("/")[2]: text for name, text in files.items()}
+        return _unpacked(self._path)
+
+
+def _unpacked(chart: Path) -> dict[str, str]:
+    """Return the chart's files by their paths in its folder, as if each archive were unpacked."""
+    files = {_ARCHIVE.sub("", name): text for name, text in read_chart(chart).items()}
+    return files if chart.is_dir() else {name.partition("/")[2]: text for name, text in files.items()}
 
 
 def _read_values(chart: Chart, read: Callable[[str], str], size: InputSize) -> Values:

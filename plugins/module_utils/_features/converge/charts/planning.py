@@ -40,6 +40,7 @@ from .revision import (
     UNINSTALLED,
     UNINSTALLING,
     UPGRADE,
+    Part,
     Revision,
     written_identity,
 )
@@ -78,7 +79,7 @@ class Planner:
         renderer = self._helm.renderer(self._chart, self._job.cluster, self._namespace)
         last = self._history.last()
         plan = self._after(last, renderer) if last else self._first(renderer)
-        gaps = list(renderer.gaps())
+        gaps = [*renderer.gaps(), *self._emptied_templates(plan, renderer)]
         crds = load(None, [], self._job.report.warn, keeps_nulls=True, texts=renderer.crd_texts())
         if not (
             plan.documents or crds or plan.revision.hooks_for("pre-install") or plan.revision.hooks_for("post-install")
@@ -106,6 +107,14 @@ class Planner:
             replace(source.revision, release=release).with_info(description=f"Rollback to {number}"), ROLLBACK
         )
 
+    def _emptied_templates(self, plan: ReleasePlan, renderer: Renderer) -> list[str]:
+        """Some charts ship a blank template. It is suspect only if a revision has had something from it."""
+        if not (blank := renderer.blank_templates()):
+            return []
+        revisions = [plan.revision, *(each.revision for each in map(self._history.read, self._history.numbers) if each)]
+        used = {part.template.partition("/")[2] for revision in revisions for part in revision.parts}
+        return [f"{path} is empty" for name, path in blank.items() if name in used]
+
     def _first(self, renderer: Renderer) -> ReleasePlan:
         plan = self._changing(renderer.render(1, is_upgrade=False), INSTALL)
         live = self._live_objects(plan.documents)
@@ -114,12 +123,14 @@ class Planner:
         time.sleep(1)  # A template may print the time.
         found = disagreement(plan.revision, self._for_comparison(renderer, 2))
         revision = as_once_rendered(plan.revision, found, live)
+        unknown = [Part(f"chart/{name}", "# What it gave is not known.\n") for name in renderer.blank_templates()]
+        revision = revision.with_parts([*revision.parts, *unknown])
         return replace(self._unchanged(revision, replace(found, only_in_first=set())), is_stored=False)
 
     def _was_applied_without_record(self, live: Mapping[Identity, Manifest | None]) -> bool:
-        """Whether the chart is installed already. One object that another task has applied does not show that."""
+        """Whether the chart is installed already. Its CRDs do not show that, nor does one object of another task."""
         manager = self._job.options.field_manager
-        objects = [each for identity, each in live.items() if identity[:2] != kinds.NAMESPACE]
+        objects = [each for identity, each in live.items() if identity[:2] not in (kinds.NAMESPACE, kinds.CRD)]
         ours = [
             each
             for each in objects

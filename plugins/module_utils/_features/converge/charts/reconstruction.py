@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Optional
 
@@ -10,26 +9,22 @@ from ...._base import kinds
 from ...._base.data import Manifest, dig
 from ...._base.fields.ignored_fields import with_live_values
 from ...._engine import Identity
-from .comparison import Disagreement, checked
+from .comparison import Disagreement, checked, checksums_in
 from .revision import Revision, part_for, written_identity
 
 LiveObjects = Mapping[Identity, Optional[Manifest]]
 
-_CHECKSUM = re.compile(r"[0-9a-f]{32,}")
-_POD_ANNOTATIONS = ("spec", "template", "metadata", "annotations")
-
 
 def as_once_rendered(revision: Revision, found: Disagreement, live: LiveObjects) -> Revision:
-    """Return the revision with the random values that are in the cluster.
-
-    A checksum of the configuration may be random too, and yet be steady now that `lookup` finds the passwords.
-    Its one purpose is to restart the pods when the configuration changes, so it stays unless that does.
-    """
+    """Return the revision with the cluster's random values, and with its checksums unless the configuration changes."""
     revision = _with_live_values(revision, found.fields, live)
     manifests = {written_identity(each): each for each in map(checked, revision.documents(revision.parts))}
     if any(_changes_configuration(each, live.get(identity)) for identity, each in manifests.items()):
         return revision
-    checksums = {identity: _checksums(each, live.get(identity)) for identity, each in manifests.items()}
+    checksums = {
+        identity: [path for path in checksums_in(live.get(identity)) if dig(each, *path)]
+        for identity, each in manifests.items()
+    }
     return _with_live_values(revision, checksums, live)
 
 
@@ -41,11 +36,6 @@ def _changes_configuration(manifest: Manifest, live: Manifest | None) -> bool:
         for section in ("data", "binaryData")
         for key, value in (manifest.get(section) or {}).items()
     )
-
-
-def _checksums(manifest: Manifest, live: Manifest | None) -> list[kinds.Path]:
-    wanted, found = (dig(each, *_POD_ANNOTATIONS, default={}) for each in (manifest, live))
-    return [(*_POD_ANNOTATIONS, key) for key in wanted if _CHECKSUM.fullmatch(str(found.get(key)))]
 
 
 def _with_live_values(
