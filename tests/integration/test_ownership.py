@@ -270,7 +270,8 @@ class TestPartialManifests:
         labelled = with_meta(ref("v1", whole["kind"], whole["metadata"]["name"]), labels={"team": "shop"})
 
         with cluster.expect_no_writes():
-            refused = converge({**labelled, "data": None}, check_mode=check_mode, fails=True)
+            null = {"data": None} if whole["kind"] == "Secret" else {}
+            refused = converge({**labelled, **null}, check_mode=check_mode, fails=True)
 
         assert (refused["reason"], "state: patched" in refused["msg"]) == ("PartialManifest", True)
         converge({**labelled, "data": {}})
@@ -345,3 +346,13 @@ def test_a_member_that_has_become_a_test_hook_is_not_pruned(as_set, cluster, nam
         assert reasons(as_set(BASE, hook)) == {"smoke": "HelmHook"}
 
     assert actions(as_set(BASE)) == {"smoke": "deleted"}
+
+
+def test_a_config_map_with_a_null_for_its_data_is_meant_to_be_empty(converge, cluster, namespace):
+    bare = {key: value for key, value in config_map("bare").items() if key != "data"}
+    converge(bare, config_map("full", a="b"))
+
+    result = converge({**bare, "data": None}, {**config_map("full"), "data": None})
+
+    assert (actions(result), "data" in cluster.get(at(config_map("full"), namespace))) == ({"full": "updated"}, False)
+    assert converge({**bare, "data": None}, {**config_map("full"), "data": None})["api"]["dry_runs"] == 0

@@ -42,9 +42,9 @@ def pods_become(plane, namespace):
 
 
 def written(requests):
-    """Return the names of the objects that were written, apart from a set's parent."""
+    """Return the names of the objects that were written, apart from a set's parent and a release's record."""
     names = [each.uri.partition("?")[0].rpartition("/")[2] for each in requests if each.is_write]
-    return [name for name in names if not name.startswith("steadystate-set-")]
+    return [name for name in names if not name.startswith(("steadystate-set-", "sh.helm.release."))]
 
 
 def in_phase(manifest, number):
@@ -136,7 +136,10 @@ class TestPhases:
         with cluster.audit() as requests:
             as_set(helm=charts, wait=True)
 
-        assert (written(requests), as_set(helm=charts)["changed"]) == (["a", "b", "settings", "z"], False)
+        assert (written(requests), as_set(helm=charts)["changed"]) == (["b", "settings", "z"], False)
+        with cluster.audit() as requests:
+            as_set(helm=[{**charts[0], "force_upgrade": True}], wait=True)
+        assert written(requests) == ["a", "b", "b"]  # The old Job makes way for the new one.
 
 
 class TestWebhooks:
@@ -307,7 +310,8 @@ def test_apply_set_info_says_what_is_installed_and_ready(as_set, run, cluster, n
     pods_become("Ready")
     as_set(deployment(), service(), wait=True)
 
-    assert bank == {"name": "bank", "namespace": namespace, "ready": True, "members": [member("v1", "Secret", "login")]}
+    members = [member("v1", "Secret", "login")]
+    assert bank == {"name": "bank", "namespace": namespace, "ready": True, "members": members, "releases": []}
     assert (shop["ready"], [bool(each.get("msg")) for each in shop["members"]]) == (False, [True, False])
     members = [member("apps/v1", "Deployment", "web"), member("v1", "Service", "web")]
     assert run("apply_set_info", namespace=namespace, name="shop")["sets"] == [

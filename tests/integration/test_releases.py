@@ -432,6 +432,15 @@ def test_a_file_of_crds_that_helm_ignores_is_ignored(install, cluster, namespace
     assert cluster.get(gadget_crd(group))
 
 
+def test_what_a_chart_renders_is_never_a_partial_manifest(install, live, tmp_path):
+    bare = {key: value for key, value in config_map().items() if key != "data"}
+    install(write_chart(tmp_path / "one", config_map(a="b")))
+
+    install(write_chart(tmp_path / "two", bare))
+
+    assert "data" not in live(bare)
+
+
 def test_the_namespace_is_created_once_and_never_deleted(install, predicted, cluster, namespace, tmp_path):
     chart, home = write_chart(tmp_path, config_map(), hook(config_map("step"), "pre-install")), f"{namespace}-new"
     options = {"namespace": home, "create_namespace": True}

@@ -272,7 +272,7 @@ def test_a_kustomization_that_gives_less_by_accident_stops_a_prune(build, change
 @pytest.mark.parametrize(
     ("kustomization", "expected"),
     [
-        ({"helmCharts": [{"name": "a", "valuesInline": {"a": VALUE}}]}, "must specify --enable-helm"),
+        ({"helmCharts": [{"name": "a", "valuesInline": {"a": VALUE}}]}, "no repo specified for pull"),
         ({"patches": [{"patch": f"a: {VALUE}", "target": {"name": "a"}}]}, "unable to parse SM or JSON patch"),
         ({"secretGenerator": [{"name": "a", "literals": [VALUE]}]}, "invalid literal source"),
         ({"resources": ["star.yaml"]}, "star.yaml, line 2: an alias"),

@@ -301,4 +301,4 @@ def test_a_project_counts_as_a_namespace(as_set, converge, cluster, namespace):
         assert row_of(as_set(BASE), namespace)["reason"] == "Spared"
 
     assert "recreate never deletes a Project" in refused["msg"]
-    converge(crd, state="absent", wait=True)
+    converge(crd, state="absent", wait=True, delete_contents=True)

@@ -40,6 +40,7 @@ class Document(NamedTuple):
     release: str = ""  # if it comes from a chart
     may_have_nulls: bool = False
     patch: Manifest | None = None  # under state=patched, the manifest with its nulls
+    has_null_data: bool = False  # A ConfigMap says `data:`, as add-ons do for one with no settings.
 
     def without_nulls(self) -> Document:
         return self._replace(manifest=plain(self.manifest, drop_nulls=True), may_have_nulls=False)

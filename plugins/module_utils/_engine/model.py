@@ -46,7 +46,7 @@ class Options:
     max_deletions: int | None = None
     delete_contents: bool = False  # a CRD or a Namespace may be deleted with other people's objects inside
     refuses_partial: bool = False  # a manifest that looks like a part of its object must not replace the whole
-    empties_data: bool = False  # the manifest of a Secret has said `data: {}`
+    empties_data: bool = False  # the manifest has said that it is to have no data
     wait: bool = False
     wait_timeout: float = 120
     concurrency: int = DEFAULT_CONCURRENCY

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ..._base import kinds
 from ..._base.data import Manifest, some_of
 from ..._base.documents import Document
 from ..._base.errors import InputError
@@ -80,6 +81,8 @@ class Request:
     def normalised(self, document: Document) -> Document:
         if self.options.patch_only and document.may_have_nulls:
             document = document.without_nulls()._replace(patch=document.manifest)
+        if document.may_have_nulls and kinds.group_kind(document.manifest) == kinds.CONFIG_MAP:
+            document = document._replace(has_null_data=document.manifest.get("data", {}) is None)
         manifest = without_controller_fields(normalise(without_idle_nulls(document)))
         return document._replace(manifest=without_records(manifest) if self.options.patch_only else manifest)
 

@@ -57,7 +57,8 @@ class Releases:
                     for path in fields[target.release].get(each, ())
                 ]
                 target = replace(target, ignore_fields=(*target.ignore_fields, *paths))
-            return with_helms_marks(target, namespace)
+            is_whole = {**target.overrides, "refuses_partial": False}
+            return with_helms_marks(replace(target, overrides=is_whole), namespace)
 
         former = self._live(self._former()) if self.job.request.prune else []
         names = [plan.name for plan in self.plans]

@@ -71,7 +71,8 @@ def resolve(
             placed = _with_namespace(manifest, resource, placement)
             if not absent and not kinds.is_built_in(kinds.group_kind(manifest)):
                 placed = schemas.with_meaningful_nulls(resource, placed)
-            target = Target(resource, placed, policy=policy, release=release, patch=document.patch)
+            overrides = {"empties_data": True} if document.has_null_data else {}
+            target = Target(resource, placed, policy=policy, overrides=overrides, release=release, patch=document.patch)
         except ApiError as error:
             if error.code < 500:
                 raise
