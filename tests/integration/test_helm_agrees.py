@@ -104,6 +104,9 @@ class Side:
             (row["revision"], row["status"], row["chart"], row["description"].partition("failed")[0]) for row in rows
         ]
 
+    def has_kept_member_outside_its_release(self):
+        return "member-4" in self.objects() and "member-4" not in self.helm("get", "manifest", "shop").stdout
+
     def has_crd(self):
         return bool(self._plane.cluster.get(gadget_crd(f"{self.namespace}.example.test")))
 
@@ -141,7 +144,7 @@ def test_a_life_cycle_ends_as_it_does_under_helm(plane, run, new_namespace, rend
     for seed in seeds:
         renderers(3 + seed // 2 % 2)
         theirs, ours = (Side(plane, run, new_namespace(), tmp_path) for side in range(2))
-        sequence, has_failed = Sequence(seed), False
+        sequence, has_lost_sight = Sequence(seed), False
         for number in range(sequence.random.randint(2, 5)):
             step = sequence.next_step(number)
             is_by_helm = bool(seed % 2) and sequence.random.random() < 0.5
@@ -155,10 +158,10 @@ def test_a_life_cycle_ends_as_it_does_under_helm(plane, run, new_namespace, rend
                 their_failure,
                 our_failure,
             )
-            has_failed = has_failed or bool(their_failure)
+            has_lost_sight = has_lost_sight or bool(their_failure) or theirs.has_kept_member_outside_its_release()
             assert ours.statuses() == theirs.statuses(), where
             assert_same_order(ours.order(), theirs.order(), where)
-            assert_same_objects(ours.objects(), theirs.objects(), has_failed, where)
+            assert_same_objects(ours.objects(), theirs.objects(), has_lost_sight, where)
         else:
             assert (ours.history(), ours.has_crd()) == (theirs.history(), theirs.has_crd()), where
 
@@ -170,9 +173,9 @@ def assert_same_order(ours, theirs, where):
     assert ours == theirs, where
 
 
-def assert_same_objects(ours, theirs, has_failed, where):
-    """After a failed revision Helm loses sight of some members, and some of their keys. We prune and remove those."""
-    if not has_failed:
+def assert_same_objects(ours, theirs, has_lost_sight, where):
+    """After a failed revision Helm loses sight of some members and keys, as it does of a kept one. We remove those."""
+    if not has_lost_sight:
         assert ours == theirs, where
         return
     assert all(name.startswith("member") for name in theirs.keys() - ours.keys()), where

@@ -441,6 +441,20 @@ def test_what_a_chart_renders_is_never_a_partial_manifest(install, live, tmp_pat
     assert "data" not in live(bare)
 
 
+def test_helm_4_goes_on_from_a_release_that_it_had_applied_server_side(install, helm, live, tmp_path):
+    chart = write_chart(tmp_path / "chart", config_map(word="a{{ .Values.word }}"))
+    for word in ("1", "2"):
+        helm("upgrade", "--install", "shop", chart, "--set-string", f"word={word}")
+    install(chart, {"values": {"word": "2"}})
+    assert not install(chart, {"values": {"word": "2"}})["changed"]
+
+    helm("upgrade", "shop", chart, "--set-string", "word=3")
+    install(chart, {"values": {"word": "4"}})
+    helm("rollback", "shop", "1")
+
+    assert live(config_map())["data"] == {"word": "a1"}
+
+
 def test_the_namespace_is_created_once_and_never_deleted(install, predicted, cluster, namespace, tmp_path):
     chart, home = write_chart(tmp_path, config_map(), hook(config_map("step"), "pre-install")), f"{namespace}-new"
     options = {"namespace": home, "create_namespace": True}

@@ -55,6 +55,8 @@ class Release:
     def begin(self) -> None:
         """Store the revision as pending, and run the hooks that come first."""
         plan, history = self.plan, self._history
+        if history.leave_server_side_apply():
+            self._note("its record lets Helm go on from this task's objects")
         if not plan.event:
             self._keep_deployed()
             return

@@ -23,6 +23,8 @@ from .revision import DEPLOYED, Revision
 KEPT_REVISIONS = 10
 _DIGEST = "steadystate.k8s/chart-digest"
 _HOOKS_DONE = "steadystate.k8s/hooks-done"
+# With csa, Helm 4 goes on from objects that another field manager owns. Helm 3 passes over the key.
+_APPLY_METHOD = "apply_method"
 _GZIP = 31  # zlib's name for that format
 _HELMS_LABELS = ("name", "owner", "status", "version", "createdAt", "modifiedAt")
 
@@ -121,6 +123,25 @@ class History:
             )
         return self._remember(replace(latest[0], secret=outcome.live))
 
+    def leave_server_side_apply(self) -> bool:
+        """Helm 4 upgrades from a revision, or rolls back to it, as it once applied it. Our fields would then conflict.
+
+        The latest revision goes last, so that a run that is killed starts over. Return whether any was rewritten.
+        """
+
+        def rewritten(record: Record) -> Record | None:
+            release = record.revision.release
+            if release.get(_APPLY_METHOD) != "ssa":
+                return None
+            return replace(record, revision=replace(record.revision, release={**release, _APPLY_METHOD: "csa"}))
+
+        last = self.last()
+        if not last or not rewritten(last):
+            return False
+        for number in self.numbers:
+            self.update(number, rewritten)
+        return True
+
     def trim(self, spared: Collection[int]) -> None:
         """Delete the oldest revisions that are too many, but never one that is deployed."""
         oldest = [each for each in self.numbers if each not in (*spared, *self.with_status(DEPLOYED))]
@@ -153,8 +174,7 @@ class History:
 def _content(record: Record) -> Manifest:
     """Return the fields of the Secret that follow from the record, as a merge patch."""
     revision = record.revision
-    # With csa, Helm 4 goes on from objects that another field manager owns. Helm 3 passes over the key.
-    text = json.dumps({**revision.release, "apply_method": "csa"}, separators=(",", ":"))
+    text = json.dumps({**revision.release, _APPLY_METHOD: "csa"}, separators=(",", ":"))
     packed = base64.b64encode(zlib.compress(text.encode(), 9, _GZIP))
     labels = {"name": revision.name, "owner": "helm", "status": revision.status, "version": str(revision.number)}
     annotations = {_DIGEST: revision.digest or None, _HOOKS_DONE: ",".join(sorted(record.hooks_done)) or None}
