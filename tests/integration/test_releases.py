@@ -374,6 +374,7 @@ def test_a_chart_that_was_applied_with_no_record_moves_over_untouched(
     assert (observed(), history()) == (before, ["deployed"])
     assert {field.split("/")[1] for row in moved["changes"] for field in row["fields"]} == {"metadata"}
     assert "labels" not in cluster.get(gadget_crd(group))["metadata"]
+    assert not install(chart)["changed"]
     cluster.delete(live(RANDOM))
     assert actions(install(chart)) == {"random": "created"}
     assert observed() == before

@@ -63,6 +63,7 @@ class Application(WriteHook):
             is_left_alone=is_left_alone,
             wanted_later=job.request.turn.wanted_later,
             former=whole.former,
+            outsiders=whole.outsiders,
         )
 
     @property

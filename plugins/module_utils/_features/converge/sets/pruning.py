@@ -62,6 +62,7 @@ class Pruning:
     is_left_alone: Callable[[Target], bool] = lambda member: False
     wanted_later: Collection[Identity] = ()  # by another set of the same task, so never pruned early
     former: Sequence[Target] = ()  # what a release had before it joined the set, as it now is
+    outsiders: Collection[Identity] = ()  # what the task applies without the set's label, and so takes out of it
     has_failures: bool = False  # of the whole task
     failures: list[Outcome] = field(default_factory=list)  # of the prune itself
     _gone: set[Identity] = field(default_factory=set)
@@ -174,13 +175,16 @@ class Pruning:
             return
         judged = [(each, fate) for each, fate in [*named, *(self._fates or [])] if each.live]
         # Check mode has deleted nothing, so it must be told which members a real run would no longer find.
-        gone = {uid_of(each.live or {}) for each, fate in judged if each.identity in self._gone}
+        have_left = {*self._gone, *self.outsiders}
+        gone = {uid_of(each.live or {}) for each, fate in judged if each.identity in have_left}
         inside = {uid_of(each.live or {}) for each, fate in judged if self._has_gone_with_its_container(each)}
         judged = [(each, fate) for each, fate in judged if uid_of(each.live or {}) not in inside]
         staying = [
             each
             for each, fate in judged
-            if fate not in _ON_THEIR_WAY_OUT and self.members.membership.appliers(each.live or {})
+            if fate not in _ON_THEIR_WAY_OUT
+            and each.identity not in self.outsiders
+            and self.members.membership.appliers(each.live or {})
         ]
         unlisted = gone | inside if self.options.dry_run else inside
         self.members.narrow([*present, *staying], unlisted, self.engine, delete_parent)
