@@ -80,7 +80,12 @@ class Side:
         ]
         return [event for event, repeats in itertools.groupby(events)]
 
-    def objects(self):
+    def objects(self, was_left=False):
+        """Once the kept member has been outside its release, Helm 3 and Helm 4 disagree on which of its keys go."""
+
+        def data(each):
+            return {} if was_left and each["metadata"]["name"] == "member-4" else each.get("data")
+
         def marks(metadata):
             return metadata.get("annotations", {}).get("meta.helm.sh/release-name"), metadata.get("labels", {}).get(
                 "app.kubernetes.io/managed-by"
@@ -88,7 +93,7 @@ class Side:
 
         found = self._plane.cluster.list("v1", "ConfigMap", self.namespace)
         return {
-            each["metadata"]["name"]: (each.get("data"), marks(each["metadata"]))
+            each["metadata"]["name"]: (data(each), marks(each["metadata"]))
             for each in found
             if each["metadata"]["name"].startswith(("hook", "member"))
         }
@@ -144,7 +149,7 @@ def test_a_life_cycle_ends_as_it_does_under_helm(plane, run, new_namespace, rend
     for seed in seeds:
         renderers(3 + seed // 2 % 2)
         theirs, ours = (Side(plane, run, new_namespace(), tmp_path) for side in range(2))
-        sequence, has_lost_sight = Sequence(seed), False
+        sequence, has_lost_sight, was_left = Sequence(seed), False, False
         for number in range(sequence.random.randint(2, 5)):
             step = sequence.next_step(number)
             is_by_helm = bool(seed % 2) and sequence.random.random() < 0.5
@@ -158,10 +163,11 @@ def test_a_life_cycle_ends_as_it_does_under_helm(plane, run, new_namespace, rend
                 their_failure,
                 our_failure,
             )
-            has_lost_sight = has_lost_sight or bool(their_failure) or theirs.has_kept_member_outside_its_release()
+            has_lost_sight = has_lost_sight or bool(their_failure)
+            was_left = was_left or theirs.has_kept_member_outside_its_release()
             assert ours.statuses() == theirs.statuses(), where
             assert_same_order(ours.order(), theirs.order(), where)
-            assert_same_objects(ours.objects(), theirs.objects(), has_lost_sight, where)
+            assert_same_objects(ours.objects(was_left), theirs.objects(was_left), has_lost_sight, where)
         else:
             assert (ours.history(), ours.has_crd()) == (theirs.history(), theirs.has_crd()), where
 
@@ -174,7 +180,7 @@ def assert_same_order(ours, theirs, where):
 
 
 def assert_same_objects(ours, theirs, has_lost_sight, where):
-    """After a failed revision Helm loses sight of some members and keys, as it does of a kept one. We remove those."""
+    """After a failed revision Helm loses sight of some members, and some of their keys. We prune and remove those."""
     if not has_lost_sight:
         assert ours == theirs, where
         return

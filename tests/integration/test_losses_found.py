@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.support.objects import at, config_map, gadget, gadget_crd, kept, owned_by, secret, widget
+from tests.support.objects import at, config_map, gadget, gadget_crd, kept, owned_by, secret, widget, with_meta
 from tests.support.running import actions, row_of
 from tests.support.sets_in_process import converge_sets
+from tools.control_plane.admin_client import ref
 
 
 @pytest.fixture
@@ -135,3 +136,13 @@ def test_a_preview_knows_that_a_patch_with_a_null_makes_a_member(plane, cluster,
         result = converge_sets(task, check_mode, kubeconfig=str(plane.kubeconfig), namespace=namespace)
 
         assert row_of(result, "login")["spared"] == [f"ConfigMap {namespace}/settings"]
+
+
+def test_a_set_of_patches_rests_when_a_patched_object_has_gone(as_set, cluster, namespace):
+    theirs = cluster.create(at(secret(), namespace))
+    patch = with_meta(ref("v1", "Secret", theirs["metadata"]["name"]), labels={"team": "shop"})
+    as_set(patch, state="patched")
+    cluster.delete(theirs)
+
+    with cluster.expect_no_writes():
+        assert not as_set(patch, state="patched")["changed"]

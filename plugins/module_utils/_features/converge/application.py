@@ -64,6 +64,7 @@ class Application(WriteHook):
             wanted_later=job.request.turn.wanted_later,
             former=whole.former,
             outsiders=whole.outsiders,
+            missed=self._among(whole.outsiders) if job.options.patch_only else (),
         )
 
     @property

@@ -68,6 +68,9 @@ class _Listed:
         )
         return cls(frozenset((name.partition(".")[2], name.partition(".")[0]) for name in names), frozenset(namespaces))
 
+    def __and__(self, other: _Listed) -> _Listed:
+        return _Listed(self.kinds & other.kinds, self.namespaces & other.namespaces)
+
     def __or__(self, other: _Listed) -> _Listed:
         return _Listed(self.kinds | other.kinds, self.namespaces | other.namespaces)
 
@@ -245,9 +248,20 @@ class ApplySet:
             ) from None
         return [member for identity, member in self.seen_members.not_in_input.items() if identity not in named]
 
-    def narrow(self, remaining: Sequence[Target], gone: Collection[str], engine: Engine, delete_parent: bool) -> None:
-        """List only where `remaining` are. With `delete_parent`, delete the parent if there are none."""
-        recorded, needed = _Listed.recorded(self._parent), _Listed.of(remaining, self._namespace)
+    def narrow(
+        self,
+        remaining: Sequence[Target],
+        gone: Collection[str],
+        engine: Engine,
+        delete_parent: bool,
+        missed: Sequence[Target] = (),
+    ) -> None:
+        """List only where `remaining` are. With `delete_parent`, delete the parent if there are none.
+
+        `missed` are the objects that a patch did not find. That one has gone is no reason for a write.
+        """
+        recorded = _Listed.recorded(self._parent)
+        needed = _Listed.of(remaining, self._namespace) | (recorded & _Listed.of(missed, self._namespace))
         if not self._parent or (needed == recorded and (remaining or not delete_parent)):
             return
         if self._options.namespaces and not recorded.namespaces <= set(self._options.namespaces):

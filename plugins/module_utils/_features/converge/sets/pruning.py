@@ -63,6 +63,7 @@ class Pruning:
     wanted_later: Collection[Identity] = ()  # by another set of the same task, so never pruned early
     former: Sequence[Target] = ()  # what a release had before it joined the set, as it now is
     outsiders: Collection[Identity] = ()  # what the task applies without the set's label, and so takes out of it
+    missed: Sequence[Target] = ()  # what a patch did not find
     has_failures: bool = False  # of the whole task
     failures: list[Outcome] = field(default_factory=list)  # of the prune itself
     _gone: set[Identity] = field(default_factory=set)
@@ -187,7 +188,7 @@ class Pruning:
             and self.members.membership.appliers(each.live or {})
         ]
         unlisted = gone | inside if self.options.dry_run else inside
-        self.members.narrow([*present, *staying], unlisted, self.engine, delete_parent)
+        self.members.narrow([*present, *staying], unlisted, self.engine, delete_parent, self.missed)
 
     def _has_gone_with_its_container(self, member: Target) -> bool:
         """Even a kept member does, under delete_contents."""
