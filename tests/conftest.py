@@ -14,6 +14,8 @@ def pytest_addoption(parser):
     )
     group.addoption("--loss-steps", type=int, default=60, help="how many random steps test_nothing_is_lost takes")
     group.addoption("--loss-seed", type=int, default=1, help="the seed of its first episode; the next ones count up")
+    group.addoption("--vm-steps", type=int, default=20, help="how many random steps test_vms_outlive_mistakes takes")
+    group.addoption("--vm-seed", type=int, default=1, help="the seed of its first episode; the next ones count up")
     group.addoption("--sequences", type=int, default=8, help="how many sequences test_helm_agrees plays")
     group.addoption("--sequence-seed", type=int, default=1, help="the seed of its first one; the next ones count up")
     group.addoption("--pairs", type=int, default=102, help="how many pairs of manifests test_update_pairs compares")

@@ -7,7 +7,7 @@ name: vmoperator_children
 short_description: Make the objects that run one of VM-Operator's VMs, with no cluster
 version_added: 0.2.0
 description:
-  - Gives what M(steadystate.k8s.vmoperator_runner) would write for the VM. A VM that fails a guard is an error that names the field.
+  - Gives what M(steadystate.k8s.vmoperator_runner) would write for the VM, but for its record. A VM that fails a guard is an error that names the field.
   - A new display Secret has a password that is new at each call, and has already expired.
   - A VM without a C(uid) gives objects without an owner.
 author:

@@ -377,6 +377,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "vmoperator_cleanup": {
         "namespace": {"type": "str"},
         "namespaces": {"type": "list", "elements": "str", "default": []},
+        "missing_pool_grace": {"type": "int", "default": 3600},
         "missing_crds": {"type": "str", "choices": ["fail", "skip"], "default": "fail"},
     },
     "vmoperator_console": {

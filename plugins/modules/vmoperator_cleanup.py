@@ -9,7 +9,7 @@ module: vmoperator_cleanup
 short_description: Do the housekeeping of VM-Operator's VMs
 version_added: 0.1.0
 description:
-  - Removes each assignment whose pool no longer exists, even with an open console. The VM keeps running.
+  - Removes each assignment whose pool has been gone for O(missing_pool_grace) seconds, even with an open console. The VM keeps running.
   - Removes C(status.runnerVersion) from each VM that has no pod.
   - Moves an assignment's C(lastUsed) up to the time when its user last opened or closed the console.
 author:
@@ -26,6 +26,11 @@ options:
     type: list
     elements: str
     default: []
+  missing_pool_grace:
+    description: Seconds for which an assignment outlasts its pool, from the first run that misses the pool. With V(0), that run removes it.
+    type: int
+    default: 3600
+    version_added: 0.3.0
 """
 
 EXAMPLES = r"""

@@ -12,6 +12,7 @@ description:
   - Keeps each VM's ConfigMap, display Secret, PersistentVolumeClaims, pod and Service.
   - No change of a VM or of a setting restarts it. What waits for its next start is in RV(pending), and is no change.
   - It never deletes or replaces a claim or a display Secret.
+  - A change that would leave a disk's claim unused, or put a blank claim in place of a lost one, is refused until it is confirmed.
   - The pod is privileged. A VM that fails a guard is refused, and nothing is written for it, but it can still be stopped.
 author:
   - The steadystate.k8s contributors (!UNKNOWN)

@@ -104,6 +104,7 @@ def test_the_shipped_rbac_is_enough_and_a_playbook_agrees(plane, cluster, namesp
         "pod_metrics_probe_namespace": namespace,
         "spark_executor_metrics_ledger": {"namespace": namespace},
         "vmoperator_cleanup_namespace": namespace,
+        "vmoperator_cleanup_missing_pool_grace": 0,
         "vmoperator_runner_namespace": namespace,
     }
     command, environment = image

@@ -8,7 +8,11 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.client im
 from ansible_collections.steadystate.k8s.plugins.module_utils._engine.report.report import Report
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.assignment import Assigner, Request
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.fleet import Fleet
-from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.times import SECOND, parse_instant
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperator.times import (
+    SECOND,
+    format_instant,
+    parse_instant,
+)
 from tests.support.running import actions
 from tests.support.shared import shared_cases
 from tests.support.vm_pools import API_VERSION, FAR_AHEAD, condition, install, live_vms, pool, started, users, vm
@@ -91,6 +95,13 @@ class TestWithTheRealCrds:
         assert [assign(user)["vm"] for user in ("a", "b", "c")] == ["desk-1", "desk-2", None]
         assert assign("a", state="absent")["released"] == ["desk-1"]
         cluster.delete(ref(API_VERSION, "VmPool", "desks", namespace))
+        assert actions(run_with_role("vmoperator_cleanup")) == {"desk-2": "updated"}
+        assert not run_with_role("vmoperator_cleanup")["changed"]
+        assert users(cluster, namespace) == {"desk-2": "b"}
+        conditions = live_vms(cluster, namespace)["desk-2"]["status"]["conditions"]
+        conditions[-1]["lastTransitionTime"] = format_instant(time.time_ns() - 3601 * SECOND)
+        desk = ref(API_VERSION, "VirtualMachine", "desk-2", namespace)
+        cluster.patch(desk, {"status": {"conditions": conditions}}, subresource="status")
         assert actions(run_with_role("vmoperator_cleanup")) == {"desk-2": "updated"}
         assert users(cluster, namespace) == {}
 
@@ -265,9 +276,9 @@ def test_cleanup_makes_its_three_status_changes_once(cluster, namespace, given, 
     given(runner_pod("any-name", "orphan"))
     cluster.delete(ref("v1", "Pod", "any-name", namespace))
     with cluster.expect_no_writes():
-        predicted = run_with_role("vmoperator_cleanup", check_mode=True)
+        predicted = run_with_role("vmoperator_cleanup", missing_pool_grace=0, check_mode=True)
 
-    result = run_with_role("vmoperator_cleanup")
+    result = run_with_role("vmoperator_cleanup", missing_pool_grace=0)
 
     assert {change["name"]: sorted(change["fields"]) for change in result["changes"]} == {
         "orphan": ["/status/assignment/lastUsed", "/status/assignment/pool", "/status/assignment/user"],
@@ -289,9 +300,9 @@ def test_a_failed_pool_list_is_not_taken_for_no_pools(cluster, given, run_with_r
 
 
 def test_cleanup_spares_an_assignment_made_while_it_ran(cluster, namespace, given, assign, run_with_role, proxy):
-    given(vm("a", "old", source="gone"), vm("b", "old", source="gone"))
+    given(vm("a", "old"), vm("b", "old", source="gone"))
     proxy.inject(lambda exchange: (given(pool()), assign(), exchange.forward()), is_status_write)
-    result = run_with_role("vmoperator_cleanup", via=proxy)
+    result = run_with_role("vmoperator_cleanup", via=proxy, missing_pool_grace=0)
     assert (actions(result), result["summary"]["unchanged"]) == ({"b": "updated"}, 1)
     assert users(cluster, namespace) == {"a": "user-1"}
 
@@ -337,6 +348,7 @@ def test_reconcile_cleans_each_of_its_namespaces_with_roles_alone(plane, cluster
         "reconcile_namespaces": [namespace, other],
         "reconcile_disabled_controllers": ["otel_collector", "victoriametrics_convert"],
         "vmoperator_cleanup_enabled": True,
+        "vmoperator_cleanup_missing_pool_grace": 0,
     }
     kubeconfig = plane.write_kubeconfig(namespace, {"token": token})
     playbook("steadystate.k8s.reconcile", variables=variables, env={"KUBECONFIG": str(kubeconfig)})

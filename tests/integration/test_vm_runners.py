@@ -12,8 +12,19 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._cluster import tr
 from tests.support.running import warned
 from tests.support.shared import SHARED, needs_shared
 from tests.support.vm_pools import pool
-from tests.support.vm_runners import CONFIG_VERSION, IMAGE, PASSWORD_VERSION, child, desk, disk, values_of
-from tests.support.vm_site import CLAIM, Site, rows
+from tests.support.vm_runners import (
+    CONFIG_VERSION,
+    IMAGE,
+    PASSWORD_VERSION,
+    child,
+    crash_loop,
+    desk,
+    disk,
+    ended,
+    runner_in,
+    values_of,
+)
+from tests.support.vm_site import CLAIM, Site, before_first, rows
 from tools.control_plane.admin_client import ref
 from tools.control_plane.proxy import Exchange
 from tools.control_plane.server import control_plane
@@ -45,16 +56,6 @@ def running(site):
     site.add(desk())
     site.reconcile()
     return site.until_running()
-
-
-def before_first(proxy, method, path, action):
-    """Do something just before the first such write reaches the server."""
-
-    def act(exchange):
-        action()
-        exchange.forward()
-
-    return proxy.inject(act, lambda request: request.is_write and request.command == method and path in request.path)
 
 
 def live_a_life(site, predicted):
@@ -95,7 +96,7 @@ def live_a_life(site, predicted):
     site.until_gone("Pod")
     site.until_gone("ConfigMap")
     site.rests()
-    site.add(desk())
+    site.add(desk(disks=[disk("system"), disk("data")]))
     assert rows(site.reconcile()) == ["created ConfigMap/desk", "created Pod/desk"]
     assert site.uids(CLAIM, "Secret") == kept
     assert len(kept) == 5
@@ -236,14 +237,10 @@ def test_a_pod_that_succeeded_is_replaced(site, running, predicted):
     site.rests()
 
 
-def runner_in(state, name="desk"):
-    return {"containerStatuses": [{"name": name, "image": IMAGE, "imageID": "", "ready": False, "state": state}]}
-
-
 @pytest.mark.parametrize(
     ("status", "is_stopped"),
     [
-        pytest.param({"phase": "Failed", "containerStatuses": None}, True, id="evicted"),
+        pytest.param(crash_loop(1), True, id="crashed-again"),
         pytest.param(runner_in({"terminated": {"exitCode": 3}}), True, id="crashed"),
         pytest.param(runner_in({"waiting": {"reason": "CrashLoopBackOff"}}), True, id="crash-loop"),
         pytest.param(runner_in({"terminated": {"exitCode": 0}}), False, id="guest-shut-down"),
@@ -269,7 +266,7 @@ def test_a_vm_that_was_started_again_is_not_stopped_for_its_old_pods_failure(sit
         site.reconcile()
         exchange.forward()
 
-    site.set_status("Pod", phase="Failed")
+    site.set_status("Pod", **ended(1))
     proxy.inject(start_again, lambda request: "/vms?" in request.path)
 
     assert rows(site.reconcile(via=proxy)) == []
@@ -302,7 +299,7 @@ def test_a_claim_only_grows_and_no_difference_blocks_the_vm(site, predicted, gro
     claims = site.uids(CLAIM)
     note = {"backup": "daily"}
     disks = [disk("a", "3Gi", note, **growing_class), disk("b", storageClassName="other"), disk("c", "9Gi", note)]
-    site.edit(state="Stopped", disks=disks)
+    site.edit(state="Stopped", disks=[*disks, disk("gone")])
 
     result = predicted(site.reconcile)
 
@@ -554,7 +551,7 @@ def test_eight_racing_runs_give_each_start_one_pod(site):
     assert site.uids(CLAIM, "Secret") == kept
 
 
-@pytest.mark.parametrize(("ending", "pods"), [(None, 1), ("Succeeded", 2), ("Failed", 1)])
+@pytest.mark.parametrize(("ending", "pods"), [(None, 1), ("Succeeded", 2), ("crashed", 1)])
 def test_a_run_that_dies_at_any_request_is_finished_by_the_next(site, proxy, monkeypatch, ending, pods):
     monkeypatch.setattr(transport, "_back_off", lambda tries: 0)
 
@@ -575,14 +572,15 @@ def test_a_run_that_dies_at_any_request_is_finished_by_the_next(site, proxy, mon
             site.add(desk(name, disks=[]))
             if ending:
                 site.reconcile(names=[name], **WITH_SERVICE)
-                site.set_status("Pod", name, phase=ending)
+                site.until_running(name)
+                site.set_status("Pod", name, **(ended(1, name=name) if ending == "crashed" else {"phase": ending}))
             start = len(proxy.seen)
             has_died = die_after(count, name)
             secrets = site.uids("Secret")
             site.reconcile(names=[name], **WITH_SERVICE)
             site.rests(names=[name], **WITH_SERVICE)
             assert secrets.items() <= site.uids("Secret").items()
-            assert bool(site.get("Pod", name)) is (ending != "Failed")
+            assert bool(site.get("Pod", name)) is (ending != "crashed")
             if not has_died:
                 break
 

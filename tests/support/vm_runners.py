@@ -42,6 +42,37 @@ def child(kind, name, vm_name=None, namespace=None, **body):
     return manifest
 
 
+def runner_in(state, name="desk", last=None):
+    """A pod's status. `last` is how the container ended before."""
+    status = {"name": name, "image": IMAGE, "imageID": "", "ready": False, "state": state}
+    return {"containerStatuses": [{**status, "lastState": {"terminated": last} if last else {}}]}
+
+
+def ended(code, reason="Error", name="desk"):
+    return runner_in({"terminated": {"exitCode": code, "reason": reason}}, name)
+
+
+def crash_loop(code, reason="Error", name="desk"):
+    return runner_in({"waiting": {"reason": "CrashLoopBackOff"}}, name, {"exitCode": code, "reason": reason})
+
+
+# Each gives the status of the pod of the VM with that name.
+NOT_THE_RUNNERS_FAULT = {
+    "evicted": lambda name: {"phase": "Failed", "reason": "Evicted", **ended(1, name=name)},
+    "rejected-by-the-node": lambda name: {"phase": "Failed", "containerStatuses": None},
+    "node-shut-down": lambda name: {
+        "phase": "Failed",
+        "conditions": [{"type": "DisruptionTarget", "status": "True"}],
+        **ended(1, name=name),
+    },
+    "rebooted": lambda name: ended(255, "Unknown", name),
+    "backing-off-after-a-reboot": lambda name: crash_loop(255, "Unknown", name),
+    "guest-shut-down-twice": lambda name: crash_loop(0, "Completed", name),
+    "out-of-memory": lambda name: ended(137, "OOMKilled", name),
+    "killed": lambda name: ended(137, name=name),
+}
+
+
 def config_of(config_map):
     return yaml.safe_load(config_map["data"]["config.yaml"])["/Runner"]
 

@@ -1,5 +1,6 @@
 """A namespace in which VMs run, and the modules with the least RBAC that is shipped for them."""
 
+import re
 from contextlib import contextmanager
 
 from tests.support.running import run_module
@@ -19,6 +20,20 @@ _RULES = {
 
 def rows(result):
     return [f"{row['action']} {row['kind']}/{row['name']}" for row in result["changes"]]
+
+
+def confirmation_in(message):
+    return re.search(r"steadystate\.k8s/confirm=([\w,-]+)", message)[1]
+
+
+def before_first(proxy, method, path, action):
+    """Do something just before the first such write reaches the server."""
+
+    def act(exchange):
+        action()
+        exchange.forward()
+
+    return proxy.inject(act, lambda request: request.is_write and request.command == method and path in request.path)
 
 
 class Site:
@@ -48,6 +63,10 @@ class Site:
 
     def edit(self, name="desk", spec=None, **machine):
         self.cluster.patch(self.ref("VirtualMachine", name), {"spec": {**(spec or {}), "vm": machine}})
+
+    def confirm(self, value, name="desk"):
+        annotations = {"steadystate.k8s/confirm": value}
+        self.cluster.patch(self.ref("VirtualMachine", name), {"metadata": {"annotations": annotations}})
 
     def set_status(self, kind="VirtualMachine", name="desk", **status):
         self.cluster.patch(self.ref(kind, name), {"status": status}, subresource="status")

@@ -73,9 +73,15 @@ def comparable(manifests, has_own_logging):
     return manifests
 
 
-def assert_gives(case):
+def assert_gives(case, lacks_new_addresses=False):
     found = children(case["vm"], case["pools"], case.get("existing", []), **case["settings"])
     parsed = yaml.safe_load(found[0]["data"]["config.yaml"])
+    if lacks_new_addresses:
+        for network, expected in zip(
+            parsed["/Runner"]["vm"]["network"], case["runner_config"]["/Runner"]["vm"]["network"]
+        ):
+            if network["type"] == "tap" and "mac" not in expected:
+                assert re.fullmatch(r"02(:[0-9a-f]{2}){5}", network.pop("mac"))
     has_own_logging = "logging.properties" in case["expected"][0]["data"]
     assert json.dumps(parsed, sort_keys=True, indent=1) == json.dumps(case["runner_config"], sort_keys=True, indent=1)
     assert comparable(found, has_own_logging) == comparable(case["expected"], has_own_logging)
@@ -87,7 +93,8 @@ def test_shared_case(case):
         with pytest.raises(AnsibleFilterError, match=re.escape(case["refused"])):
             assert_gives(case)
     else:
-        assert_gives(case)
+        # The cases are older than the address that a new VM gets for a tap with no `mac`.
+        assert_gives(case, lacks_new_addresses=not case.get("existing"))
 
 
 @pytest.mark.oldest

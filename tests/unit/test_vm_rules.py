@@ -10,7 +10,7 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._features.vmoperat
     format_instant,
     parse_instant,
 )
-from tests.support.vm_pools import FAR_AHEAD, condition, pool, vm
+from tests.support.vm_pools import FAR_AHEAD, LONG_AGO, condition, pool, vm
 
 NOON = "2027-01-01T12:00:00Z"
 NOW = parse_instant(NOON)
@@ -72,7 +72,7 @@ def test_an_instant_is_written_as_it_was_read(text):
         pytest.param(vm("a", pools=["Desks"]), False, id="case-matters"),
         pytest.param({**vm("a"), "metadata": {"name": "a", "deletionTimestamp": NOON}}, False, id="terminating"),
         pytest.param(vm("a", "u", source="lab"), False, id="the-other-pool-protects"),
-        pytest.param(vm("a", "u", source="gone"), True, id="the-other-pool-is-gone"),
+        pytest.param(vm("a", "u", source="gone"), False, id="the-other-pool-is-missing"),
         pytest.param(vm("a", "u", NOON, source="gone"), False, id="the-asking-pool-protects"),
     ],
 )
@@ -144,7 +144,35 @@ CLOSED = [condition("ConsoleConnected", False, "2027-01-01T14:00:00+02:00")]
     ],
 )
 def test_housekeeping(manifest, expected):
-    assert rules.housekeeping(rules.Vm(manifest), {"desks"}, {"has-pod"}) == expected
+    assert rules.housekeeping(rules.Vm(manifest), {"desks"}, {"has-pod"}, NOW, grace_seconds=0) == expected
+
+
+def missed(since, user="u"):
+    message = f"The VmPool gone of the user {user} does not exist."
+    return {
+        "type": "PoolMissing",
+        "status": "True",
+        "reason": "NoSuchPool",
+        "message": message,
+        "lastTransitionTime": since,
+    }
+
+
+@pytest.mark.parametrize(
+    ("source", "marks", "expected"),
+    [
+        pytest.param("gone", [], {"conditions": [*CLOSED, missed(NOON)]}, id="first-missed"),
+        pytest.param("gone", [missed("2027-01-01T11:00:01Z")], {}, id="a-second-left"),
+        pytest.param("gone", [missed("2027-01-01T11:00:00Z")], {"conditions": CLOSED, "assignment": None}, id="over"),
+        pytest.param("gone", [missed(LONG_AGO, "v")], {"conditions": [*CLOSED, missed(NOON)]}, id="anothers-mark"),
+        pytest.param("gone", [missed("once")], {"conditions": [*CLOSED, missed(NOON)]}, id="unreadable"),
+        pytest.param("desks", [missed(LONG_AGO)], {"conditions": CLOSED}, id="back"),
+    ],
+)
+def test_an_assignment_outlasts_its_pool_by_the_frozen_condition(source, marks, expected):
+    manifest = vm("a", "u", source=source, conditions=[*CLOSED, *marks])
+
+    assert rules.housekeeping(rules.Vm(manifest), {"desks"}, (), NOW, grace_seconds=3600) == expected
 
 
 def test_the_claims_name_never_changes():

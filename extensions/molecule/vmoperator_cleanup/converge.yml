@@ -9,3 +9,4 @@
     - role: steadystate.k8s.vmoperator_cleanup
       vars:
         vmoperator_cleanup_namespace: desktops
+        vmoperator_cleanup_missing_pool_grace: 0

@@ -17,3 +17,9 @@ argument_specs:
         type: list
         elements: str
         default: []
+      vmoperator_cleanup_missing_pool_grace:
+        description:
+          - Seconds for which an assignment outlasts its pool, from the first run that misses the pool. With V(0), that run
+            removes it.
+        type: int
+        default: 3600

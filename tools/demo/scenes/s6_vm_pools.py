@@ -24,9 +24,13 @@ def play(stage: Stage) -> None:
     with stage.cluster.expect_no_writes():
         stage.playbook(ASSIGN, variables=JOB, changed=False)
 
-    stage.narrate("The pool is deleted. Housekeeping removes the assignment, and leaves the VM running.")
+    stage.narrate("The pool is deleted. Told not to wait an hour, housekeeping ends the assignment. The VM runs on.")
     stage.kubectl("delete", "vmpool", "desks", "-n", "desktops")
-    variables = {"reconcile_namespaces": ["desktops"], "vmoperator_cleanup_enabled": True}
+    variables = {
+        "reconcile_namespaces": ["desktops"],
+        "vmoperator_cleanup_enabled": True,
+        "vmoperator_cleanup_missing_pool_grace": 0,
+    }
     stage.playbook("steadystate.k8s.reconcile", "--diff", variables=variables, changed=True)
     stage.kubectl("get", "vms", "-n", "desktops")
     stage.expect(not users(stage.cluster, "desktops"), "no assignment to be left")

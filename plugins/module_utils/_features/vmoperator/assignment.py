@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -107,7 +108,7 @@ class Assigner:
         """Start the VM if the Lease still names it, and report what was written even if that fails."""
         try:
             if lease.names(vm):
-                vm = vm if vm.state == "Running" else self._fleet.start(vm)
+                vm = self._started(vm)
                 if lease.settle():
                     self._report.note_side_effect(
                         f"Lease {self._fleet.namespace}/{lease.name}: the assignment is settled."
@@ -118,6 +119,24 @@ class Assigner:
             else:
                 self._report.changed("updated", before.manifest, vm.manifest, with_status=True)
         return {"vm": vm.name}
+
+    def _started(self, vm: Vm) -> Vm:
+        """A job that comes late must not start a VM that has since been stopped, or given to someone else."""
+        attempts = itertools.count()
+
+        def attempt() -> Vm:
+            present = vm
+            if next(attempts):
+                # The VM is read first. A stop that follows the end of the Lease then makes the write conflict.
+                held = held_by(self._fleet.vms(), self._request.pool, self._request.user)
+                lease = AssignmentLease.read(self._fleet, self._request.pool, self._request.user)
+                named = [each for each in held if each.name == vm.name and lease.names(each)]
+                if not named:
+                    return vm
+                present = named[0]
+            return present if present.state == "Running" else self._fleet.start(present)
+
+        return self._fleet.until_unchallenged(attempt)
 
     def _exhausted(self, vms: Sequence[Vm], pools: Mapping[str, Manifest], now: int) -> dict[str, Any]:
         pool = self._request.pool

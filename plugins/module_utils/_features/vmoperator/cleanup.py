@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from ..._base.data import Manifest
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import is_conflict_or_gone
@@ -10,18 +12,19 @@ from .fleet import Fleet
 from .rules import Vm, housekeeping
 
 
-def clean_up(fleet: Fleet, report: Report) -> None:
+def clean_up(fleet: Fleet, report: Report, grace_seconds: int) -> None:
     settled: set[str] = set()
 
     def attempt() -> None:
         # VMs are listed first. A pool or pod that a listed VM refers to is then older than its own list.
         vms = [vm for vm in fleet.vms() if vm.name not in settled]
+        now = time.time_ns()  # A run that is delayed from here on does not count the delay against a pool.
         pools = fleet.pools()
         with_pod = fleet.names_with_pod()
         conflict = None
         for vm in vms:
             try:
-                _write(fleet, vm, housekeeping(vm, pools, with_pod), report)
+                _write(fleet, vm, housekeeping(vm, pools, with_pod, now, grace_seconds), report)
             except ApiError as error:
                 if error.after_lost_answer:
                     report.note_side_effect(f"The answer to a write to VirtualMachine {vm.name} was lost.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..._base.errors import InputError
 from ..._cluster.discovery import NAMESPACES
 from ..._cluster.errors import ApiError
 from ..._cluster.settings import namespace_or_own
@@ -20,6 +21,7 @@ GROUP = API_VERSION.partition("/")[0]
 @dataclass(frozen=True)
 class CleanupSettings:
     namespaces: Sequence[str]  # never empty: a VM's pool and pod are looked for in its own namespace
+    missing_pool_grace: int
 
 
 def namespaces_in(arguments: Arguments) -> list[str]:
@@ -31,13 +33,16 @@ def namespaces_in(arguments: Arguments) -> list[str]:
 
 
 def parse(arguments: Arguments) -> CleanupSettings:
-    return CleanupSettings(namespaces_in(arguments))
+    if arguments["missing_pool_grace"] < 0:
+        raise InputError("missing_pool_grace must be a number of seconds, and not negative.")
+    return CleanupSettings(namespaces_in(arguments), arguments["missing_pool_grace"])
 
 
 def run(context: Context, settings: CleanupSettings) -> None:
     for namespace in settings.namespaces:
         try:
-            clean_up(Fleet(context.cluster, namespace, context.report.warn, context.dry_run), context.report)
+            fleet = Fleet(context.cluster, namespace, context.report.warn, context.dry_run)
+            clean_up(fleet, context.report, settings.missing_pool_grace)
         except (ApiError, VmsKeepChanging) as error:
             context.report.failed(NAMESPACES.blank(None, namespace), error)
 

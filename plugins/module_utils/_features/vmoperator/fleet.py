@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
-from ..._base.data import Manifest, labels_of, uid_of
+from ..._base.data import Manifest, labels_of
 from ..._base.errors import SteadyStateError
 from ..._base.reasons import Reason
 from ..._cluster.client import Cluster, Write
@@ -74,9 +74,7 @@ class Fleet:
         return Vm(self._edited(self._statuses.patch_as_read(self._vms, vm.manifest, status)))
 
     def start(self, vm: Vm) -> Vm:
-        """Any version of the same VM will do."""
-        patch = {"metadata": {"uid": uid_of(vm.manifest)}, "spec": {"vm": {"state": "Running"}}}
-        started = self.edit(self._vms, vm.manifest, patch)
+        started = self.edit(self._vms, vm.manifest, {"spec": {"vm": {"state": "Running"}}})
         # The answer to a dry run lacks what an earlier dry run did to the status.
         return Vm({**started, "status": vm.manifest.get("status", {})})
 

@@ -8,12 +8,13 @@ from typing import Any
 
 from ..._base.data import Manifest, describe, dig, is_terminating
 from ..._base.errors import InputError
-from .times import Retention, can_format, format_instant, parse_instant
+from .times import SECOND, Retention, can_format, format_instant, parse_instant
 
 API_VERSION = "vmoperator.jdrupes.org/v1"
 POOL_PERMISSIONS = ("start", "stop", "reset", "accessConsole")
 VM_PERMISSIONS = (*POOL_PERMISSIONS, "takeConsole")
 _DEFAULT_RETENTION = "PT1h"
+_POOL_MISSING = "PoolMissing"
 
 FREE = "free"
 # The reasons why a pool's VM cannot be assigned, each with its wording for messages.
@@ -68,9 +69,24 @@ class Vm:
     def has(self, condition: str) -> bool:
         return self._condition(condition).get("status") == "True"
 
+    @property
+    def conditions(self) -> list[Manifest]:
+        return list(dig(self.manifest, "status", "conditions", default=[]))
+
+    @property
+    def pool_missing_since(self) -> int | None:
+        """When the housekeeping first missed the pool of the present assignment."""
+        condition = self._condition(_POOL_MISSING)
+        if condition.get("message") != _missing_pool_message(self):
+            return None
+        return parse_instant(condition.get("lastTransitionTime", ""))
+
     def _condition(self, kind: str) -> Manifest:
-        conditions = dig(self.manifest, "status", "conditions", default=[])
-        return next((condition for condition in conditions if condition.get("type") == kind), {})
+        return next((condition for condition in self.conditions if condition.get("type") == kind), {})
+
+
+def _missing_pool_message(vm: Vm) -> str:
+    return f"The VmPool {vm.assignment.get('pool')} of the user {vm.assignment.get('user')} does not exist."
 
 
 def _instant(text: str | None) -> int | None:
@@ -148,8 +164,10 @@ def standing(vm: Vm, pool: str, pools: Mapping[str, Manifest], now: int) -> str:
         return FREE
     if vm.last_used is None or vm.console_changed is None:
         return "unreadable"  # Its user may have been active recently, so it is not reassigned.
+    if vm.holder[0] not in pools:
+        return "retained"  # Its retention is not known. The housekeeping ends the assignment if the pool stays away.
     last_active = max(vm.last_used, vm.console_changed)
-    retaining_pools = (pools[name] for name in (pool, vm.holder[0]) if name in pools)
+    retaining_pools = (pools[pool], pools[vm.holder[0]])
     return "retained" if any(now < retention_of(each).until(last_active) for each in retaining_pools) else FREE
 
 
@@ -169,12 +187,10 @@ def census(vms: Iterable[Vm], pool: str, pools: Mapping[str, Manifest], now: int
     return {"members": len(availabilities), **{obstacle: availabilities.count(obstacle) for obstacle in OBSTACLES}}
 
 
-def housekeeping(vm: Vm, pools: Collection[str], with_pod: Collection[str]) -> Manifest:
+def housekeeping(vm: Vm, pools: Collection[str], with_pod: Collection[str], now: int, grace_seconds: int) -> Manifest:
     """Return the merge patch that the VM's status needs, which may be empty."""
-    patch: Manifest = {}
-    if (pool := vm.assignment.get("pool")) and pool not in pools:
-        patch["assignment"] = None
-    elif vm.holder and vm.holder[1] == dig(vm.manifest, "status", "consoleUser"):
+    patch = _for_missing_pool(vm, pools, now, grace_seconds)
+    if "assignment" not in patch and vm.holder and vm.holder[1] == dig(vm.manifest, "status", "consoleUser"):
         used = vm.last_used
         console = vm.console_changed
         if used is not None and console is not None and console > used and can_format(console):
@@ -182,3 +198,26 @@ def housekeeping(vm: Vm, pools: Collection[str], with_pod: Collection[str]) -> M
     if dig(vm.manifest, "status", "runnerVersion") is not None and vm.name not in with_pod:
         patch["runnerVersion"] = None
     return patch
+
+
+def _for_missing_pool(vm: Vm, pools: Collection[str], now: int, grace_seconds: int) -> Manifest:
+    """A condition keeps the time, since the CRD prunes any new field of the status."""
+    others = [condition for condition in vm.conditions if condition.get("type") != _POOL_MISSING]
+    unmarked = {} if others == vm.conditions else {"conditions": others}
+    pool = vm.assignment.get("pool")
+    if not pool or pool in pools:
+        return unmarked
+    since = vm.pool_missing_since
+    missing_for = 0 if since is None else max(0, now - since)
+    if missing_for >= grace_seconds * SECOND:
+        return {**unmarked, "assignment": None}
+    if since is not None:
+        return {}
+    mark = {
+        "type": _POOL_MISSING,
+        "status": "True",
+        "reason": "NoSuchPool",
+        "message": _missing_pool_message(vm),
+        "lastTransitionTime": format_instant(now - now % SECOND),
+    }
+    return {"conditions": [*others, mark]}

@@ -6,6 +6,9 @@ settings.py      what the administrator chooses, and allows
 spec.py          a VM's spec with checked types and the CRD's defaults
 existing.py      the children's labels, and what a namespace already holds
 guards.py        why a VM is refused
+record.py        what is remembered of a VM
+identity.py      its MAC addresses and its instance-id
+disks.py         what a change would cost its disks
 config.py        the runner's configuration
 config_file.py   that configuration as text
 children.py      the objects that a VM needs

@@ -19,7 +19,7 @@ from .child_objects import ChildWriter, until_current
 from .config_file import CONFIG_KEY, live_text, reset_counter_in, with_reload_comment, with_reset_counter
 from .controller import report_outcomes
 from .existing import CONFIG_MAP, name_of, version_of
-from .pods import CONFIG_VERSION, failure_of, has_succeeded, main_pod
+from .pods import CONFIG_VERSION, is_down, main_pod
 from .reading import Seen, read_vm
 from .reconciler import Outcome, Reconciler, planned
 from .settings import Settings
@@ -163,7 +163,7 @@ class Actor:
 
 def _running_pod(seen: Seen) -> Manifest:
     pod = main_pod(seen.pods)
-    if Vm(seen.vm).state != "Running" or not pod or is_terminating(pod) or has_succeeded(pod) or failure_of(pod):
+    if Vm(seen.vm).state != "Running" or not pod or is_down(pod):
         raise not_running(seen.vm, "it has no pod to reset")
     return pod
 

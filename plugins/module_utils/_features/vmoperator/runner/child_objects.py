@@ -83,6 +83,27 @@ class ChildWriter:
             return live
         return self._apply(Target(CONFIG_MAPS, wanted, live, _AsItWasRead(wanted, live))) or wanted
 
+    def store_record(self, wanted: Manifest, live: Manifest | None) -> Manifest:
+        """Write over the version that was read, and return the new one. It is bookkeeping, and gets no row."""
+        if live and wanted["data"] == live.get("data"):
+            return live
+        if live and self.dry_run and not version_of(live):  # This run would have created it.
+            return wanted
+        if live:
+            stored = self.edit(CONFIG_MAPS, live, {"data": wanted["data"]})
+        else:
+            try:
+                stored = create_if_absent(self.cluster, CONFIG_MAPS, wanted, Write(FIELD_MANAGER, self.dry_run))
+            except ApiError as error:
+                if error.after_lost_answer:
+                    self.report.note_side_effect(f"The answer to a write to {describe(wanted)} was lost.")
+                raise
+        self.report.note_side_effect(f"{describe(wanted)} records the VM's disks and identity.")
+        return wanted if self.dry_run and not live else stored
+
+    def has_touched(self, manifests: list[Manifest]) -> bool:
+        return any(describe(manifest) in self._not_unchanged for manifest in manifests)
+
     def version_after(self, written: Manifest) -> str:
         """A dry run leaves an object's resourceVersion as it is."""
         if self.dry_run and describe(written) in self._not_unchanged:
@@ -90,7 +111,7 @@ class ChildWriter:
         return version_of(written)
 
     def apply_service(self, wanted: Manifest, live: Manifest | None) -> None:
-        self._apply(Target(SERVICES, wanted, live, _StillTheVms(labels_of(wanted)[INSTANCE])))
+        self._apply(Target(SERVICES, wanted, live, _SameVersion(live)))
 
     def delete_service(self, live: Manifest) -> None:
         self._delete(Target(SERVICES, live, live, _StillTheVms(labels_of(live)[INSTANCE])), Cause.PRUNE)
@@ -231,6 +252,16 @@ class _AsItWasRead(ObjectPolicy):
 
     def is_equivalent(self, desired: Manifest, live: Manifest) -> bool:
         return _is_in_step(desired, live)
+
+
+class _SameVersion(ObjectPolicy):
+    def __init__(self, read: Manifest | None) -> None:
+        self._version = version_of(read)
+
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
+        if version_of(live) != self._version:
+            raise Outdated
+        return None
 
 
 class _StillTheVms(ObjectPolicy):

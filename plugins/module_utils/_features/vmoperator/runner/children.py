@@ -6,16 +6,19 @@ import base64
 import math
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from ...._base.data import Manifest, with_annotations, with_metadata
+from ...._base.consent import CONFIRM, raise_unless_confirmed
+from ...._base.data import Manifest, annotations_of, uid_of, with_annotations, with_metadata
 from ...._base.errors import InputError
 from .config import DATA_FOLDER, REPOSITORY, assignee_to_log_in, runner_config, spice_port, without_nulls
-from .config_file import CONFIG_KEY, config_text, live_text, reset_counter_in
+from .config_file import CONFIG_KEY, config_text
+from .disks import losses_of, with_volumes
 from .existing import (
     CONFIG_MAP,
     DATA_VOLUME,
+    DISK,
     INSTANCE,
     NAME,
     POD,
@@ -27,12 +30,15 @@ from .existing import (
     is_child,
     labels_for,
     name_of,
+    record_name,
     secret_name,
     version_of,
     volumes_of,
 )
 from .guards import raise_if_refused, wants_secret, wants_service
+from .identity import with_identity
 from .pods import CONFIG_VERSION, main_pod
+from .record import RECORD_KEY, Record, previous_record
 from .settings import Settings
 from .spec import bytes_of, checked_spec, image_of
 
@@ -56,6 +62,7 @@ class Child(NamedTuple):
 
 
 class Pvc(NamedTuple):
+    volume: str
     wanted: Manifest
     live: Manifest | None
 
@@ -70,6 +77,8 @@ class Children:
     config: Manifest
     config_map: Manifest
     live_config_map: Manifest | None
+    record: Record
+    live_record: Manifest | None
     secret: Child  # one is wanted only if none is there
     pvcs: list[Pvc]
     next_pod: Manifest  # what a start would create now
@@ -90,27 +99,32 @@ class Children:
 
 
 def children_of(vm: Manifest, pools: Mapping[str, Manifest], existing: Existing, settings: Settings) -> Children:
-    """Raise InputError for a malformed VM, and Refused for one that fails a guard."""
+    """Raise InputError for a malformed VM, Refused for one that fails a guard, and an error for a loss of data."""
     name = name_of(vm)
     spec = checked_spec(vm)
     volumes = volumes_of(name, spec)
-    assignee = assignee_to_log_in(vm, pools)
+    live_config_map = existing.named(CONFIG_MAP, name)
+    assignee = assignee_to_log_in(vm, pools, live_config_map)
     raise_if_refused(name, spec, volumes, assignee, existing, settings)
+    before = previous_record(vm, spec, existing)
+    record = replace(with_volumes(with_identity(before, vm, spec), spec, volumes, existing), vm_uid=uid_of(vm))
+    raise_unless_confirmed(vm, losses_of(vm, before, record, existing))
 
     pods = existing.labelled(POD, name)
     pod = main_pod(pods)
-    live_config_map = existing.named(CONFIG_MAP, name)
-    config = runner_config(vm, spec, volumes, assignee, pod, reset_counter_in(live_text(live_config_map)))
+    config = runner_config(vm, spec, volumes, assignee, pod, record, live_config_map)
     live_secret = next(iter(existing.labelled(SECRET, name)), None)
     new_secret = _secret(vm) if wants_secret(spec) and not live_secret else None
-    pvcs = [Pvc(_pvc(vm, volume, settings), existing.pvc(volume)) for volume in volumes]
-    pvc_names = {volume.name: name_of(pvc.live or pvc.wanted) for volume, pvc in zip(volumes, pvcs)}
+    pvcs = [Pvc(volume.name, _pvc(vm, volume, settings), existing.pvc(volume)) for volume in volumes]
+    pvc_names = {pvc.volume: name_of(pvc.live or pvc.wanted) for pvc in pvcs}
     live_service = existing.named(SERVICE, name) if settings.load_balancer_service is not None else None
     return Children(
         spec=spec,
         config=config,
         config_map=_config_map(vm, spec, config, settings),
         live_config_map=live_config_map,
+        record=record,
+        live_record=existing.named(CONFIG_MAP, record_name(name)),
         secret=Child(new_secret, live_secret),
         pvcs=pvcs,
         next_pod=_pod(vm, spec, live_secret or new_secret, pvc_names, settings),
@@ -120,6 +134,10 @@ def children_of(vm: Manifest, pools: Mapping[str, Manifest], existing: Existing,
             live_service if live_service and is_child(live_service, name) else None,
         ),
     )
+
+
+def record_config_map(vm: Manifest, record: Record) -> Manifest:
+    return {**_blank(vm, CONFIG_MAP, record_name(name_of(vm))), "data": {RECORD_KEY: record.text()}}
 
 
 def new_password() -> str:
@@ -158,7 +176,8 @@ def _pvc(vm: Manifest, volume: Volume, settings: Settings) -> Manifest:
     """A PVC has no owner, so that it outlives its VM."""
     pvc = _blank(vm, PVC, volume.pvc_name)
     if template := volume.template:
-        return {**with_metadata(pvc, annotations=template["metadata"].get("annotations")), "spec": template["spec"]}
+        annotations = {key: value for key, value in annotations_of(template).items() if key not in (DISK, CONFIRM)}
+        return {**with_metadata(pvc, annotations=annotations), "spec": template["spec"]}
     spec = {
         "accessModes": ["ReadWriteOnce"],
         "resources": {"requests": {"storage": "1Mi"}},

@@ -9,8 +9,11 @@ from typing import Any
 from urllib.parse import unquote
 
 from ...._base.data import Manifest, dig
+from .config_file import live_config, live_text, reset_counter_in
 from .existing import Volume
+from .identity import cloud_init_data
 from .pods import device_names, spice_port_of
+from .record import INSTANCE_ID, Record
 from .spec import TOPOLOGY, bytes_of, maximum_cpus, maximum_ram
 
 DATA_FOLDER = "/var/local/vm-data"
@@ -26,7 +29,13 @@ _COPIED = ("useTpm", "firmware", "bootMenu", "powerdownTimeout", "cpuModel", "rt
 
 
 def runner_config(
-    vm: Manifest, spec: Manifest, volumes: list[Volume], assignee: str | None, pod: Manifest | None, reset_counter: int
+    vm: Manifest,
+    spec: Manifest,
+    volumes: list[Volume],
+    assignee: str | None,
+    pod: Manifest | None,
+    record: Record,
+    config_map: Manifest | None,
 ) -> Manifest:
     """A container that restarts reads the newest file inside its old pod, so the file keeps to what `pod` has."""
     return without_nulls(
@@ -35,18 +44,22 @@ def runner_config(
             "template": spec["runnerTemplate"].get("source"),
             "updateTemplate": spec["runnerTemplate"]["update"],
             "guestShutdownStops": spec["guestShutdownStops"],
-            "resetCounter": reset_counter,
-            "vm": _machine(vm["metadata"]["name"], spec["vm"], volumes, assignee, pod),
-            "cloudInit": _cloud_init(vm["metadata"], spec["cloudInit"]) if "cloudInit" in spec else None,
+            "resetCounter": reset_counter_in(live_text(config_map)),
+            "vm": _machine(vm["metadata"]["name"], spec["vm"], volumes, assignee, pod, record),
+            "cloudInit": _cloud_init(vm, spec["cloudInit"], record) if "cloudInit" in spec else None,
         }
     )
 
 
-def assignee_to_log_in(vm: Manifest, pools: Mapping[str, Manifest]) -> str | None:
+def assignee_to_log_in(vm: Manifest, pools: Mapping[str, Manifest], config_map: Manifest | None) -> str | None:
+    """While the pool is missing, a user who is logged in stays so, for as long as the assignment lasts."""
     pool = dig(vm, "status", "assignment", "pool")
     user = dig(vm, "status", "assignment", "user")
-    is_assigned = isinstance(pool, str) and isinstance(user, str) and user
-    return user if is_assigned and dig(pools.get(pool), "spec", "loginOnAssignment") is True else None
+    if not (isinstance(pool, str) and isinstance(user, str) and pool and user):
+        return None
+    if pool not in pools:
+        return user if dig(live_config(config_map), "vm", "display", "loggedInUser") == user else None
+    return user if dig(pools[pool], "spec", "loginOnAssignment") is True else None
 
 
 def spice_port(spice: Manifest, pod: Manifest | None) -> int:
@@ -85,7 +98,7 @@ def _picked(source: Manifest, keys: Iterable[str]) -> Manifest:
 
 
 def _machine(
-    name: str, machine: Manifest, volumes: list[Volume], assignee: str | None, pod: Manifest | None
+    name: str, machine: Manifest, volumes: list[Volume], assignee: str | None, pod: Manifest | None, record: Record
 ) -> Manifest:
     has_ram = "currentRam" in machine
     return without_nulls(
@@ -97,17 +110,21 @@ def _machine(
             "maximumCpus": maximum_cpus(machine),
             "maximumRam": size_text(maximum_ram(machine)),
             "currentRam": size_text(bytes_of(machine["currentRam"], "spec.vm.currentRam")) if has_ram else None,
-            "network": [_network(network) for network in machine["networks"]],
+            "network": _networks(machine["networks"], record),
             "drives": _drives(machine["disks"], volumes, pod),
             "display": _display(machine["display"], assignee, pod),
         }
     )
 
 
-def _network(network: Manifest) -> Manifest:
-    if "tap" in network:
-        return {"type": "tap", **_picked(network["tap"], ("device", "bridge", "mac"))}
-    return {"type": "user", **_picked(network["user"], ("device", "net"))}
+def _networks(networks: list[Manifest], record: Record) -> list[Manifest]:
+    macs = (interface["mac"] or None for interface in record.interfaces)
+    return [
+        without_nulls({"type": "tap", **_picked(network["tap"], ("device", "bridge")), "mac": next(macs)})
+        if "tap" in network
+        else {"type": "user", **_picked(network["user"], ("device", "net"))}
+        for network in networks
+    ]
 
 
 def _drives(disks: list[Manifest], volumes: list[Volume], pod: Manifest | None) -> list[Manifest]:
@@ -132,10 +149,6 @@ def _display(display: Manifest, assignee: str | None, pod: Manifest | None) -> M
     )
 
 
-def _cloud_init(metadata: Manifest, given: Manifest) -> Manifest:
-    defaults = {"instance-id": f"v{metadata.get('generation') or 1}", "local-hostname": metadata["name"]}
-    return {
-        "metaData": {**defaults, **given.get("metaData", {})},
-        "userData": given.get("userData", {}),
-        **_picked(given, ["networkConfig"]),
-    }
+def _cloud_init(vm: Manifest, given: Manifest, record: Record) -> Manifest:
+    data = cloud_init_data(vm, given)
+    return {**data, "metaData": {INSTANCE_ID: record.instance_id, **data["metaData"]}}

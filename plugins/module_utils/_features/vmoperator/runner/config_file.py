@@ -45,6 +45,12 @@ def parsed(text: str) -> Any:
     return documents[0] if len(documents) == 1 else None
 
 
+def live_config(config_map: Manifest | None) -> Manifest:
+    text = live_text(config_map)
+    config = dig(parsed(text), _TOP) if text else None
+    return config if isinstance(config, dict) else {}
+
+
 def has_same_values(text: str, other: str) -> bool:
     return text == other or _as_json(parsed(text)) == _as_json(parsed(other))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from typing import Any
 
@@ -11,6 +10,7 @@ from ...._base.quantity import value_of
 from ...._controller.volumes import is_bound, is_less, request_of
 from .children import Children, Pvc
 from .pods import container_of, device_names, mounted_secret, spice_port_of
+from .record import digest
 
 STARTED_WITH = "steadystate.k8s/started-with"
 _RECORD_VERSION = 1
@@ -63,14 +63,8 @@ def _read_at_start(children: Children) -> Manifest:
         "spec.vm.maximumRam": children.config["vm"]["maximumRam"],
         "spec.vm.disks": [["cdrom" in disk, disk.get("bootindex")] for disk in machine["disks"]],
         "spec.runnerTemplate": spec["runnerTemplate"],
-        # Not from the runner's file, where the default instance-id changes with every edit of the VM.
-        "spec.cloudInit": _digest(spec["cloudInit"]) if "cloudInit" in spec else None,
+        "spec.cloudInit": digest(spec["cloudInit"]) if "cloudInit" in spec else None,
     }
-
-
-def _digest(value: Any) -> str:
-    """It is short, so that it tells little about a password inside."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:6]
 
 
 def _pod_differences(wanted: Manifest, live: Manifest) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...._base.data import Manifest, labels_of
+from ...._base.data import Manifest, annotations_of, labels_of
 
 CONFIG_MAP = "ConfigMap"
 SECRET = "Secret"
@@ -13,6 +13,7 @@ PVC = "PersistentVolumeClaim"
 POD = "Pod"
 SERVICE = "Service"
 DATA_VOLUME = "runner-data"
+DISK = "steadystate.k8s/disk"  # on a disk's template, it takes the place of what the name or position would give
 
 NAME = "app.kubernetes.io/name"
 INSTANCE = "app.kubernetes.io/instance"
@@ -47,6 +48,11 @@ def secret_name(vm_name: str) -> str:
     return f"{vm_name}-display-secret"
 
 
+def record_name(vm_name: str) -> str:
+    """No VM's name has a dot, so this is the name of no VM's own ConfigMap."""
+    return f"{vm_name}.record"
+
+
 class Volume(NamedTuple):
     """The runner's data, or a disk."""
 
@@ -58,6 +64,12 @@ class Volume(NamedTuple):
     @property
     def field(self) -> str:
         return f"spec.vm.disks[{self.position}].volumeClaimTemplate" if self.template else "metadata.name"
+
+    @property
+    def is_positional(self) -> bool:
+        if not self.template:
+            return False
+        return not self.template["metadata"].get("name") and DISK not in annotations_of(self.template)
 
     @property
     def pvc_name(self) -> str:
@@ -76,7 +88,8 @@ def volumes_of(vm_name: str, spec: Manifest) -> list[Volume]:
     for number, (index, disk) in enumerate(entries):
         template = disk["volumeClaimTemplate"]
         given = template["metadata"].get("name")
-        volumes.append(Volume(f"{given}-disk" if given else f"disk-{number}", vm_name, index, template))
+        name = annotations_of(template).get(DISK, f"{given}-disk" if given else f"disk-{number}")
+        volumes.append(Volume(name, vm_name, index, template))
     return volumes
 
 
@@ -101,19 +114,25 @@ class Existing:
     def _add(self, manifest: Manifest) -> None:
         kind = manifest["kind"]
         self._by_name[kind, name_of(manifest)] = manifest
-        if kind in (POD, SECRET) and (instance := labels_of(manifest).get(INSTANCE)):
+        if kind in (POD, SECRET, PVC) and (instance := labels_of(manifest).get(INSTANCE)):
             self._by_instance.setdefault((kind, instance), {})[name_of(manifest)] = manifest
 
     def named(self, kind: str, name: str) -> Manifest | None:
         return self._by_name.get((kind, name))
 
     def labelled(self, kind: str, vm_name: str) -> list[Manifest]:
-        """Return the VM's pods or Secrets, whatever their names, with the smallest name first."""
+        """Return the VM's pods, Secrets or PVCs, whatever their names, with the smallest name first."""
         found = self._by_instance.get((kind, vm_name), {})
         return [found[name] for name in sorted(found) if is_child(found[name], vm_name)]
 
     def pvc(self, volume: Volume) -> Manifest | None:
         return self.named(PVC, volume.legacy_pvc_name) or self.named(PVC, volume.pvc_name)
+
+    def volume_names(self, vm_name: str) -> list[str]:
+        """Return the volumes for which the VM has a PVC, whether or not it uses them."""
+        pvcs = [name_of(pvc) for pvc in self.labelled(PVC, vm_name)]
+        names = [name for pvc in pvcs for name in (pvc.removesuffix(f"-{vm_name}-0"), pvc.removeprefix(f"{vm_name}-"))]
+        return [name for name in names if self.pvc(Volume(name, vm_name))]
 
     def without(self, kind: str, name: str) -> Existing:
         return Existing(each for key, each in self._by_name.items() if key != (kind, name))

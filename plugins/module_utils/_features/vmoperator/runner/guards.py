@@ -9,16 +9,30 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from ...._base.data import Manifest, is_dns_label, some_of
+from ...._base.data import Manifest, annotations_of, is_dns_label, some_of
 from ...._base.errors import SteadyStateError
 from ...._base.reasons import Reason
 from ...._base.redaction import shown
 from .config import REPOSITORY, cd_file, is_remote_url, scheme_of
-from .existing import CONFIG_MAP, POD, PVC, SECRET, SERVICE, Existing, Volume, is_child, labels_for, secret_name
+from .existing import (
+    CONFIG_MAP,
+    DISK,
+    POD,
+    PVC,
+    SECRET,
+    SERVICE,
+    Existing,
+    Volume,
+    is_child,
+    labels_for,
+    record_name,
+    secret_name,
+)
 from .settings import Settings
 from .spec import image_of
 
 _FILE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+_DISK_NAME = re.compile(r"disk-[0-9]+|.+-disk")
 _QEMU_VALUE = re.compile(r"[A-Za-z0-9._:/+-]*")
 _CPU_MODEL = re.compile(r"[A-Za-z0-9._:/+,=-]*")
 _UNSAFE_IN_FILE = re.compile(r"""[,'"\\\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]""")
@@ -83,7 +97,13 @@ def _name_problems(name: str, volumes: list[Volume], has_service: bool) -> Itera
         yield "metadata.name must start with a letter while the setting load_balancer_service gives the VM a Service"
     seen = set()
     for volume in volumes:
-        if not is_dns_label(volume.name):
+        if DISK in annotations_of(volume.template or {}):
+            field = f"{volume.field}.metadata.annotations: {DISK}"
+            if not (is_dns_label(volume.name) and _DISK_NAME.fullmatch(volume.name)):
+                yield f"{field} must be a disk's name as its claim has it, such as disk-0 or system-disk"
+            elif volume.name in seen:
+                yield f"{field} names an earlier disk too"
+        elif not is_dns_label(volume.name):
             yield f"{volume.field}.metadata.name, with -disk appended, must have {_LABEL_RULE}"
         elif volume.name in seen:
             yield f"{volume.field}.metadata.name is the name of an earlier disk too"
@@ -175,7 +195,11 @@ def _volume_problems(volumes: list[Volume], existing: Existing, settings: Settin
 def _ownership_problems(
     name: str, spec: Manifest, volumes: list[Volume], existing: Existing, settings: Settings
 ) -> Iterator[str]:
-    children = [("metadata.name", CONFIG_MAP, name), ("metadata.name", POD, name)]
+    children = [
+        ("metadata.name", CONFIG_MAP, name),
+        ("metadata.name", CONFIG_MAP, record_name(name)),
+        ("metadata.name", POD, name),
+    ]
     if wants_service(spec, settings):
         children.append(("metadata.name", SERVICE, name))
     if wants_secret(spec) and not existing.labelled(SECRET, name):

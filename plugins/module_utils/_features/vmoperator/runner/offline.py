@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...._base.data import Manifest, describe, is_dns_label, is_terminating
-from ...._base.errors import InputError
+from ...._base.errors import InputError, SteadyStateError
 from ...._base.field_tables import FieldScope, typed
 from ...._base.redaction import shown
 from ..rules import API_VERSION
 from .children import children_of
 from .existing import POD, Existing, name_of
-from .guards import Refused
 from .settings import SPECS, Settings
 from .spec import Default, StringMap, converter_of
 
@@ -37,7 +36,7 @@ def children_offline(given: Manifest, pools: Any, existing: Any, options: Mappin
     children = Existing(_neighbours(vm, existing, "existing"))
     try:
         return [] if is_terminating(vm) else children_of(vm, pools_by_name, children, settings).manifests()
-    except (InputError, Refused) as error:
+    except SteadyStateError as error:
         # A name that is not valid could be anything, a password too.
         is_named = is_dns_label(name_of(vm)) and is_dns_label(vm["metadata"].get("namespace", "default"))
         raise InputError(f"{describe(vm) if is_named else vm['kind']}: {error}", error.reason) from None

@@ -2,6 +2,7 @@
 
 Children are read before their VM. What is decided from a VM is then never older than the pod that it deletes, or than
 the ConfigMap that it overwrites. Pools come last, so that a pool which an assignment names cannot be missed.
+The record is read after the ConfigMap and before the PVCs, so a PVC that it lists as made and that is not seen is gone.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from ...._cluster.discovery import CONFIG_MAPS, PODS, PVCS, SECRETS, Resource
 from ...._controller.context import Context
 from ...._controller.index import Query
 from ..rules import API_VERSION, Vm
-from .existing import POD, Existing, labels_for, name_of, secret_name, volumes_of
+from .existing import POD, Existing, labels_for, name_of, record_name, secret_name, volumes_of
 from .settings import Settings
 from .spec import checked_spec
 
@@ -55,8 +56,8 @@ def read_namespace(context: Context, namespace: str, settings: Settings) -> list
         listing = index.listing(resource, [namespace])
         return None if listing.failures else listing.items
 
-    kinds = [PODS, PVCS, CONFIG_MAPS, SECRETS, *([] if settings.load_balancer_service is None else [SERVICES])]
-    children = in_parallel(listed, kinds)
+    queues = [[PODS], [CONFIG_MAPS, PVCS], [SECRETS], [] if settings.load_balancer_service is None else [SERVICES]]
+    children = [items for lists in in_parallel(lambda queue: list(map(listed, queue)), queues) for items in lists]
     found = listed(vms) or []
     pools = listed(cluster.resource(API_VERSION, "VmPool"))
     pools_by_name = {name_of(pool): pool for pool in pools or []}
@@ -71,13 +72,20 @@ def read_namespace(context: Context, namespace: str, settings: Settings) -> list
 def read_vm(cluster: Cluster, namespace: str, name: str, settings: Settings) -> Seen | None:
     """Return one VM, or None if it does not exist."""
     vms = vm_resource(cluster)
-    named = [(PODS, name), (CONFIG_MAPS, name), (SECRETS, secret_name(name))]
+    named = [(PODS, name), (CONFIG_MAPS, name), (CONFIG_MAPS, record_name(name)), (SECRETS, secret_name(name))]
     named += [] if settings.load_balancer_service is None else [(SERVICES, name)]
     children = [*read_labelled(cluster, PODS, namespace, name), *read_labelled(cluster, SECRETS, namespace, name)]
-    children += filter(None, (cluster.get(resource, namespace, child) for resource, child in named))
+
+    def read_unless_seen(wanted: list[tuple[Resource, str]]) -> None:
+        seen = Existing(children)
+        unseen = [(resource, child) for resource, child in wanted if not seen.named(resource.kind, child)]
+        children.extend(filter(None, (cluster.get(resource, namespace, child) for resource, child in unseen)))
+
+    read_unless_seen(named)
+    children += read_labelled(cluster, PVCS, namespace, name)
     if not (vm := cluster.get(vms, namespace, name)):
         return None
-    children += filter(None, (cluster.get(PVCS, namespace, pvc) for pvc in _pvc_names(vm)))
+    read_unless_seen([(PVCS, pvc) for pvc in _pvc_names(vm)])
     return Seen(vm, read_pools(cluster, vm), Existing(children))
 
 

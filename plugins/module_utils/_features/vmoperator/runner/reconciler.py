@@ -7,16 +7,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ...._base.data import Manifest, describe, dig, is_terminating, some_of, uid_of, with_annotations
-from ...._base.errors import InputError, SteadyStateError
+from ...._base.errors import SteadyStateError
 from ...._base.reasons import Reason
 from ...._cluster.discovery import PODS, PVCS, SECRETS
 from ...._cluster.errors import is_connection_failure
+from ..rules import Vm
 from .child_objects import ChildWriter, Outdated, is_outdated, until_current
-from .children import Children, Pvc, children_of
+from .children import Children, Pvc, children_of, record_config_map
 from .differences import STARTED_WITH, may_be_patched, pending_fields, started_with, unchangeable_fields
 from .existing import POD, SECRET, name_of
-from .guards import Refused
-from .pods import CONFIG_VERSION, failure_of, has_succeeded, main_pod, mounted_secret, stale_versions
+from .pods import CONFIG_VERSION, failure_of, has_ended, is_stranded, main_pod, mounted_secret, stale_versions
 from .reading import Seen, read_vm, vm_resource
 from .settings import Settings
 
@@ -38,7 +38,7 @@ def planned(seen: Seen, settings: Settings) -> Children | SteadyStateError | Non
         return None
     try:
         return children_of(seen.vm, seen.pools, seen.existing, settings)
-    except (InputError, Refused) as error:
+    except SteadyStateError as error:
         return error
 
 
@@ -93,6 +93,9 @@ class Reconciler:
             self._write_children(plan)
         elif plan:
             self._failures.append((self._seen.vm, plan))
+        if self._deleted or self._writer.has_touched(self._outcome.children):
+            # A write to a child cannot be conditional on the VM. If it came late, this run puts it right.
+            self._raise_if_vm_has_changed()
 
     @property
     def _is_to_run(self) -> bool:
@@ -111,14 +114,17 @@ class Reconciler:
             self._report.warn(f"{failure}, so the VM is stopped.", stopped)
             self._seen = replace(self._seen, vm=stopped)
             return planned(self._seen, self._settings)
-        elif pods and has_succeeded(pods[0]) and uid_of(pods[0]) not in self._deleted:
+        elif pods and self._is_spent(pods[0], children) and uid_of(pods[0]) not in self._deleted:
             is_deleted = self._delete_pods(pods)
             if not self._writer.dry_run:
-                raise Outdated  # The server removes a pod that has ended at once.
+                raise Outdated  # The server removes a pod that has ended, or has no node, at once.
             if is_deleted and not pods[0]["metadata"].get("finalizers"):
                 self._seen = replace(self._seen, existing=self._seen.existing.without(POD, name_of(pods[0])))
                 return planned(self._seen, self._settings)
         return children
+
+    def _is_spent(self, pod: Manifest, children: Children) -> bool:
+        return has_ended(pod) or is_stranded(pod, children.next_pod, self._seen.existing)
 
     def _raise_if_pod_has_gone(self, pod: Manifest) -> None:
         """Pods are read before VMs. The VM may have been stopped and started in between, and have a sound pod."""
@@ -137,12 +143,14 @@ class Reconciler:
         return are_deleted
 
     def _raise_if_vm_has_changed(self) -> None:
-        """In a run over many VMs, the list may be minutes old by the time that a pod is created or deleted."""
+        """In a run over many VMs, the list may be minutes old by the time that a child is created or deleted."""
         if self._writer.dry_run:
             return
         seen = self._seen.vm["metadata"]
         live = self._writer.cluster.get(vm_resource(self._writer.cluster), seen["namespace"], seen["name"])
         if not live or any(live["metadata"].get(key) != seen.get(key) for key in ("uid", "generation")):
+            raise Outdated
+        if Vm(live).holder != Vm(self._seen.vm).holder:
             raise Outdated
 
     def _write_children(self, children: Children) -> None:
@@ -157,11 +165,17 @@ class Reconciler:
             written = self._writer.apply_config_map(children.config_map, children.live_config_map)
             version = self._writer.version_after(written)
 
+        # The record comes first, so that whatever else exists is known to it, wherever a run is killed.
+        record = self._writer.store_record(record_config_map(self._seen.vm, children.record), children.live_record)
+        if children.secret.wanted or children.record.unmade:
+            self._raise_if_vm_has_changed()  # They have no owner, so they would outlast a VM that has been deleted.
         is_ready = self._step(children.config_map, write_config_map)
         if children.secret.wanted:
             is_ready &= self._step(secret, partial(self._writer.create_unowned, SECRETS, children.secret.wanted))
-        for pvc in children.pvcs:
-            is_ready &= self._write_pvc(pvc)
+        made = [pvc.volume for pvc in children.pvcs if self._write_pvc(pvc)]
+        is_ready &= len(made) == len(children.pvcs)
+        if children.record.unmade:  # No pod may put data on a PVC whose loss would go unnoticed.
+            self._writer.store_record(record_config_map(self._seen.vm, children.record.after_making(made)), record)
         if children.needs_pod and is_ready:
             self._step(children.next_pod, partial(self._start, children, version))
         elif pod := self._outcome.pod:
@@ -172,6 +186,7 @@ class Reconciler:
         if children.service.wanted:
             self._step(service, partial(self._writer.apply_service, children.service.wanted, children.service.live))
         elif children.service.live:
+            self._raise_if_vm_has_changed()
             self._writer.delete_service(children.service.live)
 
     def _step(self, child: Manifest | None, write: Callable[[], None]) -> bool:
