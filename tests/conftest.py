@@ -18,4 +18,6 @@ def pytest_addoption(parser):
     group.addoption("--vm-seed", type=int, default=1, help="the seed of its first episode; the next ones count up")
     group.addoption("--sequences", type=int, default=8, help="how many sequences test_helm_agrees plays")
     group.addoption("--sequence-seed", type=int, default=1, help="the seed of its first one; the next ones count up")
+    group.addoption("--stack-steps", type=int, default=40, help="how many steps test_stack_outlives_mistakes takes")
+    group.addoption("--stack-seed", type=int, default=1, help="the seed of its first episode; the next ones count up")
     group.addoption("--pairs", type=int, default=102, help="how many pairs of manifests test_update_pairs compares")

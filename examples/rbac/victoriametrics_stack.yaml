@@ -11,6 +11,10 @@ rules:
     resources: [vmagents, vmsingles, vmalerts, vmalertmanagers, vmauths, vmclusters, vlsingles, vlogs, vmservicescrapes, vmpodscrapes, vmprobes, vmnodescrapes,
                 vmstaticscrapes, vmscrapeconfigs, vmrules, vmalertmanagerconfigs, vmusers]
     verbs: [get, list, watch]
+  # Optional. With it, a run names the objects that nothing runs, and a VMUser can name them.
+  - apiGroups: [operator.victoriametrics.com]
+    resources: [vlagents, vlclusters, vtsingles, vtclusters, vmanomalies, vmanomalyconfigs, vmdistributed]
+    verbs: [get, list, watch]
   - apiGroups: [operator.victoriametrics.com]
     resources: [vmagents/status, vmsingles/status, vmalerts/status, vmalertmanagers/status, vmauths/status, vmclusters/status, vlsingles/status,
                 vmservicescrapes/status, vmpodscrapes/status, vmprobes/status, vmnodescrapes/status, vmstaticscrapes/status, vmscrapeconfigs/status,
@@ -47,6 +51,10 @@ rules:
   - apiGroups: [apps]
     resources: [statefulsets/status]
     verbs: [patch]
+  # Optional. A namespace selector with labels needs it.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
   # Optional. With it, a status says why a workload gets no pods.
   - apiGroups: [""]
     resources: [events]

@@ -24,7 +24,7 @@ options:
     GENERATION = r"""
 options:
   allowed_env_placeholders:
-    description: The environment variables of the program that a selected object may name as C(%{NAME}). Any other stays plain text.
+    description: The environment variables of the program that a selected object may name as C(%{NAME}). Any other breaks a credential, and is plain text elsewhere.
     type: list
     elements: str
     default: []
@@ -41,12 +41,15 @@ options:
     WORKLOADS = r"""
 options:
   trusted_namespaces:
-    description: The namespaces whose parents may select selected objects and discover targets in others, and may set C(externalIPs). V(*) means all.
+    description:
+      - The namespaces whose parents may select objects and discover targets in others, and may set C(externalIPs). V(*) means all.
+        Their objects may also name files of the program that selects them.
+      - Any other parent is confined to its namespace. Until this is set, even to an empty list, one that would lose something by that
+        fails with C(NotTrusted).
     type: list
     elements: str
-    default: []
   namespaces:
-    description: The namespaces that are served. Empty means all. With a list, the parents' namespace selectors are ignored.
+    description: The namespaces that are served. Empty means all. A list changes the meaning of no selector.
     type: list
     elements: str
     default: []
@@ -62,21 +65,21 @@ options:
     type: int
     default: 32
   metrics_version:
-    description: The default tag of the VictoriaMetrics images. vmstorage, vmselect and vminsert add V(-cluster).
+    description:
+      - The tag of the VictoriaMetrics images, where a parent names none. vmstorage, vmselect and vminsert add V(-cluster).
+      - Without it, a workload keeps the tag that it has, and a new one gets V(v1.150.0).
     type: str
-    default: v1.150.0
   logs_version:
-    description: The default tag of the VictoriaLogs image.
+    description: The same for the VictoriaLogs image. Without it, a new workload gets V(v1.52.0).
     type: str
-    default: v1.52.0
   alertmanager_version:
-    description: The default tag of the Alertmanager image.
+    description: The same for the Alertmanager image. Without it, a new workload gets V(v0.31.0).
     type: str
-    default: v0.31.0
   config_reloader_image:
-    description: The default image of the containers that write and reload a configuration.
+    description:
+      - The image of the containers that write and reload a configuration, where a parent names none.
+      - Without it, that is V(victoriametrics/operator:config-reloader-v0.74.1). A workload that has 0.74 or later keeps its tag.
     type: str
-    default: victoriametrics/operator:config-reloader-v0.74.1
   component_defaults:
     description:
       - Other defaults for single components. The keys are C(vmsingle), C(vlsingle), C(vmstorage), C(vmselect), C(vminsert),

@@ -358,3 +358,18 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
                 properties: {name: {type: string, default: ""}}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: vtsingles.operator.victoriametrics.com
+spec:
+  group: operator.victoriametrics.com
+  scope: Namespaced
+  names: {kind: VTSingle, plural: vtsingles}
+  versions:
+  - name: v1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}

@@ -2,9 +2,24 @@
 
 import pytest
 
+from tests.support.objects import with_meta
 from tests.support.running import warned
 from tests.support.stack_fixtures import OnFullPlane
-from tests.support.stack_runs import custom, gone, size, states, storage, storage_class, uids, written
+from tests.support.stack_runs import (
+    confirm,
+    custom,
+    documents_in,
+    gone,
+    lose_claim,
+    main_container,
+    size,
+    states,
+    static_scrape,
+    storage,
+    storage_class,
+    uids,
+    written,
+)
 from tools.control_plane.admin_client import ref
 from tools.control_plane.node import STAY_PENDING
 from tools.control_plane.processes import eventually
@@ -115,6 +130,9 @@ class TestData(OnFullPlane):
         ("kind", "spec", "change"),
         [
             ("VMSingle", {"storage": size("1Gi")}, {"storage": None}),
+            ("VLSingle", {"storage": size("1Gi"), "retentionPeriod": "5y"}, {"retentionPeriod": None}),
+            ("VMSingle", {"volumes": HOST_PATH}, {"image": {"tag": "v1.149.0"}}),
+            ("VMCluster", {"vmstorage": storage("1Gi")}, {"vmstorage": {"replicaCount": None}}),
             ("VLSingle", {"storage": size("1Gi")}, {"useLegacyNaming": True}),
             ("VMSingle", {"volumes": HOST_PATH}, {"volumes": [{"name": "data", "hostPath": {"path": "/srv/b"}}]}),
             ("VMSingle", {"storage": size("1Gi")}, {"extraArgs": {"storageDataPath": "/victoria-metrics-data/new"}}),
@@ -127,24 +145,170 @@ class TestData(OnFullPlane):
             ),
         ],
     )
-    def test_a_change_that_leaves_data_behind_fails_until_the_workload_is_deleted(
-        self, stack, cluster, namespace, kind, spec, change
+    def test_a_change_that_costs_data_fails_until_it_is_confirmed(
+        self, stack, rests, predicted, cluster, namespace, kind, spec, change
     ):
         parent = cluster.create(custom(kind, namespace, **spec))
-        stack(wait_timeout=0)
-        workload_kind = "StatefulSet" if kind == "VMCluster" else "Deployment"
-        [workload] = cluster.list("apps/v1", workload_kind, namespace)
+        stack()
+        claims = uids(cluster, CLAIM, namespace)
 
         cluster.patch(parent, {"spec": change})
         with cluster.audit() as requests:
-            result = stack(fails=True)
+            result = predicted(stack, fails=True)
 
         assert result["reason"] == "DataLeftBehind"
         assert [request.resource for request in requests if request.is_write] == [f"{kind.lower()}s"]
-        claims = uids(cluster, CLAIM, namespace)
-        cluster.delete(workload)
-        stack(wait_timeout=0)
+        confirm(cluster, parent, result)
+        assert states(stack()) == {f"{kind}/main": "operational"}
         assert claims.items() <= uids(cluster, CLAIM, namespace).items()
+        cluster.patch(parent, {"metadata": {"annotations": None}})
+        rests()
+
+    def test_a_confirmation_allows_neither_another_change_nor_the_same_one_later(self, stack, cluster, namespace):
+        parent = cluster.create(custom("VMSingle", namespace, storage=size("1Gi"), retentionPeriod="5y"))
+
+        def with_retention(period, **options):
+            cluster.patch(parent, {"spec": {"retentionPeriod": period}})
+            return stack(wait_timeout=0, **options)
+
+        stack(wait_timeout=0)
+        refused = with_retention("1y", fails=True)
+        assert "retentionPeriod would go from 5y to 1y" in refused["msg"]
+        confirm(cluster, parent, refused)
+        with_retention("1d", fails=True)
+        with_retention("1y")
+        with_retention("5y")
+        with_retention("1y", fails=True)
+        assert "-retentionPeriod=5y" in main_container(cluster, "Deployment", namespace, "vmsingle-main")["args"]
+
+    def test_a_refused_parent_gets_its_configuration_and_stops_no_other(self, stack, rests, cluster, namespace):
+        scraping = {"ingestOnlyMode": False, "selectAllByDefault": True}
+        parent = cluster.create(custom("VMSingle", namespace, storage=size("1Gi"), retentionPeriod="5y", **scraping))
+        stack()
+
+        cluster.patch(parent, {"spec": {"retentionPeriod": None}})
+        scrape = cluster.create(static_scrape(namespace, "new"))
+        cluster.create(custom("VLSingle", namespace))
+        result = stack(fails=True)
+
+        assert states(result) == {"VMSingle/main": "failed", "VLSingle/main": "operational"}
+        assert (result["restarts"], cluster.get(scrape)["status"]["updateStatus"]) == ([], "operational")
+        assert f"staticScrape/{namespace}/new/0" in documents_in(cluster, namespace)["vmsingle-main"]
+        assert "lasts only as long as its pod" in result["parents"][1]["reason"]
+        rests(fails=True)
+
+    @pytest.mark.parametrize(
+        ("kind", "spec", "mistakes"),
+        [
+            (
+                "VMSingle",
+                {"storage": size("1Gi")},
+                [{"storage": None}, {"retentionPeriod": None}, {"image": {"tag": "v1.139.0"}}],
+            ),
+            (
+                "VMCluster",
+                {"vmstorage": storage("1Gi")},
+                [{"vmstorage": storage("1Gi", replicas=1)}, {"vmstorage": None}, {"retentionPeriod": "1y"}],
+            ),
+        ],
+    )
+    def test_a_parent_that_is_made_again_is_judged_by_its_old_claims(
+        self, stack, plane, cluster, namespace, kind, spec, mistakes
+    ):
+        spec = {**spec, "retentionPeriod": "5y"}
+        parent = cluster.create(custom(kind, namespace, **spec))
+        stack(metrics_version="v1.140.0")
+        plane.wait_for_collector(parent)
+        cluster.delete(parent)
+        eventually(
+            lambda: not uids(cluster, "Pod", namespace) and not uids(cluster, "Service", namespace), "them to go"
+        )
+
+        for mistake in mistakes:
+            again = cluster.create(custom(kind, namespace, **{k: v for k, v in {**spec, **mistake}.items() if v}))
+            assert (stack(fails=True)["reason"], uids(cluster, "Service", namespace)) == ("DataLeftBehind", {}), mistake
+            cluster.delete(again)
+
+        cluster.create(custom(kind, namespace, **spec))
+        stack()
+        assert {
+            ":v1.140.0" in pod["spec"]["containers"][0]["image"] for pod in cluster.list("v1", "Pod", namespace)
+        } == {True}
+
+    def test_a_claim_with_no_record_is_not_given_the_default_retention(self, stack, cluster, namespace):
+        labels = {"name": "vmsingle", "instance": "main", "component": "monitoring"}
+        labels = {"managed-by": "vm-operator", **{f"app.kubernetes.io/{key}": value for key, value in labels.items()}}
+        claim = {**ref("v1", CLAIM, "vmsingle-main", namespace), "spec": size("1Gi", accessModes=["ReadWriteOnce"])}
+        cluster.create(with_meta(claim, labels=labels))
+        parent = cluster.create(custom("VMSingle", namespace, storage=size("1Gi")))
+
+        assert "may hold data that is older than 1M" in stack(fails=True)["msg"]
+        cluster.patch(parent, {"spec": {"retentionPeriod": "1y"}})
+        stack(wait_timeout=0)
+
+    @pytest.mark.parametrize(
+        ("kind", "spec", "claim"),
+        [
+            ("VMSingle", {"storage": size("1Gi")}, "vmsingle-main"),
+            ("VMCluster", {"vmstorage": storage("1Gi", replicas=1)}, "vmstorage-db-vmstorage-main-0"),
+        ],
+    )
+    def test_each_loss_of_a_claim_fails_its_parent_until_it_is_confirmed(
+        self, stack, rests, cluster, namespace, kind, spec, claim
+    ):
+        parent = cluster.create(custom(kind, namespace, **spec))
+        stack()
+        for turn in range(2):
+            before = uids(cluster, CLAIM, namespace)[claim]
+            lose_claim(cluster, namespace, claim)
+            cluster.kubectl("delete", "pods", "--all", "--wait=false", "-n", namespace)
+            if kind == "VMCluster":  # The StatefulSet makes an empty one, and nothing can stop that.
+                eventually(
+                    lambda before=before: uids(cluster, CLAIM, namespace).get(claim, before) != before, "another"
+                )
+
+            result = stack(fails=True)
+
+            assert (f"{claim} of" in result["msg"], bool(uids(cluster, CLAIM, namespace))) == (
+                True,
+                kind == "VMCluster",
+            )
+            confirm(cluster, parent, result)
+            assert states(stack()) == {f"{kind}/main": "operational"}
+        rests()
+
+    def test_a_run_that_names_no_version_moves_none(self, stack, rests, cluster, namespace):
+        cluster.create(custom("VMCluster", namespace, vmstorage=storage("1Gi", replicas=1), vminsert={}))
+        cluster.create(custom("VMAlertmanager", namespace))
+        stack(metrics_version="v1.148.0", alertmanager_version="v0.27.0")
+
+        rests()
+
+        cluster.create(custom("VMAuth", namespace))
+        assert stack(wait_timeout=0)["restarts"] == []
+        assert main_container(cluster, "Deployment", namespace, "vmauth-main")["image"].endswith(":v1.150.0")
+
+    def test_a_request_may_fall_again_while_it_is_above_the_capacity(self, stack, cluster, namespace):
+        parent = cluster.create(custom("VMSingle", namespace, storage=size("1Gi", **storage_class(cluster, True))))
+        stack()
+
+        found = []
+        for wanted in ("2Ti", "1Gi", "2Gi"):
+            cluster.patch(parent, {"spec": {"storage": size(wanted)}})
+            found.append((warned(stack(wait_timeout=0)), *sizes(cluster, namespace)))
+
+        assert [request for warning, request in found] == ["2Ti", "2Ti", "2Gi"]
+        assert "can fall to any size above 1Gi" in found[1][0]
+
+    def test_an_autoscaler_may_not_be_given_fewer_than_it_has(self, stack, cluster, namespace):
+        parent = cluster.create(custom("VMCluster", namespace, vmstorage={**storage("1Gi"), "hpa": {"maxReplicas": 3}}))
+        stack(wait_timeout=0)
+
+        cluster.patch(parent, {"spec": {"vmstorage": {"replicaCount": None}}})
+        stack(wait_timeout=0)
+        for change in ({"maxReplicas": 1}, None):
+            cluster.patch(parent, {"spec": {"vmstorage": {"hpa": change}}})
+            assert "from 2 to 1 pods" in stack(fails=True)["msg"]
 
     def test_the_same_data_may_be_mounted_elsewhere_and_an_empty_dir_may_become_a_claim(
         self, stack, cluster, namespace
@@ -198,6 +362,7 @@ class TestData(OnFullPlane):
         claims = uids(cluster, CLAIM, namespace)
 
         cluster.patch(parent, {"spec": {"vmstorage": None}})
+        confirm(cluster, parent, stack(fails=True))
         assert ("deleted", "StatefulSet/vmstorage-main") in written(stack())
 
         eventually(lambda: not uids(cluster, "Pod", namespace), "the pods to go")

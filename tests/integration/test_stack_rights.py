@@ -1,5 +1,8 @@
 """What a parent's author can and cannot gain, taking over from the operator, and the shipped RBAC."""
 
+import json
+import re
+
 import pytest
 
 from ansible_collections.steadystate.k8s.plugins.filter.victoriametrics_stack import victoriametrics_stack
@@ -11,6 +14,7 @@ from tests.support.stack_runs import (
     agent_config,
     custom,
     gone,
+    shipped_account,
     size,
     states,
     static_scrape,
@@ -18,8 +22,7 @@ from tests.support.stack_runs import (
     uids,
     written,
 )
-from tools.control_plane.admin_client import read_manifests, ref
-from tools.control_plane.checkout import ROOT
+from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
 
 RBAC = "rbac.authorization.k8s.io/v1"
@@ -42,13 +45,6 @@ def as_the_operator_leaves_it(cluster, parent, manager="app"):
             child["metadata"]["ownerReferences"] = [owner]
         cluster.create(child, manager)
     return children
-
-
-def shipped_account(plane, namespace, cluster_wide):
-    role, cluster_role = read_manifests(ROOT / "examples/rbac/victoriametrics_stack.yaml")
-    rules = role["rules"] + (cluster_role["rules"] if cluster_wide else [])
-    token = plane.cluster.account(namespace, "controller", rules, cluster_wide)
-    return str(plane.write_kubeconfig(f"stack-{namespace}", {"token": token}))
 
 
 class TestTakingOver(OnFullPlane):
@@ -99,6 +95,24 @@ class TestTakingOver(OnFullPlane):
         data = cluster.get(login)["data"]
         assert (data["password"], sorted(data)) == (login["data"]["password"], ["note", "password", "username"])
         rests()
+
+    def test_a_preview_shows_no_credential_of_a_parent(self, stack, cluster, namespace):
+        slack = "global: {slack_api_url: 'https://chat.example/leak-1', smtp_auth_password: leak-2}"
+        env = [{"name": "SMTP_PASSWORD", "value": "leak-3"}]
+        parents = [
+            custom("VMAlertmanager", namespace, configRawYaml=slack, extraEnvs=env),
+            custom("VMSingle", namespace, license={"key": "leak-4"}),
+        ]
+        for parent in parents:
+            copies = dict.fromkeys(["operator.victoriametrics/last-applied-spec"], json.dumps(parent["spec"]))
+            as_the_operator_leaves_it(cluster, with_meta(parent, annotations=copies))
+            cluster.patch(parent, {"status": {"lastAppliedSpec": parent["spec"]}}, "app", "status")
+            cluster.patch(parent, {"spec": {"extraEnvs": [{"name": "SMTP_PASSWORD", "value": "leak-5"}]}})
+
+        preview = stack(adopt=True, check_mode=True)
+
+        assert "lastAppliedSpec" in str(preview["diff"])
+        assert re.findall(".{30}leak-.", str(preview)) == []
 
     def test_check_mode_names_a_workload_that_would_restart(self, stack, cluster, namespace):
         as_the_operator_leaves_it(cluster, custom("VMSingle", namespace))

@@ -98,7 +98,7 @@ class TestRollouts(OnFullPlane):
             break_pod(cluster, namespace, "vmstorage-main-2", "ImagePullBackOff")
             result = stack(fails=True)
 
-        assert steps(requests) == ["patch vmstorage-main", "evict vmstorage-main-2"]
+        assert steps(requests) == ["patch vmstorage-main", "delete vmstorage-main-2"]
         assert {("skipped", "StatefulSet/vmselect-main"), ("skipped", "Deployment/vminsert-main")} <= written(result)
         plane.node.keep_pods(namespace, "Ready")
         cluster.patch(parent, {"spec": {"clusterVersion": None}})

@@ -2,8 +2,10 @@
 
 import base64
 import gzip
+from contextlib import suppress
 
-from tools.control_plane.admin_client import ref
+from tools.control_plane.admin_client import Refused, read_manifests, ref
+from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
 
 GROUP = "operator.victoriametrics.com"
@@ -83,3 +85,48 @@ def remove_parents(cluster, kinds=PARENT_KINDS):
 
 def gone(cluster, manifest):
     eventually(lambda: cluster.get(manifest) is None, f"{manifest['metadata']['name']} to be gone")
+
+
+def confirm(cluster, parent, result):
+    """Set the annotation that the parent's refusal gives."""
+    [reason] = [
+        row["reason"]
+        for row in result["parents"]
+        if (row["kind"], row["name"]) == (parent["kind"], parent["metadata"]["name"])
+    ]
+    key, value = reason.rpartition(" ")[2].split("=")
+    assert key == "steadystate.k8s/confirm", reason
+    cluster.patch(parent, {"metadata": {"annotations": {key: value}}})
+
+
+def main_container(cluster, kind, namespace, name):
+    return cluster.get(ref("apps/v1", kind, name, namespace))["spec"]["template"]["spec"]["containers"][0]
+
+
+def documents_in(cluster, namespace):
+    """Return the text of every compressed document, by the name of its Secret or ConfigMap."""
+    holders = [*cluster.list("v1", "Secret", namespace), *cluster.list("v1", "ConfigMap", namespace)]
+    return {
+        each["metadata"]["name"]: "".join(
+            gzip.decompress(base64.b64decode(value)).decode()
+            for value in (each.get("binaryData") or each.get("data") or {}).values()
+            if value.startswith("H4sI")
+        )
+        for each in holders
+    }
+
+
+def lose_claim(cluster, namespace, name):
+    claim = ref("v1", "PersistentVolumeClaim", name, namespace)
+    cluster.delete(claim)
+    with suppress(Refused):
+        cluster.patch(claim, {"metadata": {"finalizers": None}})
+
+
+def shipped_account(plane, namespace, cluster_wide, also_in=()):
+    role, cluster_role = read_manifests(ROOT / "examples/rbac/victoriametrics_stack.yaml")
+    rules = role["rules"] + (cluster_role["rules"] if cluster_wide else [])
+    token = plane.cluster.account(namespace, "controller", rules, cluster_wide)
+    for other in also_in:
+        plane.cluster.grant(namespace, "controller", rules, other)
+    return str(plane.write_kubeconfig(f"stack-{namespace}", {"token": token}))

@@ -259,7 +259,7 @@ def test_the_data_volume_and_its_mount_may_be_those_of_the_user():
     volumes = [{"name": "u", "emptyDir": {}}, DATA]
     spec = {"volumes": volumes, "volumeMounts": [{"name": "data", "mountPath": "/d/"}], "storageDataPath": "/d/vm"}
 
-    given = Given("VMSingle", {**spec, "storage": {"resources": {"requests": {"storage": 0}}}})
+    given = Given("VMSingle", spec)
 
     assert (given.pod()["volumes"], mounts(given.main())) == (volumes, ["data:/d/"])
     assert given.names("PersistentVolumeClaim") == []
@@ -278,7 +278,7 @@ def mounting(name, path):
         ("VMAgent", mounting("u", "/tmp"), "spec.volumeMounts[0].name"),
         (
             "VMCluster",
-            {"vmstorage": {"storage": {}, **mounting("vmstorage-db", "/x")}},
+            {"vmstorage": {"storage": {"volumeClaimTemplate": {"spec": SIZE}}, **mounting("vmstorage-db", "/x")}},
             "spec.vmstorage.volumes[0].name",
         ),
     ],
@@ -307,7 +307,7 @@ def test_the_claim_templates():
 
     assert storage.workload()["spec"]["volumeClaimTemplates"] == [data, more]
     assert storage.workload()["spec"]["persistentVolumeClaimRetentionPolicy"] == policy
-    assert (mounts(storage.main()), storage.children.workloads[0].data_volume) == (["own:vmstorage-data"], "own")
+    assert mounts(storage.main()) == ["own:vmstorage-data"]
     assert alertmanager.workload()["spec"]["volumeClaimTemplates"] == [more, data]
     mount = {"name": "own", "mountPath": "/alertmanager", "subPath": "alertmanager-db"}
     assert alertmanager.main()["volumeMounts"][1] == mount
@@ -498,14 +498,12 @@ def test_what_the_controller_learns_of_each_workload():
 
     workloads = [*Given("VMCluster", spec).children.workloads, *Given("VLSingle").children.workloads]
 
-    assert [
-        (each.program, each.stage, each.is_autoscaled, each.max_unavailable, each.data_volume) for each in workloads
-    ] == [
-        ("vmclusterlb", 0, False, 1, None),
-        ("vmstorage", 1, False, "50%", "vmstorage-db"),
-        ("vmselect", 2, True, 1, None),
-        ("vminsert", 3, False, 1, None),
-        ("vlsingle", 0, False, 1, "data"),
+    assert [(each.program, each.stage, each.is_autoscaled, each.max_unavailable) for each in workloads] == [
+        ("vmclusterlb", 0, False, 1),
+        ("vmstorage", 1, False, "50%"),
+        ("vmselect", 2, True, 1),
+        ("vminsert", 3, False, 1),
+        ("vlsingle", 0, False, 1),
     ]
     assert (
         names(each.manifest["metadata"] for each in workloads)

@@ -218,16 +218,19 @@ def test_a_password_outlasts_a_mistake_but_not_its_user(site):
     assert site.actions(site.run())["passwords.json"] == "deleted"
 
 
-@pytest.mark.parametrize("text", ["", "sops: {}\nkind: ENC"])
-def test_nothing_is_deleted_while_a_file_is_empty_or_encrypted(site, text):
+@pytest.mark.parametrize("text", ["", "\ufeff\r\n", "sops: {}\nkind: ENC", "metadata: {name: b}"])
+def test_nothing_is_written_while_a_file_is_empty_or_encrypted(site, text):
     site.put(vmrule("shop/a"))
-    site.put(vmrule("shop/b"), name="b.yaml")
+    site.put(static_scrape("shop/b"), name="b.yaml")
     site.run()
-    (site.src / "b.yaml").write_text(text)
+    before = site.files()
+    site.put(vmrule("shop/a", expr="up == 1"))
+    (site.src / "b.yaml").write_text(text, encoding="utf-8")
 
-    result = site.run()
+    result = site.run(fails=True)
 
-    assert (result["changed"], "Nothing was deleted" in warned(result)) == (False, True)
+    assert (site.files(), result["changed"], result["reason"]) == (before, False, "BadInput")
+    assert "b.yaml" in result["msg"]
 
 
 def test_a_broken_child_is_named_with_its_file_and_left_out(site):

@@ -310,12 +310,21 @@ def test_only_what_no_longer_fits_moves():
     assert (placement(first), placement(second)) == ([["a", "b", "c"]], [["a", "b"], ["c"]])
 
 
-def test_a_repeated_group_name_cannot_force_more_than_32_files():
-    children = [vmrule(f"shop/r{number:02}", metadata=born(2 if number == 5 else 1)) for number in range(33)]
+def test_any_number_of_rules_may_use_one_group_name_and_none_moves():
+    children = [vmrule(f"shop/r{number:03}") for number in range(100)]
 
-    result = generated([parent("VMAlert"), *children])
+    def places(objects):
+        result = generated([parent("VMAlert"), *objects])
+        assert (broken(result), len({each.name for each in result.documents})) == ({}, 32)
+        assert all(len(each.data["groups"]) <= 1 for each in result.documents)
+        return {key: (each.name, each.key) for each in result.documents for key in re.findall("# (.+)", each.text)}
 
-    assert (len(result.documents), list(broken(result))) == (32, ["shop/r05"])
+    first = places(children)
+    stored = [each for each in stack([parent("VMAlert"), *children])["objects"] if each["kind"] == "ConfigMap"]
+    later = places([vmrule("shop/new"), *children[40:], *stored])
+
+    assert (len(first), len(later)) == (100, 61)
+    assert {key: later[key] for key in later if key != "shop/new"}.items() <= first.items()
 
 
 def test_the_rule_that_passes_the_limit_of_files_or_is_too_large_alone_is_broken():
@@ -331,22 +340,10 @@ def test_the_rule_that_passes_the_limit_of_files_or_is_too_large_alone_is_broken
     [
         ([parent("VMAlert", {"notifier": None}), vmrule()], "has no notifier"),
         ([parent("VMAlert"), custom("VMRule", {"groups": [{"name": "g", "tenant": "1", "rules": []}]})], "enterprise"),
-        ([parent("VMAuth"), vmuser(headers=["A: b"], targetRefs=[{"static": {"url": "http://a"}}] * 2)], "not applied"),
+        ([parent("VMAgent", {"networkPolicy": {}})], "denies all ingress"),
+        ([parent("VMAgent"), static_scrape(path="/%{TEAM}")], "spec.targetEndpoints[0].path has a placeholder"),
         ([parent("VMAlertmanager", {"configRawYaml": "global: {}"})], "has no route"),
         ([parent("VMAlert"), vmrule(), vmrule(expr="up")], "given twice"),
-        (
-            [
-                parent("VMAgent"),
-                custom(
-                    "VMProbe",
-                    {
-                        "vmProberSpec": {"url": "a"},
-                        "targets": {"static": {"targets": []}, "ingress": {"selector": {"matchLabels": {"a": "b"}}}},
-                    },
-                ),
-            ],
-            "several sources",
-        ),
     ],
 )
 def test_a_surprise_is_a_warning_and_no_problem(given, words, warned):

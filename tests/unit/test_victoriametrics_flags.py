@@ -320,7 +320,7 @@ def queue(size):
             ["maxDiskUsagePerURL=1GB,1GB", "queues=4"],
         ),
         ({"remoteWriteSettings": {"queues": 4}}, {"queues": 2}, ["maxDiskUsagePerURL=1073741824", "queues=2,4"]),
-        ({}, {"queues": 2}, ["maxDiskUsagePerURL=1073741824", "queues=2,0"]),
+        ({}, {"queues": 2}, ["maxDiskUsagePerURL=1073741824", "queues=2,"]),
     ],
 )
 def test_the_limits_of_the_queues(spec, first, expected):

@@ -4,8 +4,12 @@ import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core.defaults import (
     COMPONENT_DEFAULTS,
+    RELOADER_IMAGE,
 )
-from tests.support.stack import Settings
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core.settings import (
+    Settings,
+    version_for_new,
+)
 from tests.support.stack_children import WRITE, Given, mounts, names, ports, reference, selector
 from tools.control_plane.checkout import ROOT
 
@@ -601,8 +605,9 @@ def test_the_manual_lists_the_real_defaults():
     page = (ROOT / "docs/victoriametrics-workloads.md").read_text(encoding="utf-8")
 
     for component in set(COMPONENT_DEFAULTS) - {"config_reloader"}:
-        image, port, cpu, cpu_limit, memory, memory_limit, version = Settings.parse({}).defaults_of(component)
+        image, port, cpu, cpu_limit, memory, memory_limit, named = Settings.parse({}).defaults_of(component)
+        version = named or version_for_new(component)
         assert (
             f"| `{component}` | `{image}:{version}` | {port} | {cpu}, {cpu_limit} | {memory}, {memory_limit} |" in page
         )
-    assert f"`{Settings.parse({}).config_reloader_image}`" in page
+    assert f"`{RELOADER_IMAGE}`" in page

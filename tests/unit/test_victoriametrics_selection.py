@@ -51,8 +51,10 @@ def selected(spec, children=CHILDREN, **options):
         (None, {"matchLabels": {"kubernetes.io/metadata.name": "a-b"}}, {}, "a-b/plain"),
         ({"matchExpressions": [{"key": "chosen", "operator": "NotIn", "values": ["yes"]}]}, None, {}, "mon/plain"),
         ({"matchExpressions": [{"key": "chosen", "operator": "Exists"}]}, CHOSEN, {}, "a/chosen"),
-        (CHOSEN, None, {"namespaces": ["mon", "a"]}, "a/chosen mon/chosen"),
-        (None, CHOSEN, {"namespaces": ["mon", "a-b"]}, "a-b/plain mon/chosen mon/plain"),
+        (CHOSEN, None, {"namespaces": ["mon", "a"]}, "mon/chosen"),
+        (None, CHOSEN, {"namespaces": ["mon", "a-b"]}, ""),
+        (None, CHOSEN, {"namespaces": ["mon", "a"]}, "a/chosen a/plain"),
+        (None, None, {"namespaces": ["mon", "a-b"]}, "a-b/plain mon/chosen mon/plain"),
         (None, None, {"trusted_namespaces": ["a"]}, "mon/chosen mon/plain"),
         (None, CHOSEN, {"trusted_namespaces": []}, ""),
         (CHOSEN, {}, {"trusted_namespaces": ["mon"]}, "a/chosen mon/chosen"),
@@ -62,24 +64,11 @@ def test_selection(selector, namespace_selector, options, expected, warned):
     spec = {"staticScrapeSelector": selector, "staticScrapeNamespaceSelector": namespace_selector}
 
     assert selected(spec, **options) == expected
-    assert bool(warned) == (options not in ({}, {"trusted_namespaces": ["mon"]}))
+    assert bool(warned) == (options.get("trusted_namespaces") in ([], ["a"]))
 
 
 def test_with_no_selector_nothing_is_selected_by_default():
     assert selected({"selectAllByDefault": False}) == ""
-
-
-@pytest.mark.parametrize("options", [{"namespaces": ["mon"]}, {"trusted_namespaces": []}])
-@pytest.mark.parametrize("account", [None, "own"])
-def test_without_cluster_wide_rights_an_agent_discovers_only_nearby(options, account):
-    pods = custom("VMPodScrape", {"namespaceSelector": {"any": True}, "podMetricsEndpoints": [{}]}, "mon/pods")
-    given = [parent("VMAgent", {"serviceAccountName": account}), pods, custom("VMNodeScrape", {}, "mon/nodes")]
-
-    found = [job["kubernetes_sd_configs"][0] for job in stack(given, **options)["configs"][AGENT]["scrape_configs"]]
-
-    assert found == (
-        [{"role": "pod"}, {"role": "node"}] if account else [{"role": "pod", "namespaces": {"names": ["mon"]}}]
-    )
 
 
 @pytest.mark.parametrize(
@@ -139,7 +128,7 @@ class Unreliable(objects.Inventory):
     error = None
 
     def get(self, kind, namespace, name):
-        if kind == "Secret":
+        if name == "login":
             raise self.error
         return super().get(kind, namespace, name)
 
@@ -189,11 +178,22 @@ OAUTH2 = {"client_id": {"secret": TOKEN}, "token_url": "http://a"}
         vmuser(tlsConfig={"caFile": "/f"}),
     ],
 )
-def test_a_child_may_name_a_file_unless_the_parent_denies_it(child):
-    allowed, denied = (stack([parent_for(child["kind"], spec), child, *SECRETS])["problems"] for spec in ({}, DENY))
+@pytest.mark.parametrize(
+    ("spec", "home", "trusted", "is_allowed"),
+    [
+        ({}, "mon", ["mon"], False),
+        ({}, "mon", ["mon", "shop"], True),
+        ({}, "shop", None, True),
+        ({"arbitraryFSAccessThroughSMs": {"deny": False}}, "mon", ["mon"], True),
+        (DENY, "shop", ["*"], False),
+    ],
+)
+def test_only_an_object_that_is_trusted_may_name_a_file(child, spec, home, trusted, is_allowed):
+    given = [parent_for(child["kind"], spec, key=f"{home}/main"), child, *SECRETS]
 
-    assert allowed == []
-    assert ["names a file" in row["msg"] for row in denied] == [True]
+    problems = stack(given, trusted_namespaces=trusted)["problems"]
+
+    assert ["names a file" in row["msg"] for row in problems] == ([] if is_allowed else [True])
 
 
 @pytest.mark.parametrize(
@@ -205,6 +205,8 @@ def test_a_child_may_name_a_file_unless_the_parent_denies_it(child):
         ("opsgenie_api_key: k", receiver(opsgenie_configs=[{"apiURL": "http://a", "api_key": TOKEN}]), False),
         ("http_config: {bearer_token: t}", receiver(webhook_configs=[{"url": "http://a"}]), True),
         ("http_config: {bearer_token: t}", webhook(), False),
+        ("slack_api_url: 'https://a'", receiver(slack_configs=[{"http_config": {"proxyURL": "http://b"}}]), True),
+        ("slack_api_url: 'https://a'", receiver(slack_configs=[{"channel": "b"}]), False),
     ],
 )
 def test_a_child_cannot_quietly_send_the_bases_credentials_to_its_own_server(defaults, child, is_exposed, warned):
@@ -213,14 +215,14 @@ def test_a_child_cannot_quietly_send_the_bases_credentials_to_its_own_server(def
     allowed, denied = (stack([parent("VMAlertmanager", {**base, **spec}), child, *SECRETS]) for spec in ({}, DENY))
 
     assert (allowed["problems"], len(warned), len(denied["problems"])) == ([], is_exposed, is_exposed)
+    by_default = stack([parent("VMAlertmanager", base), child, *SECRETS], trusted_namespaces=["mon"])
+    assert len(by_default["problems"]) == is_exposed
 
 
 def test_only_the_parent_and_the_listed_variables_reach_the_programs_environment():
     given = [
         parent("VMAgent", {"externalLabels": {"a": "%{OWN}"}, "inlineScrapeConfig": "- job_name: '%{INLINE}'"}),
-        static_scrape(
-            path="%{NOPE}%{LISTED}%{LISTED_TOO}", labels={"%{KEY}": "a"}, bearerTokenSecret={**TOKEN, "key": "odd"}
-        ),
+        static_scrape(path="%{NOPE}%{LISTED}%{LISTED_TOO}", labels={"%{KEY}": "a"}),
         *SECRETS,
     ]
 

@@ -39,6 +39,12 @@ def with_our_corrections(case):
     if case["name"] == "scrape-classes":
         discovery = jobs["serviceScrape/shop/default-class/0"]["kubernetes_sd_configs"][0]
         discovery["selectors"] = [selector for selector in discovery["selectors"] if selector["role"] != "pod"]
+    # The operator gives a user's headers to no route of its url_map, and so vmauth never sends them.
+    for document in (each for key, each in configs.items() if "/vmauth-config-" in key):
+        for user in [*document.get("users", []), document.get("unauthorized_user", {})]:
+            for key in user.keys() & {"headers", "response_headers"}:
+                for route in user.get("url_map", []):
+                    route[key] = user[key] + route.get(key, [])
     return configs
 
 

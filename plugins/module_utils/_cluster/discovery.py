@@ -99,10 +99,20 @@ class Discovery:
         """Return the kind at the best version that serves it."""
         if not group:
             return self.find("v1", kind)
-        versions = [
-            version["groupVersion"] for version in self._document(f"/apis/{_segment(group)}").get("versions", [])
-        ]
-        return next(filter(None, (self.find(version, kind) for version in versions)), None)
+        return next(filter(None, (self.find(version, kind) for version in self._versions_of(group))), None)
+
+    def of_group(self, group: str) -> list[Resource]:
+        """Return each of its kinds at the best version that serves it."""
+        kinds = {
+            entry["kind"]
+            for version in self._versions_of(group)
+            for entry in self._document(_root(version)).get("resources") or []
+            if "/" not in entry["name"]
+        }
+        return list(filter(None, (self.preferred(group, kind) for kind in sorted(kinds))))
+
+    def _versions_of(self, group: str) -> list[str]:
+        return [version["groupVersion"] for version in self._document(f"/apis/{_segment(group)}").get("versions", [])]
 
     def deletable_in_namespaces(self) -> tuple[list[Resource], list[str]]:
         """Return every kind that goes with its namespace, and the API versions that do not answer."""

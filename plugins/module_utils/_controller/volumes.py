@@ -1,4 +1,4 @@
-"""The one way to grow a PersistentVolumeClaim. It grows in place, and is never shrunk or replaced."""
+"""The one way to grow a PersistentVolumeClaim. It grows in place, and is never replaced."""
 
 from __future__ import annotations
 
@@ -28,6 +28,16 @@ def is_bound(pvc: Manifest | None) -> bool:
     return bool(dig(pvc, "status", "phase") == "Bound")
 
 
+def capacity_of(pvc: Manifest | None) -> Any:
+    return dig(pvc, "status", "capacity", "storage")
+
+
+def can_request(pvc: Manifest, size: Any) -> bool:
+    """Whether the request can become this other one. It may fall again while it stays above the capacity."""
+    request, capacity = request_of(pvc), capacity_of(pvc)
+    return is_less(request, size) or (bool(capacity) and is_less(capacity, size) and is_less(size, request))
+
+
 class PvcUpdate(NamedTuple):
     outcome: Outcome
     refusal: ApiError | None  # why the server will not let it grow
@@ -42,17 +52,17 @@ class PvcWriter:
         self._may_retry = may_retry
 
     def grow(self, pvc: Manifest, size: Any, metadata_for: Callable[[Manifest], Manifest]) -> PvcUpdate:
-        """Raise the request to `size` if the PVC is bound and the server agrees, and add metadata in the same write."""
+        """Set the request to `size` if the PVC is bound and the server agrees, and add metadata in the same write."""
 
         def patch_for(live: Manifest, grows: bool) -> Manifest:
             patch: Manifest = {}
             if metadata := metadata_for(live):
                 patch["metadata"] = metadata
-            if grows and is_less(request_of(live), size):
+            if grows and can_request(live, size):
                 patch["spec"] = {"resources": {"requests": {"storage": size}}}
             return patch
 
-        is_due = is_bound(pvc) and is_less(request_of(pvc), size)
+        is_due = is_bound(pvc) and can_request(pvc, size)
         refusal = self.refusal(pvc, lambda live: patch_for(live, grows=True)) if is_due else None
         grows = is_due and refusal is None
         return PvcUpdate(self._edit(self._engine, pvc, lambda live: patch_for(live, grows)), refusal)

@@ -62,10 +62,14 @@ class SkipReason(NamedTuple):
 
 
 class ObjectPolicy:
-    """A feature's say about an object that exists. It is asked again whenever the object is read again."""
+    """A feature's say about one object. It is asked again whenever the object is read again."""
 
     def skip_reason(self, live: Manifest) -> SkipReason | None:
         """Return why the object may be neither changed nor deleted."""
+        return None
+
+    def reason_not_to_write(self, live: Manifest | None) -> SkipReason | None:
+        """Return why a change that is due must not be made. With None, the change is to create the object."""
         return None
 
     def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
@@ -100,6 +104,9 @@ class PolicyWrapper(ObjectPolicy):
 
     def skip_reason(self, live: Manifest) -> SkipReason | None:
         return self._inner.skip_reason(live)
+
+    def reason_not_to_write(self, live: Manifest | None) -> SkipReason | None:
+        return self._inner.reason_not_to_write(live)
 
     def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
         return self._inner.adjust_to_live(manifest, live)

@@ -14,6 +14,7 @@ CLUSTER_OPTIONS = ("kubeconfig", "context")  # the connection options that are v
 SETS = "converge_sets"  # a variable of the role converge, and the module that the role runs
 # The role reconcile sets these, and a user does not.
 _NOT_VARIABLES = ("missing_crds", "switches", "start")
+_MEANT_IF_EMPTY = ("trusted_namespaces",)
 _EMPTY_VALUES: dict[str, Any] = {"str": "", "path": "", "list": [], "dict": {}}
 
 
@@ -27,7 +28,9 @@ class Variable(NamedTuple):
         """An option with no default gets an empty value, or null where an empty value would mean something."""
         if "default" in self.spec:
             return self.spec["default"]
-        return None if "options" in self.spec else _EMPTY_VALUES.get(self.spec["type"])
+        return (
+            None if "options" in self.spec or self.option in _MEANT_IF_EMPTY else _EMPTY_VALUES.get(self.spec["type"])
+        )
 
     @property
     def follows(self) -> str:

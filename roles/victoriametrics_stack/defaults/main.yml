@@ -8,15 +8,15 @@ victoriametrics_stack_program_version: null
 victoriametrics_stack_allowed_env_placeholders: []
 victoriametrics_stack_enforce_endpoint_slices: false
 victoriametrics_stack_disable_secret_key_space_trim: false
-victoriametrics_stack_trusted_namespaces: []
+victoriametrics_stack_trusted_namespaces: null
 victoriametrics_stack_namespaces: "{{ reconcile_namespaces | default([]) }}"
 victoriametrics_stack_cluster_domain_name: ""
 victoriametrics_stack_config_data_budget_bytes: 524288
 victoriametrics_stack_max_rule_config_maps: 32
-victoriametrics_stack_metrics_version: v1.150.0
-victoriametrics_stack_logs_version: v1.52.0
-victoriametrics_stack_alertmanager_version: v0.31.0
-victoriametrics_stack_config_reloader_image: victoriametrics/operator:config-reloader-v0.74.1
+victoriametrics_stack_metrics_version: ""
+victoriametrics_stack_logs_version: ""
+victoriametrics_stack_alertmanager_version: ""
+victoriametrics_stack_config_reloader_image: ""
 victoriametrics_stack_component_defaults: {}
 victoriametrics_stack_container_registry: ""
 victoriametrics_stack_enable_strict_security: false

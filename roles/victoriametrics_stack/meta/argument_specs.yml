@@ -47,8 +47,8 @@ argument_specs:
         type: raw
       victoriametrics_stack_allowed_env_placeholders:
         description:
-          - The environment variables of the program that a selected object may name as C(%{NAME}). Any other stays plain
-            text.
+          - The environment variables of the program that a selected object may name as C(%{NAME}). Any other breaks a credential,
+            and is plain text elsewhere.
         type: list
         elements: str
         default: []
@@ -64,14 +64,15 @@ argument_specs:
         default: false
       victoriametrics_stack_trusted_namespaces:
         description:
-          - The namespaces whose parents may select selected objects and discover targets in others, and may set C(externalIPs).
-            V(*) means all.
+          - The namespaces whose parents may select objects and discover targets in others, and may set C(externalIPs). V(*)
+            means all. Their objects may also name files of the program that selects them.
+          - Any other parent is confined to its namespace. Until this is set, even to an empty list, one that would lose something
+            by that fails with C(NotTrusted).
         type: list
         elements: str
-        default: []
       victoriametrics_stack_namespaces:
         description:
-          - The namespaces that are served. Empty means all. With a list, the parents' namespace selectors are ignored.
+          - The namespaces that are served. Empty means all. A list changes the meaning of no selector.
           - It follows C(reconcile_namespaces) until it is set.
         type: list
         elements: str
@@ -93,24 +94,27 @@ argument_specs:
         default: 32
       victoriametrics_stack_metrics_version:
         description:
-          - The default tag of the VictoriaMetrics images. vmstorage, vmselect and vminsert add V(-cluster).
+          - The tag of the VictoriaMetrics images, where a parent names none. vmstorage, vmselect and vminsert add V(-cluster).
+          - Without it, a workload keeps the tag that it has, and a new one gets V(v1.150.0).
         type: str
-        default: v1.150.0
+        default: ""
       victoriametrics_stack_logs_version:
         description:
-          - The default tag of the VictoriaLogs image.
+          - The same for the VictoriaLogs image. Without it, a new workload gets V(v1.52.0).
         type: str
-        default: v1.52.0
+        default: ""
       victoriametrics_stack_alertmanager_version:
         description:
-          - The default tag of the Alertmanager image.
+          - The same for the Alertmanager image. Without it, a new workload gets V(v0.31.0).
         type: str
-        default: v0.31.0
+        default: ""
       victoriametrics_stack_config_reloader_image:
         description:
-          - The default image of the containers that write and reload a configuration.
+          - The image of the containers that write and reload a configuration, where a parent names none.
+          - Without it, that is V(victoriametrics/operator:config-reloader-v0.74.1). A workload that has 0.74 or later keeps
+            its tag.
         type: str
-        default: victoriametrics/operator:config-reloader-v0.74.1
+        default: ""
       victoriametrics_stack_component_defaults:
         description:
           - Other defaults for single components. The keys are C(vmsingle), C(vlsingle), C(vmstorage), C(vmselect), C(vminsert),

@@ -366,7 +366,7 @@ probes-and-nodes:
       - job_name: probe/shop/b
         honor_labels: false
         metrics_path: /probe
-        kubernetes_sd_configs: [{role: pod, namespaces: *shop}, {role: ingress}]
+        kubernetes_sd_configs: [{role: pod, namespaces: *shop}]
         relabel_configs:
           - *app
           - action: replace
@@ -393,6 +393,14 @@ probes-and-nodes:
             replacement: ${1}://${2}${3}
           - *namespace
           - *pod
+          - *instance
+          - *prober
+      - job_name: probe/shop/b/1
+        honor_labels: false
+        metrics_path: /probe
+        kubernetes_sd_configs: [{role: ingress}]
+        relabel_configs:
+          - {target_label: job, replacement: probe/shop/b}
           - {<<: *address, target_label: __tmp_ingress_address}
           - {<<: *url, source_labels: [__meta_kubernetes_ingress_scheme, __address__, __meta_kubernetes_ingress_path]}
           - *namespace

@@ -25,7 +25,7 @@ options-and-credentials:
         targetRefs: &store [{static: {url: "http://store.example", urls: ["http://unused.example"]}}]
     - [VMUser, shop/b, {username: unused, password: unused, tokenRef: &token {name: login, key: token}, targetRefs: *store}]
     - [VMUser, shop/c, {username: open, targetRefs: *store}]
-    - [VMUser, shop/d, {username: open, password: "5%{HOME}", targetRefs: *store}]
+    - [VMUser, shop/d, {username: open, password: "5%{ HOME", targetRefs: *store}]
   expected:
     users:
       - <<: *options
@@ -39,7 +39,7 @@ options-and-credentials:
         password: " shop-password"
       - {url_prefix: *urls, bearer_token: shop-token}
       - {url_prefix: *urls, username: open}
-      - {url_prefix: *urls, username: open, password: "5%{HOME}"}
+      - {url_prefix: *urls, username: open, password: "5%{ HOME"}
 
 routes:
   parent:
@@ -127,12 +127,12 @@ the-unauthorized-user-with-a-url-map:
   kind: VMAuth
   parent:
     unauthorizedUserAccessSpec: {url_prefix: *urls, url_map: &map [{src_headers: ["A: b"], url_prefix: "http://store.example"}]}
-  expected: {unauthorized_user: {url_prefix: "http://store.example", url_map: &written [{src_headers: ["A: b"], url_prefix: *urls}]}}
+  expected: {unauthorized_user: {url_prefix: "http://store.example", url_map: [{src_headers: ["A: b"], url_prefix: *urls}]}}
 
 the-old-unauthorized-user:
   kind: VMAuth
   parent: {unauthorizedAccessConfig: *map, headers: ["A: b"]}
-  expected: {unauthorized_user: {url_map: *written, headers: ["A: b"]}}
+  expected: {unauthorized_user: {url_map: [{src_headers: ["A: b"], url_prefix: *urls, headers: ["A: b"]}], headers: ["A: b"]}}
 
 what-newer-releases-have:
   newer: true

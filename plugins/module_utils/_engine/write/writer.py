@@ -111,7 +111,7 @@ class Writer:
         self._until_settled(partial(self._delete, deletion), skip_reason)
 
     def _until_settled(
-        self, attempt: Callable[[], Plan], guard: Callable[[Manifest | None], SkipReason | None]
+        self, attempt: Callable[[], Plan | SkipReason], guard: Callable[[Manifest | None], SkipReason | None]
     ) -> None:
         if self._live is UNREAD:
             self.read()
@@ -120,11 +120,12 @@ class Writer:
             if is_retry:
                 self._conflicts += 1
                 self._read(self._cluster.get_current)
-            if reason := guard(self._live):
-                self._journal.skipped(self.target.with_live(self._live), reason)
+            result = guard(self._live) or attempt()
+            if isinstance(result, SkipReason):
+                self._journal.skipped(self.target.with_live(self._live), result)
                 self.is_skipped = True
             else:
-                self._record(attempt())
+                self._record(result)
 
         while True:
             try:
@@ -141,7 +142,7 @@ class Writer:
         resource = self._prerequisites.readable(self.target)
         self._live = get(resource, self.target.namespace, self.target.name) if resource else None
 
-    def _apply(self) -> Plan:
+    def _apply(self) -> Plan | SkipReason:
         if self._live and is_terminating(self._live):
             if self._options.patch_only or not (self._options.wait or _is_being_orphaned(self._live)):
                 raise _terminating(self._live, "Run again once it is gone, or set wait=true.")
@@ -150,7 +151,9 @@ class Writer:
             self._wait_until_gone(self._live)
         return self._update(self._live) if self._live else self._create()
 
-    def _create(self) -> Plan:
+    def _create(self) -> Plan | SkipReason:
+        if reason := self.target.policy.reason_not_to_write(None):
+            return reason
         predecessor = self._handover.recall(self.target, self._options) if self._handover else None
         target = self._bound(predecessor)
         if predecessor:
@@ -162,7 +165,7 @@ class Writer:
             self._finish_handover()
         return plan
 
-    def _update(self, live: Manifest) -> Plan:
+    def _update(self, live: Manifest) -> Plan | SkipReason:
         target = self._bound(live)
         if self._planner.is_settled(target, live):
             return self._change_by_sparing(live)
@@ -175,6 +178,8 @@ class Writer:
             plan = as_if_finished(plan)
         if plan is UNCHANGED:
             return self._change_by_sparing(live)
+        if reason := target.policy.reason_not_to_write(live):
+            return reason
         plan = self._amended(target, plan)
         if plan.action == "recreated":
             return self._recreate(target, plan)

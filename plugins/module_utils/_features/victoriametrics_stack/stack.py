@@ -172,7 +172,7 @@ def _checked(parent: KubeObject, run: Run) -> tuple[Scope, Manifest]:
     scope = Scope(parent, run, kind.program)
     spec = checked_spec(scope)
     scope.tls_folder = f"{run.folder_of(parent)}/tls" if run.folder_of else kind.tls_folder
-    scope.denies_files = bool(dig(spec, "arbitraryFSAccessThroughSMs", "deny"))
+    scope.denies_files = dig(spec, "arbitraryFSAccessThroughSMs", "deny")
     return scope, spec
 
 

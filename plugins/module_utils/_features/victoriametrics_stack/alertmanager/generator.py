@@ -8,14 +8,16 @@ from functools import lru_cache
 from ...._base.data import Manifest
 from ...._base.field_tables import each, object_of, rows, then
 from ..core.admission import Candidate, admit
+from ..core.loaded import Loaded, own_holder
 from ..core.references import REFERENCE, read_bytes
 from ..core.results import Configuration, Document, base_name
 from ..core.scope import Scope
-from ..core.selectors import select
+from ..core.selection import select
 from ..languages.queries import matchers_fault
 from .base import Base, read_base
+from .origins import KIND, origins_of, stored_in
 from .routes import MATCHERS
-from .selected_configs import SPEC, candidate_of, namespace_matchers
+from .selected_configs import SPEC, candidate_as_loaded, candidate_of, namespace_matchers
 from .server_tables import SERVER_SECTIONS
 
 KEY = "alertmanager.yaml.gz"
@@ -50,10 +52,11 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     if any(map(matchers_fault, namespace_matchers(spec, "x"))):
         parent.refuse("cannot be the label of a matcher.", "enforcedNamespaceLabel")
     base = read_base(parent, spec)
-    selected_objects = select(parent, spec, "VMAlertmanagerConfig", "config")
+    name = f"{base_name(parent.kube_object, spec)}-config"
+    loaded = Loaded(parent, [KIND], lambda: stored_in(own_holder(parent, "Secret", name), KEY, parent.run.writer), name)
+    selected_objects = select(parent, spec, KIND, "config", loaded)
     if parent.faults:
         return Configuration.of(parent, [], [])
-    name = f"{base_name(parent.kube_object, spec)}-config"
     writer = parent.run.writer
     sections = [
         Document("Secret", name, key, fields[field], writer.text(fields[field]))
@@ -63,9 +66,9 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
 
     @lru_cache(maxsize=1)
     def document(admitted: tuple[Candidate, ...]) -> Document:
-        if selected_objects or "templates" in fields or "tracingConfig" in fields:
+        if candidates or "templates" in fields or "tracingConfig" in fields:
             data = _merged(base, admitted, fields, parent)
-            return Document("Secret", name, KEY, data, writer.text(data), True)
+            return Document("Secret", name, KEY, data, origins_of(admitted) + writer.text(data), True)
         if not base.data:
             return Document("Secret", name, KEY, _DEFAULT, writer.text(_DEFAULT), True)
         if "route" not in base.shape:
@@ -75,6 +78,7 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     candidates = [
         candidate_of(parent.scope_of(selected), spec, base.shape.get("global", {})) for selected in selected_objects
     ]
+    candidates = loaded.completed(candidates, candidate_as_loaded)
     reserved = [
         *(("receivers", each) for each in base.receivers),
         *(("time_intervals", each) for each in base.intervals),
@@ -82,9 +86,11 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     admitted = admit(
         parent,
         candidates,
+        loaded.rank,
         reserved,
         lambda chosen: sum(len(each.content) for each in (document(tuple(chosen)), *sections)),
     )
+    loaded.check_unnamed(len(document(tuple(admitted)).data.get("receivers") or ()))
     base.check_routes(parent, _names(admitted, "receivers"), _names(admitted, "time_intervals"))
     return Configuration.of(parent, [document(tuple(admitted)), *sections], [each.scope for each in candidates])
 

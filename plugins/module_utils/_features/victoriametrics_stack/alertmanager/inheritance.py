@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._base.data import Manifest
+from ...._base.data import Manifest, dig
 from ..core.scope import Scope
 
 # For each kind, its fields that it must have unless one of these global keys is set.
@@ -21,6 +21,7 @@ _NEEDED = {
 # The credentials that a kind inherits, each from this global key or its `_file` twin.
 _CREDENTIALS = {
     "email_configs": {"auth_password": "smtp_auth_password", "auth_secret": "smtp_auth_secret"},
+    "slack_configs": {"api_url": "slack_api_url"},  # It holds a token, which a proxy of one's own would see.
     "opsgenie_configs": {"api_key": "opsgenie_api_key"},
     "victorops_configs": {"api_key": "victorops_api_key"},
     "wechat_configs": {"api_secret": "wechat_api_secret"},
@@ -42,14 +43,18 @@ def _check_config(kind: str, config: Manifest, defaults: Manifest, scope: Scope)
             scope.refuse(f"is required, because the base has no global {keys[0]}.", field)
     if not _names_its_server(kind, config):
         return
-    credentials = {**_CREDENTIALS.get(kind, {}), **({} if kind == "email_configs" else {"http_config": "http_config"})}
+    transport = {"tls_config": "smtp_tls_config"} if kind == "email_configs" else {"http_config": "http_config"}
+    credentials = {**_CREDENTIALS.get(kind, {}), **transport}
     for field, key in credentials.items():
         if field not in config and (defaults.get(key) or defaults.get(f"{key}_file")):
-            report = scope.refuse if scope.denies_files else scope.warn
-            report(f"names its own server and has no {field}, so that server would get the base's global {key}.")
+            what = f"names its own server and has no {field}, so that server would get the base's global {key}"
+            if scope.file_ban:
+                scope.refuse(f"{what}, and {scope.file_ban}")
+            else:
+                scope.warn(f"{what}.")
 
 
 def _names_its_server(kind: str, config: Manifest) -> bool:
     # Pushover's url is a link in the message.
     keys = ("smarthost", "api_url", "webhook_url", "url_file", *(() if kind == "pushover_configs" else ("url",)))
-    return any(key in config for key in keys)
+    return any(key in config for key in keys) or bool(dig(config, "http_config", "proxy_url"))

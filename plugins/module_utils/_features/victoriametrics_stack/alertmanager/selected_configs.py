@@ -6,12 +6,14 @@ from ...._base.data import Manifest
 from ...._base.field_tables import FILLED, each, object_of, rows, with_unique_names
 from ..core.admission import Candidate, UniqueKey
 from ..core.scope import Scope
+from ..core.yaml_text import parse_yaml
 from .inheritance import check_inheritance
 from .intervals import TIME_INTERVAL
 from .receiver_tables import RECEIVERS
 from .routes import INTERVAL_KEYS, MATCHERS, SELECTED_ROUTE, all_routes, check_names
 
-_NAME_IS_TAKEN = "gives a prefixed name that the base or an older VMAlertmanagerConfig already has."
+_NAME_IS_TAKEN = "gives a prefixed name that the base or another VMAlertmanagerConfig already has."
+SECTIONS = ("route", "receivers", "inhibit_rules", "time_intervals")
 
 
 def _check_route(source: Manifest, spec: Manifest, scope: Scope) -> None:
@@ -42,17 +44,38 @@ def candidate_of(scope: Scope, parent_spec: Manifest, defaults: Manifest) -> Can
         return candidate
     prefix = f"{scope.kube_object.namespace}-{scope.kube_object.name}-"
     for key in ("receivers", "time_intervals"):
-        for index, item in enumerate(spec.get(key, ())):
+        for item in spec.get(key, ()):
             item["name"] = prefix + item["name"]
-            candidate.unique_keys.append(UniqueKey((key, item["name"]), _NAME_IS_TAKEN, (key, index, "name")))
     confinement = namespace_matchers(parent_spec, scope.kube_object.namespace)
     for rule in spec.get("inhibit_rules", ()) if confinement else ():
         rule.update({key: rule.get(key, []) + confinement for key in ("source_matchers", "target_matchers")})
     if "route" in spec:
         _finish_route(spec["route"], prefix, confinement, parent_spec)
     candidate.items = spec
-    candidate.write(item for value in spec.values() for item in (value if isinstance(value, list) else [value]))
+    candidate.unique_keys = _unique_keys(spec)
+    candidate.write({section: item} for section in SECTIONS for item in items_of(spec, section))
     return candidate
+
+
+def candidate_as_loaded(scope: Scope, texts: list[str]) -> Candidate:
+    spec: Manifest = {}
+    for entry in parse_yaml("".join(texts)) or ():
+        [(section, item)] = entry.items()
+        spec[section] = item if section == "route" else [*spec.get(section, ()), item]
+    return Candidate(scope, spec, texts, _unique_keys(spec))
+
+
+def items_of(spec: Manifest, section: str) -> list[Manifest]:
+    items = spec.get(section, [])
+    return items if isinstance(items, list) else [items]
+
+
+def _unique_keys(spec: Manifest) -> list[UniqueKey]:
+    return [
+        UniqueKey((key, item.get("name")), _NAME_IS_TAKEN, (key, index, "name"))
+        for key in ("receivers", "time_intervals")
+        for index, item in enumerate(spec.get(key, ()))
+    ]
 
 
 def namespace_matchers(parent_spec: Manifest, namespace: str) -> list[str]:

@@ -6,7 +6,13 @@ failures.py         how one parent fails alone
 kinds.py            the kinds that it reads and writes, and the RBAC that this takes
 source.py           the parents, and what they select and name
 ownership.py        whose a live object is                          (pure)
-data_guard.py       whether a change would leave a database's data behind   (pure)
+running.py          the versions that run now
+databases.py        where a workload keeps its data                 (pure)
+retention.py        the flags by which it deletes some              (pure)
+data_records.py     what claims and workloads say of each other     (pure)
+data_guard.py       what a change would do to that data             (pure)
+stored_data.py      finding the data for the guard, and keeping its records
+overlap.py          writing a child only over the version that was read     (pure)
 targets.py          what the engine is told about each child        (pure)
 additions.py        what others have added to a pod template        (pure)
 desired_objects.py  one parent's children beside the live ones, and the checks before its first write
@@ -19,6 +25,7 @@ waiting.py          all rollouts together, within one time limit
 adoption.py         taking over from the operator
 removal.py          children that are no longer wanted
 blockers.py         those of them that stand in the way, and so go early
+other_kinds.py      the operator's kinds that we do not run
 statuses.py         the status of parents and of what they select
 secret_masking.py   what diffs hide and unpack                      (pure)
 """

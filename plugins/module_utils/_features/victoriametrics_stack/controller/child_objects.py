@@ -17,8 +17,10 @@ from .adoption import without_finalizer
 from .blockers import Blockers
 from .desired_objects import Desired
 from .failures import failing_alone, raise_unless_done
+from .overlap import only_over
 from .ownership import has_finalizer
 from .statuses import now
+from .stored_data import with_first_record
 from .targets import must_be_replaced, tuned
 
 
@@ -45,7 +47,12 @@ class ChildWriter:
         for desired, targets in due.items():
             for target in targets:
                 with failing_alone(results[desired].fail):
-                    sent.append((desired, self._prepared(target, desired)))
+                    prepared = self._prepared(target, desired)
+                    # A workload may have been listed again since its parent was read.
+                    seen = (
+                        desired.targets[target.identity].live if target.identity in desired.workloads else prepared.live
+                    )
+                    sent.append((desired, only_over(seen, prepared)))
         outcomes = self._engine.apply([target for desired, target in sent], keep=True)
         for desired, target in sent:
             results[desired].fail(self._blockers.failure_of(desired))
@@ -102,7 +109,7 @@ def all_but_workloads(desired: Desired, index: Index) -> list[Target]:
         if target.resource == PVCS:
             live = index.get(PVCS, target.namespace, target.name)
             if not (live and is_terminating(live)):
-                targets.append(target.with_live(live))
+                targets.append(with_first_record(target.with_live(live), desired))
         elif identity not in desired.workloads:
             targets.append(target)
     return targets

@@ -5,38 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...._base.data import Manifest, controller_of, describe, dig
-from ...._base.reasons import Reason
+from ...._base.data import Manifest, controller_of, describe
 from ...._cluster.discovery import SECRETS
-from ...._engine import Engine, ObjectPolicy, SkipReason, Target
+from ...._engine import Engine, Target
 from ..core.objects import KubeObject
 from ..core.scope import Run
 from ..stack import children
 from ..workloads.model import Children
-from .ownership import controller_uid
+from .overlap import only_over
 from .source import ClusterSource
 from .targets import OPERATOR_MANAGERS, is_new_to_us
 
-_MOST_RACES = 3
-_OVERTAKEN = SkipReason(Reason.CONFLICT, "Another run wrote it first, and its password is used.", warn=False)
 
-
-class _AsItWasRead(ObjectPolicy):
-    def __init__(self, seen: Manifest | None, wanted: Manifest) -> None:
-        self._passwords = (dig(seen, "data", "password"), dig(wanted, "data", "password"))
-        self._user = controller_uid(wanted)
-
-    def skip_reason(self, live: Manifest) -> SkipReason | None:
-        is_as_read = dig(live, "data", "password") in self._passwords and controller_uid(live) == self._user
-        return None if is_as_read else _OVERTAKEN
+class CredentialsOvertaken(Exception):
+    """Another run has written a user's Secret since this one read it. Nothing but such Secrets is written yet."""
 
 
 def rendered_with_credentials(
-    engine: Engine, source: ClusterSource, run: Run, parents: Sequence[KubeObject]
+    engine: Engine, source: ClusterSource, run: Run, parents: Sequence[KubeObject], may_start_over: bool
 ) -> list[Children]:
-    """A Secret that another run wrote meanwhile is read, and one that cannot be written breaks its user alone."""
+    """A Secret that cannot be written breaks its user alone."""
     done: set[str] = set()
-    races = 0
     while True:
         rendered = children(run, parents)
         secrets = {describe(each): each for one in rendered for each in one.configuration.credential_secrets}
@@ -46,20 +35,21 @@ def rendered_with_credentials(
         done.update(describe(each.target.manifest) for each in outcomes if not (each.error or each.skip_reason))
         if not lost:
             return rendered
-        races += 1
+        if may_start_over and any(each.skip_reason for each in lost):
+            raise CredentialsOvertaken
         refused = dict(run.refused)
         for outcome in lost:
             secret = outcome.target.manifest
-            if outcome.skip_reason and races < _MOST_RACES:
-                source.read_again(secret)
-            elif user := source.get("VMUser", secret["metadata"]["namespace"], (controller_of(secret) or {})["name"]):
+            if user := source.get("VMUser", secret["metadata"]["namespace"], (controller_of(secret) or {})["name"]):
                 refused[user] = f"would have the {describe(secret)}, which could not be written."
         run = replace(run, refused=refused, values={})
 
 
 def _target(secret: Manifest, source: ClusterSource) -> Target:
-    found = source.get("Secret", secret["metadata"]["namespace"], secret["metadata"]["name"])
+    namespace, name = secret["metadata"]["namespace"], secret["metadata"]["name"]
+    found = source.get("Secret", namespace, name)
     live = found.manifest if found else None
     # A token replaces a password, also one that the operator wrote.
     overrides = {"adopt_managers": OPERATOR_MANAGERS} if live and is_new_to_us(live) else {}
-    return Target(SECRETS, secret, live, _AsItWasRead(live, secret), overrides=overrides)
+    seen = None if live and source.is_newer_than_lists(SECRETS, live) else live
+    return only_over(seen, Target(SECRETS, secret, live, overrides=overrides))

@@ -8,8 +8,10 @@ from contextlib import contextmanager
 from ...._base.data import describe
 from ...._base.errors import SteadyStateError
 from ...._base.masking import scrubbed
+from ...._base.reasons import Reason
 from ...._cluster.errors import is_connection_failure
 from ...._engine import Outcome
+from ..core.results import Configuration
 
 
 @contextmanager
@@ -30,3 +32,10 @@ def raise_unless_done(outcome: Outcome) -> None:
         raise SteadyStateError(f"{describe(child)}: {scrubbed(str(error), child, outcome.live)}", error.reason)
     if skipped := outcome.skip_reason:
         raise SteadyStateError(f"{describe(child)}: {skipped.msg}", skipped.reason)
+
+
+def raise_if_it_has_problems(configuration: Configuration) -> None:
+    if problems := configuration.problems:
+        # A problem with no field is a read that failed.
+        reason = Reason.NOT_TRUSTED if configuration.lacks_trust else Reason.BAD_INPUT if problems[0].field else None
+        raise SteadyStateError(" ".join(problem.msg for problem in problems), reason)

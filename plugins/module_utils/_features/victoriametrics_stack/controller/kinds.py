@@ -12,6 +12,7 @@ from ..stack import PARENTS, SELECTED_KINDS
 FIELD_MANAGER = "steadystate-victoriametrics-stack"
 CHILD_LABEL = "managed-by=vm-operator"  # every child has it, and so have the pods and their claims
 RETIRED_KIND = "VLogs"
+_ONLY_AT_V1 = ("VLSingle", "VLAgent", "VLCluster", "VTSingle", "VTCluster", "VMAnomaly")
 RBAC_GROUP = "rbac.authorization.k8s.io"
 STATEFUL_SETS = Resource("apps/v1", "StatefulSet", "statefulsets", namespaced=True, has_status=True)
 WORKLOAD_KINDS = ("Deployment", "StatefulSet", "DaemonSet")
@@ -30,7 +31,7 @@ OUTPUT_KINDS = [(api_version, kind) for api_version, names in _OUTPUTS.items() f
 
 
 def api_version_of(kind: str) -> str:
-    return f"{GROUP}/v1" if kind == "VLSingle" else f"{GROUP}/v1beta1"
+    return f"{GROUP}/v1" if kind in _ONLY_AT_V1 else f"{GROUP}/v1beta1"
 
 
 def selected_kinds(parent_kinds: Collection[str]) -> list[str]:
@@ -45,6 +46,12 @@ _GRANTED = "It grants these to the programs, and so must hold them."
 _TRUSTED = "Only with trusted_namespaces and no list of namespaces."
 PERMISSIONS = [
     Permission(GROUP, [*_PARENTS, "vlogs", *_SELECTED], _READ),
+    Permission(
+        GROUP,
+        ["vlagents", "vlclusters", "vtsingles", "vtclusters", "vmanomalies", "vmanomalyconfigs", "vmdistributed"],
+        _READ,
+        note="Optional. With it, a run names the objects that nothing runs, and a VMUser can name them.",
+    ),
     Permission(GROUP, [f"{name}/status" for name in (*_PARENTS, *_SELECTED)], ["patch"]),
     Permission(GROUP, [*_PARENTS, *_SELECTED], ["patch"], note="Only with adopt, to remove the operator's finalizer."),
     Permission(
@@ -60,6 +67,7 @@ PERMISSIONS = [
     Permission("", ["pods/eviction"], ["create"]),
     Permission("apps", ["deployments", "statefulsets", "daemonsets"], [*_WRITE, "watch"]),
     Permission("apps", ["statefulsets/status"], ["patch"]),
+    Permission("", ["namespaces"], ["get"], note="Optional. A namespace selector with labels needs it."),
     Permission("", ["events"], ["list"], note="Optional. With it, a status says why a workload gets no pods."),
     Permission(RBAC_GROUP, ["roles", "rolebindings"], _WRITE),
     Permission("policy", ["poddisruptionbudgets"], _WRITE),

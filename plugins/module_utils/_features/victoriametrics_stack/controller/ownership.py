@@ -13,8 +13,8 @@ from .kinds import CHILD_LABEL
 FINALIZER = "apps.victoriametrics.com/finalizer"
 # A parent cannot own what is outside its namespace, so these name it instead.
 PARENT_LABELS = ("steadystate.k8s/parent-kind", "steadystate.k8s/parent-namespace", "steadystate.k8s/parent-name")
-_NAME, _INSTANCE = "app.kubernetes.io/name", "app.kubernetes.io/instance"
-_SELECTOR_LABELS = (_NAME, _INSTANCE, "app.kubernetes.io/component", "managed-by")
+NAME, INSTANCE = "app.kubernetes.io/name", "app.kubernetes.io/instance"
+_SELECTOR_LABELS = (NAME, INSTANCE, "app.kubernetes.io/component", "managed-by")
 NOT_OURS = SkipReason(
     Reason.NOT_OURS, "Its name is taken by an object that the parent does not control. Rename either.", warn=False
 )
@@ -61,12 +61,14 @@ def is_child(live: Manifest, parent: KubeObject) -> bool:
     if mark := marked_parent(live):
         return mark == ParentName.of(parent)
     labels = labels_of(live)
-    has_labels = (labels.get(_NAME), labels.get(_INSTANCE)) == (parent.kind.lower(), parent.name)
+    has_labels = (labels.get(NAME), labels.get(INSTANCE)) == (parent.kind.lower(), parent.name)
     return has_labels and str(live["metadata"]["name"]).startswith(f"monitoring:{parent.namespace}:")
 
 
-def may_write(wanted: Manifest, live: Manifest, parent: KubeObject) -> bool:
-    if live["kind"] == "PersistentVolumeClaim" and not controller_of(live):
+def may_write(wanted: Manifest, live: Manifest, parent: KubeObject, adopt: bool) -> bool:
+    """With `adopt`, that includes what an earlier parent of this name has orphaned."""
+    is_orphan = adopt and not owner_references_of(live) and not is_outside(live, parent)
+    if is_orphan or (live["kind"] == "PersistentVolumeClaim" and not controller_of(live)):
         return all(labels_of(live).get(label) == labels_of(wanted).get(label) for label in _SELECTOR_LABELS)
     return is_child(live, parent)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ...._base.data import Manifest
 from ...._base.errors import SteadyStateError
 from ...._cluster.discovery import Resource
+from ...._controller.index import Index
 from ...._engine import Identity, Outcome
 from ..core.objects import KubeObject
 from ..stack import is_active
@@ -24,6 +25,9 @@ class ParentState:
     desired: Desired | None = None  # None if it is paused, or has failed before it was rendered
     applied: dict[Identity, Outcome] = field(default_factory=dict)  # its children but the workloads
     progress: Progress = field(default_factory=Progress)
+    refusal: SteadyStateError | None = None  # It fails by this once it has got its configuration.
+    notes: list[str] = field(default_factory=list)  # for its status
+    index: Index | None = None  # the latest look at its children, once it has passed the guard
 
     def fail(self, error: SteadyStateError | None) -> None:
         """The first failure counts."""
@@ -42,7 +46,7 @@ class ParentState:
         if self.failure:
             return str(self.failure)
         sentences = [f"{self.progress.waits_for}."] if self.progress.waits_for else []
-        return " ".join([*sentences, *self.progress.pvcs.notes])
+        return " ".join([*sentences, *self.progress.pvcs.notes, *self.notes])
 
 
 def active(states: list[ParentState]) -> dict[ParentState, Desired]:

@@ -64,7 +64,7 @@ def is_short_of_pods(live: Manifest) -> bool:
 
 def trouble_among(live: Manifest, pods: Sequence[Manifest]) -> Unready | None:
     """Name the first pod that is not ready. One that cannot run is a failure, unless it is about to be replaced."""
-    unready = [pod for pod in pods if not _is_ready(pod) and not is_terminating(pod)]
+    unready = [pod for pod in pods if not is_ready(pod) and not is_terminating(pod)]
     for pod in unready:
         if _is_current(pod, live) and (why := _why_it_cannot_run(pod)):
             return Unready(f"{describe(pod)} is not ready: {why}", is_failure=True)
@@ -91,11 +91,11 @@ def next_to_replace(live: Manifest, pods: Sequence[Manifest], allowed: int | str
     """Return the pods of a StatefulSet that may go now."""
     missing = replicas_of(live) - len(pods)
     outdated = [pod for pod in outdated_among(live, pods) if not is_terminating(pod)]
-    broken = [pod for pod in outdated if not _is_ready(pod)]
+    broken = [pod for pod in outdated if not is_ready(pod)]
     if missing:
         # Under OrderedReady a missing pod is created only once the broken one before it is mended.
         return broken if live["spec"].get("podManagementPolicy") == "OrderedReady" else []
-    serving = sorted((pod for pod in outdated if _is_ready(pod)), key=lambda pod: is_available(pod, live, now))
+    serving = sorted((pod for pod in outdated if is_ready(pod)), key=lambda pod: is_available(pod, live, now))
     # An outdated pod that has not been ready for long goes first. It still serves, so it uses up the allowance.
     down = sum(not is_available(pod, live, now) and pod not in serving for pod in pods)
     return broken + serving[: max(allowance(allowed, replicas_of(live)) - down, 0)]
@@ -107,7 +107,7 @@ def allowance(allowed: int | str, replicas: int) -> int:
 
 
 def is_available(pod: Manifest, workload: Manifest, now: datetime) -> bool:
-    if not _is_ready(pod) or is_terminating(pod):
+    if not is_ready(pod) or is_terminating(pod):
         return False
     since = condition_of(pod, "Ready").get("lastTransitionTime")
     least = timedelta(seconds=workload["spec"].get("minReadySeconds", 0))
@@ -164,7 +164,7 @@ def _why_it_cannot_run(pod: Manifest) -> str | None:
     return None
 
 
-def _is_ready(pod: Manifest) -> bool:
+def is_ready(pod: Manifest) -> bool:
     return dig(pod, "status", "phase") == "Running" and condition_of(pod, "Ready").get("status") == "True"
 
 

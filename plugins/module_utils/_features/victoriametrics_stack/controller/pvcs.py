@@ -10,11 +10,12 @@ from ...._base.data import Manifest, annotations_of, describe, dig, is_terminati
 from ...._cluster.discovery import PVCS
 from ...._controller.context import Context
 from ...._controller.index import Index
-from ...._controller.volumes import PvcWriter, is_bound, is_less, request_of
+from ...._controller.volumes import PvcWriter, can_request, capacity_of, is_bound, is_less, request_of
 from ...._engine import Options
 from .desired_objects import Desired
 from .failures import raise_unless_done
 from .kinds import FIELD_MANAGER
+from .overlap import is_overtaken
 from .progress import replicas_of
 
 _EXPANSION = "operator.victoriametrics.com/pvc-allow-volume-expansion"
@@ -35,7 +36,7 @@ class Pvcs:
     context: Context
 
     def __post_init__(self) -> None:
-        self._writer = PvcWriter(self.context.cluster, Options(FIELD_MANAGER, self.context.dry_run))
+        self._writer = PvcWriter(self.context.cluster, Options(FIELD_MANAGER, self.context.dry_run), may_retry=False)
 
     def bring_up_to_date(self, desired: Desired, index: Index) -> Growth:
         growth = Growth()
@@ -51,7 +52,7 @@ class Pvcs:
         is_left_to_others = {**annotations_of(listed), **annotations_of(wanted)}.get(_EXPANSION) == "false"
         size, present = None if is_left_to_others else request_of(wanted), request_of(listed)
         outcome, refusal = self._writer.grow(listed, size, lambda live: _missing_metadata(wanted, live))
-        if outcome.is_written or outcome.error:
+        if outcome.is_written or (outcome.error and not is_overtaken(outcome.error)):
             self.context.report.record(outcome)
         raise_unless_done(outcome)
         index.take(outcome)
@@ -59,10 +60,13 @@ class Pvcs:
         name = describe(listed)
         notes = []
         if refusal:
+            verb = "grow" if is_less(present, size) else "shrink"
             why = str(refusal).rpartition("is forbidden: ")[2].rstrip(".")
-            notes.append(f"{name} stays at {present}, and cannot grow to {size}: {why}.")
-        elif size and is_less(size, present):
-            notes.append(f"{name} stays at {present}, since a claim cannot shrink to {size}.")
+            notes.append(f"{name} stays at {present}, and cannot {verb} to {size}: {why}.")
+        elif size and is_less(size, present) and not can_request(listed, size):
+            is_growing = is_bound(listed) and is_less(capacity_of(listed), present)
+            way_back = f" Its request can fall to any size above {capacity_of(listed)}." if is_growing else ""
+            notes.append(f"{name} stays at {present}, since a claim cannot shrink to {size}.{way_back}")
         growing = ""
         is_predicted = self.context.dry_run and outcome.is_written
         if is_less(present, size) and not is_bound(listed):
@@ -106,5 +110,5 @@ def _missing_metadata(wanted: Manifest, live: Manifest) -> Manifest:
 
 
 def _has_yet_to_grow(live: Manifest, size: Any) -> bool:
-    capacity = dig(live, "status", "capacity", "storage")
+    capacity = capacity_of(live)
     return is_less(0, capacity) and is_less(capacity, request_of(live)) and is_less(capacity, size)

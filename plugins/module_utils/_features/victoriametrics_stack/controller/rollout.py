@@ -76,6 +76,7 @@ class Rollout:
         self._is_written = False  # of the first of them
         self._replaced: set[str] = set()  # the uids of pods
         self.progress = replace(start, is_applied=not stages)
+        self.index: Index | None = None  # its latest look at the cluster
 
     @property
     def is_active(self) -> bool:
@@ -118,6 +119,7 @@ class Rollout:
 
     def advance(self, index: Index) -> bool:
         """Do what can be done for the stage that is written, and return whether the next one is due."""
+        self.index = index
         states = [self._step(target, index) for target in (self._stages[0] if self._stages else ())]
         unready = min(filter(None, states), key=lambda state: not state.is_failure, default=None)
         self.progress = replace(self.progress, unready=unready, is_applied=len(self._stages) <= 1)
@@ -185,7 +187,7 @@ class Rollout:
         outdated = progress.outdated_among(live, pods)
         is_predicted = self._dry_run and self._tools.may_wait
         for pod in outdated if is_predicted else progress.next_to_replace(live, pods, allowed, now):
-            error = self._evict(pod, allowed != "100%", index)
+            error = self._evict(pod, allowed != "100%" and progress.is_ready(pod), index)
             if error is None:
                 continue
             if isinstance(error, ApiError) and error.is_refused_by_budget:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
 from typing import Any
 
+from ...._base.consent import raise_unless_confirmed
 from ...._base.data import is_terminating, plain
 from ...._base.errors import InputError, SteadyStateError
 from ...._base.parallel import in_parallel
@@ -18,15 +20,19 @@ from ...._controller.context import Context
 from ...._controller.controller import Arguments, Controller
 from ...._controller.index import Index
 from ...._engine import Engine, Identity, Options, shortened
+from ..core.results import Configuration
 from ..core.scope import Run
 from ..core.settings import Settings
 from ..stack import PARENTS, all_problems, is_active
-from . import adoption, desired_objects, removal, waiting
+from . import adoption, desired_objects, removal, stored_data, waiting
 from .blockers import Blockers
 from .child_objects import ChildWriter, all_but_workloads
-from .credentials import rendered_with_credentials
-from .failures import failing_alone
-from .kinds import FIELD_MANAGER, OUTPUT_KINDS, PERMISSIONS, RETIRED_KIND, api_version_of, selected_kinds
+from .credentials import CredentialsOvertaken, rendered_with_credentials
+from .desired_objects import Desired
+from .failures import failing_alone, raise_if_it_has_problems
+from .kinds import FIELD_MANAGER, OUTPUT_KINDS, PERMISSIONS, api_version_of, selected_kinds
+from .other_kinds import report_other_kinds
+from .overlap import MOST_PASSES, is_overtaken
 from .ownership import FINALIZER, has_finalizer
 from .parent_state import ParentState, active
 from .pvcs import Pvcs
@@ -62,15 +68,47 @@ def parse(arguments: Arguments) -> StackSettings:
 
 
 def run(context: Context, settings: StackSettings) -> dict[str, Any]:
+    """A parent that meets a conflict is read and rendered again, in another pass."""
     context.report.add_masking(MASKING)
-    return _StackRun(context, settings).run()
+    kinds = settings.kinds
+    if not any(context.cluster.discovery.find(api_version_of(kind), kind) for kind in kinds):
+        raise KindNotServed(api_version_of(kinds[0]), kinds[0])
+    found = _Findings(seconds_left=0 if context.run_again else settings.wait_timeout)
+    for passes_left in reversed(range(MOST_PASSES)):
+        with suppress(CredentialsOvertaken):
+            _Pass(context, settings, found, is_last=not passes_left).run()
+            if not found.overtaken:
+                break
+    if "VLSingle" in kinds:
+        report_other_kinds(context, settings.adopt)
+    problems = plain([problem._asdict() for problem in all_problems(found.configurations.values())])
+    return {"parents": list(found.rows.values()), "problems": problems, "restarts": sorted(found.restarts)}
 
 
-class _StackRun:
+@dataclass
+class _Findings:
+    """What the passes of a run add up to. The keys name the parents."""
+
+    seconds_left: float
+    overtaken: set[str] | None = None  # the parents of the next pass; at first, all
+    rows: dict[str, dict[str, str]] = field(default_factory=dict)
+    configurations: dict[str, Configuration] = field(default_factory=dict)
+    restarts: set[str] = field(default_factory=set)
+    said: set[object] = field(default_factory=set)
+
+    def is_news(self, what: object) -> bool:
+        is_new = what not in self.said
+        self.said.add(what)
+        return is_new
+
+
+class _Pass:
     """Calls the steps in their order, and keeps what they find in each parent's state."""
 
-    def __init__(self, context: Context, settings: StackSettings) -> None:
+    def __init__(self, context: Context, settings: StackSettings, found: _Findings, is_last: bool) -> None:
         self._context = context
+        self._found = found
+        self._is_last = is_last
         self._report = context.report
         self._settings = settings
         self._options = Options(
@@ -87,14 +125,11 @@ class _StackRun:
         self._statuses = Statuses(context, self._source, settings.kinds)
         self._pvcs = Pvcs(context)
 
-    def run(self) -> dict[str, Any]:
-        kinds = self._settings.kinds
-        if not any(map(self._source.resource_of, kinds)):
-            raise KindNotServed(api_version_of(kinds[0]), kinds[0])
-        # Children are listed before parents. Otherwise the child of a newer parent would look unwanted.
+    def run(self) -> None:
+        # Children are listed before all that they are made of. Otherwise a newer run's work would look outdated.
         live_children = self._list_children()
         states = self._list_parents()
-        problems = self._render(states, live_children)
+        self._render(states, live_children)
         self._check(states)
 
         blockers = Blockers(self._context, self._options, list(active(states).values()), self._settings.adopt)
@@ -103,39 +138,51 @@ class _StackRun:
         self._roll_out(states, writer, blockers)
         self._finish(states, blockers, live_children)
 
-        parents = in_parallel(self._conclude, states)
-        restarts = sorted(name for state in states for name in state.progress.restarts)
-        return {"parents": parents, "problems": problems, "restarts": restarts}
+        self._record_data(states)
+
+        due_again = in_parallel(self._conclude, states)
+        self._found.overtaken = {str(state.parent) for state, is_due in zip(states, due_again) if is_due}
+        self._found.restarts.update(name for state in states for name in state.progress.restarts)
+        for state in states:
+            row = {"kind": state.parent.kind, "namespace": state.parent.namespace, "name": state.parent.name}
+            self._found.rows[str(state.parent)] = {
+                **row,
+                "status": state.update_status,
+                "reason": self._reason_of(state),
+            }
 
     def _report_unlisted(self, resource: Resource, scope: str | None, error: ApiError) -> None:
         """Pods and Namespaces are listed for one parent or selected object, and the failure is then that one's."""
         is_needed = resource.namespaced or self._settings.rendering.trusted_namespaces
-        if resource.kind not in ("Pod", "Namespace") and (is_needed or error.code != 403):
+        is_reported = resource.kind not in ("Pod", "Namespace") and (is_needed or error.code != 403)
+        if is_reported and self._found.is_news((resource, scope)):
             self._context.report_unlisted(resource, scope, error)
 
     def _list_children(self) -> LiveChildren:
         served = filter(None, (self._context.cluster.discovery.find(*kind) for kind in OUTPUT_KINDS))
         outputs = [each for each in served if each.namespaced or not self._context.namespaces]
-        in_parallel(self._source.listed, selected_kinds(self._settings.kinds))
-        in_parallel(self._index.listing, outputs)
+        selected = selected_kinds(self._settings.kinds)
+        in_parallel(self._index.listing, [each for each in outputs if each.kind not in selected])
+        in_parallel(self._index.listing, [each for each in outputs if each.kind in selected])
+        in_parallel(self._source.listed, selected)
         return LiveChildren(self._index, outputs)
 
     def _list_parents(self) -> list[ParentState]:
         """Return one for each parent that is ours to work on, and say why the others are not."""
         report, source, kinds = self._report, self._source, self._settings.kinds
-        retired = [RETIRED_KIND] if "VLSingle" in kinds else []
-        in_parallel(source.listed, [*kinds, *retired])
-        for each in (listed for kind in retired for listed in source.listed(kind)):
-            report.skipped(each.manifest, Reason.RETIRED, "This kind is retired, and is left alone. Use a VLSingle.")
+        in_parallel(source.listed, kinds)
         states = []
         for parent in (each for kind in kinds for each in source.listed(kind)):
             live = parent.manifest
+            if self._found.overtaken is not None and str(parent) not in self._found.overtaken:
+                continue
             if is_terminating(live):
                 if has_finalizer(live):
                     report.warn(f"It is being deleted, and waits for the operator to remove {FINALIZER}.", live)
             elif has_finalizer(live) and not self._settings.adopt:
                 msg = "The VictoriaMetrics operator manages it. To take it over, stop the operator and set adopt=true."
-                report.skipped(live, Reason.NOT_OURS, msg)
+                if self._found.is_news(str(parent)):
+                    report.skipped(live, Reason.NOT_OURS, msg)
             else:
                 selected = PARENTS[parent.kind].selects if is_active(parent) else ()
                 failure = next(filter(None, (source.failure_in(kind, parent.namespace) for kind in selected)), None)
@@ -143,21 +190,20 @@ class _StackRun:
                 states.append(ParentState(parent, resource, live, failure))
         return states
 
-    def _render(self, states: list[ParentState], live_children: LiveChildren) -> Any:
-        """Return the rows of `problems`."""
+    def _render(self, states: list[ParentState], live_children: LiveChildren) -> None:
         chosen = [state for state in states if not state.failure and is_active(state.parent)]
         rules = Run(self._source, self._settings.rendering, self._report.warn, platform=self._source.platform)
-        rendered = rendered_with_credentials(self._engine, self._source, rules, [state.parent for state in chosen])
+        parents = [state.parent for state in chosen]
+        rendered = rendered_with_credentials(self._engine, self._source, rules, parents, not self._is_last)
         for state, children in zip(chosen, rendered):
+            self._found.configurations[str(state.parent)] = children.configuration
             with failing_alone(state.fail):
-                if problems := children.configuration.problems:
-                    # A problem with no field is a read that failed.
-                    reason = InputError.reason if problems[0].field else None
-                    raise SteadyStateError(" ".join(problem.msg for problem in problems), reason)
+                raise_if_it_has_problems(children.configuration)
                 state.extra_status = children.status
                 live = live_children.of(state.parent)
-                state.desired = desired_objects.desired_of(children, live, self._context.cluster, self._index)
-        return plain([problem._asdict() for problem in all_problems(each.configuration for each in rendered)])
+                cluster, adopt = self._context.cluster, self._settings.adopt
+                state.desired = desired_objects.desired_of(children, live, cluster, self._index, adopt)
+                state.notes = [*stored_data.notes_of(state.desired), *children.configuration.notes]
 
     def _check(self, states: list[ParentState]) -> None:
         """Of two parents that want one free name, the older gets it."""
@@ -169,6 +215,14 @@ class _StackRun:
                 state.desired = desired_objects.with_unlisted(desired, read)
                 desired_objects.check(state.desired, taken)
                 taken.update(desired.targets)
+                self._guard(state, state.desired)
+
+    def _guard(self, state: ParentState, desired: Desired) -> None:
+        losses = [*stored_data.losses_of(desired, self._index), *desired.configuration.losses]
+        try:
+            raise_unless_confirmed(state.parent.manifest, losses)
+        except SteadyStateError as refusal:
+            state.refusal, state.desired = refusal, desired_objects.configuration_alone(desired)
 
     def _configure(self, states: list[ParentState], writer: ChildWriter) -> None:
         """Write all but the workloads, for every parent, before any is waited for."""
@@ -195,7 +249,7 @@ class _StackRun:
     def _roll_out(self, states: list[ParentState], writer: ChildWriter, blockers: Blockers) -> None:
         """The selected objects get their status before the wait, which may take minutes."""
         context = self._context
-        seconds = 0 if context.run_again else self._settings.wait_timeout
+        seconds = self._found.seconds_left
         deadline = time.monotonic() + seconds
         unreported = Engine(context.cluster, self._options)
         tools = Tools(context, unreported, self._statuses.writer, blockers, self._pvcs, may_wait=seconds > 0)
@@ -216,8 +270,9 @@ class _StackRun:
         if not context.dry_run:
             waiting.wait(context, rollouts, writer, self._queries, deadline, announce)
         waiting.conclude(context, rollouts)
+        self._found.seconds_left = max(deadline - time.monotonic(), 0)
         for rollout, state in state_of.items():
-            state.progress = rollout.progress
+            state.progress, state.index = rollout.progress, rollout.index
             state.fail(rollout.progress.failure)
 
     def _finish(self, states: list[ParentState], blockers: Blockers, live_children: LiveChildren) -> None:
@@ -225,7 +280,7 @@ class _StackRun:
         taking_over = adoption.Adoption(self._engine, self._source, self._index, self._context.dry_run)
         unwanted = {}
         for state, desired in active(states).items():
-            if not state.progress.is_applied:
+            if state.refusal or not state.progress.is_applied:
                 continue
             with failing_alone(state.fail):
                 former = blockers.remaining(desired)
@@ -242,6 +297,13 @@ class _StackRun:
             with failing_alone(state.fail):
                 removal.raise_first_failure(targets, failed)
 
+    def _record_data(self, states: list[ParentState]) -> None:
+        recorder = stored_data.Recorder(self._context)
+        for state in states:
+            if state.desired and state.index and not (state.refusal or state.progress.is_outdated):
+                with failing_alone(state.fail):
+                    recorder.record(state.desired, state.index)
+
     def _write_status(self, state: ParentState) -> None:
         generation = state.parent.metadata.get("generation", 0)
         state.live = self._statuses.write_parent(
@@ -251,14 +313,20 @@ class _StackRun:
     def _reason_of(self, state: ParentState) -> str:
         return shortened(self._report.masked_text(state.reason), _LONGEST_REASON)
 
-    def _conclude(self, state: ParentState) -> dict[str, str]:
-        """Write the parent's last status, report its outcome, and return its row of `parents`."""
+    def _conclude(self, state: ParentState) -> bool:
+        """Write the parent's last status and report its outcome, or else return that it is due again."""
         report, parent, progress = self._report, state.parent, state.progress
+        may_start_over = not self._is_last and not progress.is_outdated
+        if may_start_over and is_overtaken(state.failure):
+            return True
+        state.failure = state.refusal or state.failure
         if progress.is_outdated:
             report.warn("It changed while this run waited for it. The next run goes on.", parent.manifest)
         else:
             with failing_alone(state.fail):
                 self._write_status(state)
+        if may_start_over and state.live["metadata"].get("generation") != parent.metadata.get("generation"):
+            return True
         self._statuses.report_change(parent.manifest, state.live)
         for note in progress.pvcs.notes:
             report.warn(note, parent.manifest)
@@ -268,8 +336,7 @@ class _StackRun:
             self._context.run_again()
         elif progress.waits_for and not progress.is_outdated:
             report.warn(f"It is still expanding, and the next run goes on: {progress.waits_for}.", parent.manifest)
-        row = {"kind": parent.kind, "namespace": parent.namespace, "name": parent.name}
-        return {**row, "status": state.update_status, "reason": self._reason_of(state)}
+        return False
 
 
 CONTROLLER = Controller(parse, run, PERMISSIONS)

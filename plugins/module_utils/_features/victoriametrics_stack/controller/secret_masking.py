@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import base64
+import re
 import zlib
 
-from ...._base.data import Manifest, dig, plain
-from ...._base.masking import Masking, masked_flag, without_credentials
+from ...._base.data import Manifest, annotations_of, dig, group_of, plain, with_annotations
+from ...._base.masking import MASK, Masking, masked_flag, without_credentials
+from ..core.marks import masked
+from ..core.objects import GROUP
+from .ownership import has_child_label
 
 _MOST_BYTES = 64 * 2**20
+_CREDENTIAL_VARIABLE = re.compile(r"(?i)pass|secret|token|key|credential|license|auth|headers")
 
 
 def unpacked(encoded: str) -> bytes | None:
@@ -23,6 +28,8 @@ def unpacked(encoded: str) -> bytes | None:
 
 def _for_diff(manifest: Manifest, other: Manifest | None, side: str) -> Manifest:
     """Show rule files as text, and hide flags while each is still one value. In a diff it may fill several lines."""
+    if group_of(manifest) == GROUP:
+        return _without_users_text(manifest)
     if dig(manifest, "spec", "template", "spec", "containers"):
         return _with_masked_flags(manifest)
     if manifest.get("kind") != "ConfigMap" or not manifest.get("binaryData"):
@@ -38,6 +45,20 @@ def _with_masked_flags(workload: Manifest) -> Manifest:
     for container in (*pod["containers"], *pod.get("initContainers", ())):
         if "args" in container:
             container["args"] = [masked_flag(flag) for flag in container["args"]]
+        for variable in container.get("env", ()):
+            if variable.get("value") and _CREDENTIAL_VARIABLE.search(variable["name"]):
+                variable["value"] = MASK
+    return shown
+
+
+def _without_users_text(manifest: Manifest) -> Manifest:
+    """A credential may stand anywhere in a user's spec, and in the copies that kubectl and the operator keep of it."""
+    copies = {key: MASK for key in annotations_of(manifest) if "last-applied" in key}
+    shown = dict(with_annotations(manifest, copies) if copies else manifest)
+    if "spec" in shown:
+        shown["spec"] = masked(shown["spec"]) if has_child_label(manifest) else MASK
+    if dig(shown, "status", "lastAppliedSpec") is not None:
+        shown["status"] = {**shown["status"], "lastAppliedSpec": MASK}
     return shown
 
 

@@ -21,6 +21,7 @@ from ..stack import PARENTS
 from .kinds import CHILD_LABEL, OUTPUT_KINDS, RETIRED_KIND, STATEFUL_SETS, api_version_of, selected_kinds
 from .ownership import has_child_label
 from .progress import orphans_of, replicas_among
+from .running import RunningContainers
 
 _REFERENCED = {"Secret": discovery.SECRETS, "ConfigMap": discovery.CONFIG_MAPS}
 _MOST_GETS = 8  # past this many names, one list of the kind is cheaper
@@ -59,6 +60,8 @@ class ClusterSource:
         self._index = index
         self._kinds: dict[str, _Kind] = {}
         self._referenced: dict[tuple[str, str, str], KubeObject | None] = {}
+        self._namespaces: dict[str, Manifest | ApiError | None] = {}
+        self._running = RunningContainers(context.cluster, index)
         self._gets: Counter[str] = Counter()
         self._whole_scopes: set[tuple[str, str | None]] = set()
 
@@ -78,18 +81,19 @@ class ClusterSource:
         return is_served and not self.failure_in(kind, namespace)
 
     def of_kind(self, kind: str) -> Sequence[KubeObject]:
-        """A forbidden namespace is left out. After any other failure a parent must not go on with a part."""
-        for scope, error in self._kind(kind).failures.items():
-            if scope is None or error.code != 403:
-                raise SteadyStateError(f"The objects of the kind {kind} could not be listed: {error}", error.reason)
+        if error := self._kind(kind).failures.get(None):
+            raise SteadyStateError(f"The objects of the kind {kind} could not be listed: {error}", error.reason)
         return self.listed(kind)
+
+    def unread(self, kind: str) -> Collection[str]:
+        return [scope for scope in self._kind(kind).failures if scope]
 
     def get(self, kind: str, namespace: str, name: str) -> KubeObject | None:
         try:
             if kind in _REFERENCED:
                 return self._get_referenced(kind, namespace, name)
             if kind == "Namespace":
-                return self._namespaces.get(name)
+                return self._namespace(name)
             if kind == "StatefulSet":
                 return self._stateful_set(namespace, name)
             if error := self.failure_in(kind, namespace):
@@ -98,10 +102,12 @@ class ClusterSource:
             raise (Forbidden(str(error), error.reason) if error.code == 403 else error) from None
         return self._kind(kind).by_key.get(f"{namespace}/{name}")
 
-    def read_again(self, secret: Manifest) -> None:
-        namespace, name = secret["metadata"]["namespace"], secret["metadata"]["name"]
-        live = self._context.cluster.get_current(discovery.SECRETS, namespace, name)
-        self._referenced["Secret", namespace, name] = KubeObject(live) if live else None
+    def is_newer_than_lists(self, resource: discovery.Resource, child: Manifest) -> bool:
+        """Whether a child that was read by its name would have been listed, had it been there at the run's start."""
+        with suppress(ApiError):
+            namespace, name = child["metadata"]["namespace"], child["metadata"]["name"]
+            return has_child_label(child) and not self._index.get(resource, namespace, name)
+        return False
 
     @property
     def platform(self) -> Platform:
@@ -109,6 +115,7 @@ class ClusterSource:
             serves=lambda api_version, kind: self._context.cluster.discovery.find(api_version, kind) is not None,
             has_sleep_action=lambda: self._version >= (1, 30),
             own_account=lambda: self._own_account,
+            running=self._running.of,
             token_account=self._token_account,
         )
 
@@ -164,9 +171,25 @@ class ClusterSource:
         is_token = secret and secret.manifest.get("type") == _TOKEN_TYPE
         return secret.annotations.get("kubernetes.io/service-account.name") if secret and is_token else None
 
-    @cached_property
-    def _namespaces(self) -> dict[str, KubeObject]:
-        return {name: KubeObject(live) for name, live in self._index.in_namespace(discovery.NAMESPACES, None).items()}
+    def _namespace(self, name: str) -> KubeObject | None:
+        """A Role in a namespace can allow a get of it, where none can allow a list."""
+        if name not in self._namespaces:
+            try:
+                self._namespaces[name] = self._index.get(discovery.NAMESPACES, None, name)
+            except ApiError as error:
+                if error.code != 403:
+                    raise
+                self._namespaces[name] = self._get_namespace(name)
+        found = self._namespaces[name]
+        if isinstance(found, ApiError):
+            raise found
+        return KubeObject(found) if found else None
+
+    def _get_namespace(self, name: str) -> Manifest | ApiError | None:
+        try:
+            return self._context.cluster.get(discovery.NAMESPACES, None, name)
+        except ApiError as error:
+            return error
 
     @cached_property
     def _version(self) -> tuple[int, ...]:

@@ -39,6 +39,8 @@ class Statuses:
         """Return the parent as it then is. The caller reports the change, since a run may write it more than once."""
 
         def status_for(live: Manifest) -> Manifest:
+            if live["metadata"].get("generation", 0) != generation:
+                return live.get("status") or {}  # A newer run may have written it.
             status = parent_status(live.get("status") or {}, update_status, reason, generation, extra, now())
             if not has_finalizer(live):
                 status.pop("lastAppliedSpec", None)  # the operator's, which would be stale if it came back

@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ...._base.data import Manifest, annotations_of, dig, with_annotations
+from ...._base.fields import fieldsets
 from ...._base.fields.compare import same
 from ...._base.fields.managed_fields import Ownership
 from ...._base.kinds import Path
 from ...._engine import ObjectPolicy, SkipReason, Target
 from ..core.objects import KubeObject
 from ..workloads.model import Workload
+from .data_records import DATA
 from .kinds import FIELD_MANAGER
 from .ownership import NOT_OURS, has_finalizer, may_write
 from .progress import orphans_of, replicas_among
@@ -25,20 +27,38 @@ _IMMUTABLE = (_PVC_TEMPLATES, "serviceName", "podManagementPolicy", "selector")
 
 
 class ChildPolicy(ObjectPolicy):
-    def __init__(self, wanted: Manifest, parent: KubeObject) -> None:
+    def __init__(self, wanted: Manifest, parent: KubeObject, adopt: bool) -> None:
         self._wanted = wanted
         self._parent = parent
+        self._adopt = adopt
 
     def skip_reason(self, live: Manifest) -> SkipReason | None:
-        return None if may_write(self._wanted, live, self._parent) else NOT_OURS
+        return None if may_write(self._wanted, live, self._parent, self._adopt) else NOT_OURS
 
     def adjust_to_live(self, manifest: Manifest, live: Manifest) -> Manifest:
         if manifest["kind"] == "StatefulSet":
             return _with_live_pvc_templates(manifest, live)
+        if manifest["kind"] == "PersistentVolumeClaim":
+            return _with_first_record_kept(manifest, live)
         for section in {"Secret": ["data"], "ConfigMap": ["binaryData"]}.get(manifest["kind"], ()):
             if section in manifest:
                 return {**manifest, section: _with_live_bytes(manifest[section], live.get(section) or {})}
         return manifest
+
+
+def with_new_shards_first(workload: Workload, live: Manifest | None) -> Workload:
+    """A shard that hears of more members drops their share of the targets at once, so those must be ready by then."""
+    return (
+        replace(workload, stage=workload.stage + 1)
+        if live and _members(live) < _members(workload.manifest)
+        else workload
+    )
+
+
+def _members(workload: Manifest) -> int:
+    flags = workload["spec"]["template"]["spec"]["containers"][0].get("args", ())
+    counts = [each.partition("=")[2] for each in flags if each.startswith("-promscrape.cluster.membersCount=")]
+    return int(counts[-1]) if counts and counts[-1].isdecimal() else 0
 
 
 def tuned(target: Target, parent: KubeObject, workload: Workload | None, adopt: bool) -> Target:
@@ -97,6 +117,12 @@ def _with_live_empty_sections(workload: Manifest, live: Manifest) -> Manifest:
         by_name = {each["name"]: each for each in live_pod.get(field, ())}
         pod[field] = [kept(each, by_name.get(each["name"], {}), "securityContext") for each in pod[field]]
     return {**workload, "spec": {**spec, "template": {**spec["template"], "spec": pod}}}
+
+
+def _with_first_record_kept(claim: Manifest, live: Manifest) -> Manifest:
+    """The claim was created with it. Any later record is another field manager's, and stays anyway."""
+    is_ours = fieldsets.has(Ownership.of(live, FIELD_MANAGER).ours, ("metadata", "annotations", DATA))
+    return with_annotations(claim, {DATA: annotations_of(live)[DATA]}) if is_ours else claim
 
 
 def _with_live_bytes(wanted: dict[str, str], live: dict[str, str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Decides between selected objects that cannot all be had: the oldest are admitted, and the others are broken."""
+"""Decides between selected objects that cannot all be had: what is loaded stays, and then the oldest are admitted."""
 
 from __future__ import annotations
 
@@ -8,14 +8,15 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+from .placeholders import check_placeholders
 from .scope import Scope
-from .yaml_text import compressed
+from .yaml_text import ESCAPED_PLACEHOLDER, compressed
 
 T = TypeVar("T")
 
 MAX_SECRET_BYTES = 2**20
 _TOO_LARGE = (
-    f"does not fit beside the older objects in the parent's Secret, which holds {MAX_SECRET_BYTES // 2**20} MiB."
+    f"does not fit beside the other objects in the parent's Secret, which holds {MAX_SECRET_BYTES // 2**20} MiB."
 )
 
 
@@ -43,7 +44,12 @@ class Candidate:
                 break
             written.append(item)
             self.texts.append(text)
+        if any(ESCAPED_PLACEHOLDER in text for text in self.texts):
+            check_placeholders(self.scope.kube_object.spec, self.scope)
         return written
+
+
+Rank = Callable[[Candidate], int]  # the lower goes first
 
 
 def by_age(candidates: Iterable[Candidate]) -> list[Candidate]:
@@ -55,6 +61,7 @@ def by_age(candidates: Iterable[Candidate]) -> list[Candidate]:
 def admit(
     parent: Scope,
     candidates: Sequence[Candidate],
+    rank: Rank,
     reserved: Iterable[Hashable] = (),
     document_bytes: Callable[[list[Candidate]], int] | None = None,
 ) -> list[Candidate]:
@@ -67,6 +74,9 @@ def admit(
     limit = math.inf if parent.run.folder_of else MAX_SECRET_BYTES
     room = limit
     refusals = _refusals(queue, taken, parent.files, room, counts_text=False)
+    if refusals:
+        queue.sort(key=rank)
+        refusals = _refusals(queue, taken, parent.files, room, counts_text=False)
     is_first_try = True
     while True:
         admitted = [each for each in candidates if not each.scope.faults and each.scope not in refusals]
@@ -81,6 +91,8 @@ def admit(
             break
         # Each share of a compressed document can only be estimated, so the room shrinks until the whole fits.
         room -= document_bytes([]) if is_first_try else max(size - limit, 4096)
+        if is_first_try:
+            queue.sort(key=rank)
         is_first_try = False
         refusals = _refusals(queue, taken, parent.files, room, counts_text=True)
     for scope, key in refusals.items():

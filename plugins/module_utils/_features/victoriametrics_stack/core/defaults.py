@@ -1,6 +1,6 @@
 """What a component gets when neither its parent nor a setting says otherwise.
 
-A change here restarts pods, and a new version upgrades databases, so either is a breaking change.
+A change here restarts pods, so it is a breaking change. A version is only for new workloads.
 """
 
 from __future__ import annotations
@@ -15,7 +15,13 @@ class Defaults(NamedTuple):
     cpu_limit: str
     memory_request: str
     memory_limit: str
-    version: str = ""  # if it is not that of the program's family
+    version: str = ""  # if a setting names one
+
+
+METRICS_VERSION = "v1.150.0"
+LOGS_VERSION = "v1.52.0"
+ALERTMANAGER_VERSION = "v0.31.0"
+RELOADER_IMAGE = "victoriametrics/operator:config-reloader-v0.74.1"
 
 
 COMPONENT_DEFAULTS = {

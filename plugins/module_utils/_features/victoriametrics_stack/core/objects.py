@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ...._base.data import Manifest, dig, group_of, is_object_name, plain
@@ -34,7 +34,7 @@ class Problem(NamedTuple):
 
 
 class Forbidden(SteadyStateError):
-    """A Source may not read the object. That breaks whoever names it, where any other error fails the parent."""
+    """A Source may not read the object. Whoever names it stays as it is loaded. Any other error fails the parent."""
 
 
 class KubeObject:
@@ -106,6 +106,9 @@ class Source(Protocol):
     def of_kind(self, kind: str) -> Sequence[KubeObject]:
         """Return them sorted by `key`."""
 
+    def unread(self, kind: str) -> Collection[str]:
+        """Return the namespaces whose objects `of_kind` lacks, since they could not be listed."""
+
     def get(self, kind: str, namespace: str, name: str) -> KubeObject | None:
         """A Namespace is in the namespace "default", like every object that names none."""
 
@@ -126,6 +129,9 @@ class Inventory:
     def of_kind(self, kind: str) -> Sequence[KubeObject]:
         objects = self._objects.get(kind, {})
         return [objects[key] for key in sorted(objects)]
+
+    def unread(self, kind: str) -> Collection[str]:
+        return ()
 
     def get(self, kind: str, namespace: str, name: str) -> KubeObject | None:
         return self._objects.get(kind, {}).get(f"{namespace}/{name}")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+
+from ...._base.data import Manifest
 
 OPENSHIFT_KIND = ("security.openshift.io/v1", "SecurityContextConstraints")
 
@@ -18,5 +20,7 @@ class Platform:
     has_sleep_action: Callable[[], bool] = lambda: True
     # The namespace and the name of the ServiceAccount that the run itself uses.
     own_account: Callable[[], tuple[str, str] | None] = lambda: None
+    # Given a namespace and a program's selector labels, the containers that it runs now, by name.
+    running: Callable[[str, Mapping[str, str]], Mapping[str, Manifest]] = lambda namespace, selector: {}
     # Given a Secret's namespace and name, the ServiceAccount whose token it holds.
     token_account: Callable[[str, str], str | None] = lambda namespace, name: None

@@ -9,6 +9,7 @@ from ...._base.data import Manifest, is_object_name
 from ...._base.field_tables import FLAG, TEXT, Converter, object_of, rows, then
 from .marks import ParentSecretText, ParentText, SecretText, UnreadText
 from .objects import Forbidden, KubeObject, stored_value
+from .placeholders import IN_CREDENTIAL, has_unlisted_placeholder
 from .scope import Scope
 
 LONGEST_FILE_NAME = 253
@@ -29,7 +30,7 @@ def find(kind: str, namespace: str, name: str, scope: Scope, is_optional: bool =
             raise Forbidden(namespace)
         found = source.get(kind, namespace, name)
     except Forbidden:
-        scope.refuse(f"names the {kind} {namespace}/{name}, which may not be read.")
+        scope.refuse_unread(f"names the {kind} {namespace}/{name}, which may not be read.")
         return None
     if found is None and not is_optional:
         scope.refuse(f"names the {kind} {namespace}/{name}, which does not exist.")
@@ -70,11 +71,15 @@ def read_text(kind: str, reference: Manifest, scope: Scope, trims: bool = True) 
     value = read_bytes(kind, reference, scope, trims)
     if value is None or not scope.has_room_for(len(value)):
         return UNREAD
+    named = f"names the key {reference['key']} of the {kind} {reference['name']}"
     try:
-        return (ParentSecretText if scope.is_parent else SecretText)(value.decode())
+        text = value.decode()
     except UnicodeDecodeError:
-        scope.refuse(f"names the key {reference['key']} of the {kind} {reference['name']}, which is not UTF-8 text.")
+        scope.refuse(f"{named}, which is not UTF-8 text.")
         return UNREAD
+    if has_unlisted_placeholder(text, scope):
+        scope.refuse(f"{named}, which {IN_CREDENTIAL}")
+    return (ParentSecretText if scope.is_parent else SecretText)(text)
 
 
 def is_plain_reference(reference: Manifest, scope: Scope) -> bool:
@@ -111,8 +116,8 @@ def _from_either(use: Any) -> Converter:
 
 
 def refuse_file_if_denied(path: str, scope: Scope) -> str:
-    if path and scope.denies_files and not isinstance(path, ParentText):
-        scope.refuse("names a file, which the parent's arbitraryFSAccessThroughSMs.deny forbids.")
+    if path and scope.file_ban and not isinstance(path, ParentText):
+        scope.refuse(f"names a file, and {scope.file_ban}")
     return path
 
 

@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from ...._base.consent import Loss
 from ...._base.data import Manifest
 from .objects import KubeObject, Problem
 from .scope import Scope
+from .trust import settle_confinement
 from .yaml_text import compressed
 
 
@@ -41,19 +43,28 @@ class Configuration:
     extra_files: dict[str, bytes] = field(default_factory=dict)
     verdicts: list[tuple[KubeObject, list[Problem]]] = field(default_factory=list)  # for each selected object
     credential_secrets: list[Manifest] = field(default_factory=list)  # to be created before the documents
+    notes: list[str] = field(default_factory=list)  # for the parent's status
+    losses: list[Loss] = field(default_factory=list)  # what the documents drop, unless that is confirmed
+    lacks_trust: bool = False  # That is among its problems.
 
     @classmethod
     def of(cls, parent: Scope, documents: list[Document], selected_objects: list[Scope]) -> Configuration:
+        if not parent.faults:
+            settle_confinement(parent, selected_objects)
         if parent.faults:
-            return cls(parent.kube_object, parent.problems)
+            return cls(parent.kube_object, parent.problems, lacks_trust=parent.lacks_trust)
         files = {
             name: value
             for scope in (parent, *selected_objects)
             if not scope.faults
             for name, value in scope.files.items()
         }
-        verdicts = [(selected.kube_object, selected.problems) for selected in selected_objects]
-        return cls(parent.kube_object, [], documents, files, parent.extra_files, verdicts)
+        verdicts = [
+            (selected.kube_object, selected.problems) for selected in selected_objects if not selected.is_carried
+        ]
+        return cls(
+            parent.kube_object, [], documents, files, parent.extra_files, verdicts, [], parent.notes, parent.losses
+        )
 
     @property
     def all_problems(self) -> list[Problem]:

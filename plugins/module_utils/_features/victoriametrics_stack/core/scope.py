@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ...._base.consent import Loss
 from ...._base.field_tables import FieldScope
 from ...._base.yaml_writer import YamlWriter
 from .objects import KubeObject, Problem, Source
@@ -52,12 +53,19 @@ class Scope(FieldScope):
         self.program = program
         self.is_parent = is_parent
         self.tls_folder = ""
-        self.denies_files = False
+        self.denies_files: bool | None = None  # of a parent: what it says of its selected objects
+        self.file_ban = ""  # why it may name no file, as the rest of a sentence
         self.checks_languages = not (run.settings.allow_skip_validation and kube_object.asks_to_skip_validation)
         self.reads = run.source is not None
         self._warnings = 0
         self._text_bytes = 0
         self.problems: list[Problem] = []
+        self.unread_faults = 0  # those that say only that the run may not read something
+        self.lacks_trust = False  # whether a fault would go if its parent were trusted
+        self.is_carried = False  # It stands for what the parent has loaded of an object.
+        self.notes: list[str] = []  # for a parent's status
+        self.losses: list[Loss] = []  # what the parent's new configuration would drop
+        self.beyond_trust: list[KubeObject] = []  # what the parent selects in other namespaces, and may not have
         self.files: dict[str, bytes] = {}  # TLS files, by name
         self.extra_files: dict[str, bytes] = {}  # offline, what a pod would mount, by path
         if kube_object in run.refused:
@@ -68,11 +76,26 @@ class Scope(FieldScope):
     def scope_of(self, kube_object: KubeObject) -> Scope:
         scope = Scope(kube_object, self.run, self.program, is_parent=False)
         scope.tls_folder = self.tls_folder
-        scope.denies_files = self.denies_files
+        namespace = kube_object.namespace
+        is_trusted = namespace == self.kube_object.namespace or self.run.settings.trusts(namespace)
+        if self.denies_files:
+            scope.file_ban = "the parent's arbitraryFSAccessThroughSMs.deny forbids that."
+        elif self.denies_files is None and not is_trusted:
+            scope.file_ban = f"{namespace} is neither the parent's namespace nor among trusted_namespaces."
         return scope
 
     def refuse(self, fault: str, *steps: str | int) -> None:
         self._record(self.field(*steps), fault)
+
+    def refuse_unread(self, fault: str) -> None:
+        self.unread_faults += 1
+        self.refuse(fault)
+
+    def note(self, sentence: str) -> None:
+        """Say it in the parent's status, and warn."""
+        if sentence not in self.notes:
+            self.notes.append(sentence)
+            self.run.warn(f"{self.kube_object}: {sentence}")
 
     def drop_unknown_field(self) -> None:
         self.warn("is not a known field, and was dropped.")

@@ -1,4 +1,4 @@
-"""Label selectors, and the objects that a parent selects with them."""
+"""Label selectors."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from functools import lru_cache
 
 from ...._base.data import Manifest, is_object_name
 from ...._base.field_tables import TEXT_MAP, TEXTS, each, object_of, rows
-from .objects import KubeObject, Source
 from .scope import Scope
 
 _NAME = re.compile(r"[A-Za-z0-9](?:[-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?")
@@ -65,43 +64,3 @@ def selector_text(selector: Manifest) -> str:
 
 def selects_any(spec: Manifest, prefix: str) -> bool:
     return f"{prefix}Selector" in spec or f"{prefix}NamespaceSelector" in spec or bool(spec.get("selectAllByDefault"))
-
-
-def select(parent: Scope, spec: Manifest, kind: str, prefix: str) -> list[KubeObject]:
-    """Return the selected objects of one kind, sorted. `prefix` starts the names of the parent's two selectors."""
-    selector, namespace_selector = (
-        _selector_at(key, spec, parent) for key in (f"{prefix}Selector", f"{prefix}NamespaceSelector")
-    )
-    source = parent.run.source
-    if parent.faults or source is None or not selects_any(spec, prefix):
-        return []
-    settings = parent.run.settings
-    own = parent.kube_object.namespace
-    selected_objects = [selected for selected in source.of_kind(kind) if not selected.metadata.get("deletionTimestamp")]
-    namespaces = {selected.namespace for selected in selected_objects}
-    if settings.namespaces:
-        namespaces &= set(settings.namespaces)
-        if selector is not None or namespace_selector is not None:
-            key = f"{prefix}Selector" if namespace_selector is None else f"{prefix}NamespaceSelector"
-            parent.warn("does not limit the namespaces, because the run serves a list of them.", key)
-    elif namespace_selector is not None:
-        namespaces = {name for name in namespaces if matches(namespace_selector, _namespace_labels(source, name))}
-    elif selector is not None:
-        namespaces &= {own}
-    chosen = [
-        each for each in selected_objects if each.namespace in namespaces and matches(selector or {}, each.labels)
-    ]
-    if settings.trusts(own) or all(each.namespace == own for each in chosen):
-        return chosen
-    parent.warn(f"selects no {kind} of other namespaces, because {own} is not among trusted_namespaces.")
-    return [each for each in chosen if each.namespace == own]
-
-
-def _selector_at(key: str, spec: Manifest, parent: Scope) -> Manifest | None:
-    with parent.at(key):
-        return SELECTOR(spec[key], parent) if key in spec else None
-
-
-def _namespace_labels(source: Source, name: str) -> Manifest:
-    namespace = source.get("Namespace", "default", name)
-    return {**(namespace.labels if namespace else {}), "kubernetes.io/metadata.name": name}

@@ -22,7 +22,7 @@ ALL_NAMESPACES = "*"
 @dataclass(frozen=True)
 class Settings:
     namespaces: tuple[str, ...]  # those that are served; none means all
-    trusted_namespaces: tuple[str, ...]
+    trusted_namespaces: tuple[str, ...] | None  # None until someone has decided
     allowed_env_placeholders: tuple[str, ...]
     allow_skip_validation: bool
     enforce_endpoint_slices: bool
@@ -31,7 +31,7 @@ class Settings:
     max_rule_config_maps: int
     cluster_domain_name: str
     program_version: Mapping[str, Version]
-    metrics_version: str
+    metrics_version: str  # this and the next three are empty unless they are given
     logs_version: str
     alertmanager_version: str
     config_reloader_image: str
@@ -64,20 +64,26 @@ class Settings:
         return not self.namespaces or namespace in self.namespaces
 
     def trusts(self, namespace: str) -> bool:
-        return ALL_NAMESPACES in self.trusted_namespaces or namespace in self.trusted_namespaces
+        return not {ALL_NAMESPACES, namespace}.isdisjoint(self.trusted_namespaces or ())
 
     def allows_account(self, namespace: str, name: str) -> bool:
         allowed = self.allowed_service_accounts
         return not allowed or name in allowed or f"{namespace}/{name}" in allowed
 
     def defaults_of(self, component: str) -> defaults.Defaults:
-        versions = {
-            "vlsingle": self.logs_version,
-            "vmalertmanager": self.alertmanager_version,
-            **dict.fromkeys(("vmstorage", "vmselect", "vminsert"), f"{self.metrics_version}-cluster"),
-        }
-        cells = {"version": versions.get(component, self.metrics_version), **self.component_defaults.get(component, {})}
+        named = _version_of(component, self.metrics_version, self.logs_version, self.alertmanager_version)
+        cells = {"version": named, **self.component_defaults.get(component, {})}
         return defaults.COMPONENT_DEFAULTS[component]._replace(**cells)
+
+
+def version_for_new(component: str) -> str:
+    return _version_of(component, defaults.METRICS_VERSION, defaults.LOGS_VERSION, defaults.ALERTMANAGER_VERSION)
+
+
+def _version_of(component: str, metrics: str, logs: str, alertmanager: str) -> str:
+    if metrics and component in ("vmstorage", "vmselect", "vminsert"):
+        return f"{metrics}-cluster"
+    return {"vlsingle": logs, "vmalertmanager": alertmanager}.get(component, metrics)
 
 
 def is_port(text: str) -> bool:
@@ -95,7 +101,9 @@ def _namespaces(value: Any, option: str) -> tuple[str, ...]:
     return tuple(check_namespaces(value, option))
 
 
-def _trusted(value: Any, option: str) -> tuple[str, ...]:
+def _trusted(value: Any, option: str) -> tuple[str, ...] | None:
+    if value is None:
+        return None
     names = tuple(value)
     check_namespaces([name for name in names if name != ALL_NAMESPACES], option)
     return names
@@ -125,6 +133,10 @@ def _image_part(value: Any, option: str) -> str:
     if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.:/@+-]*", value):
         raise InputError(f"{option} must be text that can be a part of an image's name.")
     return str(value)
+
+
+def _if_named(value: Any, option: str) -> str:
+    return "" if value is None else _image_part(value, option)
 
 
 def _registry(value: str | None, option: str) -> str:
@@ -191,10 +203,7 @@ _PARSERS: dict[str, Any] = {
     "max_rule_config_maps": _count,
     "cluster_domain_name": _domain,
     "program_version": _versions,
-    "metrics_version": _image_part,
-    "logs_version": _image_part,
-    "alertmanager_version": _image_part,
-    "config_reloader_image": _image_part,
+    **dict.fromkeys(("metrics_version", "logs_version", "alertmanager_version", "config_reloader_image"), _if_named),
     "component_defaults": _component_defaults,
     "container_registry": _registry,
     "loopback": _host,

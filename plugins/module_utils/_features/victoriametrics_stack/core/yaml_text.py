@@ -16,6 +16,7 @@ from .marks import ParentText
 
 # JSON leaves these as they are, but YAML forbids them or takes them for line breaks.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+ESCAPED_PLACEHOLDER = r"\x25{"
 # Go's parser looks 1,024 bytes ahead for a key's colon.
 _LAYOUT = Layout(sorts_keys=True, indents_lists=False, inlines_nested_lists=False, longest_simple_key=250)
 
@@ -32,7 +33,7 @@ def program_writer(placeholders: Sequence[str]) -> YamlWriter:
     def quote(text: str) -> str:
         quoted = _quoted(text)
         if "%{" in quoted and not isinstance(text, ParentText):
-            return placeholder.sub(r"\\x25{", quoted)
+            return placeholder.sub(lambda found: ESCAPED_PLACEHOLDER, quoted)
         return quoted
 
     return YamlWriter(_LAYOUT, quote)

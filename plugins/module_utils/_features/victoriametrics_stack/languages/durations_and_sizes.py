@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from functools import lru_cache
 
@@ -29,6 +30,13 @@ def seconds(text: str) -> float | None:
     else:
         return None
     return total if abs(total) < _LONGEST else None
+
+
+def retention_seconds(text: str) -> float | None:
+    """In a retention, a bare number counts months of 31 days, and so does one before a capital M."""
+    if _BARE.fullmatch(months := text.removesuffix("M")):
+        return float(months) * 31 * _SECONDS["d"]
+    return seconds(text)
 
 
 def duration_fault(text: str) -> str | None:
@@ -63,6 +71,14 @@ def go_duration_fault(text: str) -> str | None:
     if _GO_PARTS.fullmatch(text) and sum(float(n) * _GO_SECONDS[unit] for n, unit in _GO_PART.findall(text)) < _LONGEST:
         return None
     return "must be a duration with no unit above h, such as 30s or 1.5h."
+
+
+def bytes_in(text: str) -> float | None:
+    if not _SIZE.fullmatch(text):
+        return None
+    number = text.upper().rstrip("KMGTIB")
+    unit = text.upper()[len(number) :]
+    return float(number) * math.pow(1024 if "I" in unit else 1000, "KMGT".index(unit[0]) + 1 if unit else 0)
 
 
 def size_fault(text: str) -> str | None:

@@ -36,7 +36,7 @@ class Inputs:
 
     def read(self, src: Path, dest: Path, read_file: ReadFile) -> Inventory:
         files = [str(file) for file in find_files([str(src)], self.gaps.append) if not is_inside(file, dest)]
-        for document in load(None, files, self.warn, read_file, self.gaps.append):
+        for document in load(None, files, self.warn, read_file, _refuse_gap):
             self._add(document)
         return Inventory(self.manifests, self.warn)
 
@@ -47,8 +47,12 @@ class Inputs:
         manifest = document.manifest
         kind = str(manifest.get("kind", ""))
         where = f"{document.origin}: {describe(manifest)}"
-        if not kind or "sops" in manifest:
-            self.gaps.append(f"{document.origin} is encrypted, or has no kind")
+        if "sops" in manifest:
+            _refuse_gap(f"{document.origin} is encrypted")
+        elif not kind and manifest.keys() & {"apiVersion", "metadata", "spec"}:
+            _refuse_gap(f"{document.origin} has no kind")
+        elif not kind:
+            self.gaps.append(f"{document.origin} has no kind")
         elif kind in converter.KINDS and group_of(manifest) == converter.SOURCE_GROUP:
             self._convert(document, where)
         elif kind.lower() in _OUR_KINDS and group_of(manifest) in ("", GROUP, converter.SOURCE_GROUP):
@@ -77,6 +81,10 @@ class Inputs:
         kube_object = KubeObject(manifest)
         self.manifests.append(manifest)
         self.origins[kube_object.kind, kube_object.key] = origin
+
+
+def _refuse_gap(gap: str) -> None:
+    raise InputError(f"{gap}. Nothing was written, since the programs would lose what it should hold.")
 
 
 def default_parents(inventory: Inventory) -> list[KubeObject]:

@@ -8,6 +8,7 @@ from ...._base.data import Manifest, dig
 from ..core.objects import KubeObject
 from ..core.results import base_name
 
+DATABASES = ("vmsingle", "vlsingle", "vmstorage")
 CLUSTER_SECTIONS = ("vmstorage", "vmselect", "vminsert")
 
 

@@ -82,9 +82,10 @@ def _check_cluster(spec: Manifest, scope: Scope) -> None:
                 scope.refuse("needs vmstorage.", *path)
             elif storage.get(maintenance):
                 scope.refuse(f"cannot be used together with vmstorage.{maintenance}.", *path)
-    if dig(storage, "hpa", "behaviour", "scaleDown") is not None:
+    scale_down = dig(storage, "hpa", "behaviour", "scaleDown")
+    if scale_down is not None and scale_down.get("selectPolicy") != "Disabled":
         scope.refuse(
-            "cannot be set, since a vmstorage that goes takes its data along.",
+            "can only be {selectPolicy: Disabled}, since a vmstorage that goes takes its data along.",
             "vmstorage",
             "hpa",
             "behaviour",

@@ -50,8 +50,11 @@ def check_volumes(component: Component, spec: Manifest, scope: Scope) -> None:
 
 
 def has_pvc(single: Manifest) -> bool:
-    """Whether a VMSingle or VLSingle requests a size above zero."""
-    size = str(dig(single, "storage", "resources", "requests", "storage", default=""))
+    return requests_size(single.get("storage"))
+
+
+def requests_size(claim_spec: Manifest | None) -> bool:
+    size = str(dig(claim_spec, "resources", "requests", "storage", default=""))
     return bool(re.match(r"\+?[0.]*[1-9]", size))
 
 

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import base64
-import zlib
 from bisect import bisect_left
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from ...._base.data import Manifest, dig
-from ..core.admission import Candidate, by_age, fits
+from ..core.admission import Candidate, Rank, by_age, fits
+from ..core.loaded import Loaded, Stored, own_holder, stored_text
 from ..core.objects import GROUP
-from ..core.references import LONGEST_FILE_NAME, find
+from ..core.references import LONGEST_FILE_NAME
 from ..core.results import Configuration, Document
 from ..core.scope import Scope
-from ..core.selectors import select, selects_any
+from ..core.selection import select
+from ..core.selectors import selects_any
+from ..core.yaml_text import parse_yaml
 from .groups import groups_of
-from .packing import Group, Placement, pack, placement_in
+from .packing import File, Group, Place, Placement, pack, placement_in
 
-KEY = "rules.yaml"
 _DEDUPLICATE = f"{GROUP}/vmalert-deduplicate-rules"
-_MAX_STORED_BYTES = 64 * 2**20
-# Finding the VMRule that passes the limit means packing several times. After so many, all younger ones are broken.
+# Finding the VMRule that passes the limit means packing several times. After so many, all later ones are broken.
 _MOST_SEARCHES = 8
 
 
@@ -32,15 +30,18 @@ def has_notifier(spec: Manifest) -> bool:
 
 
 def generate(parent: Scope, spec: Manifest) -> Configuration:
-    selected_objects = select(parent, spec, "VMRule", "rule")
+    stored_files = lru_cache(maxsize=1)(lambda: _stored_files(parent))
+    loaded = Loaded(parent, ["VMRule"], lambda: _stored(parent, stored_files()))
+    selected_objects = select(parent, spec, "VMRule", "rule", loaded)
     if parent.faults or not selects_any(spec, "rule"):
         return Configuration.of(parent, [], [])
     candidates = [_candidate(parent.scope_of(selected), parent, spec) for selected in selected_objects]
+    candidates = loaded.completed(candidates, _candidate_as_loaded)
     if parent.run.folder_of:
         documents = [_file_of_selected(each) for each in candidates if not each.scope.faults and each.items]
     else:
-        files = _admitted_files(parent, candidates)
-        documents = [_document(parent, _config_map_name(parent, number), file) for number, file in enumerate(files)]
+        files = _admitted_files(parent, candidates, placement_in(stored_files()), loaded.rank)
+        documents = [_document(parent, _config_map_name(parent, at.config_map), at.key, file) for at, file in files]
     return Configuration.of(parent, documents, [each.scope for each in candidates])
 
 
@@ -54,7 +55,7 @@ def _candidate(scope: Scope, parent: Scope, spec: Manifest) -> Candidate:
     )
     if not has_notifier(spec):
         if any("alert" in rule for group in groups for rule in group["rules"]):
-            parent.warn("has no notifier, so the alerting rules that it selects are left out.")
+            parent.note("It has no notifier, so the alerting rules that it selects are left out.")
         groups = [{**group, "rules": [rule for rule in group["rules"] if "record" in rule]} for group in groups]
         groups = [group for group in groups if group["rules"]]
     return _with_groups(scope, groups)
@@ -63,10 +64,7 @@ def _candidate(scope: Scope, parent: Scope, spec: Manifest) -> Candidate:
 def _with_groups(scope: Scope, groups: list[Manifest]) -> Candidate:
     candidate = Candidate(scope)
     key = scope.kube_object.key
-    candidate.items = [
-        Group(key, scope.run.writer.scalar(group["name"]), group, f"# {key}\n{text}")
-        for group, text in zip(candidate.write(groups), candidate.texts)
-    ]
+    candidate.items = _groups(scope, candidate.write(groups), candidate.texts)
     budget = scope.run.settings.config_data_budget_bytes
     if scope.run.folder_of:
         if len(f"{key}.yaml") > LONGEST_FILE_NAME:
@@ -76,26 +74,36 @@ def _with_groups(scope: Scope, groups: list[Manifest]) -> Candidate:
     return candidate
 
 
-def _admitted_files(parent: Scope, candidates: Sequence[Candidate]) -> list[Sequence[Group]]:
+def _candidate_as_loaded(scope: Scope, texts: list[str]) -> Candidate:
+    return Candidate(scope, _groups(scope, parse_yaml("".join(texts)), texts), texts)
+
+
+def _groups(scope: Scope, groups: Sequence[Manifest], texts: Sequence[str]) -> list[Group]:
+    key = scope.kube_object.key
+    return [
+        Group(key, scope.run.writer.scalar(group.get("name")), group, f"# {key}\n{text}")
+        for group, text in zip(groups, texts)
+    ]
+
+
+def _admitted_files(parent: Scope, candidates: Sequence[Candidate], stored: Placement, rank: Rank) -> list[File]:
     settings = parent.run.settings
     most = settings.max_rule_config_maps
-    fault = f"do not fit beside those of older objects in the {most} ConfigMaps that a VMAlert may have."
-    stored = _stored_placement(parent)
+    fault = f"do not fit beside those of the other objects in the {most} ConfigMaps that a VMAlert may have."
 
-    def files_of(chosen: Sequence[Candidate]) -> list[Sequence[Group]]:
+    def files_of(chosen: Sequence[Candidate]) -> list[File]:
         in_order = sorted(chosen, key=lambda each: each.scope.kube_object.key)
-        return pack([group for each in in_order for group in each.items], stored, settings.config_data_budget_bytes)
+        groups = [group for each in in_order for group in each.items]
+        return pack(groups, stored, settings.config_data_budget_bytes, most)
 
-    uses: Counter[str] = Counter()
-    for candidate in by_age(candidates):
-        if any(uses[group.quoted_name] == most for group in candidate.items):
-            candidate.scope.refuse(f"{fault} Each use of a group's name takes one.", "groups")
-        else:
-            uses.update(group.quoted_name for group in candidate.items)
+    def overflows(files: Sequence[File]) -> bool:
+        return files[-1].place.config_map >= most
+
     searches = 0
-    while len(files := files_of(queue := by_age(candidates))) > most:
+    while overflows(files := files_of(queue := by_age(candidates))):
         searches += 1
-        first = bisect_left(range(1, len(queue)), True, key=lambda count: len(files_of(queue[:count])) > most)
+        queue.sort(key=rank)
+        first = bisect_left(range(1, len(queue)), True, key=lambda count: overflows(files_of(queue[:count])))
         for candidate in queue[first : first + 1 if searches < _MOST_SEARCHES else None]:
             candidate.scope.refuse(fault, "groups")
     return files
@@ -105,29 +113,31 @@ def _config_map_name(parent: Scope, number: int) -> str:
     return f"vm-{parent.kube_object.name}-rulefiles-{number}"
 
 
-def _stored_placement(parent: Scope) -> Placement:
+def _stored_files(parent: Scope) -> dict[Place, str]:
     texts = {}
-    for number in range(parent.run.settings.max_rule_config_maps if parent.reads else 0):
-        stored = find(
-            "ConfigMap", parent.kube_object.namespace, _config_map_name(parent, number), parent, is_optional=True
-        )
-        if stored is None:
+    for number in range(parent.run.settings.max_rule_config_maps):
+        if not (holder := own_holder(parent, "ConfigMap", _config_map_name(parent, number))):
             break
-        # A ConfigMap that someone has damaged only loses its placement.
-        with suppress(ValueError, TypeError, zlib.error):
-            content = base64.b64decode(dig(stored.manifest, "binaryData", KEY))
-            texts[number] = zlib.decompressobj(wbits=31).decompress(content, _MAX_STORED_BYTES).decode()
-    return placement_in(texts)
+        keys = dig(holder.manifest, "binaryData")
+        places = [Place(number, slot) for slot in range(len(keys) if isinstance(keys, dict) else 0)]
+        texts.update({place: stored_text(holder, place.key) for place in places})
+    return texts
 
 
-def _document(scope: Scope, name: str, groups: Sequence[Group]) -> Document:
+def _stored(parent: Scope, files: Mapping[Place, str]) -> Stored:
+    stored = Stored(own_holder(parent, "ConfigMap", _config_map_name(parent, 0)))
+    for text in files.values():
+        stored.add_items("VMRule", text)
+    return stored
+
+
+def _document(scope: Scope, name: str, key: str, groups: Sequence[Group]) -> Document:
     text = scope.run.writer.with_items({}, "groups", [group.text for group in groups])
-    return Document("ConfigMap", name, KEY, {"groups": [group.data for group in groups]}, text, True)
+    return Document("ConfigMap", name, key, {"groups": [group.data for group in groups]}, text, True)
 
 
 def _file_of_selected(candidate: Candidate) -> Document:
     selected = candidate.scope.kube_object
-    document = _document(candidate.scope, selected.name, candidate.items)
-    document.key = f"{selected.namespace}_{selected.name}.yaml"
+    document = _document(candidate.scope, selected.name, f"{selected.namespace}_{selected.name}.yaml", candidate.items)
     document.source = selected
     return document

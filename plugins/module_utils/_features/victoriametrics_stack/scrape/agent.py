@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...._base.data import Manifest
 from ...._base.field_tables import FILLED, FLAG, NUMBER, TEXT, TEXT_MAP, each, object_of, rows, snake, then, unwritten
@@ -13,6 +13,7 @@ from ..core.references import FILE, REFERENCE
 from ..core.scope import Scope
 from ..languages.durations_and_sizes import seconds
 from .endpoint_tables import ATTACH_METADATA, AUTHORIZATION, BASIC, CREDENTIALS, DURATION, signs_in_one_way
+from .reach import Reach
 from .relabeling import RELABEL_RULES
 
 _API_SERVER = object_of(
@@ -73,20 +74,17 @@ _GLOBAL = {
 class Agent:
     fields: Manifest  # converted, under the parent's own names
     is_daemon_set: bool = False
-    is_confined: bool = False  # its roles let it discover only in single namespaces
+    reach: Reach = field(default_factory=Reach)
     ignores_namespace_selectors: bool = False
     has_any_class: bool = False  # when a selected object is validated alone, the class that it names may well exist
 
     @classmethod
     def of(cls, parent: Scope, spec: Manifest) -> Agent:
-        settings = parent.run.settings
-        has_cluster_role = not settings.namespaces and settings.trusts(parent.kube_object.namespace)
-        is_confined = not has_cluster_role and not spec.get("serviceAccountName")
         return cls(
             _FIELDS(spec, parent),
             parent.kube_object.kind == "VMAgent" and bool(spec.get("daemonSetMode")),
-            is_confined,
-            is_confined or bool(spec.get("ignoreNamespaceSelectors")),
+            Reach.of(parent, spec),
+            bool(spec.get("ignoreNamespaceSelectors")),
         )
 
     def global_section(self, key: str) -> Manifest:
@@ -95,7 +93,7 @@ class Agent:
         return {
             "scrape_interval": fields.get("scrapeInterval", "30s"),
             "external_labels": {**({label: key} if label else {}), **fields.get("externalLabels", {})},
-            **{name: fields[field] for field, name in _GLOBAL.items() if field in fields},
+            **{name: fields[key] for key, name in _GLOBAL.items() if key in fields},
         }
 
     def scrape_class(self, name: object, selected: Scope) -> Manifest:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
-from ...._base.data import Manifest
+from ...._base.data import Manifest, dig
 from ..core.admission import Candidate, UniqueKey, admit, fits, split
 from ..core.embedded import parsed
+from ..core.loaded import Loaded, Name, Stored, items_in, own_holder, stored_text
 from ..core.objects import GROUP, KubeObject
 from ..core.references import SECRET
 from ..core.results import Configuration, Document, base_name
 from ..core.scope import Scope
-from ..core.selectors import select
+from ..core.selection import select
+from ..core.selectors import selects_any
+from ..core.yaml_text import parse_yaml
 from .agent import Agent
 from .jobs import jobs_of
 from .kinds import KINDS
@@ -20,6 +24,10 @@ from .pipelines import pipeline_documents
 _KEYS = {"VMAgent": "vmagent.yaml.gz", "VMSingle": "scrape.yaml.gz"}
 _EXTRA_LABEL = f"{GROUP}/scrape-config-extra"
 _EXTRA_FILES = "/etc/vm/sc-files/*/jobs.yaml"
+_KIND_OF = {kind.prefix: name for name, kind in KINDS.items()}
+_JOB_NAME = re.compile(
+    r'^[- ] "?job_name"?: "?(?P<name>(?P<prefix>\w+)/(?P<key>[-a-z0-9]+/[-.a-z0-9]+)(/[0-9]+)?)"?$', re.MULTILINE
+)
 _NAME_IS_TAKEN = "gives a job whose name one of the parent's own jobs has."
 
 
@@ -32,13 +40,18 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     if not scrapes(parent.kube_object, spec):
         return Configuration.of(parent, pipelines, [])
     agent = Agent.of(parent, spec)
-    own = _own_jobs(parent, spec)
-    selected_objects = _selected_objects(parent, spec, agent)
+    own = _own_jobs(parent, spec, agent)
     if parent.faults:
         return Configuration.of(parent, [], [])
     own_names = {job["job_name"] for job in own.items}
+    name = base_name(parent.kube_object, spec)
+    loaded = Loaded(parent, list(KINDS), lambda: _stored(parent, name, own_names), f"tls-assets-{name}")
+    selected_objects = _selected_objects(parent, spec, agent, loaded)
+    if parent.faults:
+        return Configuration.of(parent, [], [])
     candidates = [_candidate(parent.scope_of(selected), agent, own_names) for selected in selected_objects]
-    admitted = admit(parent, candidates, own_names)
+    candidates = loaded.completed(candidates, lambda scope, texts: Candidate(scope, parse_yaml("".join(texts)), texts))
+    admitted = admit(parent, candidates, loaded.rank, own_names)
     jobs = [pair for each in (*admitted, own) for pair in zip(each.items, each.texts)]
     documents = _documents(parent, spec, {"global": agent.global_section(parent.kube_object.key)}, jobs)
     return Configuration.of(parent, documents + pipelines, [each.scope for each in candidates])
@@ -48,11 +61,25 @@ def validate_selected(scope: Scope) -> None:
     _candidate(scope, Agent({}, has_any_class=True), set())
 
 
-def _selected_objects(parent: Scope, spec: Manifest, agent: Agent) -> list[KubeObject]:
+def _selected_objects(parent: Scope, spec: Manifest, agent: Agent, loaded: Loaded) -> list[KubeObject]:
     kinds = ["VMPodScrape"] if agent.is_daemon_set else list(KINDS)
-    if agent.is_confined and "VMNodeScrape" in kinds:
-        kinds.remove("VMNodeScrape")
-    return [selected for kind in kinds for selected in select(parent, spec, kind, KINDS[kind].prefix)]
+    others = [kind for kind in KINDS if kind not in kinds and selects_any(spec, KINDS[kind].prefix)]
+    if parent.run.source and any(map(parent.run.source.of_kind, others)):
+        parent.notes.append("In daemonSetMode it selects no kind but VMPodScrape.")
+    return [selected for kind in kinds for selected in select(parent, spec, kind, KINDS[kind].prefix, loaded)]
+
+
+def _stored(parent: Scope, name: str, own_names: set[str]) -> Stored:
+    """A job's name says whose it is."""
+    stored = Stored(own_holder(parent, "Secret", name))
+    texts = [stored_text(stored.holder, _KEYS[parent.kube_object.kind])]
+    while _EXTRA_FILES in texts[0] and (part := own_holder(parent, "Secret", f"{name}-sc-{len(texts)}")):
+        texts.append(stored_text(part, "jobs.yaml"))
+    for comment, job in items_in("".join(texts)):
+        found = _JOB_NAME.search(job)
+        if found and found["prefix"] in _KIND_OF and found["name"] not in own_names:
+            stored.texts.setdefault(Name(_KIND_OF[found["prefix"]], found["key"]), []).append(job)
+    return stored
 
 
 def _candidate(scope: Scope, agent: Agent, own_names: set[str]) -> Candidate:
@@ -71,7 +98,7 @@ def _check_sizes(scope: Scope, texts: Sequence[str]) -> None:
         scope.refuse(f"gives a job that alone passes the limit of {budget:,} compressed bytes.")
 
 
-def _own_jobs(parent: Scope, spec: Manifest) -> Candidate:
+def _own_jobs(parent: Scope, spec: Manifest, agent: Agent) -> Candidate:
     own = Candidate(parent, [])
     names: set[str] = set()
     for key in ("additionalScrapeConfigs", "inlineScrapeConfig"):
@@ -86,6 +113,9 @@ def _own_jobs(parent: Scope, spec: Manifest) -> Candidate:
                 elif str(name) in names:
                     parent.refuse(f"has a job, number {number}, whose job_name an earlier one has.")
                 names.add(str(name))
+                discoveries = dig(job, "kubernetes_sd_configs")
+                for discovery in discoveries if isinstance(discoveries, list) else ():
+                    agent.reach.check(discovery, parent, lead=f"has a job, number {number}, that ")
             written = len(own.texts)
             own.items += own.write(jobs)
             _check_sizes(parent, own.texts[written:])

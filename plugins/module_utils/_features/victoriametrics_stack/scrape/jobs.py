@@ -9,6 +9,7 @@ from ..core.scope import Scope
 from .agent import Agent
 from .classes import with_class
 from .kinds import KINDS, ScrapeKind
+from .probes import one_for_each_source
 from .relabeling import set_label
 from .targets import Selected
 
@@ -27,7 +28,8 @@ def jobs_of(scope: Scope, agent: Agent) -> Iterator[Manifest]:
     selected = Selected(scope, agent, spec, scrape_class)
     name = f"{kind.prefix}/{kube_object.key}"
     if kind.endpoints is None:
-        yield _job(selected, kind, dict(spec), name)
+        for index, job in enumerate(one_for_each_source(spec, name) if kube_object.kind == "VMProbe" else [dict(spec)]):
+            yield _job(selected, kind, job, f"{name}/{index}" if index else name)
         return
     for index, endpoint in enumerate(spec[kind.endpoints]):
         yield _job(selected, kind, endpoint, f"{name}/{index}")

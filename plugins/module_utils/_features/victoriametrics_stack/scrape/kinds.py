@@ -28,8 +28,9 @@ from ..core.scope import Scope
 from ..core.selectors import SELECTOR, SELECTOR_FIELDS
 from .discovery_tables import DISCOVERY
 from .endpoint_tables import ATTACH_METADATA, ENDPOINT, LIMITS, endpoint_of
+from .probes import probe_targets
 from .relabeling import REGEX, RELABEL_RULES
-from .targets import Selected, node_targets, pod_targets, probe_targets, service_targets, static_targets
+from .targets import Selected, given_targets, node_targets, pod_targets, service_targets, static_targets
 
 
 class ScrapeKind(NamedTuple):
@@ -131,6 +132,6 @@ KINDS = {
         "staticScrape", "staticScrape", "targetEndpoints", object_of(_STATIC_SCRAPE, "targetEndpoints"), static_targets
     ),
     "VMScrapeConfig": ScrapeKind(
-        "scrapeConfig", "scrapeConfig", None, endpoint_of({**ENDPOINT, **_CLASS, **DISCOVERY}), lambda selected, job: []
+        "scrapeConfig", "scrapeConfig", None, endpoint_of({**ENDPOINT, **_CLASS, **DISCOVERY}), given_targets
     ),
 }

@@ -17,7 +17,6 @@ from .endpoint_tables import attached_metadata
 from .relabeling import META, REGEX, container_port, copy, fill, keep, selecting, set_label
 
 _NODE_PODS = "spec.nodeName=%{KUBE_NODE_NAME}"
-_PROBE_ANNOTATION = "operator_victoriametrics_com_probe_"
 
 
 class Selected(NamedTuple):
@@ -27,8 +26,8 @@ class Selected(NamedTuple):
     scrape_class: Manifest
 
 
-def _discovery(selected: Selected, role: str, source: Manifest, asked: Manifest) -> Manifest:
-    """`source` has the selectors, and `asked` the metadata to attach."""
+def discovery_of(selected: Selected, role: str, source: Manifest, asked: Manifest, *steps: str | int) -> Manifest:
+    """`source` has the selectors and is at `steps`, and `asked` is the metadata to attach."""
     agent = selected.agent
     item = {"role": role, **agent.fields.get("apiServerConfig", {})}
     role = _current_role(role)
@@ -36,8 +35,12 @@ def _discovery(selected: Selected, role: str, source: Manifest, asked: Manifest)
         chosen = {} if agent.ignores_namespace_selectors else source.get("namespaceSelector", {})
         if not chosen.get("any"):
             item["namespaces"] = {"names": chosen.get("matchNames") or [selected.scope.kube_object.namespace]}
-    if asked:
-        item.update(attached_metadata(asked, role, selected.scope))
+        elif agent.reach.served and "api_server" not in item:
+            item["namespaces"] = {"names": sorted(agent.reach.served)}
+    agent.reach.check(item, selected.scope, *steps, *(() if role == "node" else ("namespaceSelector",)))
+    if attached := asked and attached_metadata(asked, role, selected.scope):
+        item.update(attached)
+        agent.reach.check(item, selected.scope, "attach_metadata")
     text = selector_text(source.get("selector", {})) if agent.fields.get("enableKubernetesAPISelectors") else ""
     if agent.is_daemon_set:
         item["selectors"] = [{"role": "pod", "field": ParentText(_NODE_PODS), **({"label": text} if text else {})}]
@@ -51,7 +54,7 @@ def _current_role(role: str) -> str:
     return "endpointslice" if role == "endpointslices" else role
 
 
-def _selecting(selected: Selected, role: str, source: Manifest) -> list[Manifest]:
+def selecting_rules(selected: Selected, role: str, source: Manifest) -> list[Manifest]:
     return (
         [] if selected.agent.fields.get("enableKubernetesAPISelectors") else selecting(role, source.get("selector", {}))
     )
@@ -86,13 +89,13 @@ def service_targets(selected: Selected, job: Manifest) -> list[Manifest]:
     role = spec.get("discoveryRole") or (
         "endpointslice" if selected.scope.run.settings.enforce_endpoint_slices else "endpoints"
     )
-    job["kubernetes_sd_configs"] = [_discovery(selected, role, spec, _asked_metadata(selected, job))]
+    job["kubernetes_sd_configs"] = [discovery_of(selected, role, spec, _asked_metadata(selected, job))]
     prefix = META + ("endpoint" if role == "endpoints" else _current_role(role))
     has_pods = role != "service"
     port = job.pop("port", None)
     target_port = job.pop("targetPort", None)
     target_port = target_port if has_pods else None
-    rules = _selecting(selected, "service", spec)
+    rules = selecting_rules(selected, "service", spec)
     rules += [keep(f"{prefix}_port_name", port)] if port else container_port(target_port)
     if has_pods:
         rules += [_address_target(prefix, "Node"), _address_target(prefix, "Pod")]
@@ -106,10 +109,10 @@ def service_targets(selected: Selected, job: Manifest) -> list[Manifest]:
 
 def pod_targets(selected: Selected, job: Manifest) -> list[Manifest]:
     spec = selected.spec
-    job["kubernetes_sd_configs"] = [_discovery(selected, "pod", spec, _asked_metadata(selected, job))]
+    job["kubernetes_sd_configs"] = [discovery_of(selected, "pod", spec, _asked_metadata(selected, job))]
     port, number, target_port = (job.pop(key, None) for key in ("port", "portNumber", "targetPort"))
     rules = [keep(f"{META}pod_phase", "(Failed|Succeeded)", "drop")] if job.pop("filterRunning", True) else []
-    rules += _selecting(selected, "pod", spec)
+    rules += selecting_rules(selected, "pod", spec)
     rules += (
         [keep(f"{META}pod_container_port_number", number)]
         if number and not port
@@ -130,8 +133,8 @@ def node_targets(selected: Selected, job: Manifest) -> list[Manifest]:
             check_selector({}, own.get("selector", {}), selected.scope)
     if selected.scope.faults:
         return []
-    job["kubernetes_sd_configs"] = [_discovery(selected, "node", own, {})]
-    rules = _selecting(selected, "node", own)
+    job["kubernetes_sd_configs"] = [discovery_of(selected, "node", own, {})]
+    rules = selecting_rules(selected, "node", own)
     with selected.scope.at("selector"):
         for rule in rules:
             REGEX(rule["regex"], selected.scope)
@@ -144,60 +147,18 @@ def node_targets(selected: Selected, job: Manifest) -> list[Manifest]:
     return rules
 
 
-def _static_configs(source: Manifest) -> list[Manifest]:
+def static_configs_of(source: Manifest) -> list[Manifest]:
     return [{key: source.pop(key) for key in ("targets", "labels") if key in source}]
 
 
 def static_targets(selected: Selected, job: Manifest) -> list[Manifest]:
-    job["static_configs"] = _static_configs(job)
+    job["static_configs"] = static_configs_of(job)
     if "scrapeTimeout" in selected.agent.fields:
         job.setdefault("scrape_timeout", selected.agent.fields["scrapeTimeout"])
     return [set_label("job", selected.spec["jobName"])] if "jobName" in selected.spec else []
 
 
-def probe_targets(selected: Selected, job: Manifest) -> list[Manifest]:
-    own = {key: job.pop(key) for key in ("jobName", "module", "vmProberSpec", "targets") if key in job}
-    prober = own["vmProberSpec"]
-    job["metrics_path"] = prober.get("path", "/probe")
-    if "scheme" in prober:
-        job["scheme"] = prober["scheme"]
-    if "module" in own:
-        job["params"] = {**job.get("params", {}), "module": [own["module"]]}
-    targets = own.get("targets", {})
-    discovered = targets.get("kubernetes", []) + (
-        [{**targets["ingress"], "role": "ingress"}] if "ingress" in targets else []
-    )
-    rules = []
-    if static := targets.get("static"):
-        job["static_configs"] = _static_configs(static)
-        rules += [copy("__address__", "__param_target"), *static.get("relabelingConfigs", ())]
-    for target in discovered:
-        job.setdefault("kubernetes_sd_configs", []).append(_discovery(selected, target["role"], target, {}))
-        rules += _selecting(selected, target["role"], target) + _probe_rules(target["role"])
-        rules += target.get("relabelingConfigs", ())
-    if len(discovered) + ("static" in targets) > 1 and any(target.get("selector") for target in discovered):
-        selected.scope.warn("has several sources, and the selector of one drops the targets of the others.", "targets")
-    if "jobName" in own:
-        rules.append(set_label("job", own["jobName"]))
-    return [*rules, copy("__param_target", "instance"), set_label("__address__", prober["url"])]
-
-
-def _probe_rules(role: str) -> list[Manifest]:
-    prefix = f"{META}{role}"
-    rules = []
-    for part, default in (("path", "/"), ("scheme", "http")) if role != "ingress" else ():
-        is_absent = f'{{{prefix}_annotationpresent_{_PROBE_ANNOTATION}{part}!="true"}}'
-        rules.append(copy(f"{prefix}_annotation_{_PROBE_ANNOTATION}{part}", f"{prefix}_{part}"))
-        rules.append({**set_label(f"{prefix}_{part}", default), "if": is_absent})
-    address = {**copy("__address__", f"__tmp_{role}_address"), "regex": "(.*)", "replacement": "$1"}
-    url = {
-        "source_labels": [f"{prefix}_scheme", "__address__", f"{prefix}_path"],
-        "regex": "(.+);(.+);(.+)",
-        **set_label("__param_target", "${1}://${2}${3}"),
-    }
-    rules += [{**rule, "separator": ";"} for rule in (address, url)]
-    return [
-        *({**rule, "action": "replace"} for rule in rules),
-        copy(f"{META}namespace", "namespace"),
-        copy(f"{prefix}_name", role),
-    ]
+def given_targets(selected: Selected, job: Manifest) -> list[Manifest]:
+    for index, discovery in enumerate(job.get("kubernetes_sd_configs", ())):
+        selected.agent.reach.check(discovery, selected.scope, "kubernetesSDConfigs", index)
+    return []

@@ -172,17 +172,19 @@ def _laid_over(below: Any, above: Any) -> Any:
     return below if below is not None and above in (None, "", []) else above
 
 
-def add_routes(user: Manifest, routes: Sequence[Manifest], scope: Scope) -> None:
-    """vmauth applies a user's own headers only where no item of its `url_map` matches."""
+def add_headers(user: Manifest, routes: Sequence[Manifest]) -> None:
+    """vmauth applies a user's own headers only where no item of its `url_map` matches, so each route gets them too."""
+    for route in routes:
+        route.update({key: user[key] + route.get(key, []) for key in _HEADER_LISTS if key in user})
+
+
+def add_routes(user: Manifest, routes: Sequence[Manifest]) -> None:
     default_paths = [route.pop("default_paths") for route in routes]
+    add_headers(user, routes)
     if len(routes) > 1 or routes[0].get("src_paths", [ANY_PATH]) != [ANY_PATH]:
         user["url_map"] = [{"src_paths": paths, **route} for route, paths in zip(routes, default_paths)]
-        for key in _HEADER_LISTS:
-            if key in user:
-                scope.warn("are not applied to the routes of targetRefs. Set them in each ref.", key)
         return
     route = {key: value for key, value in routes[0].items() if key != "src_paths"}
-    route.update({key: user[key] + route.get(key, []) for key in _HEADER_LISTS if key in user})
     if any(key.startswith("src_") for key in route):
         user["url_map"] = [{**route, "src_paths": [ANY_PATH]}]
     else:

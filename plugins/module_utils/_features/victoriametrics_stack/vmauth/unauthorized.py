@@ -18,7 +18,17 @@ from ...._base.field_tables import (
     unwritten,
 )
 from ..core.scope import Scope
-from .routes import METRIC_LABELS, OPTIONS, PATTERNS, ROUTE_FIELDS, URL, add_routes, check_retry_codes, routes_of
+from .routes import (
+    METRIC_LABELS,
+    OPTIONS,
+    PATTERNS,
+    ROUTE_FIELDS,
+    URL,
+    add_headers,
+    add_routes,
+    check_retry_codes,
+    routes_of,
+)
 
 
 def _as_list(urls: Any, scope: Scope) -> Any:
@@ -56,17 +66,24 @@ _OLD_ACCESS = object_of({**OPTIONS, **rows("unauthorizedAccessConfig>url_map", _
 
 def unauthorized_user(parent: Scope, spec: Manifest) -> Manifest | None:
     access = spec.get("unauthorizedUserAccessSpec")
+    if access is None and not spec.get("unauthorizedAccessConfig"):
+        return None
     if access is None:
-        return _OLD_ACCESS(spec, parent) if spec.get("unauthorizedAccessConfig") else None
+        old: Manifest = _OLD_ACCESS(spec, parent)
+        add_headers(old, [] if parent.faults else old["url_map"])
+        return old
     with parent.at("unauthorizedUserAccessSpec"):
         user: Manifest = _ACCESS(access, parent)
-        if parent.faults or not access.get("targetRefs"):
+        if parent.faults:
+            return user
+        if not access.get("targetRefs"):
+            add_headers(user, user.get("url_map", []))
             return user
         defaults = [_without_login(ref) for ref in spec.get("defaultTargetRefs", ())]
         with parent.at("targetRefs"):
             routes = routes_of([_without_login(ref) for ref in access["targetRefs"]], defaults, parent)
         if not parent.faults:
-            add_routes(user, routes, parent)
+            add_routes(user, routes)
     return user
 
 

@@ -35,12 +35,13 @@ from ..core.objects import RESERVED_PREFIXES, KubeObject, stored_value
 from ..core.references import FILLED_SECRET, find, secret_that
 from ..core.results import base_name
 from ..core.scope import Scope
+from ..core.yaml_text import parse_yaml
 from .routes import METRIC_LABELS, OPTIONS, add_routes, check_retry_codes, routes_of
 
 _PASSWORD_LENGTH = 32
 _PEM = re.compile(r"^-----BEGIN ([A-Z0-9 ]+)-----[ \t\r]*\n[A-Za-z0-9+/=\s]+^-----END \1-----", re.MULTILINE)
 # It does not say which, since that would tell one tenant another's password.
-_CLASH = "has the credentials of an older VMUser."
+_CLASH = "has the credentials of another VMUser."
 
 
 class User(NamedTuple):
@@ -110,7 +111,7 @@ def candidate_of(scope: Scope, default_refs: Sequence[Manifest] | None) -> Candi
     _settle_credentials(item, _stored_credentials(secret_name, scope) if secret_name else {}, scope)
     if scope.faults:
         return candidate
-    add_routes(item, routes, scope)
+    add_routes(item, routes)
     candidate.write([item])
     candidate.items = User(item, _credential_secret(secret_name, item, scope.kube_object) if secret_name else None)
     candidate.unique_keys = [UniqueKey(_identity(item), _CLASH)]
@@ -120,11 +121,16 @@ def candidate_of(scope: Scope, default_refs: Sequence[Manifest] | None) -> Candi
     return candidate
 
 
+def candidate_as_loaded(scope: Scope, texts: list[str]) -> Candidate:
+    item = parse_yaml(texts[0])[0]
+    return Candidate(scope, User(item, None), texts, [UniqueKey(_identity(item), _CLASH)])
+
+
 def _identity(item: Manifest) -> tuple[str, object]:
     """vmauth also takes a token as a user name with no password, and joins the two with a colon."""
     if "jwt" in item:
         return "jwt", frozenset(item["jwt"].get("match_claims", {}).items())
-    return "basic", f"{item.get('bearer_token') or item['username']}:{item.get('password', '')}"
+    return "basic", f"{item.get('bearer_token') or item.get('username')}:{item.get('password', '')}"
 
 
 def _settle_credentials(item: Manifest, stored: dict[str, str], scope: Scope) -> None:

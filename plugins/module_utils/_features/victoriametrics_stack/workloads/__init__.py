@@ -8,6 +8,7 @@ over. So every order here is a part of the rule. Read it in this order:
     parent.py       names, labels and owners
     pod_builder.py  what a program needs in its pod
     programs/       the rules of each program, which fill in a PodBuilder
+    images.py       which version runs
     pods.py  manifests.py  services.py  self_scrapes.py  companions.py  roles.py  documents.py     the objects
     stored.py       the server's defaults that a quiet run needs
     guards.py       what a parent may not ask for

@@ -54,10 +54,13 @@ def _autoscalers(builder: PodBuilder) -> list[Manifest]:
     metadata = parent.metadata(target["name"], builder.labels)
     objects = []
     if (hpa := builder.section.get("hpa")) is not None:
+        behavior = hpa.get("behaviour", {})
+        if builder.program == "vmstorage":  # A pod that goes takes its data along.
+            behavior = {**behavior, "scaleDown": {"selectPolicy": "Disabled"}}
         spec = {
             "scaleTargetRef": target,
             **picked(hpa, "minReplicas maxReplicas"),
-            **filled(metrics=hpa.get("metrics"), behavior=hpa.get("behaviour")),
+            **filled(metrics=hpa.get("metrics"), behavior=behavior),
         }
         objects.append(manifest("autoscaling/v2", "HorizontalPodAutoscaler", metadata, spec=spec))
     if (vpa := builder.section.get("vpa")) is not None:
@@ -67,6 +70,8 @@ def _autoscalers(builder: PodBuilder) -> list[Manifest]:
 
 def _network_policy(builder: PodBuilder, own: Manifest) -> Manifest:
     rules = filled(**{side: [with_protocols(rule) for rule in own.get(side, ())] for side in ("ingress", "egress")})
+    if not rules:
+        builder.warn("has no rule, and so denies all ingress.", "networkPolicy")
     spec = {"podSelector": {"matchLabels": builder.selector}, **rules, **filled(policyTypes=[*map(str.title, rules)])}
     return manifest(
         "networking.k8s.io/v1", "NetworkPolicy", builder.parent.metadata(builder.name, builder.labels), spec=spec

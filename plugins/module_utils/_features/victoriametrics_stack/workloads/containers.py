@@ -7,7 +7,6 @@ from typing import Any
 
 from ...._base.data import Manifest
 from ..core.defaults import Defaults
-from ..core.settings import Settings
 from .parent import filled, picked, with_protocols, without
 from .pod_builder import PodBuilder
 
@@ -25,10 +24,6 @@ _STRICT_CONTAINER = {
     "capabilities": {"drop": ["ALL"]},
 }
 _LIST_KEYS = {"env": "name", "ports": "containerPort", "volumeMounts": "mountPath"}
-
-
-def in_registry(image: str, settings: Settings) -> str:
-    return f"{settings.container_registry}/{image}" if settings.container_registry and image.count("/") < 2 else image
 
 
 def resources_of(builder: PodBuilder, field: str, defaults: Defaults) -> Manifest:

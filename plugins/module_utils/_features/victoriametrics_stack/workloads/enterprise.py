@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
-
-from ...._base.data import Manifest, dig
+from ...._base.data import Manifest
 from .flags import flag, flags_of
 from .pod_builder import PodBuilder, from_secret
 from .volumes import is_mountable
 
 
 def add_license(builder: PodBuilder) -> None:
-    licence = _license_of(builder)
+    licence = license_of(builder)
     builder.flags += flags_of(licence, "key>license forceOffline>license.forceOffline")
     builder.flags += flags_of(licence, "reloadInterval>licenseFile.reloadInterval")
     if "keyRef" in licence and is_mountable(builder, licence["keyRef"], "license", "keyRef"):
@@ -21,13 +19,6 @@ def add_license(builder: PodBuilder) -> None:
         if not any(each["mountPath"] == folder for each in builder.mounts["secrets"]):
             builder.mounts["license"].append({"name": "license", "mountPath": folder, "readOnly": True})
         builder.flags += flag("-licenseFile", f"{folder}/{licence['keyRef']['key']}")
-
-
-def licensed_tag(builder: PodBuilder) -> str:
-    found = re.fullmatch(r"(v[0-9]+\.[0-9]+\.[0-9]+)(-cluster)?", builder.image_tag)
-    if found and _license_of(builder) and not dig(builder.section, "image", "tag"):
-        return f"{found[1]}-enterprise{found[2] or ''}"
-    return builder.image_tag
 
 
 def downsampling_flags(spec: Manifest) -> list[str]:
@@ -45,6 +36,6 @@ def retention_filter_flags(section: Manifest) -> list[str]:
     return [f"-retentionFilter={each['filter']}:{each['retention']}" for each in section.get("retentionFilters", ())]
 
 
-def _license_of(builder: PodBuilder) -> Manifest:
+def license_of(builder: PodBuilder) -> Manifest:
     licence: Manifest = builder.parent.spec.get("license", {})
     return licence if licence.get("key") or "keyRef" in licence else {}

@@ -49,8 +49,8 @@ def joined(name: str, texts: Sequence[str], filler: str) -> list[str]:
 
 
 def with_extra_args(flags: Iterable[str], extra: Mapping[str, str], dashes: str = "-") -> list[str]:
-    """Return the flags sorted. An entry replaces those that have its name and as many dashes."""
-    names = {f"{dashes}{key}" for key in extra}
+    """Return the flags sorted. An entry replaces those that have its name and as many dashes, but `rule` adds."""
+    names = {f"{dashes}{key}" for key in extra if key != "rule"}
     kept = [each for each in flags if each.partition("=")[0] not in names]
     added = [f"{dashes}{key}={quoted(value) if key == 'rule' else value}" for key, value in extra.items()]
     return sorted(kept + added)

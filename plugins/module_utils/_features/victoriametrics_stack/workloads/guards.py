@@ -7,7 +7,8 @@ from typing import Any, Tuple, Union
 
 from ...._base.data import Manifest, dig, is_object_name
 from ..parents.common_checks import check_ports
-from ..parents.components import Component
+from ..parents.components import DATABASES, Component
+from ..parents.volumes import requests_size
 from .parent import Parent
 
 _Path = Tuple[Union[str, int], ...]
@@ -44,8 +45,18 @@ def check_guards(parent: Parent, components: Sequence[Component]) -> None:
         with scope.at(*component.path):
             check_ports(component.section, scope)
             _check_counts(parent, component.section)
+            if component.program in DATABASES:
+                _check_size(parent, component)
             if dig(component.section, "serviceSpec", "spec", "externalIPs") and not is_trusted:
                 scope.refuse("is allowed only in trusted_namespaces.", "serviceSpec", "spec", "externalIPs")
+
+
+def _check_size(parent: Parent, database: Component) -> None:
+    storage = database.section.get("storage")
+    path = ("volumeClaimTemplate", "spec") if database.is_stateful else ()
+    if storage is not None and "emptyDir" not in storage and not requests_size(dig(storage, *path)):
+        fault = "must be above zero. For data that lasts only as long as its pod, leave storage out."
+        parent.scope.refuse(fault, "storage", *path, "resources", "requests", "storage")
 
 
 def _account_fault(parent: Parent, account: str) -> str | None:

@@ -7,16 +7,16 @@ from typing import Any
 
 from ...._base.data import Manifest, dig, plain
 from ..parents.common_checks import has_second_service, is_allowance
+from ..parents.components import DATABASES
 from .model import Workload
 from .parent import filled, manifest
 from .pod_builder import PodBuilder
 from .pods import pod_template
 from .services import second_service_name
-from .storage import pvc_templates, volume_name_of
+from .storage import pvc_templates
 
 SHARD_LABEL = "shard-num"
 STAGES = {"vmclusterlb": 0, "vmstorage": 1, "vmselect": 2, "vminsert": 3}
-_DATABASES = ("vmsingle", "vlsingle", "vmstorage")
 _MEMBER_FLAG = re.compile(r"--?promscrape\.cluster\.(membersCount|memberNum)(=|$)")
 
 
@@ -32,14 +32,14 @@ def workloads_of(builder: PodBuilder) -> list[Workload]:
     whole = manifest("apps/v1", builder.kind, builder.parent.metadata(builder.name, builder.labels), spec=spec)
     behavior = section.get("rollingUpdateStrategyBehavior") or section.get("statefulRollingUpdateStrategyBehavior")
     allowance = plain(dig(behavior, "maxUnavailable", default=1))
+    is_autoscaled = "hpa" in section and builder.program != "vmagent"
     return [
         Workload(
             each,
             builder.program,
             STAGES.get(builder.program, 0),
-            is_autoscaled="hpa" in section and builder.program != "vmagent",
+            most_replicas=dig(section, "hpa", "maxReplicas", default=0) if is_autoscaled else None,
             max_unavailable=allowance if is_allowance(allowance) else 1,
-            data_volume=volume_name_of(builder) if builder.program in _DATABASES else None,
         )
         for each in [_shard(builder, whole, number) for number in range(builder.shard_count)] or [plain(whole)]
     ]
@@ -50,7 +50,7 @@ def _strategy(name: str, rolling: Manifest | None) -> Manifest:
 
 
 def _deployment_fields(builder: PodBuilder) -> Manifest:
-    name = "Recreate" if builder.program in _DATABASES else builder.section.get("updateStrategy", "RollingUpdate")
+    name = "Recreate" if builder.program in DATABASES else builder.section.get("updateStrategy", "RollingUpdate")
     return {"replicas": builder.replicas, "strategy": _strategy(name, builder.section.get("rollingUpdate"))}
 
 

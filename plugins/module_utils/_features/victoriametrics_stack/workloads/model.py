@@ -13,9 +13,12 @@ class Workload:
     manifest: Manifest
     program: str
     stage: int = 0  # a workload is touched only when those of earlier stages are ready
-    is_autoscaled: bool = False  # a HorizontalPodAutoscaler owns its replicas
+    most_replicas: int | None = None  # if a HorizontalPodAutoscaler owns its replicas
     max_unavailable: int | str = 1  # while a StatefulSet's pods are replaced
-    data_volume: str | None = None  # the name of a database's volume or claim template
+
+    @property
+    def is_autoscaled(self) -> bool:
+        return self.most_replicas is not None
 
 
 @dataclass

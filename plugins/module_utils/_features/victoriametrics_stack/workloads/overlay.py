@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...._base.data import Manifest, dig, with_metadata
 from ..core.objects import KubeObject, Source
@@ -39,6 +39,9 @@ class Overlay:
 
     def get(self, kind: str, namespace: str, name: str) -> KubeObject | None:
         return self._live.get(kind, namespace, name)
+
+    def unread(self, kind: str) -> Collection[str]:
+        return self._live.unread(kind)
 
     def of_kind(self, kind: str) -> Sequence[KubeObject]:
         if kind not in SELF_SCRAPE_KINDS:

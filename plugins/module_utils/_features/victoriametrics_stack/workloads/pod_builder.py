@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ...._base.data import Manifest, dig
+from ...._base.data import Manifest
 from ..parents.components import Component, is_switched_on, uses_tls
 from .parent import Parent, filled
 
@@ -109,12 +109,6 @@ class PodBuilder:
     @property
     def replicas(self) -> int:
         return int(self.section.get("replicaCount", 1))
-
-    @property
-    def image_tag(self) -> str:
-        cluster_version = self.program != "vmclusterlb" and self.parent.spec.get("clusterVersion")
-        version = dig(self.section, "image", "tag") or self.section.get("componentVersion") or cluster_version
-        return str(version or self.defaults.version)
 
     def http_path(self, path: str) -> str:
         return posixpath.normpath("/" + f"{self.path_prefix}/{path}".lstrip("/"))

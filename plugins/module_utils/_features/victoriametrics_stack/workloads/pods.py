@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from ...._base.data import Manifest, dig
-from .containers import in_registry, resources_of, security_contexts, with_own_containers
-from .enterprise import licensed_tag
+from .containers import resources_of, security_contexts, with_own_containers
 from .flags import flag, flags_of, with_extra_args
+from .images import main_image
 from .parent import filled, picked
 from .pod_builder import PodBuilder
 from .probes import probes_of
@@ -16,7 +14,6 @@ from .volumes import main_mounts, pod_volumes, reload_key_url
 
 _COPIED = "affinity tolerations nodeSelector priorityClassName runtimeClassName hostNetwork dnsConfig readinessGates"
 _SPREAD_AS_GIVEN = ("vmsingle", "vlsingle", "vmauth", "vmclusterlb")
-_DIGEST = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:[-_+.][A-Za-z][A-Za-z0-9]*)*:[0-9a-fA-F]{32,}")
 _SLEEP_SECONDS = 15
 
 
@@ -73,7 +70,7 @@ def _main_container(builder: PodBuilder) -> Manifest:
     section = builder.section
     return {
         "name": builder.container_name,
-        "image": _image(builder),
+        "image": main_image(builder),
         "imagePullPolicy": dig(section, "image", "pullPolicy") or "IfNotPresent",
         "args": _arguments(builder),
         "ports": [port.of_container for port in builder.container_ports],
@@ -85,14 +82,6 @@ def _main_container(builder: PodBuilder) -> Manifest:
         "terminationMessagePolicy": None if builder.program == "vmclusterlb" else "FallbackToLogsOnError",
         **probes_of(builder),
     }
-
-
-def _image(builder: PodBuilder) -> str:
-    repository = in_registry(
-        dig(builder.section, "image", "repository") or builder.defaults.image, builder.parent.settings
-    )
-    tag = licensed_tag(builder)
-    return f"{repository}{'@' if _DIGEST.fullmatch(tag) else ':'}{tag}"
 
 
 def _arguments(builder: PodBuilder) -> list[str]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from urllib.parse import urlencode
 
 from ...._base.data import Manifest
-from .containers import in_registry, resources_of
+from .containers import resources_of
 from .flags import flag, with_extra_args
+from .images import reloader_image
 from .parent import filled
 from .pod_builder import PodBuilder, Port, Reloader, mount
 from .volumes import TOKEN_MOUNT, reload_key_url
@@ -60,13 +61,10 @@ def _container(builder: PodBuilder, reloader: Reloader, name: str, own_flags: li
         flags = sorted(flags) if builder.program == "vmalert" else flags
     if reloader.secret and section.get("disableAutomountServiceAccountToken"):
         mounts.append(TOKEN_MOUNT)
-    image = (
-        section.get("configReloaderImage") or section.get("configReloaderImageTag") or settings.config_reloader_image
-    )
     resources = resources_of(builder, "configReloaderResources", settings.defaults_of("config_reloader"))
     return {
         "name": name,
-        "image": in_registry(image, settings),
+        "image": reloader_image(builder),
         "args": flags,
         "volumeMounts": mounts,
         **filled(resources=resources),

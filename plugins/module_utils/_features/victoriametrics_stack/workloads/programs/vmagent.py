@@ -88,7 +88,7 @@ def _add_settings(builder: PodBuilder, writes: Sequence[Manifest], settings: Man
     if settings.get("useMultiTenantMode"):
         builder.flags.append("-enableMultitenantHandlers=true")
     if any("queues" in write for write in writes):
-        filler = str(settings.get("queues", 0))
+        filler = text_of(settings.get("queues"))
         builder.flags += positional(f"{_PREFIX}queues", [write.get("queues") for write in writes], filler)
     else:
         builder.flags += flags_of(settings, "queues", _PREFIX)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Collection, Sequence
 from urllib.parse import quote
 
-from ....._base.data import Manifest, dig
+from ....._base.consent import Loss
+from ....._base.data import Manifest, dig, some_of
 from ...core.objects import KubeObject
 from ...core.results import Configuration, base_name
 from ...core.selectors import matches, selects_any
@@ -18,6 +21,7 @@ from .scraping import add_tls_assets
 
 _PASSWORDS = "/etc/vmalert/remote_secrets"
 _RULES = "/etc/vmalert/rules-out"
+_REPLICA_URL = re.compile(r"https?://[-.a-z0-9]+\.([-a-z0-9]+)\.svc:")
 _SERVERS = {
     "datasource": "",
     "remoteWrite": "concurrency flushInterval maxBatchSize maxQueueSize",
@@ -45,7 +49,7 @@ def describe(builder: PodBuilder) -> None:
 def complete(builder: PodBuilder, configuration: Configuration) -> None:
     if builder.reloader is None:
         return
-    for number, config_map in enumerate(sorted(document.name for document in configuration.documents)):
+    for number, config_map in enumerate(sorted({document.name for document in configuration.documents})):
         name = f"rules-src-{number}"
         builder.add_volume(name, from_config_map(config_map), group="rules-src")
         builder.flags.append(f'-rule="{_RULES}/{name}/*.yaml"')
@@ -80,31 +84,52 @@ def _notifier_values(parent: Parent) -> list[Manifest]:
         notifiers.append((("notifier",), parent.spec["notifier"]))
     static = []
     urls = []
+    selectors = []
     for path, notifier in notifiers:
         with parent.scope.at(*path):
             if "selector" in notifier:
                 found = _alertmanagers(parent, notifier["selector"])
                 urls += [url for each in found for url in _replica_urls(each, parent.settings)]
+                selectors.append(notifier["selector"])
             else:
                 static.append(connection_values(parent, notifier, _PASSWORDS))
+    urls += _unseen_urls(parent, selectors, {each.get("url") for each in static})
     return static + [{"url": url} for url in sorted(urls, reverse=True)]
+
+
+def _unseen_urls(parent: Parent, selectors: Sequence[Manifest], given: Collection[object]) -> list[str]:
+    """Return those of the Alertmanagers that it notifies now, in namespaces that the run could not list."""
+    source = parent.scope.run.source
+    if not selectors or not source:
+        return []
+    flags = parent.platform.running(parent.namespace, parent.selector("vmalert")).get("vmalert", {}).get("args", ())
+    urls = [url for each in flags if each.startswith("-notifier.url=") for url in each.partition("=")[2].split(",")]
+    homes = {url: found[1] for url in urls if url not in given and (found := _REPLICA_URL.match(url))}
+    homes = {url: home for url, home in homes.items() if any(_allows(each, home) for each in selectors)}
+    if left_out := sorted({home for home in homes.values() if not parent.settings.serves(home)}):
+        message = f"It notifies Alertmanagers in {some_of(left_out)}, which namespaces leaves out."
+        parent.scope.losses.append(Loss("unload", [parent.kube_object.metadata.get("generation"), urls], message))
+    return [url for url, home in homes.items() if home in source.unread("VMAlertmanager")]
+
+
+def _allows(selector: Manifest, namespace: str) -> bool:
+    namespaces = selector.get("namespaceSelector", {"any": True})
+    return bool(namespaces.get("any") or namespace in namespaces.get("matchNames", ()))
 
 
 def _alertmanagers(parent: Parent, selector: Manifest) -> list[KubeObject]:
     source = parent.scope.run.source
-    namespaces = selector.get("namespaceSelector", {"any": True})
     found = [
         each
         for each in (source.of_kind("VMAlertmanager") if source else ())
         if parent.settings.serves(each.namespace)
-        and (namespaces.get("any") or each.namespace in namespaces.get("matchNames", ()))
+        and _allows(selector, each.namespace)
         and matches(selector.get("labelSelector", {}), each.labels)
         and not each.metadata.get("deletionTimestamp")
         and isinstance(each.spec, dict)
     ]
     if not parent.settings.trusts(parent.namespace) and any(each.namespace != parent.namespace for each in found):
-        why = f"because {parent.namespace} is not among trusted_namespaces."
-        parent.scope.warn(f"selects no VMAlertmanager of other namespaces, {why}", "selector")
+        parent.scope.beyond_trust += [each for each in found if each.namespace != parent.namespace]
         found = [each for each in found if each.namespace == parent.namespace]
     elif not found:
         parent.scope.warn("selects no VMAlertmanager.", "selector")

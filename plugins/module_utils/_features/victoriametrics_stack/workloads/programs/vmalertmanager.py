@@ -7,6 +7,7 @@ import re
 from ....._base.data import dig
 from ...parents.volumes import volume_name
 from ..flags import flag, flags_of
+from ..images import main_tag
 from ..parent import filled
 from ..pod_builder import (
     ConfigSecret,
@@ -47,7 +48,7 @@ def describe(builder: PodBuilder) -> None:
     ]
     if spec.get("logLevel") != "info":
         builder.flags += flag("--log.level", spec.get("logLevel", "").lower())
-    if _has_strict_mode(builder.image_tag):
+    if _has_strict_mode(main_tag(builder)):
         builder.flags.append("--enable-feature=utf8-strict-mode")
 
 

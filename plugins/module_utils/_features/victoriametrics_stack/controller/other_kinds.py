@@ -1,0 +1,32 @@
+"""The objects of the operator's kinds that we do not run. Once the operator is stopped, nothing does."""
+
+from __future__ import annotations
+
+from ...._base.data import is_terminating
+from ...._base.errors import SteadyStateError
+from ...._base.parallel import in_parallel
+from ...._base.reasons import Reason
+from ...._controller.context import Context
+from ...._controller.index import Index, Query
+from ..core.objects import GROUP
+from ..stack import PARENTS, SELECTED_KINDS
+from .kinds import RETIRED_KIND
+
+
+def report_other_kinds(context: Context, adopt: bool) -> None:
+    """A kind that may not be listed is passed over, since the right is optional."""
+    resources = [
+        each for each in context.cluster.discovery.of_group(GROUP) if each.kind not in {*PARENTS, *SELECTED_KINDS}
+    ]
+    index = Index(context.cluster, context.namespaces, {each.kind: Query(metadata_only=True) for each in resources})
+    for resource, listing in zip(resources, in_parallel(index.listing, resources)):
+        if resource.kind == RETIRED_KIND:
+            reason, why = Reason.RETIRED, "This kind is retired, and is left alone. Use a VLSingle."
+        else:
+            reason, why = Reason.KIND_NOT_RUN, "This collection does not run this kind, so only the operator does."
+        for live in listing.items:
+            named = resource.blank(live["metadata"].get("namespace"), live["metadata"]["name"])
+            if adopt and not is_terminating(live):
+                context.report.failed(named, SteadyStateError(f"It was not adopted. {why}", reason))
+            else:
+                context.report.skipped(named, reason, why)

@@ -1,0 +1,47 @@
+"""The containers that a program runs now, whose versions no default may change."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from ...._base.data import Manifest, controller_of, dig, is_terminating, labels_of
+from ...._cluster.client import Cluster
+from ...._cluster.discovery import PODS, PVCS, Resource
+from ...._controller.index import Index
+from .data_records import data_record_of
+from .databases import PROGRAMS
+from .kinds import WORKLOAD_KINDS
+from .ownership import INSTANCE, NAME
+
+
+class RunningContainers:
+    def __init__(self, cluster: Cluster, index: Index) -> None:
+        self._cluster = cluster
+        self._index = index
+        self._grouped: dict[tuple[Resource, str], dict[tuple[object, object], list[Manifest]]] = {}
+
+    def of(self, namespace: str, selector: Mapping[str, str]) -> Mapping[str, Manifest]:
+        """With no workload, the pods that it has left may tell, or else a database's claim."""
+        for kind in WORKLOAD_KINDS:
+            for workload in self._labelled(self._cluster.resource("apps/v1", kind), namespace, selector):
+                return _by_name(dig(workload, "spec", "template", "spec"))
+        for pod in self._labelled(PODS, namespace, selector):
+            if not controller_of(pod) and not is_terminating(pod):
+                return _by_name(pod["spec"])
+        claims = self._labelled(PVCS, namespace, selector) if selector[NAME] in PROGRAMS.values() else []
+        for record in map(data_record_of, claims):
+            if record and record.keeping and record.is_in_use:
+                return {selector[NAME]: {"image": record.keeping.image}}
+        return {}
+
+    def _labelled(self, resource: Resource, namespace: str, selector: Mapping[str, str]) -> list[Manifest]:
+        if (resource, namespace) not in self._grouped:
+            groups: dict[tuple[object, object], list[Manifest]] = {}
+            for name, live in sorted(self._index.in_namespace(resource, namespace).items()):
+                groups.setdefault((labels_of(live).get(NAME), labels_of(live).get(INSTANCE)), []).append(live)
+            self._grouped[resource, namespace] = groups
+        return self._grouped[resource, namespace].get((selector[NAME], selector[INSTANCE]), [])
+
+
+def _by_name(pod: Manifest) -> dict[str, Manifest]:
+    return {container["name"]: container for container in pod["containers"]}
