@@ -101,7 +101,7 @@ class TestRollouts(OnFullPlane):
         assert steps(requests) == ["patch vmstorage-main", "delete vmstorage-main-2"]
         assert {("skipped", "StatefulSet/vmselect-main"), ("skipped", "Deployment/vminsert-main")} <= written(result)
         plane.node.keep_pods(namespace, "Ready")
-        cluster.patch(parent, {"spec": {"clusterVersion": None}})
+        cluster.patch(parent, {"spec": {"clusterVersion": "v1.150.0-cluster"}})
         assert states(stack()) == {"VMCluster/main": "operational"}
         assert [name for name, uid in uids(cluster, "Pod", namespace).items() if before.get(name) != uid] == [
             "vmstorage-main-2"
