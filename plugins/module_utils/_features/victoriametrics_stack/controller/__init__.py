@@ -1,7 +1,9 @@
 """Makes a cluster run what its parents describe. Each step takes what it needs, and returns what it found.
 
-run.py              one run: read, render, write the configurations, roll out, remove, write the statuses
-parent_state.py     what the steps have found about one parent, which only run.py keeps
+run.py              one run: as many passes as its conflicts call for
+settings.py         its options
+one_pass.py         read, render, write the configurations, roll out, remove, write the statuses
+parent_state.py     what the steps have found about one parent, which only one_pass.py keeps
 failures.py         how one parent fails alone
 kinds.py            the kinds that it reads and writes, and the RBAC that this takes
 source.py           the parents, and what they select and name

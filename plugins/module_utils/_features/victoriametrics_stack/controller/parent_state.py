@@ -1,4 +1,4 @@
-"""What the steps of a run have found about one parent. No step sees it: run.py fills it in from what they return."""
+"""What the steps have found about one parent. No step sees it: one_pass.py fills it in from what they return."""
 
 from __future__ import annotations
 
