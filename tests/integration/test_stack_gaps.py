@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from tests.support.daemon_runs import at_rest, manager
 from tests.support.objects import at, secret
 from tests.support.running import warned
 from tests.support.stack_fixtures import OnFullPlane
@@ -23,7 +24,8 @@ from tests.support.stack_runs import (
     uids,
     written,
 )
-from tools.control_plane.admin_client import ref
+from tools.control_plane.admin_client import read_manifests, ref
+from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
 
 TARGET = {"targetRefs": [{"static": {"url": "http://store.example"}}]}
@@ -155,6 +157,34 @@ class TestGaps(OnFullPlane):
         stack(kubeconfig=kubeconfig, namespaces=[namespace, *teams.values()], trusted_namespaces=[namespace])
 
         assert [name in documents_in(cluster, namespace)["vmauth-config-main"] for name in teams] == [True, False]
+
+    def test_a_daemon_with_only_a_role_rests_and_takes_up_a_confirmation(self, stack, plane, cluster, namespace):
+        cluster.patch(ref("v1", "Namespace", namespace), {"metadata": {"labels": {"team": "yes"}}})
+        cluster.create(custom("VMAuth", namespace, userNamespaceSelector={"matchLabels": {"team": "yes"}}))
+        cluster.create(custom("VMUser", namespace, **TARGET))
+        database = cluster.create(custom("VLSingle", namespace, storage=size("1Gi"), retentionPeriod="1y"))
+        stack()
+        role = read_manifests(ROOT / "deploy/daemon/rbac/victoriametrics_stack.yaml")[0]
+        token = cluster.account(namespace, "daemon", role["rules"], False)
+        kubeconfig = f"--kubeconfig={plane.write_kubeconfig(f'daemon-{namespace}', {'token': token})}"
+
+        def becomes(status):
+            eventually(lambda: cluster.get(database)["status"]["updateStatus"] == status, f"it to be {status}")
+
+        with manager(plane, "victoriametrics_stack", {"reconcile_namespaces": [namespace]}, kubeconfig) as daemon:
+            daemon.ready()
+            at_rest(daemon)
+            assert [line for line in daemon.logs() if line["level"] != "info"] == []
+            cluster.patch(database, {"spec": {"retentionPeriod": None}})
+            becomes("failed")
+            confirm(cluster, database, stack(fails=True))
+            becomes("operational")
+
+    def test_an_adoption_fails_if_the_other_kinds_cannot_be_listed(self, stack, proxy):
+        proxy.inject(lambda request: request.refuse(400), lambda request: "/vtsingles?" in request.path, times=99)
+
+        stack(kubeconfig=str(proxy.kubeconfig))
+        assert "VTSingle" in stack(kubeconfig=str(proxy.kubeconfig), adopt=True, fails=True)["msg"]
 
     def test_a_secret_that_may_not_be_read_revokes_nothing(self, stack, cluster, namespace, proxy):
         login = cluster.create(at(secret("login", token="the-token"), namespace))

@@ -95,6 +95,7 @@ def test_no_serving_pod_goes_beyond_the_allowance(seed):
         "- --datasource.headers={}",
         "- --reload-url=http://127.0.0.1:8429/-/reload?authKey={}",
         "- -remoteWrite.url=https://{}@store.example",
+        "- -remoteWrite.url=https://store.example/write?db=a&api_key={}&b=c",
         "  authKey:\n  - {}",
         '- "X-Api-Key:{}"',
     ],
@@ -103,3 +104,16 @@ def test_a_credential_is_masked_and_nothing_else(line):
     others = '\n- -remoteWrite.basicAuth.passwordFile=/etc/a\n"key": "a"\n'
 
     assert secret_masking.MASKING.text(line.format("a:b") + others) == line.format("********") + others
+
+
+def test_a_containers_variables_and_probes_show_no_credential():
+    headers = [{"name": "Authorization", "value": "leak"}, {"name": "Accept", "value": "shown"}]
+    container = {
+        "env": [{"name": "SLACK_WEBHOOK_URL", "value": "https://chat.example/leak"}],
+        "readinessProbe": {"httpGet": {"httpHeaders": headers}},
+    }
+    workload = {"apiVersion": "apps/v1", "spec": {"template": {"spec": {"containers": [container]}}}}
+
+    text = str(secret_masking.MASKING.manifest(workload, None, ""))
+
+    assert ("leak" in text, "shown" in text, "leak" in str(workload)) == (False, True, True)

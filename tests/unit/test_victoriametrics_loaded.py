@@ -7,6 +7,9 @@ import re
 
 import pytest
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.alertmanager import (
+    origins,
+)
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.core import objects
 from tests.support.stack import (
     SECRETS,
@@ -209,3 +212,14 @@ def test_an_older_user_cannot_lock_out_a_loaded_one_by_taking_its_token():
     second = run([parent("VMAuth"), born(vmuser("mon/old", bearerToken="mine"), 1), young], first)
 
     assert list(broken(second.configuration)) == ["mon/old"]
+
+
+def test_a_run_with_no_gap_does_not_parse_alertmanagers_stored_document(monkeypatch):
+    given = [parent("VMAlertmanager"), routing("shop/web")]
+    first = run(given)
+    parsed = []
+    monkeypatch.setattr(origins, "parse_yaml", parsed.append)
+
+    again = run(given, first, namespaces=["mon", "shop"])
+
+    assert (holders(again), parsed) == (holders(first), [])

@@ -2,7 +2,19 @@
 
 import pytest
 
-from tests.support.stack import SECRETS, custom, faults, parent, pod_of, rendered, stack, static_scrape, vmrule, vmuser
+from tests.support.stack import (
+    SECRETS,
+    custom,
+    faults,
+    parent,
+    pod_of,
+    problems_filter,
+    rendered,
+    stack,
+    static_scrape,
+    vmrule,
+    vmuser,
+)
 
 pytestmark = pytest.mark.usefixtures("warned")
 AGENT = "Secret/mon/vmagent-main/vmagent.yaml.gz"
@@ -96,6 +108,13 @@ def test_with_a_list_of_namespaces_an_agent_discovers_in_those(selected, expecte
     assert ["option namespaces" in row["msg"] for row in result["problems"]] == ([] if expected else [True])
 
 
+@pytest.mark.parametrize(("namespaces", "expected"), [([], []), (["mon"], [True])])
+def test_an_agent_says_that_a_list_of_namespaces_narrows_its_jobs(namespaces, expected):
+    [result] = rendered([parent("VMAgent"), pods(namespaceSelector={"any": True})], namespaces=namespaces)
+
+    assert ["option namespaces" in note for note in result.configuration.notes] == expected
+
+
 @pytest.mark.parametrize(
     ("discovery", "is_refused"),
     [
@@ -125,7 +144,7 @@ def test_an_inline_job_that_needs_rights_which_it_lacks_fails_the_parent(discove
         ("VMAuth", vmuser(username="%{NOPE}"), "spec.username"),
         ("VMAuth", vmuser(headers=["Authorization: Bearer %{NOPE}"]), "spec.headers[0]"),
         ("VMAuth", vmuser(tokenRef={"name": "login", "key": "odd"}), "spec.tokenRef"),
-        ("VMAgent", static_scrape(proxyURL="http://a:%{NOPE}@proxy"), "spec.targetEndpoints[0].proxyURL"),
+        ("VMAgent", static_scrape(params={"token": ["%{NOPE}"]}), "spec.targetEndpoints[0].params.token[0]"),
         (
             "VMAgent",
             static_scrape(bearerTokenSecret={"name": "login", "key": "odd"}),
@@ -140,6 +159,12 @@ def test_a_placeholder_in_a_credential_breaks_its_object_unless_it_is_listed(kin
 
     assert (faults(result), "NOPE" in str(result["problems"])) == ({"shop/web": field}, False)
     assert "placeholder" not in str(stack(given, allowed_env_placeholders=["NOPE"])["problems"])
+
+
+@pytest.mark.parametrize("selected", [vmuser(bearerToken="%{NOPE}"), static_scrape(params={"token": ["%{NOPE}"]})])
+def test_such_a_placeholder_is_also_found_in_an_object_alone(selected):
+    assert ["placeholder" in row["msg"] for row in problems_filter(selected)] == [True]
+    assert problems_filter(selected, allowed_env_placeholders=["NOPE"]) == []
 
 
 def test_a_rule_in_extra_args_adds_to_those_that_are_selected():
@@ -158,3 +183,34 @@ def test_a_users_headers_reach_each_of_its_routes():
     [document] = stack([parent("VMAuth"), vmuser(headers=["A: 1"], targetRefs=refs)])["configs"].values()
 
     assert [route["headers"] for route in document["users"][0]["url_map"]] == [["A: 1", "B: 2"], ["A: 1"]]
+
+
+@pytest.mark.parametrize(
+    ("own", "trusted", "is_broken"),
+    [
+        ({"static": {"url": "http://team.example"}}, ["mon"], True),
+        ({"static": {"url": "http://team.example"}}, ["mon", "shop"], False),
+        ({"static": {"url": "http://team.example"}, "headers": ["A: 1"]}, ["mon"], False),
+        ({"paths": ["/a"]}, ["mon"], False),
+    ],
+)
+def test_a_teams_own_server_gets_no_credential_of_a_default_target(own, trusted, is_broken):
+    default = {"name": "store", "static": {"url": "http://store.example"}, "headers": ["Authorization: Bearer t"]}
+    given = [parent("VMAuth", {"defaultTargetRefs": [default]}), vmuser(targetRefs=[{"name": "store", **own}])]
+
+    assert faults(stack(given, trusted_namespaces=trusted)) == ({"shop/web": "spec.targetRefs[0]"} if is_broken else {})
+
+
+@pytest.mark.parametrize(("spec", "expected"), [({}, ["mon/a"]), ({"ruleNamespaceSelector": {}}, ["mon/a", "shop/b"])])
+def test_beside_a_list_of_namespaces_an_empty_namespace_selector_selects_in_all_of_them(spec, expected):
+    given = [parent("VMAlert", {"ruleSelector": {}, **spec}), vmrule("mon/a"), vmrule("shop/b"), vmrule("other/c")]
+
+    [result] = rendered(given, namespaces=["mon", "shop"])
+
+    assert [each.key for each, problems in result.configuration.verdicts] == expected
+
+
+def test_a_daemon_set_says_that_it_leaves_the_other_kinds_out():
+    [result] = rendered([parent("VMAgent", {"daemonSetMode": True}), static_scrape()])
+
+    assert result.configuration.notes == ["In daemonSetMode it selects no kind but VMPodScrape."]

@@ -128,6 +128,10 @@ class Cluster:
         """List in place of many gets. The caller names each object that it uses to `note_interest`."""
         return Cluster.pages(self, resource, namespace, field_selector=field_selector)
 
+    def get_unwatched(self, resource: Resource, namespace: str | None, name: str) -> Manifest | None:
+        """Get an object that may not be watched. The daemon sees a change of it only in its next run."""
+        return Cluster.get(self, resource, namespace, name)
+
     def note_interest(self, resource: Resource, namespace: str | None, name: str) -> None:
         """Say that the run depends on an object, which the daemon then watches. A get or a list says so by itself."""
 

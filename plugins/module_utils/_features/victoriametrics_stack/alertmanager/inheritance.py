@@ -2,30 +2,43 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ...._base.data import Manifest, dig
 from ..core.scope import Scope
 
 # For each kind, its fields that it must have unless one of these global keys is set.
 _NEEDED = {
     "email_configs": {"from": ["smtp_from"], "smarthost": ["smtp_smarthost"]},
-    "slack_configs": {"api_url": ["slack_api_url", "slack_api_url_file"]},
+    "slack_configs": {"api_url": ["slack_api_url", "slack_api_url_file", "slack_app_token", "slack_app_token_file"]},
     "opsgenie_configs": {"api_key": ["opsgenie_api_key", "opsgenie_api_key_file"]},
     "victorops_configs": {"api_key": ["victorops_api_key", "victorops_api_key_file"]},
-    "wechat_configs": {"api_secret": ["wechat_api_secret"], "corp_id": ["wechat_api_corp_id"]},
+    "wechat_configs": {
+        "api_secret": ["wechat_api_secret", "wechat_api_secret_file"],
+        "corp_id": ["wechat_api_corp_id"],
+    },
     "jira_configs": {"api_url": ["jira_api_url"]},
     "rocketchat_configs": {
         "token": ["rocketchat_token", "rocketchat_token_file"],
         "token_id": ["rocketchat_token_id", "rocketchat_token_id_file"],
     },
 }
-# The credentials that a kind inherits, each from this global key or its `_file` twin.
+# The global credentials that a kind inherits, each with the field that takes its place. Each has a `_file` twin.
 _CREDENTIALS = {
-    "email_configs": {"auth_password": "smtp_auth_password", "auth_secret": "smtp_auth_secret"},
-    "slack_configs": {"api_url": "slack_api_url"},  # It holds a token, which a proxy of one's own would see.
-    "opsgenie_configs": {"api_key": "opsgenie_api_key"},
-    "victorops_configs": {"api_key": "victorops_api_key"},
-    "wechat_configs": {"api_secret": "wechat_api_secret"},
-    "rocketchat_configs": {"token": "rocketchat_token", "token_id": "rocketchat_token_id"},
+    "email_configs": {"smtp_auth_password": "auth_password", "smtp_auth_secret": "auth_secret"},
+    # The URL holds a token, which a proxy of one's own would see.
+    "slack_configs": {"slack_api_url": "api_url", "slack_app_token": "api_url"},
+    "opsgenie_configs": {"opsgenie_api_key": "api_key"},
+    "victorops_configs": {"victorops_api_key": "api_key"},
+    "wechat_configs": {"wechat_api_secret": "api_secret"},
+    "rocketchat_configs": {"rocketchat_token": "token", "rocketchat_token_id": "token_id"},
+}
+# Newer versions hand these even to a receiver that has its own value, and then prefer the file.
+_OVERRIDING = ("smtp_auth_secret_file", "rocketchat_token_file", "rocketchat_token_id_file")
+# The keys of an HTTP or TLS section that give the server nothing secret. A proxy's login goes only to the proxy.
+_HARMLESS = {
+    *("proxy_url", "no_proxy", "proxy_from_environment", "proxy_connect_header", "follow_redirects", "enable_http2"),
+    *("ca", "ca_file", "ca_ref", "server_name", "insecure_skip_verify", "min_version", "max_version"),
 }
 
 
@@ -43,15 +56,35 @@ def _check_config(kind: str, config: Manifest, defaults: Manifest, scope: Scope)
             scope.refuse(f"is required, because the base has no global {keys[0]}.", field)
     if not _names_its_server(kind, config):
         return
-    transport = {"tls_config": "smtp_tls_config"} if kind == "email_configs" else {"http_config": "http_config"}
-    credentials = {**_CREDENTIALS.get(kind, {}), **transport}
-    for field, key in credentials.items():
-        if field not in config and (defaults.get(key) or defaults.get(f"{key}_file")):
-            what = f"names its own server and has no {field}, so that server would get the base's global {key}"
-            if scope.file_ban:
-                scope.refuse(f"{what}, and {scope.file_ban}")
-            else:
-                scope.warn(f"{what}.")
+    for key, field in _inherited_credentials(kind, config, defaults).items():
+        lack = "" if field in config else f" and has no {field}"
+        what = f"names its own server{lack}, so that server would get the base's global {key}"
+        if scope.file_ban:
+            scope.refuse(f"{what}, and {scope.file_ban}")
+        else:
+            scope.warn(f"{what}.")
+
+
+def _inherited_credentials(kind: str, config: Manifest, defaults: Manifest) -> dict[str, str]:
+    """Return their global keys, each with the receiver's field."""
+    inherited = {}
+    for name, field in _CREDENTIALS.get(kind, {}).items():
+        for key in (name, f"{name}_file"):
+            if defaults.get(key) and (field not in config or key in _OVERRIDING):
+                inherited[key] = field
+    key, field = ("smtp_tls_config", "tls_config") if kind == "email_configs" else ("http_config", "http_config")
+    if field not in config and _may_hold_credential(defaults.get(key)):
+        inherited[key] = field
+    return inherited
+
+
+def _may_hold_credential(section: Any) -> bool:
+    if not isinstance(section, dict):
+        return bool(section)
+    return any(
+        _may_hold_credential(value) if key == "tls_config" else value and key not in _HARMLESS
+        for key, value in section.items()
+    )
 
 
 def _names_its_server(kind: str, config: Manifest) -> bool:

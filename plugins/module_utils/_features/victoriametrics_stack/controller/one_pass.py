@@ -25,6 +25,7 @@ from .credentials import rendered_with_credentials
 from .desired_objects import Desired
 from .failures import failing_alone, raise_if_it_has_problems
 from .kinds import FIELD_MANAGER, OUTPUT_KINDS, selected_kinds
+from .labelled import Labelled
 from .overlap import is_overtaken
 from .ownership import FINALIZER, has_finalizer
 from .parent_state import ParentState, active
@@ -162,6 +163,7 @@ class Pass:
     def _check(self, states: list[ParentState]) -> None:
         """Of two parents that want one free name, the older gets it."""
         read = desired_objects.read_unlisted(active(states).values(), self._engine, self._index)
+        objects = Labelled(self._index)
         taken: set[Identity] = set()
         by_age = sorted(states, key=lambda state: (state.parent.created, str(state.parent)))
         for state, desired in active(by_age).items():
@@ -169,10 +171,10 @@ class Pass:
                 state.desired = desired_objects.with_unlisted(desired, read)
                 desired_objects.check(state.desired, taken)
                 taken.update(desired.targets)
-                self._guard(state, state.desired)
+                self._guard(state, state.desired, objects)
 
-    def _guard(self, state: ParentState, desired: Desired) -> None:
-        losses = [*stored_data.losses_of(desired, self._index), *desired.configuration.losses]
+    def _guard(self, state: ParentState, desired: Desired, objects: Labelled) -> None:
+        losses = [*stored_data.losses_of(desired, objects), *desired.configuration.losses]
         try:
             raise_unless_confirmed(state.parent.manifest, losses)
         except SteadyStateError as refusal:

@@ -6,6 +6,8 @@ from ...._base.data import is_terminating
 from ...._base.errors import SteadyStateError
 from ...._base.parallel import in_parallel
 from ...._base.reasons import Reason
+from ...._cluster.discovery import Resource
+from ...._cluster.errors import ApiError
 from ...._controller.context import Context
 from ...._controller.index import Index, Query
 from ..core.objects import GROUP
@@ -14,11 +16,17 @@ from .kinds import RETIRED_KIND
 
 
 def report_other_kinds(context: Context, adopt: bool) -> None:
-    """A kind that may not be listed is passed over, since the right is optional."""
+    """A kind that may not be listed is passed over, since the right is optional. Any other error fails an adoption."""
     resources = [
         each for each in context.cluster.discovery.of_group(GROUP) if each.kind not in {*PARENTS, *SELECTED_KINDS}
     ]
-    index = Index(context.cluster, context.namespaces, {each.kind: Query(metadata_only=True) for each in resources})
+
+    def report_unlisted(resource: Resource, scope: str | None, error: ApiError) -> None:
+        if adopt and error.code != 403:
+            context.report_unlisted(resource, scope, error)
+
+    queries = {each.kind: Query(metadata_only=True) for each in resources}
+    index = Index(context.cluster, context.namespaces, queries, report_unlisted)
     for resource, listing in zip(resources, in_parallel(index.listing, resources)):
         if resource.kind == RETIRED_KIND:
             reason, why = Reason.RETIRED, "This kind is retired, and is left alone. Use a VLSingle."

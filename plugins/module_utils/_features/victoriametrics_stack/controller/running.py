@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from ...._base.data import Manifest, controller_of, dig, is_terminating, labels_of
+from ...._base.data import Manifest, controller_of, dig, is_terminating
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import PODS, PVCS, Resource
 from ...._controller.index import Index
 from .data_records import data_record_of
 from .databases import PROGRAMS
 from .kinds import WORKLOAD_KINDS
+from .labelled import Labelled
 from .ownership import INSTANCE, NAME
 
 
 class RunningContainers:
     def __init__(self, cluster: Cluster, index: Index) -> None:
         self._cluster = cluster
-        self._index = index
-        self._grouped: dict[tuple[Resource, str], dict[tuple[object, object], list[Manifest]]] = {}
+        self._objects = Labelled(index)
 
     def of(self, namespace: str, selector: Mapping[str, str]) -> Mapping[str, Manifest]:
         """With no workload, the pods that it has left may tell, or else a database's claim."""
@@ -35,12 +35,7 @@ class RunningContainers:
         return {}
 
     def _labelled(self, resource: Resource, namespace: str, selector: Mapping[str, str]) -> list[Manifest]:
-        if (resource, namespace) not in self._grouped:
-            groups: dict[tuple[object, object], list[Manifest]] = {}
-            for name, live in sorted(self._index.in_namespace(resource, namespace).items()):
-                groups.setdefault((labels_of(live).get(NAME), labels_of(live).get(INSTANCE)), []).append(live)
-            self._grouped[resource, namespace] = groups
-        return self._grouped[resource, namespace].get((selector[NAME], selector[INSTANCE]), [])
+        return self._objects.of(resource, namespace, selector[NAME], selector[INSTANCE])
 
 
 def _by_name(pod: Manifest) -> dict[str, Manifest]:

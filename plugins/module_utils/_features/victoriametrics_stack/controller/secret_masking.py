@@ -7,13 +7,14 @@ import re
 import zlib
 
 from ...._base.data import Manifest, annotations_of, dig, group_of, plain, with_annotations
-from ...._base.masking import MASK, Masking, masked_flag, without_credentials
+from ...._base.masking import MASK, Masking, holds_credential, masked_flag, without_credentials
 from ..core.marks import masked
 from ..core.objects import GROUP
 from .ownership import has_child_label
 
 _MOST_BYTES = 64 * 2**20
-_CREDENTIAL_VARIABLE = re.compile(r"(?i)pass|secret|token|key|credential|license|auth|headers")
+_CREDENTIAL_VARIABLE = re.compile(r"(?i)pass|secret|token|key|credential|license|auth|headers|webhook|dsn")
+_CREDENTIAL_IN_QUERY = re.compile(r"""(?i)([?&][\w.-]{0,64}(?:token|key|secret|password)=)[^&,\s"']+""")
 
 
 def unpacked(encoded: str) -> bytes | None:
@@ -48,7 +49,16 @@ def _with_masked_flags(workload: Manifest) -> Manifest:
         for variable in container.get("env", ()):
             if variable.get("value") and _CREDENTIAL_VARIABLE.search(variable["name"]):
                 variable["value"] = MASK
+        for handler in _handlers_of(container):
+            for header in dig(handler, "httpGet", "httpHeaders", default=()):
+                if holds_credential(f"{header.get('name')}:"):
+                    header["value"] = MASK
     return shown
+
+
+def _handlers_of(container: Manifest) -> list[Manifest]:
+    probes = [value for key, value in container.items() if key.endswith("Probe")]
+    return [*probes, *dig(container, "lifecycle", default={}).values()]
 
 
 def _without_users_text(manifest: Manifest) -> Manifest:
@@ -62,4 +72,8 @@ def _without_users_text(manifest: Manifest) -> Manifest:
     return shown
 
 
-MASKING = Masking(_for_diff, without_credentials)
+def _text_for_output(text: str) -> str:
+    return _CREDENTIAL_IN_QUERY.sub(rf"\1{MASK}", without_credentials(text))
+
+
+MASKING = Masking(_for_diff, _text_for_output)

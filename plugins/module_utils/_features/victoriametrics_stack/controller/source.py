@@ -172,7 +172,7 @@ class ClusterSource:
         return secret.annotations.get("kubernetes.io/service-account.name") if secret and is_token else None
 
     def _namespace(self, name: str) -> KubeObject | None:
-        """A Role in a namespace can allow a get of it, where none can allow a list."""
+        """A Role in a namespace can allow a get of it, where none can allow a list or a watch."""
         if name not in self._namespaces:
             try:
                 self._namespaces[name] = self._index.get(discovery.NAMESPACES, None, name)
@@ -187,7 +187,7 @@ class ClusterSource:
 
     def _get_namespace(self, name: str) -> Manifest | ApiError | None:
         try:
-            return self._context.cluster.get(discovery.NAMESPACES, None, name)
+            return self._context.cluster.get_unwatched(discovery.NAMESPACES, None, name)
         except ApiError as error:
             return error
 

@@ -18,25 +18,23 @@ from .databases import PROGRAMS, Database
 from .desired_objects import Desired
 from .failures import raise_unless_done
 from .kinds import WORKLOAD_KINDS
-from .ownership import INSTANCE, NAME
+from .labelled import Labelled
+from .ownership import NAME
 from .progress import orphans_of, replicas_among
 
 EPHEMERAL = "It has no storage, so its data lasts only as long as its pod."
 
 
-def losses_of(desired: Desired, index: Index) -> list[Loss]:
+def losses_of(desired: Desired, objects: Labelled) -> list[Loss]:
     if not (program := PROGRAMS.get(desired.parent.kind)):
         return []
     workloads = [each.manifest for each in desired.former if each.resource.kind in WORKLOAD_KINDS]
     workloads += filter(None, (desired.targets[identity].live for identity in desired.workloads))
     live = [Database.of(each, program) for each in workloads if labels_of(each).get(NAME) == program]
     due = [each.name for each in desired.targets.values() if each.resource == PVCS and not each.live]
-    claims = _claims_of(desired.parent, index)
-    return losses_in(
-        Situation(
-            uid_of(desired.parent.manifest), program, _wanted(desired, index), live, claims, due, is_new=not workloads
-        )
-    )
+    wanted, claims = _wanted(desired, objects.index), _claims_of(desired.parent, objects)
+    parent_uid = uid_of(desired.parent.manifest)
+    return losses_in(Situation(parent_uid, program, wanted, live, claims, due, is_new=not workloads))
 
 
 def notes_of(desired: Desired) -> list[str]:
@@ -59,6 +57,7 @@ class Recorder:
     def __init__(self, context: Context) -> None:
         self._report = context.report
         self._engine = Engine(context.cluster, Options(RECORDS_MANAGER, context.dry_run))
+        self._objects: dict[Index, Labelled] = {}
 
     def record(self, desired: Desired, index: Index) -> None:
         if not (program := PROGRAMS.get(desired.parent.kind)):
@@ -66,7 +65,7 @@ class Recorder:
         target, wanted = _target_of(desired), _wanted(desired, index)
         workload = index.get(target.resource, target.namespace, target.name) if target else None
         live = Database.of(workload, program) if workload and not is_terminating(workload) else None
-        claims = _claims_of(desired.parent, index)
+        claims = _claims_of(desired.parent, self._objects.setdefault(index, Labelled(index)))
         in_use = {name: claims[name] for name in (live.claims if live else ()) if name in claims}
         spoken_for = {name for each in (live, wanted) if each for name in each.all_claims}
         for name, claim in claims.items():
@@ -114,7 +113,6 @@ def _wanted(desired: Desired, index: Index) -> Database | None:
     return replace(database, replicas=min(count or database.replicas, most))
 
 
-def _claims_of(parent: KubeObject, index: Index) -> Mapping[str, Manifest]:
-    labels = {NAME: PROGRAMS[parent.kind], INSTANCE: parent.name}.items()
-    claims = index.in_namespace(PVCS, parent.namespace)
-    return {name: claims[name] for name in sorted(claims) if labels <= labels_of(claims[name]).items()}
+def _claims_of(parent: KubeObject, objects: Labelled) -> Mapping[str, Manifest]:
+    claims = objects.of(PVCS, parent.namespace, PROGRAMS[parent.kind], parent.name)
+    return {claim["metadata"]["name"]: claim for claim in claims}

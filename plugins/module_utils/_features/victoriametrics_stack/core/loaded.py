@@ -8,7 +8,7 @@ from __future__ import annotations
 import base64
 import re
 import zlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -42,15 +42,20 @@ class Name(NamedTuple):
 @dataclass
 class Stored:
     holder: KubeObject | None = None  # the first Secret or ConfigMap
-    texts: dict[Name, list[str]] = field(default_factory=dict)  # as a Candidate has them
+    texts: Mapping[Name, list[str]] = field(default_factory=dict)  # as a Candidate has them
     unnamed: int = 0  # items that do not say whose they are, as others and earlier releases wrote them
 
-    def add_items(self, kind: str, text: str) -> None:
-        for key, item in items_in(text):
-            if key:
-                self.texts.setdefault(Name(kind, key), []).append(item)
-            else:
-                self.unnamed += 1
+    @classmethod
+    def of_items(cls, holder: KubeObject | None, kind: str, documents: Iterable[str]) -> Stored:
+        texts: dict[Name, list[str]] = {}
+        unnamed = 0
+        for document in documents:
+            for key, item in items_in(document):
+                if key:
+                    texts.setdefault(Name(kind, key), []).append(item)
+                else:
+                    unnamed += 1
+        return cls(holder, texts, unnamed)
 
 
 def items_in(text: str) -> list[tuple[str, str]]:

@@ -18,7 +18,7 @@ IN_CREDENTIAL = f"{_UNLISTED}. That text itself would become the credential."
 
 
 def has_unlisted_placeholder(text: str, scope: Scope) -> bool:
-    if "%{" not in text or scope.is_parent or scope.program == "alertmanager" or not scope.reads:
+    if "%{" not in text or scope.is_parent or scope.program == "alertmanager":
         return False
     return not set(_PLACEHOLDER.findall(text)) <= set(scope.run.settings.allowed_env_placeholders)
 

@@ -125,10 +125,7 @@ def _stored_files(parent: Scope) -> dict[Place, str]:
 
 
 def _stored(parent: Scope, files: Mapping[Place, str]) -> Stored:
-    stored = Stored(own_holder(parent, "ConfigMap", _config_map_name(parent, 0)))
-    for text in files.values():
-        stored.add_items("VMRule", text)
-    return stored
+    return Stored.of_items(own_holder(parent, "ConfigMap", _config_map_name(parent, 0)), "VMRule", files.values())
 
 
 def _document(scope: Scope, name: str, key: str, groups: Sequence[Group]) -> Document:

@@ -52,6 +52,7 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     candidates = [_candidate(parent.scope_of(selected), agent, own_names) for selected in selected_objects]
     candidates = loaded.completed(candidates, lambda scope, texts: Candidate(scope, parse_yaml("".join(texts)), texts))
     admitted = admit(parent, candidates, loaded.rank, own_names)
+    parent.notes += dict.fromkeys(note for each in admitted for note in each.scope.notes)
     jobs = [pair for each in (*admitted, own) for pair in zip(each.items, each.texts)]
     documents = _documents(parent, spec, {"global": agent.global_section(parent.kube_object.key)}, jobs)
     return Configuration.of(parent, documents + pipelines, [each.scope for each in candidates])
@@ -71,15 +72,16 @@ def _selected_objects(parent: Scope, spec: Manifest, agent: Agent, loaded: Loade
 
 def _stored(parent: Scope, name: str, own_names: set[str]) -> Stored:
     """A job's name says whose it is."""
-    stored = Stored(own_holder(parent, "Secret", name))
-    texts = [stored_text(stored.holder, _KEYS[parent.kube_object.kind])]
+    holder = own_holder(parent, "Secret", name)
+    texts = [stored_text(holder, _KEYS[parent.kube_object.kind])]
     while _EXTRA_FILES in texts[0] and (part := own_holder(parent, "Secret", f"{name}-sc-{len(texts)}")):
         texts.append(stored_text(part, "jobs.yaml"))
+    jobs: dict[Name, list[str]] = {}
     for comment, job in items_in("".join(texts)):
         found = _JOB_NAME.search(job)
         if found and found["prefix"] in _KIND_OF and found["name"] not in own_names:
-            stored.texts.setdefault(Name(_KIND_OF[found["prefix"]], found["key"]), []).append(job)
-    return stored
+            jobs.setdefault(Name(_KIND_OF[found["prefix"]], found["key"]), []).append(job)
+    return Stored(holder, jobs)
 
 
 def _candidate(scope: Scope, agent: Agent, own_names: set[str]) -> Candidate:

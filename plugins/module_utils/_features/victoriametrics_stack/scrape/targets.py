@@ -17,6 +17,7 @@ from .endpoint_tables import attached_metadata
 from .relabeling import META, REGEX, container_port, copy, fill, keep, selecting, set_label
 
 _NODE_PODS = "spec.nodeName=%{KUBE_NODE_NAME}"
+_ONLY_IN_SERVED = "Its jobs that ask for any namespace discover only in those that the option namespaces lists."
 
 
 class Selected(NamedTuple):
@@ -37,6 +38,7 @@ def discovery_of(selected: Selected, role: str, source: Manifest, asked: Manifes
             item["namespaces"] = {"names": chosen.get("matchNames") or [selected.scope.kube_object.namespace]}
         elif agent.reach.served and "api_server" not in item:
             item["namespaces"] = {"names": sorted(agent.reach.served)}
+            selected.scope.notes.append(_ONLY_IN_SERVED)
     agent.reach.check(item, selected.scope, *steps, *(() if role == "node" else ("namespaceSelector",)))
     if attached := asked and attached_metadata(asked, role, selected.scope):
         item.update(attached)

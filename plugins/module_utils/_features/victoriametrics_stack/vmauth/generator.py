@@ -63,9 +63,8 @@ def validate_selected(scope: Scope) -> None:
 
 
 def _stored(parent: Scope, name: str) -> Stored:
-    stored = Stored(own_holder(parent, "Secret", name))
-    stored.add_items("VMUser", stored_text(stored.holder, _KEY))
-    return stored
+    holder = own_holder(parent, "Secret", name)
+    return Stored.of_items(holder, "VMUser", [stored_text(holder, _KEY)])
 
 
 def _digest(files: dict[str, bytes]) -> str:

@@ -26,6 +26,7 @@ from ...._base.field_tables import (
     unwritten,
     with_prefix,
 )
+from ...._base.masking import holds_credential
 from ..core.credentials import TLS
 from ..core.fields import in_language, needing
 from ..core.marks import SecretText
@@ -161,9 +162,18 @@ def routes_of(refs: Any, defaults: Sequence[Manifest] | None, scope: Scope) -> A
         default = stand_in if defaults is None else next((each for each in defaults if each.get("name") == name), None)
         if default is None:
             return scope.refuse("names none of the parent's defaultTargetRefs.", "name")
+        if scope.file_ban and _takes_credential_elsewhere(ref, default):
+            scope.refuse(f"names its own server, which would get a credential of the parent's, and {scope.file_ban}")
         return TARGET_REF(_laid_over(default, ref), scope)
 
     return each(convert)(refs, scope)
+
+
+def _takes_credential_elsewhere(ref: Manifest, default: Manifest) -> bool:
+    merged = _laid_over(default, ref)
+    has_own_server = any(merged.get(key) != default.get(key) for key in ("static", "crd"))
+    inherited = [] if ref.get("headers") else default.get("headers") or []
+    return has_own_server and any(holds_credential(str(header)) for header in inherited)
 
 
 def _laid_over(below: Any, above: Any) -> Any:
