@@ -13,7 +13,7 @@ rules:
     verbs: [get, list, watch]
   # Optional. With it, a run names the objects that nothing runs, and a VMUser can name them.
   - apiGroups: [operator.victoriametrics.com]
-    resources: [vlagents, vlclusters, vtsingles, vtclusters, vmanomalies, vmanomalyconfigs, vmdistributed]
+    resources: [vlagents, vlclusters, vtsingles, vtclusters, vmanomalies, vmanomalyconfigs, vmdistributed, vldistributed]
     verbs: [get, list, watch]
   - apiGroups: [operator.victoriametrics.com]
     resources: [vmagents/status, vmsingles/status, vmalerts/status, vmalertmanagers/status, vmauths/status, vmclusters/status, vlsingles/status,

@@ -277,6 +277,34 @@ class TestData(OnFullPlane):
             assert states(stack()) == {f"{kind}/main": "operational"}
         rests()
 
+    def test_going_back_from_a_tag_is_a_downgrade_only_once_it_has_started(self, stack, plane, cluster, namespace):
+        parent = cluster.create(custom("VMSingle", namespace, storage=size("1Gi")))
+
+        def with_tag(tag, **options):
+            cluster.patch(parent, {"spec": {"image": {"tag": tag}}})
+            return stack(**options)
+
+        stack()
+        plane.node.keep_pods(namespace, None)
+        with_tag("v1.1510.0", wait_timeout=0)
+        eventually(lambda: "v1.1510.0" in str(cluster.list("v1", "Pod", namespace)), "the pod that cannot start")
+        with_tag("v1.151.0", wait_timeout=0)
+        plane.node.keep_pods(namespace, "Ready")
+        stack()
+
+        assert "written by v1.151.0" in with_tag("v1.150.0", fails=True)["msg"]
+
+    def test_a_task_can_give_the_confirmation(self, stack, converge, cluster, namespace):
+        parent = custom("VMSingle", namespace, storage=size("1Gi"), retentionPeriod="5y")
+        converge(parent)
+        stack(wait_timeout=0)
+        converge({**parent, "spec": {"storage": size("1Gi")}})
+        key, value = stack(fails=True)["parents"][0]["reason"].rpartition(" ")[2].split("=")
+
+        converge(with_meta(ref(parent["apiVersion"], "VMSingle", "main"), annotations={key: value}), state="patched")
+
+        assert stack(wait_timeout=0)["restarts"] == [f"Deployment {namespace}/vmsingle-main"]
+
     def test_a_run_that_names_no_version_moves_none(self, stack, rests, cluster, namespace):
         cluster.create(custom("VMCluster", namespace, vmstorage=storage("1Gi", replicas=1), vminsert={}))
         cluster.create(custom("VMAlertmanager", namespace))

@@ -77,6 +77,17 @@ def test_a_variable_may_give_the_retention(flags, variable, expected):
     assert retention.limits_of(container).get("retentionPeriod") == expected
 
 
+def test_a_retention_that_a_secret_may_set_is_not_lost_with_its_line():
+    def limits(*flags):
+        return retention.limits_of(
+            {"args": ["-envflag.enable=true", *flags], "envFrom": [{"secretRef": {"name": "a"}}]}
+        )
+
+    assert len(list(retention.tightened(limits(), {}, "vmsingle"))) == 1
+    assert list(retention.tightened(limits(), limits(), "vmsingle")) == []
+    assert limits("-retentionPeriod=1y") == {"retentionPeriod": ["1y"]}
+
+
 def test_the_records_of_format_1_are_read_and_written():
     data = '{"folder":".","image":"vm:v1.150.0","inUse":true,"limits":{"retentionPeriod":["5y"]},"version":1}'
     claims = '{"uids":{"data-0":"1f0c"},"version":1}'

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Tuple
 
+from .._base.consent import CONFIRM
 from .._base.data import Manifest, annotations_of, group_of
 from .._base.fields.fieldsets import FieldSet
 from .._base.kinds import FIRST_WAVE, GroupKind, Path, wave_of
@@ -21,7 +22,8 @@ OUR_PREFIX = "steadystate.k8s/"
 CREATE_ONLY = "steadystate.k8s/create-only"
 KEEP = "steadystate.k8s/keep"
 PHASE = "steadystate.k8s/phase"
-SWITCHES = (CREATE_ONLY, KEEP, PHASE)  # Users set these. The other annotations under our prefix are our own records.
+# Users set these. The other annotations under our prefix are our own records.
+SWITCHES = (CREATE_ONLY, KEEP, PHASE, CONFIRM)
 RECREATING = "steadystate.k8s/recreating"
 HELM_POLICY = "helm.sh/resource-policy"
 DEFAULT_FIELD_MANAGER = "steadystate"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -50,6 +51,20 @@ class Database:
     def all_claims(self) -> list[str]:
         templates = self.workload["spec"].get("volumeClaimTemplates", [])
         return [*self.claims, *(name for each in templates for name in self._claims_of(each["metadata"]["name"]))]
+
+    def has_started_in(self, pods: Iterable[Manifest]) -> bool | None:
+        """Whether its image has started in one of these pods, and so may have written data. None if no pod has it."""
+        statuses: list[Manifest] = [
+            next((each for each in dig(pod, "status", "containerStatuses", default=()) if each["name"] == name), {})
+            for pod in pods
+            for name in (each["name"] for each in pod["spec"]["containers"] if each.get("image") == self.keeping.image)
+        ]
+        if not statuses:
+            return None
+        return any(
+            dig(each, "lastState", "terminated") or {"running", "terminated"} & set(each.get("state", ()))
+            for each in statuses
+        )
 
     def has_volume_of(self, live: Database) -> bool:
         return self.volume is not None and _is_part_of(self.volume, live.volume)

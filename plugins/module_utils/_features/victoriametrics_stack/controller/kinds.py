@@ -42,13 +42,14 @@ _PARENTS = [f"{kind.lower()}s" for kind in PARENTS]
 _SELECTED = [f"{kind.lower()}s" for kind in SELECTED_KINDS]
 _READ = ["get", "list", "watch"]
 _WRITE = ["get", "list", "create", "patch", "delete"]
+_DISTRIBUTED = ["vmdistributed", "vldistributed"]
 _GRANTED = "It grants these to the programs, and so must hold them."
 _TRUSTED = "Only with trusted_namespaces and no list of namespaces."
 PERMISSIONS = [
     Permission(GROUP, [*_PARENTS, "vlogs", *_SELECTED], _READ),
     Permission(
         GROUP,
-        ["vlagents", "vlclusters", "vtsingles", "vtclusters", "vmanomalies", "vmanomalyconfigs", "vmdistributed"],
+        ["vlagents", "vlclusters", "vtsingles", "vtclusters", "vmanomalies", "vmanomalyconfigs", *_DISTRIBUTED],
         _READ,
         note="Optional. With it, a run names the objects that nothing runs, and a VMUser can name them.",
     ),

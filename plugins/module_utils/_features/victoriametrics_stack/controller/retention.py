@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Dict, List
 
-from ...._base.data import Manifest
+from ...._base.data import Manifest, dig
 from ..languages.durations_and_sizes import bytes_in, retention_seconds, seconds
 
 Limits = Dict[str, List[str]]  # the values of each flag that is set
@@ -60,6 +60,11 @@ def limits_of(container: Manifest) -> Limits:
             limits[name] = flags[name] if name in _RULES else flags[name][-1:]
         elif reads_variables and variable in variables:
             limits[name] = [variables[variable]]
+    sources = [
+        dig(each, "configMapRef", "name") or dig(each, "secretRef", "name") for each in container.get("envFrom", ())
+    ]
+    if reads_variables and sources and PERIOD not in limits:
+        limits[PERIOD] = [f"what {' or '.join(map(str, sources))} may set"]
     return limits
 
 

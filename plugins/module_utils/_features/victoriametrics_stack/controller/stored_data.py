@@ -33,8 +33,22 @@ def losses_of(desired: Desired, objects: Labelled) -> list[Loss]:
     live = [Database.of(each, program) for each in workloads if labels_of(each).get(NAME) == program]
     due = [each.name for each in desired.targets.values() if each.resource == PVCS and not each.live]
     wanted, claims = _wanted(desired, objects.index), _claims_of(desired.parent, objects)
+    live = [_as_it_has_run(each, wanted, claims, desired.parent, objects) for each in live]
     parent_uid = uid_of(desired.parent.manifest)
     return losses_in(Situation(parent_uid, program, wanted, live, claims, due, is_new=not workloads))
+
+
+def _as_it_has_run(
+    live: Database, wanted: Database | None, claims: Mapping[str, Manifest], parent: KubeObject, objects: Labelled
+) -> Database:
+    """An image that has never started, as with a mistyped tag, has written nothing. The claims know which one has."""
+    if not wanted or wanted.keeping.image == live.keeping.image:
+        return live
+    records = (data_record_of(claims[name]) for name in live.claims if name in claims)
+    images = {record.keeping.image for record in records if record and record.keeping}
+    if len(images) != 1 or live.has_started_in(_pods_of(parent, objects)) is not False:
+        return live
+    return replace(live, keeping=live.keeping._replace(image=images.pop()))
 
 
 def notes_of(desired: Desired) -> list[str]:
@@ -65,17 +79,26 @@ class Recorder:
         target, wanted = _target_of(desired), _wanted(desired, index)
         workload = index.get(target.resource, target.namespace, target.name) if target else None
         live = Database.of(workload, program) if workload and not is_terminating(workload) else None
-        claims = _claims_of(desired.parent, self._objects.setdefault(index, Labelled(index)))
+        objects = self._objects.setdefault(index, Labelled(index))
+        claims = _claims_of(desired.parent, objects)
         in_use = {name: claims[name] for name in (live.claims if live else ()) if name in claims}
         spoken_for = {name for each in (live, wanted) if each for name in each.all_claims}
         for name, claim in claims.items():
             if is_terminating(claim):
                 continue
+            record = data_record_of(claim)
+            earlier = record.keeping if record else None
             if live and name in in_use:
-                self._annotate(PVCS, claim, DATA, DataRecord(live.keeping, is_in_use=True).text)
+                keeping = live.keeping
+                if (
+                    earlier
+                    and earlier.image != keeping.image
+                    and not live.has_started_in(_pods_of(desired.parent, objects))
+                ):
+                    keeping = keeping._replace(image=earlier.image)
+                self._annotate(PVCS, claim, DATA, DataRecord(keeping, is_in_use=True).text)
             elif name not in spoken_for:
-                earlier = data_record_of(claim)
-                self._annotate(PVCS, claim, DATA, DataRecord(earlier.keeping if earlier else None, False).text)
+                self._annotate(PVCS, claim, DATA, DataRecord(earlier, is_in_use=False).text)
         if target and live:
             self._annotate(target.resource, live.workload, CLAIMS, claim_uids_text(in_use) if in_use else None)
 
@@ -116,3 +139,7 @@ def _wanted(desired: Desired, index: Index) -> Database | None:
 def _claims_of(parent: KubeObject, objects: Labelled) -> Mapping[str, Manifest]:
     claims = objects.of(PVCS, parent.namespace, PROGRAMS[parent.kind], parent.name)
     return {claim["metadata"]["name"]: claim for claim in claims}
+
+
+def _pods_of(parent: KubeObject, objects: Labelled) -> list[Manifest]:
+    return objects.of(PODS, parent.namespace, PROGRAMS[parent.kind], parent.name)
