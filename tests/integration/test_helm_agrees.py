@@ -56,7 +56,7 @@ class Side:
         options.update(namespace=self.namespace, apply_set="shop", prune=True)
         return self._run("converge", helm=[{"release": "shop", **entry}], **options, fails=None)
 
-    def play(self, step, number, is_by_helm):
+    def play(self, step, number, is_by_helm, flags=()):
         """Return why it failed, or nothing."""
         if step[0] == "uninstall":
             arguments, entry, options = ["uninstall", "shop"], {}, {"state": "absent"}
@@ -67,7 +67,7 @@ class Side:
             arguments = ["upgrade", "--install", "shop", chart, f"--set=round={number}", "--disable-openapi-validation"]
             entry, options = {"chart": chart, "values": {"round": number}}, {}
         if is_by_helm:
-            done = self.helm(*arguments)
+            done = self.helm(*arguments, *flags)
             return done.stderr if done.returncode else ""
         return self.converge(entry, **options).get("msg", "")
 
@@ -147,7 +147,8 @@ class Sequence:
 
 def test_a_life_cycle_ends_as_it_does_under_helm(plane, run, new_namespace, renderers, tmp_path, seeds):
     for seed in seeds:
-        renderers(3 + seed // 2 % 2)
+        major = 3 + seed // 2 % 2
+        renderers(major)
         theirs, ours = (Side(plane, run, new_namespace(), tmp_path) for side in range(2))
         sequence, has_lost_sight, was_left = Sequence(seed), False, False
         for number in range(sequence.random.randint(2, 5)):
@@ -157,7 +158,9 @@ def test_a_life_cycle_ends_as_it_does_under_helm(plane, run, new_namespace, rend
             their_failure = theirs.play(step, number, is_by_helm=True)
             if step[0] == "rollback" and "with the name" in their_failure:
                 break  # Helm cannot roll back onto an object that has stayed although the last revision lacks it.
-            our_failure = ours.play(step, number, is_by_helm)
+            # With no record to say otherwise, Helm 4 installs server-side, and minds who wrote a kept member.
+            is_new_beside_kept = major == 4 and was_left and not ours.statuses()
+            our_failure = ours.play(step, number, is_by_helm, ["--server-side=false"] * is_new_beside_kept)
             assert bool(their_failure) == bool(our_failure) == (step[0] == "apply" and bool(step[2])), (
                 where,
                 their_failure,
