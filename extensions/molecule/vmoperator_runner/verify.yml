@@ -18,6 +18,7 @@
       vars:
         expected:
           - configmap/bench-1
+          - configmap/bench-1.record
           - secret/bench-1-display-secret
           - persistentvolumeclaim/bench-1-runner-data
           - persistentvolumeclaim/bench-1-system-disk
