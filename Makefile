@@ -2,6 +2,10 @@
 PYTHON ?= python3
 TEST := .venv/test/bin
 WITH_COLLECTION := env PATH="$(CURDIR)/$(TEST):$$PATH" ANSIBLE_COLLECTIONS_PATH="$$($(TEST)/python -m tools.control_plane.checkout)"
+# What tests/support/cpu_savings.py does for pytest, for the other goals that start many playbooks.
+SAVING_CPU := env -u PYTHONDONTWRITEBYTECODE PYTHONPATH="$(CURDIR)/tools/control_plane/startup"
+# Two goals at a time, each printed whole when it ends. The make of macOS cannot do that, and runs them in turn.
+SIDE_BY_SIDE := $(if $(filter output-sync,$(.FEATURES)),--jobs=2 --output-sync=target)
 
 .PHONY: demo quick test lint sanity pytest oldest versions molecule bench shell generate release clean
 .SECONDARY:
@@ -9,7 +13,9 @@ WITH_COLLECTION := env PATH="$(CURDIR)/$(TEST):$$PATH" ANSIBLE_COLLECTIONS_PATH=
 demo: .venv/demo/ready
 	@.venv/demo/bin/python -m tools.demo $(SCENES)
 
-test: lint sanity molecule oldest pytest
+# pytest takes longer than all the rest, so it starts first.
+test: .venv/test/ready .venv/oldest/ready
+	@$(MAKE) --no-print-directory $(SIDE_BY_SIDE) pytest lint molecule oldest sanity
 
 quick: .venv/test/ready
 	$(TEST)/ruff check .
@@ -21,7 +27,7 @@ lint: .venv/test/ready
 	$(TEST)/ruff format --check .
 	$(TEST)/mypy
 	$(TEST)/lint-imports --no-cache
-	$(WITH_COLLECTION) ansible-lint --offline
+	$(SAVING_CPU) $(WITH_COLLECTION) ansible-lint --offline
 
 sanity: .venv/test/ready
 	$(TEST)/python -m tools.control_plane.sanity
@@ -36,7 +42,7 @@ versions: .venv/test/ready
 	$(TEST)/python -m tools.versions $(ARGS)
 
 molecule: .venv/test/ready
-	$(TEST)/python -m tools.control_plane molecule test $(if $(SCENARIO),-s $(SCENARIO),--all)
+	$(SAVING_CPU) $(TEST)/python -m tools.control_plane molecule test $(if $(SCENARIO),-s $(SCENARIO),--all)
 
 bench: .venv/bench/ready
 	.venv/bench/bin/python -m tools.benchmarks $(ARGS)

@@ -1,7 +1,9 @@
 import sys
 
+from tests.support.cpu_savings import save_cpu
 from tools.control_plane.checkout import collections_path
 
+save_cpu()
 sys.path.insert(0, str(collections_path()))
 
 

@@ -135,10 +135,9 @@ def test_the_memory_limit_holds_as_many_playbooks_as_may_run_at_once(installed, 
     cluster.create(service_monitor("web", namespace))
     resource = cluster.create(reconciler(namespace))
     playbook = ["ansible-playbook", FOLDER / "playbook.yml", *sdk_arguments(resource, tmp_path)]
+    environment = {**with_collection(plane.environment()), "PYTHONPATH": ""}  # Python collects garbage as by default.
 
-    peak = subprocess.check_output(
-        [sys.executable, "-c", _PRINT_PEAK_KIB, *playbook], env=with_collection(plane.environment())
-    )
+    peak = subprocess.check_output([sys.executable, "-c", _PRINT_PEAK_KIB, *playbook], env=environment)
 
     assert cluster.get(resource)["status"]["summary"]["created"] == 2
     cluster.delete(resource)

@@ -11,6 +11,7 @@ from pathlib import Path
 from .binaries import cache_folder
 
 ROOT = Path(__file__).resolve().parents[2]
+SITECUSTOMIZE = Path(__file__).with_name("startup") / "sitecustomize.py"
 
 
 def collections_path() -> Path:

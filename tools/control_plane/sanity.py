@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from .checkout import ROOT, with_collection
+from .checkout import ROOT, SITECUSTOMIZE, with_collection
 
 # ansible-test would download pip from a host that is no package index. Python's own copy does as well.
 _PIP_BOOTSTRAP = """\
@@ -38,6 +38,7 @@ def main(arguments: list[str]) -> int:
             if (ROOT / name).is_file() and not _holds_several_documents(ROOT / name):
                 (copy / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(ROOT / name, copy / name)
+        shutil.copy(SITECUSTOMIZE, folder)  # ansible-test drops our PYTHONPATH, and puts this folder on pylint's.
         version = f"{sys.version_info.major}.{sys.version_info.minor}"
         pip = get_venv_packages(type("Python", (), {"version": version}))["pip"]
         bootstrap = Path.home() / ".ansible" / "test" / "cache" / f"get_pip_{pip.replace('.', '_')}.py"

@@ -210,8 +210,9 @@ class ControlPlane:
 
     def _run(self, program: str, flags: dict[str, object]) -> None:
         command = [self.binaries / program, *(f"--{name}={value}" for name, value in flags.items())]
-        # With the user's environment, HTTPS_PROXY would send calls to webhooks off this machine.
-        self._processes[program] = spawn(command, self.folder / f"{program}.log", env={})
+        # With all of the user's environment, HTTPS_PROXY would send calls to webhooks off this machine.
+        environment = {name: os.environ[name] for name in ("GOGC", "GOMEMLIMIT") if name in os.environ}
+        self._processes[program] = spawn(command, self.folder / f"{program}.log", env=environment)
 
     def _raise_if_a_program_ended(self) -> None:
         for program, process in self._processes.items():
