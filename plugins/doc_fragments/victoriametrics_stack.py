@@ -24,7 +24,9 @@ options:
     GENERATION = r"""
 options:
   allowed_env_placeholders:
-    description: The environment variables of the program that a selected object may name as C(%{NAME}). Any other breaks a credential, and is plain text elsewhere.
+    description: >-
+      The environment variables of the program that a selected object may name as C(%{NAME}).
+      Any other breaks a credential, and is plain text elsewhere.
     type: list
     elements: str
     default: []

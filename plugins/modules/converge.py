@@ -47,7 +47,9 @@ options:
     version_added: 0.2.0
     suboptions:
       chart:
-        description: A folder, an archive, an C(oci://) reference, C(repository/name), or a name in the given repository. It is not needed to roll back or to uninstall.
+        description: >-
+          A folder, an archive, an C(oci://) reference, C(repository/name), or a name in the given repository.
+          It is not needed to roll back or to uninstall.
         type: str
       release:
         description: The name of the release.
