@@ -233,6 +233,12 @@ def test_nothing_is_written_while_a_file_is_empty_or_encrypted(site, text):
     assert "b.yaml" in result["msg"]
 
 
+def test_a_kind_of_the_operators_group_that_gives_nothing_is_named(site):
+    site.put(vmrule("shop/a"), {**vmrule("shop/b"), "kind": "VMRules"})
+
+    assert "VMRules shop/b: no configuration is made of this kind" in warned(site.run())
+
+
 def test_a_broken_child_is_named_with_its_file_and_left_out(site):
     site.put(vmrule("shop/good"))
     site.put(vmrule("shop/bad", expr="("), source("PodMonitor", "shop") | {"spec": {"jobLabel": 1}}, name="bad.yaml")

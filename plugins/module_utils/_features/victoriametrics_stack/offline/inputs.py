@@ -60,6 +60,8 @@ class Inputs:
                 raise InputError(f"{where}: apiVersion and kind do not go together. Check their spelling.")
             self._keep(manifest, document.origin)
         elif is_relevant(manifest):
+            if group_of(manifest) == GROUP:
+                self.warn(f"{where}: no configuration is made of this kind. Check its spelling.")
             self._keep(manifest, document.origin)
 
     def _convert(self, document: Document, where: str) -> None:
