@@ -340,7 +340,7 @@ def test_each_real_sample_becomes_operational_and_rests_or_is_refused(run):
             for manifest in filter(None, yaml.safe_load_all(text)):
                 if plane.cluster.answers(f"/apis/{manifest['apiVersion']}") or manifest["apiVersion"] == "v1":
                     plane.cluster.apply({**manifest, "metadata": {**manifest["metadata"], "namespace": namespace}})
-        options = {"kubeconfig": str(plane.kubeconfig), "fails": None}
+        options = {"kubeconfig": str(plane.kubeconfig), "fails": None, "trusted_namespaces": []}
 
         result = run("victoriametrics_stack", **options)
         with plane.cluster.audit() as requests:

@@ -74,7 +74,11 @@ def scrape_objects(namespace, address):
     endpoint = {"port": "metrics", "relabelConfigs": [{"targetLabel": "__address__", "replacement": address}]}
     signed_in = {"port": "metrics", "path": "/pod", "bearerTokenSecret": {"name": "login", "key": "token"}}
     services = {**common, "discoveryRole": "endpointslice", "targetLabels": ["team"], "endpoints": [endpoint]}
-    pods = {**common, "namespaceSelector": {"any": True}, "podMetricsEndpoints": [signed_in]}
+    pods = {
+        **common,
+        "namespaceSelector": {"any": True},
+        "podMetricsEndpoints": [{**signed_in, "params": {"home": ["%{HOME}"]}}],
+    }
     probe = {
         "vmProberSpec": {"url": address},
         "jobName": "probe",
@@ -85,7 +89,7 @@ def scrape_objects(namespace, address):
         custom("VMPodScrape", pods, f"{namespace}/web"),
         custom("VMProbe", probe, f"{namespace}/web"),
         custom("VMPodScrape", {"podMetricsEndpoints": [{"interval": "soon"}]}, f"{namespace}/broken"),
-        secret(f"{namespace}/login", {"token": "%{HOME}\n"}),
+        secret(f"{namespace}/login", {"token": "made-up\n"}),
     ]
 
 
@@ -163,5 +167,5 @@ def test_vmagent_finds_the_selected_targets_with_their_labels(
         {**of_pod, "job": f"{namespace}/web"},
         {**of_pod, "job": "web", "service": "web", "team": "shop"},
     ]
-    assert ("/pod", "Bearer %{HOME}") in requests
+    assert ("/pod?home=%25%7BHOME%7D", "Bearer made-up") in requests
     assert [row["name"] for row in result["problems"]] == ["broken"]

@@ -32,10 +32,15 @@ def capacity_of(pvc: Manifest | None) -> Any:
     return dig(pvc, "status", "capacity", "storage")
 
 
-def can_request(pvc: Manifest, size: Any) -> bool:
-    """Whether the request can become this other one. It may fall again while it stays above the capacity."""
+def can_request(pvc: Manifest, size: Any, manager: str) -> bool:
+    """Whether the request may become this other one. One of our own may fall again while it is above the capacity."""
     request, capacity = request_of(pvc), capacity_of(pvc)
-    return is_less(request, size) or (bool(capacity) and is_less(capacity, size) and is_less(size, request))
+    if is_less(size, request) and capacity and is_less(capacity, size):
+        own = (each for each in pvc["metadata"].get("managedFields", ()) if each.get("manager") == manager)
+        return any(
+            dig(each, "fieldsV1", "f:spec", "f:resources", "f:requests", "f:storage") is not None for each in own
+        )
+    return is_less(request, size)
 
 
 class PvcUpdate(NamedTuple):
@@ -50,6 +55,7 @@ class PvcWriter:
         self._engine = Engine(cluster, options)
         self._trial_engine = Engine(cluster, replace(options, dry_run=True))
         self._may_retry = may_retry
+        self._manager = options.field_manager
 
     def grow(self, pvc: Manifest, size: Any, metadata_for: Callable[[Manifest], Manifest]) -> PvcUpdate:
         """Set the request to `size` if the PVC is bound and the server agrees, and add metadata in the same write."""
@@ -58,11 +64,11 @@ class PvcWriter:
             patch: Manifest = {}
             if metadata := metadata_for(live):
                 patch["metadata"] = metadata
-            if grows and can_request(live, size):
+            if grows and can_request(live, size, self._manager):
                 patch["spec"] = {"resources": {"requests": {"storage": size}}}
             return patch
 
-        is_due = is_bound(pvc) and can_request(pvc, size)
+        is_due = is_bound(pvc) and can_request(pvc, size, self._manager)
         refusal = self.refusal(pvc, lambda live: patch_for(live, grows=True)) if is_due else None
         grows = is_due and refusal is None
         return PvcUpdate(self._edit(self._engine, pvc, lambda live: patch_for(live, grows)), refusal)

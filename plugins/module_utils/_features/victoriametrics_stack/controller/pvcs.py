@@ -63,8 +63,10 @@ class Pvcs:
             verb = "grow" if is_less(present, size) else "shrink"
             why = str(refusal).rpartition("is forbidden: ")[2].rstrip(".")
             notes.append(f"{name} stays at {present}, and cannot {verb} to {size}: {why}.")
-        elif size and is_less(size, present) and not can_request(listed, size):
-            is_growing = is_bound(listed) and is_less(capacity_of(listed), present)
+        elif size and is_less(size, present) and not can_request(listed, size, FIELD_MANAGER):
+            is_growing = (
+                is_bound(listed) and not is_less(capacity_of(listed), size) and is_less(capacity_of(listed), present)
+            )
             way_back = f" Its request can fall to any size above {capacity_of(listed)}." if is_growing else ""
             notes.append(f"{name} stays at {present}, since a claim cannot shrink to {size}.{way_back}")
         growing = ""
