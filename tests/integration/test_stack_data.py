@@ -293,6 +293,12 @@ class TestData(OnFullPlane):
         stack()
 
         assert "written by v1.151.0" in with_tag("v1.150.0", fails=True)["msg"]
+        with_tag("v1.152.0", wait_timeout=0)  # No run sees it start.
+        cluster.delete(parent)
+        gone(cluster, ref("apps/v1", "Deployment", "vmsingle-main", namespace))
+        cluster.create(custom("VMSingle", namespace, storage=size("1Gi"), image={"tag": "v1.151.0"}))
+        gone(cluster, ref("v1", "Service", "vmsingle-main", namespace))
+        eventually(lambda: "written by v1.152.0" in stack(fails=True)["msg"], "the old children to go")
 
     def test_a_task_can_give_the_confirmation(self, stack, converge, cluster, namespace):
         parent = custom("VMSingle", namespace, storage=size("1Gi"), retentionPeriod="5y")

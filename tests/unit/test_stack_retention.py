@@ -97,7 +97,7 @@ def test_the_records_of_format_1_are_read_and_written():
 
     record = data_records.data_record_of(live)
 
-    assert (record, record.text) == ((("vm:v1.150.0", ".", {"retentionPeriod": ["5y"]}), True), data)
+    assert (record, record.text) == ((("vm:v1.150.0", ".", {"retentionPeriod": ["5y"]}), True, ""), data)
     assert (data_records.claim_uids_of(live), data_records.claim_uids_text({"data-0": live})) == (
         {"data-0": "1f0c"},
         claims,

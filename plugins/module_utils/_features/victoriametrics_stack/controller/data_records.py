@@ -22,10 +22,12 @@ _VERSION = 1
 class DataRecord(NamedTuple):
     keeping: Keeping | None  # None if the claim was out of use before it got a record
     is_in_use: bool
+    image_before: str = ""  # until a run has seen the present image start
 
     @property
     def text(self) -> str:
-        return _written({**(self.keeping._asdict() if self.keeping else {}), "inUse": self.is_in_use})
+        before = {"imageBefore": self.image_before} if self.image_before else {}
+        return _written({**(self.keeping._asdict() if self.keeping else {}), "inUse": self.is_in_use, **before})
 
 
 def data_record_of(claim: Manifest) -> DataRecord | None:
@@ -37,7 +39,8 @@ def data_record_of(claim: Manifest) -> DataRecord | None:
     is_whole = isinstance(image, str) and isinstance(folder, str) and isinstance(limits, dict)
     if not is_whole or not all(map(_is_texts, fields["limits"].values())):
         return None if fields["inUse"] else DataRecord(None, False)
-    return DataRecord(Keeping(fields["image"], fields["folder"], fields["limits"]), fields["inUse"])
+    keeping = Keeping(fields["image"], fields["folder"], fields["limits"])
+    return DataRecord(keeping, fields["inUse"], str(fields.get("imageBefore", "")))
 
 
 def claim_uids_of(workload: Manifest) -> Manifest:

@@ -44,11 +44,16 @@ def _as_it_has_run(
     """An image that has never started, as with a mistyped tag, has written nothing. The claims know which one has."""
     if not wanted or wanted.keeping.image == live.keeping.image:
         return live
-    records = (data_record_of(claims[name]) for name in live.claims if name in claims)
-    images = {record.keeping.image for record in records if record and record.keeping}
-    if len(images) != 1 or live.has_started_in(_pods_of(parent, objects)) is not False:
+    images = {_image_before(live, data_record_of(claims[name])) for name in live.claims if name in claims}
+    if len(images) != 1 or "" in images or live.has_started_in(_pods_of(parent, objects)) is not False:
         return live
     return replace(live, keeping=live.keeping._replace(image=images.pop()))
+
+
+def _image_before(live: Database, record: DataRecord | None) -> str:
+    if not (record and record.keeping):
+        return ""
+    return record.image_before if record.keeping.image == live.keeping.image else record.keeping.image
 
 
 def notes_of(desired: Desired) -> list[str]:
@@ -89,14 +94,10 @@ class Recorder:
             record = data_record_of(claim)
             earlier = record.keeping if record else None
             if live and name in in_use:
-                keeping = live.keeping
-                if (
-                    earlier
-                    and earlier.image != keeping.image
-                    and not live.has_started_in(_pods_of(desired.parent, objects))
-                ):
-                    keeping = keeping._replace(image=earlier.image)
-                self._annotate(PVCS, claim, DATA, DataRecord(keeping, is_in_use=True).text)
+                before = _image_before(live, record)
+                if before and live.has_started_in(_pods_of(desired.parent, objects)):
+                    before = ""
+                self._annotate(PVCS, claim, DATA, DataRecord(live.keeping, True, before).text)
             elif name not in spoken_for:
                 self._annotate(PVCS, claim, DATA, DataRecord(earlier, is_in_use=False).text)
         if target and live:
