@@ -28,7 +28,7 @@ def play(stage: Stage) -> None:
     before = uids(stage.cluster, "Pod", "monitoring")
     stage.kubectl("patch", "vmsingle", "main", "-n", "monitoring", "--type=merge", "-p", '{"spec":{"storage":null}}')
     output = stage.playbook(PLAYBOOK, changed=True, variables=SETTINGS, succeeds=False)
-    stage.expect("would leave the data" in output, "the reason")
+    stage.expect("DataLeftBehind" in output, "the reason")
 
     stage.narrate("The run failed as it should. Its one write was the VMSingle's status, and the database runs on.")
     pods = stage.kubectl("get", "pods", "-n", "monitoring", "-l", "app.kubernetes.io/name=vmsingle")
