@@ -9,7 +9,6 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoria
 from tests.support.stack import faults, parent, pod_of, rendered, stack
 
 pytestmark = pytest.mark.usefixtures("warned")
-SIZE = {"resources": {"requests": {"storage": "1Gi"}}}
 DIGEST = "sha256:" + "a" * 64
 
 

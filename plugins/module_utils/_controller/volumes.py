@@ -8,15 +8,19 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from .._base.data import Manifest, dig, is_terminating, uid_of
+from .._base.fields import fieldsets
+from .._base.fields.managed_fields import fields_in
 from .._base.quantity import value_of
 from .._cluster.client import Cluster
 from .._cluster.discovery import PVCS
 from .._cluster.errors import ApiError
 from .._engine import Engine, Options, Outcome
 
+_REQUEST = ("spec", "resources", "requests", "storage")
+
 
 def request_of(pvc: Manifest | None) -> Any:
-    return dig(pvc, "spec", "resources", "requests", "storage")
+    return dig(pvc, *_REQUEST)
 
 
 def is_less(size: Any, other: Any) -> bool:
@@ -37,9 +41,7 @@ def can_request(pvc: Manifest, size: Any, manager: str) -> bool:
     request, capacity = request_of(pvc), capacity_of(pvc)
     if is_less(size, request) and capacity and is_less(capacity, size):
         own = (each for each in pvc["metadata"].get("managedFields", ()) if each.get("manager") == manager)
-        return any(
-            dig(each, "fieldsV1", "f:spec", "f:resources", "f:requests", "f:storage") is not None for each in own
-        )
+        return any(fieldsets.has(fields_in(each), _REQUEST) for each in own)
     return is_less(request, size)
 
 
