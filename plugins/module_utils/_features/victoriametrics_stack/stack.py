@@ -14,15 +14,19 @@ from .alertmanager import generator as alertmanager
 from .core.objects import GROUP, KubeObject, Problem
 from .core.results import Configuration
 from .core.scope import Run, Scope
+from .core.versions import Version
 from .parents.validation import checked_spec
 from .rules import generator as rules
 from .scrape import generator as scrape
 from .scrape.kinds import KINDS as SCRAPE_KINDS
 from .vmauth import balancer
 from .vmauth import generator as vmauth
+from .workloads.images import version_of
 from .workloads.model import Children
 from .workloads.overlay import Overlay
-from .workloads.render import Outline, children_of, identity_of, outline_of
+from .workloads.parent import Parent
+from .workloads.pod_builder import PodBuilder
+from .workloads.render import Outline, children_of, components_in_order, described, identity_of, outline_of
 
 
 class ParentKind(NamedTuple):
@@ -157,6 +161,8 @@ def configuration(parent: KubeObject, run: Run) -> Configuration:
     if scope.faults or (run.source is None and parent.asks_to_skip_validation):
         return Configuration.of(scope, [], [])
     try:
+        if not run.folder_of:  # Files for a host come with no flags.
+            described(Parent(scope, spec))
         return PARENTS[parent.kind].generate(scope, spec)
     except SteadyStateError as error:
         return _unreadable(parent, error)
@@ -171,9 +177,20 @@ def _checked(parent: KubeObject, run: Run) -> tuple[Scope, Manifest]:
     kind = PARENTS[parent.kind]
     scope = Scope(parent, run, kind.program)
     spec = checked_spec(scope)
+    if not scope.faults:
+        scope.version = _version_of(Parent(scope, spec))
     scope.tls_folder = f"{run.folder_of(parent)}/tls" if run.folder_of else kind.tls_folder
     scope.denies_files = dig(spec, "arbitraryFSAccessThroughSMs", "deny")
     return scope, spec
+
+
+def _version_of(parent: Parent) -> Version:
+    """Return the version of the program that reads the parent's documents. Of a cluster, that is its balancer."""
+    scope = parent.scope
+    components = components_in_order(parent)
+    if not components or (scope.run.folder_of and scope.program in parent.settings.program_version):
+        return scope.version
+    return version_of(PodBuilder(parent, components[0]), scope.program)
 
 
 def _unreadable(parent: KubeObject, error: SteadyStateError) -> Configuration:

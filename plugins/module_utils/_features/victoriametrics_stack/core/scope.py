@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from ...._base.consent import Loss
 from ...._base.field_tables import FieldScope
@@ -14,7 +14,7 @@ from ...._base.yaml_writer import YamlWriter
 from .objects import KubeObject, Problem, Source
 from .platform import Platform
 from .settings import Settings
-from .versions import why_unsupported
+from .versions import Version, why_unsupported
 from .yaml_text import program_writer
 
 MOST_PROBLEMS = 20  # for one object, and as many warnings
@@ -42,6 +42,10 @@ class Run:
     def writer(self) -> YamlWriter:
         return program_writer(self.settings.allowed_env_placeholders)
 
+    @cached_property
+    def version_without_parent(self) -> Callable[[str], Version]:
+        return cache(self.settings.version_without_parent)
+
 
 class Scope(FieldScope):
     """A fault is recorded and the work goes on, so that one run finds several. Then the result must not be used."""
@@ -51,6 +55,7 @@ class Scope(FieldScope):
         self.kube_object = kube_object
         self.run = run
         self.program = program
+        self.version = run.version_without_parent(program)  # of the program that will read the result
         self.is_parent = is_parent
         self.tls_folder = ""
         self.denies_files: bool | None = None  # of a parent: what it says of its selected objects
@@ -76,6 +81,7 @@ class Scope(FieldScope):
     def scope_of(self, kube_object: KubeObject) -> Scope:
         scope = Scope(kube_object, self.run, self.program, is_parent=False)
         scope.tls_folder = self.tls_folder
+        scope.version = self.version
         namespace = kube_object.namespace
         is_trusted = namespace == self.kube_object.namespace or self.run.settings.trusts(namespace)
         if self.denies_files:
@@ -116,9 +122,8 @@ class Scope(FieldScope):
         return self._text_bytes <= MAX_TEXT_BYTES
 
     def needs(self, feature: str, *steps: str | int) -> None:
-        """Record a fault if the run is for a version of the program that lacks the feature."""
-        version = self.run.settings.program_version.get(self.program)
-        if version and not self.types_only and (why := why_unsupported(feature, self.program, version)):
+        """Record a fault if the program's version or edition lacks the feature."""
+        if not self.types_only and (why := why_unsupported(feature, self.program, self.version)):
             self.refuse(why, *steps)
 
     @contextmanager

@@ -14,7 +14,7 @@ from ...._base.quantity import canonical
 from ...._options import OPTIONS
 from . import defaults
 from .objects import RESERVED_PREFIXES
-from .versions import Version, parse_versions
+from .versions import Version, parse_versions, unknown_version, version_in_tag
 
 ALL_NAMESPACES = "*"
 
@@ -74,6 +74,15 @@ class Settings:
         named = _version_of(component, self.metrics_version, self.logs_version, self.alertmanager_version)
         cells = {"version": named, **self.component_defaults.get(component, {})}
         return defaults.COMPONENT_DEFAULTS[component]._replace(**cells)
+
+    def version_without_parent(self, program: str) -> Version:
+        """Return the version of the program that an object is judged by when nothing tells whose it will be."""
+        if program in self.program_version:
+            return self.program_version[program]
+        component = "vmalertmanager" if program == "alertmanager" else "vmagent"
+        tag = self.defaults_of(component).version or version_for_new(component)
+        origin = "the default image"
+        return version_in_tag(program, tag, origin) or unknown_version(program, origin, "enterprise" in tag)
 
 
 def version_for_new(component: str) -> str:

@@ -6,6 +6,7 @@ import re
 from typing import Any, NamedTuple
 
 from ...._base.errors import InputError
+from .images import release_of
 
 _VICTORIAMETRICS = ("vmagent", "vmalert", "vmauth")
 _VERSION = re.compile(r"v?([01])\.([0-9]{1,4})(?:\.[0-9]+)?([-+~].*)?")
@@ -36,9 +37,42 @@ _SINCE = {
 }
 
 
+# The last releases that the tables of keys, flags and functions know.
+_NEWEST = {0: (0, 34), 1: (1, 150)}
+_OLDEST = {0: (0, 15), 1: (1, 50)}  # a lower number in a tag is not the program's
+
+
 class Version(NamedTuple):
     release: tuple[int, int]
     is_enterprise: bool
+    origin: str = "program_version"  # what says so, for a message
+
+    @property
+    def is_beyond_tables(self) -> bool:
+        """Such a program may know a name that we do not, so an unknown name gets only a warning."""
+        return self.release > _NEWEST[self.release[0]]
+
+    def __str__(self) -> str:
+        return ".".join(map(str, self.release))
+
+
+def version_in_tag(program: str, tag: str, origin: str, has_license: bool = False) -> Version | None:
+    """Return None for a tag such as `latest`, or for a digest. An enterprise build starts only with a licence."""
+    release = release_of(tag.partition("@")[0])
+    major = _major_of(program)
+    if release is None or release[0] != major or release[:2] < _OLDEST[major]:
+        return None
+    return Version((major, release[1]), has_license or "enterprise" in tag, origin)
+
+
+def unknown_version(program: str, origin: str, is_enterprise: bool) -> Version:
+    """An image that does not tell its version is taken for one that is newer than the tables."""
+    major, minor = _NEWEST[_major_of(program)]
+    return Version((major, minor + 1), is_enterprise, origin)
+
+
+def _major_of(program: str) -> int:
+    return 0 if program == "alertmanager" else 1
 
 
 def parse_versions(value: Any, option: str) -> dict[str, Version]:
@@ -61,8 +95,8 @@ def _version(text: Any, option: str) -> Version:
 
 def why_unsupported(feature: str, program: str, version: Version) -> str | None:
     if feature in _ENTERPRISE:
-        return None if version.is_enterprise else f"needs an enterprise {program}, and program_version names another."
+        return None if version.is_enterprise else f"needs an enterprise {program}, and {version.origin} names another."
     if version.release >= _SINCE[feature]:
         return None
-    needed, given = (".".join(map(str, release)) for release in (_SINCE[feature], version.release))
-    return f"needs {program} {needed} for {feature}, and program_version is {given}."
+    needed = ".".join(map(str, _SINCE[feature]))
+    return f"needs {program} {needed} for {feature}, and {version.origin} is {version}."

@@ -20,7 +20,6 @@ def check_component(component: Component, spec: Manifest, scope: Scope) -> None:
     _check_name_lengths(component, spec, scope)
     with scope.at(*component.path):
         _check_service(component, scope)
-        check_ports(component.section, scope)
         _check_scaling(component.section, scope)
         check_volumes(component, spec, scope)
 

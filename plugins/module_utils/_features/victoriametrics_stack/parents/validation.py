@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...._base.data import Manifest, dig, plain
 from ..core.marks import ParentText, marked
 from ..core.scope import Scope
-from .common_checks import check_component
+from .common_checks import check_component, check_ports
 from .components import components_of
 from .kind_checks import CHECKS, check_license
 from .tables import SHAPES
@@ -24,6 +24,9 @@ def checked_spec(parent: Scope) -> Manifest:
     for path in (("vmBackup",), ("vmstorage", "vmBackup")):
         if dig(spec, *path) is not None:
             parent.refuse("is not supported, and leaving it out would end the backups silently.", *path)
+    for component in components_of(kube_object, spec):
+        with parent.at(*component.path):
+            check_ports(component.section, parent)  # Nothing can be made without them, so this is never skipped.
     if not kube_object.asks_to_skip_validation:
         check_license(spec, parent)
         CHECKS[kube_object.kind](spec, parent)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Tuple, Union
 
 from ...._base.data import Manifest, dig, is_object_name
-from ..parents.common_checks import check_ports
 from ..parents.components import DATABASES, Component
 from ..parents.volumes import requests_size
 from .parent import Parent
@@ -43,7 +42,6 @@ def check_guards(parent: Parent, components: Sequence[Component]) -> None:
     is_trusted = parent.settings.trusts(parent.namespace)
     for component in components:
         with scope.at(*component.path):
-            check_ports(component.section, scope)
             _check_counts(parent, component.section)
             if component.program in DATABASES:
                 _check_size(parent, component)

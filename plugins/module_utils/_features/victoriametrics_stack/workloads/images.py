@@ -8,6 +8,7 @@ from ...._base.data import Manifest, dig
 from ..core.defaults import RELOADER_IMAGE
 from ..core.images import release_of, tag_of
 from ..core.settings import Settings, version_for_new
+from ..core.versions import Version, unknown_version, version_in_tag
 from .enterprise import license_of
 from .pod_builder import PodBuilder
 
@@ -25,6 +26,20 @@ def main_image(builder: PodBuilder) -> str:
 
 def main_tag(builder: PodBuilder) -> str:
     return dig(builder.section, "image", "tag") or _licensed(_named_version(builder) or _kept_version(builder), builder)
+
+
+def version_of(builder: PodBuilder, program: str) -> Version:
+    """Return the version of the program in the main container. `program_version` stands in for a tag that has none."""
+    own = [each for each in builder.section.get("containers", ()) if each.get("name") == builder.container_name]
+    tag = next((tag_of(each["image"]) for each in reversed(own) if each.get("image")), None)
+    tag = main_tag(builder) if tag is None else tag
+    origin = "the parent's image"
+    has_license = _has_license(builder)
+    return (
+        version_in_tag(program, tag, origin, has_license)
+        or builder.parent.settings.program_version.get(program)
+        or unknown_version(program, origin, has_license or "enterprise" in tag)
+    )
 
 
 def reloader_image(builder: PodBuilder) -> str:
@@ -53,8 +68,11 @@ def _kept_version(builder: PodBuilder) -> str:
     container = _running(builder, builder.container_name)
     tag = tag_of(container.get("image", "")) or version_for_new(builder.program)
     had_license = any(each.lstrip("-").partition("=")[0] in _LICENSE_FLAGS for each in container.get("args", ()))
-    has_license = license_of(builder) or any(key.lstrip("-") in _LICENSE_FLAGS for key in builder.extra_args)
-    return tag.replace("-enterprise", "") if had_license and not has_license else tag
+    return tag.replace("-enterprise", "") if had_license and not _has_license(builder) else tag
+
+
+def _has_license(builder: PodBuilder) -> bool:
+    return bool(license_of(builder)) or any(key.lstrip("-") in _LICENSE_FLAGS for key in builder.extra_args)
 
 
 def _licensed(tag: str, builder: PodBuilder) -> str:

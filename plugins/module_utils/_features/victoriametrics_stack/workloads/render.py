@@ -10,7 +10,8 @@ from typing import TypeVar
 from ...._base.data import Manifest, dig, plain
 from ..core.results import Configuration
 from ..core.scope import Scope
-from ..parents.components import components_of
+from ..parents.components import Component, components_of
+from ..start import check_start
 from .companions import companions_of
 from .documents import holders_of
 from .enterprise import add_license
@@ -63,21 +64,32 @@ class Outline:
 def outline_of(scope: Scope, spec: Manifest) -> Outline:
     parent = Parent(scope, spec)
     outline = Outline(parent)
-    components = sorted(components_of(scope.kube_object, spec), key=lambda each: STAGES.get(each.program, 0))
-    check_guards(parent, components)
+    check_guards(parent, components_in_order(parent))
     if scope.faults:
         return outline
-    outline.builders = [PodBuilder(parent, component) for component in components]
+    outline.builders = described(parent)
     balancer = next((builder for builder in outline.builders if builder.program == "vmclusterlb"), None)
     for builder in outline.builders:
-        _DESCRIBE[builder.program](builder)
-        add_common_volumes(builder)
-        add_license(builder)
         services = services_of(builder, balancer)
         outline.services += services
         outline.companions += companions_of(builder, services[0])
         outline.self_scrapes += plain(self_scrapes_of(builder, services[0]))
     return outline
+
+
+def components_in_order(parent: Parent) -> list[Component]:
+    return sorted(components_of(parent.kube_object, parent.spec), key=lambda each: STAGES.get(each.program, 0))
+
+
+def described(parent: Parent) -> list[PodBuilder]:
+    """Return what each component's pod needs, apart from what follows from its configuration."""
+    builders = [PodBuilder(parent, component) for component in components_in_order(parent)]
+    for builder in builders:
+        _DESCRIBE[builder.program](builder)
+        add_common_volumes(builder)
+        add_license(builder)
+        check_start(builder)
+    return builders
 
 
 def children_of(outline: Outline, configuration: Configuration) -> Children:
