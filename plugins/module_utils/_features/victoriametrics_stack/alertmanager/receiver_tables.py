@@ -31,7 +31,8 @@ from ..core.fields import needing
 from ..core.references import FILE, FILLED_SECRET, SECRET, UNREAD, secret_that
 from ..core.scope import Scope
 from ..languages.durations_and_sizes import alertmanager_duration_fault, go_duration_fault
-from ..languages.templates import read_template
+from ..languages.template_functions import PLAIN
+from ..languages.templates import template_verdict
 from ..languages.urls import host_and_port_fault, url_fault
 from .http_tables import HTTP_CONFIG, TLS
 
@@ -46,7 +47,7 @@ def _among(*choices: str) -> Converter:
 
 def _responder_type_fault(text: str) -> str | None:
     if "{{" in text:
-        return read_template(text).fault
+        return (template_verdict(text, PLAIN, (0, 28)) or (None,))[0]
     return None if text.lower() in _RESPONDER_TYPES else f"must be a template, or one of {', '.join(_RESPONDER_TYPES)}."
 
 

@@ -2,10 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable, Optional
 
 from ...._base.field_tables import TEXT, Converter, FaultOf, Row, Table, checked, then
+from ..languages.syntax import Release, Verdict
+from .placeholders import filled_in
 from .scope import Scope
+
+VerdictOn = Callable[[str, Release], Optional[Verdict]]
+
+
+def check_language(verdict_on: VerdictOn, text: str, scope: Scope, *steps: str | int) -> None:
+    """Record a fault if the program's version would not parse the text. An annotation may turn this off."""
+    if not scope.checks_languages or scope.types_only:
+        return
+    release = scope.version.release
+    verdict = verdict_on(text, release)
+    if verdict is None:
+        return
+    # A variable of the program's environment may hold a number or a name.
+    if "%{" in text and not all(verdict_on(filled_in(text, scope, value), release) for value in ("1", "x")):
+        return
+    if verdict.is_unknown_name and scope.version.is_beyond_tables:
+        scope.warn(f"{verdict.fault} It is loaded, since {scope.version.origin} may be newer than our tables.", *steps)
+    else:
+        scope.refuse(verdict.fault, *steps)
 
 
 def in_language(fault_of: FaultOf, even_if_empty: bool = False) -> Converter:

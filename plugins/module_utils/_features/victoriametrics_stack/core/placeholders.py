@@ -23,6 +23,14 @@ def has_unlisted_placeholder(text: str, scope: Scope) -> bool:
     return not set(_PLACEHOLDER.findall(text)) <= set(scope.run.settings.allowed_env_placeholders)
 
 
+def filled_in(text: str, scope: Scope, value: str) -> str:
+    """Return the text as the program would read it, if each variable that it replaces had this value."""
+    allowed = scope.run.settings.allowed_env_placeholders
+    if scope.program == "alertmanager":
+        return text
+    return _PLACEHOLDER.sub(lambda found: value if scope.is_parent or found[1] in allowed else found[0], text)
+
+
 def check_placeholders(value: Any, scope: Scope, *steps: str | int) -> None:
     if isinstance(value, (dict, list)):
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):

@@ -6,26 +6,31 @@ Python's `re` is no judge of them: it takes look-around and back-references, and
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from dataclasses import dataclass
+
+from .go_literals import has_stray_byte
+from .syntax import Release, cached_if_short
+from .unicode_classes import is_unicode_class
 
 MOST_REPEATS = 1000
 MOST_NESTED_GROUPS = 200
-_CHARACTER_ESCAPE = (
-    r"\\(?:0[0-7]{0,2}|[1-7][0-7]{1,2}|x[0-9A-Fa-f]{2}|x\{[0-9A-Fa-f]{1,8}\}|[afnrtv]|[^0-9A-Za-z\x80-\U0010ffff])"
-)
-_CLASS_ESCAPE = r"\\(?:[dDsSwW]|[pP](?:[CLMNPSZ]|\{\^?[A-Za-z_]+\}))"
-# The programs put a pattern in parentheses, so a \Q must have its \E.
+MOST_SIZE = 1_000_000  # in characters, with each counted repeat written out
+_SIZE_OF_UNICODE_CLASS = 50
+_CODE = r"0[0-7]{0,2}|[1-7][0-7]{1,2}|x[0-9A-Fa-f]{2}|x\{0{0,16}(?:10|[0-9A-Fa-f])?[0-9A-Fa-f]{1,4}\}"
+_CHARACTER_ESCAPE = rf"\\(?:{_CODE}|[afnrtv]|[^0-9A-Za-z\x80-\U0010ffff])"
+_CLASS_ESCAPE = r"\\(?:[dDsSwW]|[pP](?:[A-Za-z]|\{[-^A-Za-z_ ]{1,60}\}))"
 _TOKEN = re.compile(
     r"(?P<repeat>(?:[*+?]|\{(?P<least>0|[1-9][0-9]*)(?:,(?P<most>0|[1-9][0-9]*)?)?\})\??)"
-    r"|(?P<flags>\(\?[imsU]*(?:-[imsU]+)?\)|\\Q\\E)"
+    r"|(?P<flags>\(\?[imsU]*(?:-[imsU]+)?\)|\\Q(?:\\E|\Z))"
     r"|(?P<open>\((?!\?)|\(\?[imsU]*(?:-[imsU]+)?:|\(\?P?<[A-Za-z0-9_]+>)"
     r"|(?P<close>\))|(?P<bar>\|)|(?P<set>\[\^?)"
-    rf"|(?P<atom>[^\\()\[|*+?{{]+|\{{|\\Q.*?\\E|\\[AbBz]|{_CLASS_ESCAPE}|{_CHARACTER_ESCAPE})",
+    rf"|(?P<atom>[^\\()\[|*+?{{]+|\{{|\\Q.*?(?:\\E|\Z)|\\[AbBz]|{_CLASS_ESCAPE}|{_CHARACTER_ESCAPE})",
     re.DOTALL,
 )
 _CHARACTER = rf"[^\\]|{_CHARACTER_ESCAPE}"
 _SET_ITEM = re.compile(
-    rf"\[:\^?(?P<name>[a-z]*):\]|{_CLASS_ESCAPE}|(?P<low>{_CHARACTER})(?:-(?!\])(?P<high>{_CHARACTER}|\\))?", re.DOTALL
+    rf"\[:\^?(?P<name>[a-z]{{0,6}}):\]|(?P<escape>{_CLASS_ESCAPE})|(?P<low>{_CHARACTER})(?:-(?!\])(?P<high>{_CHARACTER}|\\))?",
+    re.DOTALL,
 )
 _SET_NAMES = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit".split()  # noqa: SIM905
 _CONTROLS = {"a": 7, "f": 12, "n": 10, "r": 13, "t": 9, "v": 11}
@@ -35,69 +40,131 @@ class _Invalid(Exception):
     pass
 
 
-@lru_cache(maxsize=4096)
-def regex_fault(pattern: str) -> str | None:
+@cached_if_short
+def unanchored_fault(pattern: str, release: Release) -> str | None:
+    return _fault(pattern, release, 0)
+
+
+@cached_if_short
+def anchored_fault(pattern: str, release: Release) -> str | None:
+    """For a pattern that the program puts between anchors before it compiles it. There, `a)|(b` is valid."""
+    return _fault(f"^(?:{pattern})$", release, len("^(?:"))
+
+
+def regex_fault(pattern: str, release: Release = (1, 150)) -> str | None:
+    """For a relabel rule's pattern. The program drops its anchors, and compiles it both ways."""
+    bare = pattern.lstrip("^")
+    return unanchored_fault(bare, release) or anchored_fault(bare, release)
+
+
+def _fault(pattern: str, release: Release, skipped: int) -> str | None:
+    if has_stray_byte(pattern):
+        return "is not UTF-8 text."
     try:
-        _check(pattern)
+        _Checker(pattern, release, skipped).whole()
     except _Invalid as error:
         return f"is not a regular expression of Go (RE2): {error}."
     return None
 
 
-def _check(pattern: str) -> None:
-    groups = [1]  # for each open group, the most copies that counted repeats make of anything in it
-    operand = 0  # the same for what a repeat would apply to, or 0 if there is nothing
-    previous = None
-    position = len(pattern) - len(pattern.lstrip("^"))  # vmagent removes these, and then refuses a repeat of one
-    while position < len(pattern):
-        token = _TOKEN.match(pattern, position)
-        if token is None:
-            raise _Invalid(f"it has no such escape or group as the one at character {position + 1}")
+@dataclass
+class _Piece:
+    copies: int = 1  # the most that counted repeats make of anything in it
+    size: int = 0
+
+
+class _Checker:
+    def __init__(self, pattern: str, release: Release, skipped: int) -> None:
+        self._pattern = pattern
+        self._release = release
+        self._skipped = skipped
+        self._position = 0
+        self._last_name_end = pattern.rfind(":]")  # Go takes all from a [: to the next :] for the name of a class.
+        self._groups = [_Piece()]  # that are open
+
+    def whole(self) -> None:
+        operand: _Piece | None = None  # what a repeat would apply to
+        previous = None
+        while self._position < len(self._pattern):
+            token = _TOKEN.match(self._pattern, self._position)
+            if token is None:
+                raise _Invalid(f"it has no such escape or group as the one at {self._place()}")
+            if token.lastgroup == "repeat" and (operand is None or previous == "repeat"):
+                raise _Invalid(f"there is nothing to repeat at {self._place()}")
+            operand = self._read(token, operand)
+            previous = token.lastgroup
+        if len(self._groups) > 1:
+            raise _Invalid("a ( is not closed")
+        if self._groups[0].size > MOST_SIZE:
+            raise _Invalid(f"with its repeats written out, it passes the limit of {MOST_SIZE:,} characters")
+
+    def _place(self) -> str:
+        return f"character {max(self._position - self._skipped, 0) + 1}"
+
+    def _read(self, token: re.Match[str], operand: _Piece | None) -> _Piece | None:
+        """Return what a repeat after the token would apply to."""
         kind = token.lastgroup
-        position = _end_of_set(pattern, token.end()) if kind == "set" else token.end()
-        if kind == "repeat":
-            if not operand or previous == "repeat":
-                raise _Invalid(f"there is nothing to repeat at character {token.start() + 1}")
-            operand = _repeated(operand, token["least"], token["most"])
-        elif kind == "close":
-            if len(groups) == 1:
+        size = len(token[0]) + self._size_of_class(token[0])
+        self._position = token.end()
+        if kind == "flags":
+            return operand
+        if kind == "repeat" and operand is not None:
+            self._groups[-1].size -= operand.size
+            return self._added(_repeated(operand, token["least"], token["most"]))
+        if kind == "set":
+            return self._added(_Piece(size=self._size_of_set()))
+        if kind == "atom":
+            self._groups[-1].size += size - 1
+            return self._added(_Piece(size=1))  # Only its last character is repeated.
+        if kind == "close":
+            if len(self._groups) == 1:
                 raise _Invalid("a ) closes no group")
-            operand = groups.pop()
-        elif kind != "flags":
-            operand = int(kind in ("atom", "set"))
+            return self._added(self._groups.pop())
         if kind == "open":
-            groups.append(1)
-        if len(groups) > MOST_NESTED_GROUPS:
-            raise _Invalid(f"groups are nested deeper than the limit of {MOST_NESTED_GROUPS}")
-        groups[-1] = max(groups[-1], operand)
-        previous = kind
-    if len(groups) > 1:
-        raise _Invalid("a ( is not closed")
+            self._groups.append(_Piece(size=2))
+            if len(self._groups) > MOST_NESTED_GROUPS:
+                raise _Invalid(f"groups are nested deeper than the limit of {MOST_NESTED_GROUPS}")
+        return None
+
+    def _added(self, piece: _Piece) -> _Piece:
+        group = self._groups[-1]
+        group.copies = max(group.copies, piece.copies)
+        group.size += piece.size
+        return piece
+
+    def _size_of_class(self, escape: str) -> int:
+        if not escape.startswith(("\\p", "\\P")):
+            return 0
+        if not is_unicode_class(escape[2:].strip("{}").removeprefix("^"), self._release):
+            raise _Invalid(f"there is no such class as the one at {self._place()}")
+        return _SIZE_OF_UNICODE_CLASS
+
+    def _size_of_set(self) -> int:
+        start = self._position
+        while self._position == start or not self._pattern.startswith("]", self._position):
+            item = _SET_ITEM.match(self._pattern, self._position)
+            if item is None or item["high"] == "\\":
+                raise _Invalid(f"a [ is not closed, or holds an unknown escape, at {self._place()}")
+            is_named = self._pattern.startswith("[:", self._position) and self._position + 2 <= self._last_name_end
+            if is_named and item["name"] not in _SET_NAMES:
+                raise _Invalid(f"there is no such class as the one at {self._place()}")
+            if item["high"] and _code_of(item["low"]) > _code_of(item["high"]):
+                raise _Invalid(f"the range at {self._place()} runs backwards")
+            self._groups[-1].size += self._size_of_class(item["escape"] or "")
+            self._position = item.end()
+        self._position += 1
+        return 1
 
 
-def _repeated(copies: int, least: str | None, most: str | None) -> int:
+def _repeated(piece: _Piece, least: str | None, most: str | None) -> _Piece:
     if least is None:
-        return copies
+        return piece
     low, high = (int(number[:9]) for number in (least, most or least))
     if low > high:
         raise _Invalid("a repeat's least count is above its greatest")
-    if copies * high > MOST_REPEATS:
+    if piece.copies * high > MOST_REPEATS:
         raise _Invalid(f"it repeats something more than {MOST_REPEATS} times")
-    return max(copies * high, 1)
-
-
-def _end_of_set(pattern: str, start: int) -> int:
-    position = start
-    while position == start or not pattern.startswith("]", position):
-        item = _SET_ITEM.match(pattern, position)
-        if item is None or item["high"] == "\\":
-            raise _Invalid(f"the [ at character {start} is not closed, or holds an unknown escape")
-        if item["name"] is not None and item["name"] not in _SET_NAMES:
-            raise _Invalid(f"there is no such class as the one at character {position + 1}")
-        if item["high"] and _code_of(item["low"]) > _code_of(item["high"]):
-            raise _Invalid(f"the range at character {position + 1} runs backwards")
-        position = item.end()
-    return position + 1
+    return _Piece(max(piece.copies * high, 1), piece.size * max(high, 1))
 
 
 def _code_of(character: str) -> int:

@@ -19,7 +19,11 @@ _CONVERSION = converter.Settings((), (), argocd_ignore=False, owner_references=F
 # What stands in for a parent that the folder lacks. It selects every object, and has what validation asks for.
 _DEFAULT_SPECS: dict[str, Manifest] = {
     "VMAgent": {"remoteWrite": [{"url": "unused"}], "externalLabelName": ""},
-    "VMAlert": {"datasource": {"url": "unused"}, "extraArgs": {"notifier.blackhole": "true"}},
+    "VMAlert": {
+        "datasource": {"url": "unused"},
+        "remoteWrite": {"url": "unused"},
+        "extraArgs": {"notifier.blackhole": "true"},
+    },
     "VMAlertmanager": {},
     "VMAuth": {},
 }

@@ -11,7 +11,7 @@ from ..alertmanager.base import base_of
 from ..core.embedded import parsed
 from ..core.results import base_name
 from ..core.scope import Scope
-from ..rules.generator import has_notifier
+from ..rules.program import vmalert_of
 from ..vmauth.routes import TARGET_REF
 from ..vmauth.unauthorized import unauthorized_user
 from .components import base_name_of
@@ -137,7 +137,7 @@ def _check_alert(spec: Manifest, scope: Scope) -> None:
         scope.refuse("cannot be given together with notifiers.", "notifierConfigRef")
     if (notifiers or "notifierConfigRef" in spec) and "notifier.blackhole" in spec.get("extraArgs", ()):
         scope.refuse("cannot be given together with notifiers or notifierConfigRef.", "extraArgs", "notifier.blackhole")
-    if spec.get("rulePath") and not has_notifier(spec):
+    if spec.get("rulePath") and not vmalert_of(scope, spec).has_notifier:
         scope.refuse("needs a notifier, or notifier.blackhole in extraArgs.", "rulePath")
 
 

@@ -9,7 +9,6 @@ from functools import lru_cache
 from ...._base.data import Manifest, dig
 from ..core.admission import Candidate, Rank, by_age, fits
 from ..core.loaded import Loaded, Stored, own_holder, stored_text
-from ..core.objects import GROUP
 from ..core.references import LONGEST_FILE_NAME
 from ..core.results import Configuration, Document
 from ..core.scope import Scope
@@ -18,15 +17,10 @@ from ..core.selectors import selects_any
 from ..core.yaml_text import parse_yaml
 from .groups import groups_of
 from .packing import File, Group, Place, Placement, pack, placement_in
+from .program import Vmalert, vmalert_of
 
-_DEDUPLICATE = f"{GROUP}/vmalert-deduplicate-rules"
 # Finding the VMRule that passes the limit means packing several times. After so many, all later ones are broken.
 _MOST_SEARCHES = 8
-
-
-def has_notifier(spec: Manifest) -> bool:
-    flags = {"notifier.url", "notifier.config", "notifier.blackhole"} & set(spec.get("extraArgs", ()))
-    return bool(flags or spec.get("notifiers")) or "notifier" in spec or "notifierConfigRef" in spec
 
 
 def generate(parent: Scope, spec: Manifest) -> Configuration:
@@ -35,7 +29,8 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     selected_objects = select(parent, spec, "VMRule", "rule", loaded)
     if parent.faults or not selects_any(spec, "rule"):
         return Configuration.of(parent, [], [])
-    candidates = [_candidate(parent.scope_of(selected), parent, spec) for selected in selected_objects]
+    vmalert = vmalert_of(parent, spec)
+    candidates = [_candidate(parent.scope_of(selected), parent, vmalert) for selected in selected_objects]
     candidates = loaded.completed(candidates, _candidate_as_loaded)
     if parent.run.folder_of:
         documents = [_file_of_selected(each) for each in candidates if not each.scope.faults and each.items]
@@ -46,19 +41,27 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
 
 
 def validate_selected(scope: Scope) -> None:
-    _with_groups(scope, groups_of(scope))
+    _with_groups(scope, groups_of(scope, Vmalert()))
 
 
-def _candidate(scope: Scope, parent: Scope, spec: Manifest) -> Candidate:
-    groups = groups_of(
-        scope, bool(parent.kube_object.annotations.get(_DEDUPLICATE)), spec.get("enforcedNamespaceLabel", "")
-    )
-    if not has_notifier(spec):
-        if any("alert" in rule for group in groups for rule in group["rules"]):
-            parent.note("It has no notifier, so the alerting rules that it selects are left out.")
-        groups = [{**group, "rules": [rule for rule in group["rules"] if "record" in rule]} for group in groups]
-        groups = [group for group in groups if group["rules"]]
+def _candidate(scope: Scope, parent: Scope, vmalert: Vmalert) -> Candidate:
+    groups = groups_of(scope, vmalert)
+    if not vmalert.has_notifier:
+        groups = _without(groups, "alert", "notifier", scope, parent)
+    if not vmalert.has_remote_write:
+        groups = _without(groups, "record", "remoteWrite", scope, parent)
     return _with_groups(scope, groups)
+
+
+def _without(groups: list[Manifest], key: str, lack: str, scope: Scope, parent: Scope) -> list[Manifest]:
+    """vmalert does not start on a rule whose result it has nowhere to send."""
+    if not any(key in rule for group in groups for rule in group["rules"]):
+        return groups
+    kind = "alerting" if key == "alert" else "recording"
+    parent.note(f"It has no {lack}, so the {kind} rules that it selects are left out.")
+    scope.notes.append(f"The {parent.kube_object} has no {lack}, so the {kind} rules are left out.")
+    kept = [{**group, "rules": [rule for rule in group["rules"] if key not in rule]} for group in groups]
+    return [group for group in kept if group["rules"]]
 
 
 def _with_groups(scope: Scope, groups: list[Manifest]) -> Candidate:

@@ -20,34 +20,42 @@ from ...._base.field_tables import (
     map_of,
     object_of,
     rows,
-    then,
     with_unique_names,
 )
-from ..core.fields import needing
+from ..core.fields import check_language, needing
 from ..core.scope import Scope
+from ..languages import graphite, logsql, metricsql
 from ..languages.durations_and_sizes import duration_fault, forward_duration_fault, seconds
-from ..languages.queries import expression_fault
-from ..languages.templates import read_template
+from ..languages.syntax import Release, Verdict
+from ..languages.template_functions import VMALERT
+from ..languages.templates import template_verdict
 from ..languages.urls import header_fault
+from .program import Vmalert
 
-_TYPES = ("prometheus", "graphite", "vlogs")
-_NEWER_WORDS = ("$type", "$interval", "$isPartial", "now", "formatTime")
+_TYPES = {
+    "prometheus": metricsql.expression_verdict,
+    "graphite": graphite.expression_verdict,
+    "vlogs": logsql.expression_verdict,
+}
+_NEEDS_BOTH_BRACES_SINCE = (1, 108)  # to take a text for a template
 
 
-def groups_of(scope: Scope, deduplicates: bool = False, namespace_label: str = "") -> list[Manifest]:
+def groups_of(scope: Scope, vmalert: Vmalert) -> list[Manifest]:
     spec = None if scope.faults else _SPEC(scope.kube_object.spec, scope)
     if not spec or scope.faults:
         return []
     groups: list[Manifest] = spec["groups"]
     for position, group in enumerate(groups):
+        with scope.at("groups", position):
+            _check_languages(group, scope, vmalert)
         rules = list(enumerate(group["rules"]))
-        if deduplicates:
+        if vmalert.deduplicates:
             first_of = {_identity(rule): index for index, rule in reversed(rules)}
             rules = [(index, rule) for index, rule in rules if first_of[_identity(rule)] == index]
         seen: dict[Hashable, int] = {}
         for index, rule in rules:
-            if namespace_label:
-                rule["labels"] = {**rule.get("labels", {}), namespace_label: scope.kube_object.namespace}
+            if vmalert.namespace_label:
+                rule["labels"] = {**rule.get("labels", {}), vmalert.namespace_label: scope.kube_object.namespace}
             if (twin := seen.setdefault(_identity(rule), index)) != index:
                 fault = f"has the name, the expr and the labels of rules[{twin}]."
                 scope.refuse(fault, "groups", position, "rules", index)
@@ -59,15 +67,21 @@ def _identity(rule: Manifest) -> Hashable:
     return rule.get("record"), rule.get("alert"), rule["expr"], frozenset(rule.get("labels", {}).items())
 
 
-def _template(text: str, scope: Scope) -> str:
-    if "{{" not in text:
-        return text
-    template = read_template(text)
-    if template.fault and scope.checks_languages:
-        scope.refuse(template.fault)
-    for word in template.words.intersection(_NEWER_WORDS):
-        scope.needs(word)
-    return text
+def _check_languages(group: Manifest, scope: Scope, vmalert: Vmalert) -> None:
+    expression_verdict = _TYPES.get(group.get("type") or vmalert.default_type) if vmalert.checks_expressions else None
+    for index, rule in enumerate(group["rules"]):
+        if expression_verdict:
+            check_language(expression_verdict, rule["expr"], scope, "rules", index, "expr")
+        for field in ("labels", "annotations"):
+            for name, text in rule.get(field, {}).items():
+                if vmalert.checks_templates and "{{" in text:
+                    check_language(_template_verdict, text, scope, "rules", index, field, name)
+
+
+def _template_verdict(text: str, release: Release) -> Verdict | None:
+    if "}}" not in text and release >= _NEEDS_BOTH_BRACES_SINCE:
+        return None
+    return template_verdict(text, VMALERT, release)
 
 
 def _tenant_fault(tenant: str) -> str | None:
@@ -93,11 +107,6 @@ def _check_group(source: Manifest, group: Manifest, scope: Scope) -> None:
         scope.refuse("cannot be given together with eval_delay.", "eval_offset")
     if offset < 0:
         scope.needs("a negative eval_offset", "eval_offset")
-    if "tenant" in group:
-        scope.warn("is known only to the enterprise vmalert. Any other refuses the whole file.", "tenant")
-    for index, rule in enumerate(group["rules"] if scope.checks_languages else ()):
-        if fault := expression_fault(rule["expr"], has_open_ranges=group.get("type") == "vlogs"):
-            scope.refuse(fault, "rules", index, "expr")
 
 
 _FORWARD = checked(forward_duration_fault)
@@ -108,7 +117,7 @@ _RULE = object_of(
         **rows("for keep_firing_for", _FORWARD),
         **rows("debug*", FLAG),
         **rows("update_entries_limit*", NUMBER),
-        **rows("labels annotations", map_of(then(TEXT, _template))),
+        **rows("labels annotations", map_of(TEXT)),
     },
     "expr",
     finish=[*exactly_one("record alert"), _check_labels],
