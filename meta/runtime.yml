@@ -9,6 +9,7 @@ action_groups:
     - converge_sets
     - kserve_metrics_info
     - lease
+    - object_info
     - operator_status
     - otel_collector
     - pod_metrics

@@ -20,8 +20,8 @@ from .control_plane.checkout import ROOT, collections_path
 
 _PACKAGE = "ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.languages"
 _RELEASES = ((1, 150), (1, 112))
-_SHORT, _LONG = 2_000, 16_000  # characters of a repeated part
-_NOISE = 0.05  # seconds
+_LENGTHS = (1_000, 8_000, 64_000)  # of a repeated part
+_NOISE = 0.01  # seconds
 
 Check = Callable[[str, Any], object]
 
@@ -49,13 +49,18 @@ def _seconds(check: Check, text: str, release: tuple[int, int]) -> float:
 
 
 def _check_growth(check: Check, text: str, release: tuple[int, int], choice: int) -> None:
-    """Repeat a part of the text. Eight times the length may take up to three times eight as long."""
+    """Repeat a part of the text. Eight times the length may take up to three times eight as long.
+
+    One such step can be chance, as when an odd number of quotes ends the shorter text early, so it takes two.
+    """
     start = choice % len(text)
     end = start + 1 + choice // len(text) % 24
     part = text[start:end]
-    short, long = (text[:start] + part * (length // len(part)) + text[end:] for length in (_SHORT, _LONG))
-    if all(_seconds(check, long, release) > 24 * _seconds(check, short, release) + _NOISE for attempt in range(3)):
-        raise AssertionError(f"Repeating {part!r} in {text!r} costs more than linear time.")
+    short, middle, long = (text[:start] + part * (length // len(part)) + text[end:] for length in _LENGTHS)
+    for shorter, longer, noise in ((short, middle, _NOISE), (middle, long, 8 * _NOISE)):
+        if _seconds(check, longer, release) <= 24 * _seconds(check, shorter, release) + noise:
+            return
+    raise AssertionError(f"Repeating {part!r} in {text!r} costs more than linear time.")
 
 
 def main() -> None:

@@ -10,6 +10,8 @@
     setup_folder: deploy/awx  # where the wrapper playbooks are in the project
     setup_variables: {}
     setup_vm_variables: {}  # the variables of the template assign_vm, which is made only if there are some
+    setup_workflow_variables: {}  # those of the role converge, for the workflow, which is made only if there are some
+    setup_approval_timeout: 86400  # seconds
     setup_vm_survey: "{{ playbook_dir }}/../../examples/vm-pools/survey.json"
     setup_jobs:
       - {name: reconcile, every: FREQ=MINUTELY;INTERVAL=10}
@@ -77,6 +79,47 @@
         survey_enabled: true
         survey_spec: "{{ lookup('ansible.builtin.file', setup_vm_survey) | from_json }}"
       when: setup_vm_variables | length > 0
+
+    - name: Create the workflow of preview, approval and apply
+      when: setup_workflow_variables | length > 0
+      block:
+        - name: Create its job templates
+          awx.awx.job_template:
+            name: steadystate {{ item }}
+            organization: "{{ setup_organization }}"
+            project: steadystate
+            playbook: "{{ [setup_folder, item ~ '.yml'] | select | join('/') }}"
+            inventory: steadystate
+            credentials: ["{{ setup_credential }}"]
+            execution_environment: steadystate
+            extra_vars: "{{ setup_workflow_variables }}"
+            diff_mode: true
+          loop: [preview, apply]
+
+        - name: Join them
+          awx.awx.workflow_job_template:
+            name: steadystate deploy
+            organization: "{{ setup_organization }}"
+            workflow_nodes:
+              - identifier: preview
+                unified_job_template:
+                  name: steadystate preview
+                  type: job_template
+                  organization: {name: "{{ setup_organization }}"}
+                related:
+                  success_nodes: [{identifier: approval}]
+              - identifier: approval
+                unified_job_template:
+                  name: Apply what the preview shows?
+                  type: workflow_approval
+                  timeout: "{{ setup_approval_timeout | int }}"
+                related:
+                  success_nodes: [{identifier: apply}]
+              - identifier: apply
+                unified_job_template:
+                  name: steadystate apply
+                  type: job_template
+                  organization: {name: "{{ setup_organization }}"}
 
     - name: Schedule the jobs that repeat
       awx.awx.schedule:

@@ -19,6 +19,7 @@ with cached_bytecode():
     from ..module_utils._base.errors import InputError
     from ..module_utils._features.converge.charts.fetching import packed
     from ..module_utils._features.converge.sources.inputs import Sources
+    from ..module_utils._features.converge.sources.shorthand import Shorthand
     from ..module_utils._features.converge.targets.helm_annotations import is_skipped_hook
     from ..module_utils._features.converge.targets.manifests import normalise
     from ..module_utils._features.converge.targets.nulls import without_idle_nulls
@@ -26,7 +27,7 @@ with cached_bytecode():
     from ..module_utils._manager.sets import continued
     from ..modules.converge import MODULE
     from ..plugin_utils.action import ClusterAction
-    from ..plugin_utils.change_lines import change_lines
+    from ..plugin_utils.change_lines import with_lines_shown
     from ..plugin_utils.predictions import PredictionFile
     from ..plugin_utils.rivals import Rivals, file_stamps
     from ..plugin_utils.run_records import digest
@@ -39,14 +40,15 @@ class ActionModule(ClusterAction):
     module = MODULE
     # converge_sets sets these.
     turn: dict[str, Any] | None = None  # the step to run; the result then has the module's findings under `turn`
-    trial = ""  # names a preview whose predictions the run's later tasks must not see
+    trials: tuple[str, ...] = ()  # names the previews, one inside another, whose predictions later tasks must not see
     outer_task: tuple[Any, Callable[[Mapping[str, Any]], list[Any]]] | None = None  # and the sets of its arguments
 
-    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        result = super().run(tmp, task_vars)
-        if not self.trial:
-            self._show_changes(result)
-        return result
+    def closed(self, result: dict[str, Any]) -> dict[str, Any]:
+        if self.outer_task:
+            return result  # That task joins the results of its calls.
+        return super().closed(
+            with_lines_shown(result, self._task, self.variables.get("inventory_hostname", "localhost"))
+        )
 
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         if self._mode().settings_only:
@@ -63,6 +65,7 @@ class ActionModule(ClusterAction):
 
     def _as_the_only_writer(self, arguments: dict[str, Any], rivals: Rivals) -> dict[str, Any]:
         result = self._call(arguments, {"step": Step.UNLESS_IT_DELETES.value})
+        arguments = {name: value for name, value in arguments.items() if name != "expect_plan"}  # That call checked it.
         findings = result["turn"] if self.turn else result.pop("turn")
         set_uid, has_stopped = findings.get("set_uid"), findings.get("has_stopped")
         is_really_there = set_uid and not self._task.check_mode
@@ -85,7 +88,8 @@ class ActionModule(ClusterAction):
     def _call(self, arguments: dict[str, Any], turn: dict[str, Any] | None) -> dict[str, Any]:
         """Run the module once."""
         own = {**arguments, "turn": json.dumps(turn)} if turn else arguments
-        predictions = PredictionFile(Path(constants.DEFAULT_LOCAL_TMP), self._cluster_identity(arguments), self.trial)
+        own = own if self._task.async_val else {**own, "tells_action": True}
+        predictions = PredictionFile(Path(constants.DEFAULT_LOCAL_TMP), self._cluster_identity(arguments), self.trials)
         if self._task.check_mode:
             author = digest([self._task._uuid, self.variables.get(self.variables.get("ansible_loop_var", "")), own])
             result = super().work({**own, "predictions": predictions.read_for(author)})
@@ -122,6 +126,8 @@ class ActionModule(ClusterAction):
         rest = {name: value for name, value in arguments.items() if name not in ("src", "template", "kustomize")}
         if self._mode().settings_only:
             return {**rest, "definition": []}
+        if sources.is_only_a_name:
+            return rest
         with self._as_a_local_module():
             documents, gaps = sources.load(warnings.append, self.read_file, dict(os.environ))
         files = [path for chart in sources.charts for path in (*chart.values_files, chart.ca_file) if path]
@@ -132,16 +138,10 @@ class ActionModule(ClusterAction):
         return {
             **rest,
             # Checked here too, where an error can still name the file.
-            "definition": [json.dumps(_checked(each)) for each in documents],
+            "definition": [json.dumps(_checked(each, sources.shorthand)) for each in documents],
             "src_gaps": gaps,
             "contents": contents,
         }
-
-    def _show_changes(self, result: dict[str, Any]) -> None:
-        """A callback that prints JSON has the rows already, and other lines would spoil its stream."""
-        if not self._task.no_log and "json" not in str(constants.DEFAULT_STDOUT_CALLBACK):
-            for line in change_lines(result):
-                self._display.display(f"[{self.variables.get('inventory_hostname', 'localhost')}] {line}")
 
     def _with_paths(self, chart: Any, option: str) -> Any:
         """A chart that is no path is left for helm to find. The module reports an entry that is malformed."""
@@ -178,8 +178,8 @@ class ActionModule(ClusterAction):
         return [find_source(path, option, *places, subfolder) for path in paths]
 
 
-def _checked(document: Document) -> dict[str, Any]:
+def _checked(document: Document, shorthand: Shorthand) -> dict[str, Any]:
     """Return the manifest as it is, since only the module knows which of its nulls mean something."""
     if not is_skipped_hook(document.manifest):
-        normalise(without_idle_nulls(document))
+        normalise(without_idle_nulls(shorthand.completed(document)))
     return document.manifest

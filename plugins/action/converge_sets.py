@@ -11,13 +11,17 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._base.data import plain
-from ..module_utils._base.errors import InputError
+from ..module_utils._base.errors import SteadyStateError
 from ..module_utils._features.converge.controller import CONTROLLER
+from ..module_utils._features.converge.plan import checked_plan, raise_unless_expected
+from ..module_utils._features.converge.turns import FOR_ACTION
 from ..module_utils._manager.set_order import SharedLimit, run_sets, shared_limit
 from ..module_utils._manager.sets import label, merged, options_of_sets, sets_in_arguments
 from ..module_utils._task import ON_ITS_OWN, Mode, Module, redacted_result
+from ..plugin_utils.change_lines import with_lines_shown
 from ..plugin_utils.chosen_cluster import chosen_cluster
 from ..plugin_utils.events import fit_for_runner
+from ..plugin_utils.failures import with_failure_said_once
 from ..plugin_utils.offline_check import check_offline
 from .converge import ActionModule as Converge
 
@@ -40,7 +44,10 @@ class ActionModule(ActionBase):  # type: ignore[misc]
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         self._variables = task_vars or {}
-        self._trial = secrets.token_hex(8)
+        result = with_lines_shown(self._result(), self._task, self._variables.get("inventory_hostname", "localhost"))
+        return with_failure_said_once(fit_for_runner(result, os.environ), self._task)
+
+    def _result(self) -> dict[str, Any]:
         given = self._task.args.items()
         own = {name: value for name, value in given if name in _MODULE.options and value is not None}
         connection = {name: value for name, value in given if name not in _MODULE.options}
@@ -51,13 +58,16 @@ class ActionModule(ActionBase):  # type: ignore[misc]
                 return self._run_action(Converge, common, self.mode)
             is_cluster_chosen = bool(chosen_cluster(self._variables, self._templar))
             sets = options_of_sets(plain(params["sets"]), plain(common), is_cluster_chosen)
-            return self._run_sets(sets, shared_limit(common, params["sets"]))
-        except InputError as error:
+            return self._run_sets(sets, shared_limit(common, params["sets"]), common)
+        except SteadyStateError as error:
             return redacted_result(
                 {"changed": False, "failed": True, "reason": str(error.reason), "msg": str(error)}, own
             )
 
-    def _run_sets(self, sets: list[dict[str, Any]], limit: SharedLimit | None) -> dict[str, Any]:
+    def _run_sets(
+        self, sets: list[dict[str, Any]], limit: SharedLimit | None, common: Mapping[str, Any]
+    ) -> dict[str, Any]:
+        expected_plan = checked_plan(str(common["expect_plan"] or "")) if "expect_plan" in common else None
         if self.mode and self.mode.settings_only:
             return self._check(sets)
         # Under reconcile the plan has made this check, and a single set makes it as it runs.
@@ -65,13 +75,30 @@ class ActionModule(ActionBase):  # type: ignore[misc]
             checked = self._check(sets)
             if checked.get("failed"):
                 return checked
-        return _fit_again(merged(sets, run_sets(sets, limit, self._run_turn)))
+        if not expected_plan:
+            return self._run_all(sets, limit, ())
+        parts = self._run_all(sets, limit, (secrets.token_hex(8),)).get(FOR_ACTION, {}).get("plan_parts", [])
+        raise_unless_expected(parts, expected_plan)
+        result = self._run_all(sets, limit, ())
+        return {**result, FOR_ACTION: {"lines": [], **result.get(FOR_ACTION, {}), "plan_parts": parts}}
 
-    def _run_turn(self, options: dict[str, Any], turn: dict[str, Any] | None, is_trial: bool) -> dict[str, Any]:
+    def _run_all(
+        self, sets: list[dict[str, Any]], limit: SharedLimit | None, trials: tuple[str, ...]
+    ) -> dict[str, Any]:
+        inner = (*trials, secrets.token_hex(8))
+
+        def run_turn(options: dict[str, Any], turn: dict[str, Any] | None, is_trial: bool) -> dict[str, Any]:
+            return self._run_turn(options, turn, inner if is_trial else trials)
+
+        return merged(sets, run_sets(sets, limit, run_turn))
+
+    def _run_turn(
+        self, options: dict[str, Any], turn: dict[str, Any] | None, trials: tuple[str, ...]
+    ) -> dict[str, Any]:
         action = self._action(Converge, options, self.mode)
         action.turn = turn
-        if is_trial:
-            action.trial = self._trial
+        if trials:
+            action.trials = trials
             action._task.check_mode, action._task.diff = True, False
         return action.run(task_vars=self._variables)
 
@@ -107,11 +134,3 @@ class ActionModule(ActionBase):  # type: ignore[misc]
         # ansible-core 2.18 leaves a placeholder for `omit`.
         omit = self._variables.get("omit", object())
         return {name: value for name, value in self._templar.template(defaults).items() if value != omit}
-
-
-def _fit_again(result: dict[str, Any]) -> dict[str, Any]:
-    """Each set's result fits into one event of ansible-runner, but their sum may not."""
-    earlier = result.pop("omitted", {})
-    fitted = fit_for_runner(result, os.environ)
-    omitted = {**earlier, **{key: count + earlier.get(key, 0) for key, count in fitted.get("omitted", {}).items()}}
-    return {**fitted, "omitted": omitted} if omitted else fitted

@@ -35,6 +35,8 @@ class ActionModule(ClusterAction):
             raise InputError(f"hosts: {host} is not in the inventory.")
         # Without raw_get, every change of every cluster would go through the template engine.
         variables = self.variables["hostvars"].raw_get(host)
+        if why_stopped := variables.get("__reconcile_plan", {}).get("why_stopped"):
+            return {"name": host, "why_stopped": plain(why_stopped)}
         plan = {key: plain(value) for key, value in variables.get("__reconcile_plan", {}).items() if key in _OF_PLAN}
         report = variables.get("__reconcile_report", {})
         run = plain(report.get("run", {}))

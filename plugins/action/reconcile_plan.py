@@ -19,6 +19,7 @@ from ..module_utils._manager.variables import CLUSTER_OPTIONS, RECONCILE, switch
 from ..module_utils._task import Mode
 from ..modules.reconcile_plan import MODULE
 from ..plugin_utils.action import ClusterAction
+from ..plugin_utils.batches import why_batch_is_stopped
 from ..plugin_utils.chosen_cluster import chosen_cluster
 from ..plugin_utils.role_variables import raise_unless_valid, values_of
 from ..plugin_utils.run_records import digest
@@ -44,6 +45,8 @@ class ActionModule(ClusterAction):
             self._check_run_without_cluster()
         if not MODULE.validated(arguments)["start"]:
             return super().work(arguments)
+        if why := self._why_stopped():
+            return {"changed": False, "controllers": [], "standby_for": "", "lease": {}, "why_stopped": why}
         switches = {name: self._value(switch_of(name)) for name in CONTROLLERS if switch_of(name) in self.variables}
         arguments = {"switches": switches, **arguments}
         plan = super().work({**arguments, "start": False})
@@ -66,18 +69,33 @@ class ActionModule(ClusterAction):
             "namespaces": list(dict.fromkeys(name for own in scopes.values() for name in own)),
             "everywhere": not all(scopes.values()),
             "notes": notes,
-            **({"connection": digest([_SALT, chosen])} if "__reconcile_fleet" in self.variables else {}),
+            **({"connection": digest([_SALT, chosen])} if self._is_fleet else {}),
             **({"warnings": warnings} if warnings else {}),
         }
+
+    @property
+    def _is_fleet(self) -> bool:
+        """Only the playbooks set this variable. Under the role alone there is no fleet."""
+        return bool(self._value("__reconcile_fleet"))
+
+    def _why_stopped(self) -> str:
+        """The playbook drift changes nothing, so it looks at every cluster."""
+        if (
+            not self._is_fleet
+            or "reconcile_max_fail_percentage" not in self.variables
+            or self._value("__reconcile_drift")
+        ):
+            return ""
+        return why_batch_is_stopped(self.variables, self._value("reconcile_max_fail_percentage"))
 
     def _check_cluster(self, chosen: dict[str, Any], arguments: dict[str, Any], controllers: list[str]) -> None:
         if chosen:
             with self._as_a_local_module():
                 server = arguments.get("host") or os.environ.get("K8S_AUTH_HOST")
             fleet_checks.raise_if_server_is_overridden(chosen, server)
-        if "__reconcile_one_cluster" in self.variables:
+        if "__reconcile_fleet" in self.variables and not self._is_fleet:
             self._check_pattern(self.variables["groups"]["all"])
-        if "__reconcile_fleet" not in self.variables:
+        if not self._is_fleet:
             return
         host = str(self.variables["inventory_hostname"])
         fleet_checks.raise_unless_cluster_is_chosen(host, chosen)

@@ -16,9 +16,8 @@ class ActionModule(ClusterAction):
 
     def arguments(self) -> dict[str, Any]:
         arguments = with_results(super().arguments(), self.variables, (*OUTCOME, SEEN_NAMESPACES))
-        cluster = (
-            {"cluster": str(self.variables["inventory_hostname"])} if "__reconcile_fleet" in self.variables else {}
-        )
+        is_fleet = self._templar.template(self.variables.get("__reconcile_fleet", False))
+        cluster = {"cluster": str(self.variables["inventory_hostname"])} if is_fleet else {}
         return {"version": collection_version(), **cluster, **arguments}
 
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:

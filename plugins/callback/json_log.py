@@ -38,7 +38,7 @@ from ansible.plugins.callback import CallbackBase
 
 from ..module_utils._base.errors import InputError
 from ..plugin_utils.json_log import LogFormat
-from ..plugin_utils.task_log import Entry, diff_entries, task_entries
+from ..plugin_utils.task_log import Entry, diff_entries, result_attribute, task_entries
 
 
 class CallbackModule(CallbackBase):  # type: ignore[misc]
@@ -75,8 +75,8 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
         self._log_task(result, "failed")
 
     def v2_on_file_diff(self, result: Any) -> None:
-        for entry in diff_entries(_result_attribute(result, "result")):
-            self._log(_result_attribute(result, "task"), entry)
+        for entry in diff_entries(result_attribute(result, "result")):
+            self._log(result_attribute(result, "task"), entry)
 
     def v2_playbook_on_stats(self, stats: Any) -> None:
         for host in sorted(stats.processed):
@@ -85,10 +85,10 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             self._log(None, Entry(level, "The playbook has ended.", {"host": host, **counts}))
 
     def _log_task(self, result: Any, status: str) -> None:
-        task = _result_attribute(result, "task")
-        host = _result_attribute(result, "host").get_name()
+        task = result_attribute(result, "task")
+        host = result_attribute(result, "host").get_name()
         is_debug_task = task.action.rpartition(".")[2] == "debug"
-        for entry in task_entries(task.get_name(), host, status, _result_attribute(result, "result"), is_debug_task):
+        for entry in task_entries(task.get_name(), host, status, result_attribute(result, "result"), is_debug_task):
             self._log(task, entry)
 
     def _log(self, source: Any, entry: Entry) -> None:
@@ -97,8 +97,3 @@ class CallbackModule(CallbackBase):  # type: ignore[misc]
             caller = os.sep.join(path.split(os.sep)[-3:])
             sys.stdout.write(self._format.line(time.time(), entry.level, caller, entry.msg, entry.details) + "\n")
             sys.stdout.flush()
-
-
-def _result_attribute(result: Any, name: str) -> Any:
-    """ansible-core 2.18 has these only under private names."""
-    return getattr(result, name if hasattr(result, name) else f"_{name}")

@@ -42,6 +42,7 @@ _INTERNAL_OPTIONS: dict[str, dict[str, Any]] = {
         "src_gaps": {"type": "list", "elements": "str", "default": []},  # what in `src` gave no object
         "predictions": {"type": "str"},  # in check mode, what earlier tasks would have changed
         "turn": {"type": "str"},  # which step of the task to run
+        "tells_action": {"type": "bool"},
     },
     "fleet_report": {"contents": {"type": "list", "elements": "dict", "default": []}},  # each host's results
     "reconcile_report": {"version": {"type": "str", "default": ""}},  # the collection's
@@ -70,6 +71,7 @@ class Task:
         self.check_mode = check_mode
         self.mode = mode
         self.report = Report(with_diff=diff)
+        self.extra_results: dict[str, Any] = {}
         self.read_file = read_file
         self._host_environment = host_environment
         self._rate_file: Path | None = None
@@ -163,6 +165,9 @@ class Module:
     def validated(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         internal = {name: value for name, value in arguments.items() if name in self.internal_options}
         public = {name: value for name, value in arguments.items() if name not in internal}
+        advice = self.controller.advice if self.controller else {}
+        if foreign := [f"{name} is not an option of {self.name}. {advice[name]}" for name in public if name in advice]:
+            raise InputError(" ".join(foreign))
         return {**_validated(self.argument_spec, public), **_validated(self.internal_options, internal)}
 
     def run(
@@ -191,7 +196,9 @@ class Module:
         if warnings := task.report.warnings:
             result["warnings"] = warnings
         costs = {} if self.offline else {"api": api, "seconds": round(time.monotonic() - started, 3)}
-        return redacted_result({**result, **costs, **task.seen_namespaces(), **outcome}, arguments)
+        return redacted_result(
+            {**result, **costs, **task.seen_namespaces(), **task.extra_results, **outcome}, arguments
+        )
 
     def main(self) -> None:
         """Run as a process of its own. Arguments that may be secret come in `sealed`, which Ansible does not log."""
@@ -273,9 +280,8 @@ def _run_controller(controller: Controller[Any], task: Task) -> Mapping[str, Any
     settings = controller.parse(Arguments(task.params, task.given_as_null, task.report.warn))
     if task.mode.settings_only:
         return {"namespaces": list(settings.namespaces)}
-    context = Context(
-        lambda: task.cluster, task.report, task.check_mode, settings.namespaces, task.read_file, os.environ
-    )
+    given = (task.report, task.check_mode, settings.namespaces, task.read_file, os.environ)
+    context = Context(lambda: task.cluster, *given, extra_results=task.extra_results)
     result = controller.run(context, settings)
     if controller.finds_input_in_namespaces and task.params.get("state") != "absent":
         task.warn_about_missing_namespaces(settings.namespaces)

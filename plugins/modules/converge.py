@@ -103,6 +103,27 @@ options:
         description: A recorded revision to roll back to. A second run changes nothing.
         type: int
         version_added: 0.3.0
+  kind:
+    description:
+      - With O(name), one object, which needs no manifest. The kind may be named as kubectl takes it.
+      - Such an object is created if it is missing, and is otherwise left as it is. With a manifest, O(api_version), O(kind) and
+        O(name) fill in what that leaves out.
+    type: str
+    version_added: 0.3.0
+  name:
+    description: The name of the object.
+    type: str
+    version_added: 0.3.0
+  api_version:
+    description: The API version of O(kind). Without it, the first group that has the kind is taken.
+    type: str
+    version_added: 0.3.0
+  expect_plan:
+    description:
+      - The RV(plan) of a preview. If the task would now change anything else, it fails before its first write.
+      - An empty value is an error, and a task with nothing to do passes.
+    type: str
+    version_added: 0.3.0
   rollback_on_failure:
     description: Whether a release whose upgrade fails goes back to its last deployed revision. The task fails all the same.
     type: bool
@@ -377,6 +398,12 @@ changes:
     verified:
       description: Present, and false, on a prediction that the server could not check.
       type: bool
+plan:
+  description: A digest of what the task changes, or would. Give that of a preview as O(expect_plan).
+  returned: unless the task as a whole is refused
+  type: str
+  version_added: 0.3.0
+  sample: p-3f9c1d0b7a52e8c4d610
 api:
   description: Requests made.
   returned: always

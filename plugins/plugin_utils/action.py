@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-import base64
 import importlib.util
 import json
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
 from ansible import constants
-from ansible.errors import AnsibleError
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._base.data import plain
 from ..module_utils._base.errors import InputError, SteadyStateError
 from ..module_utils._base.redaction import HIDDEN, holds_content
 from ..module_utils._cluster.host_environment import HostEnvironment, foreground_terminal
-from ..module_utils._cluster.kubeconfig import VAULT_HEADER, find_files
-from ..module_utils._cluster.settings import split_paths
 from ..module_utils._task import (
     ON_ITS_OWN,
     SEALED_HOST_ENVIRONMENT,
@@ -33,8 +29,10 @@ from ..module_utils._task import (
 )
 from .chosen_cluster import chosen_cluster
 from .events import fit_for_runner
+from .failures import with_failure_said_once
 from .results import RUN_KEY
 from .search_path import users_folders
+from .vaults import decrypted_kubeconfigs, read_file
 from .version import COLLECTION_ROOT
 from .warm_up import warm_up
 
@@ -67,7 +65,11 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
             result = redacted_result(failure, arguments or self._task.args)
         if self._mode().in_reconcile:
             result[RUN_KEY] = str(self.variables["__reconcile_plan"]["run"])
-        return fit_for_runner(result, os.environ)
+        return self.closed(result)
+
+    def closed(self, result: dict[str, Any]) -> dict[str, Any]:
+        """Return the result as Ansible is to have it."""
+        return with_failure_said_once(fit_for_runner(result, os.environ), self._task)
 
     def work(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Run the module, in this process if that makes no difference but in speed."""
@@ -100,19 +102,14 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
 
     def read_file(self, path: Path) -> bytes:
         """Read a file on the controller, decrypting it if it is a vault."""
-        data = path.read_bytes()
-        if not data.startswith(VAULT_HEADER):
-            return data
-        try:
-            # The loader's public method for bytes would write the plain text to a temporary file.
-            return bytes(self._loader._vault.decrypt(data))
-        except AnsibleError:
-            raise InputError(f"{path}: the file is encrypted, and no vault password opens it.") from None
+        return read_file(path, self._loader)
 
     def base_folder(self) -> str:
         """Where relative paths start: the playbook's folder, but for the collection's own playbooks the user's."""
         folder: str = self._loader.get_basedir()
-        return os.getcwd() if Path(folder).resolve() == (COLLECTION_ROOT / "playbooks").resolve() else folder
+        return (
+            os.getcwd() if Path(folder).resolve().is_relative_to((COLLECTION_ROOT / "playbooks").resolve()) else folder
+        )
 
     def _mode(self) -> Mode:
         is_controller = self.module.controller is not None
@@ -141,17 +138,8 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
             fields.update(run_folder=constants.DEFAULT_LOCAL_TMP, terminal=None if self._task.no_log else _TERMINAL)
         if (paths := arguments.get("kubeconfig")) and isinstance(paths, str):
             folders = [self.base_folder(), *users_folders([*self._task.get_search_path(), self._loader.get_basedir()])]
-            fields.update(kubeconfig_folders=folders, decrypted=self._decrypted_kubeconfigs(paths, folders))
+            fields.update(kubeconfig_folders=folders, decrypted=decrypted_kubeconfigs(paths, folders, self._loader))
         return fields
-
-    def _decrypted_kubeconfigs(self, paths: str, folders: list[str]) -> dict[str, str]:
-        decrypted = {}
-        for file in find_files(split_paths(paths), folders):
-            # The module reports a file that it cannot read, and under become it can read more than this process.
-            with suppress(OSError):
-                if file.is_file() and file.read_bytes().startswith(VAULT_HEADER):
-                    decrypted[os.path.realpath(file)] = base64.b64encode(self.read_file(file)).decode()
-        return decrypted
 
     def _is_local(self, task_vars: Mapping[str, Any]) -> bool:
         """Whether the module would run on this machine, as this user, with these libraries, and in the foreground."""

@@ -1,34 +1,24 @@
-"""Words a result as one short line for each changed object."""
+"""Shows what a converge task has changed, once all its calls have ended."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._base.data import some_of
-from ..module_utils._engine import WRITES, one_line
+from ansible.utils.display import Display
 
-MOST_LINES = 50
-_MOST_FIELDS = 3
-_LONGEST_LINE = 200
-
-
-def change_lines(result: Mapping[str, Any]) -> list[str]:
-    rows = [row for row in result.get("changes", []) if row["action"] in WRITES][:MOST_LINES]
-    lines = [_line(row) for row in rows]
-    left = (
-        {action: result["summary"][action] - sum(row["action"] == action for row in rows) for action in WRITES}
-        if rows
-        else {}
-    )
-    if counts := ", ".join(f"{count:,} {action}" for action, count in left.items() if count):
-        lines.append(f"and {sum(left.values()):,} more: {counts}")
-    return lines
+from ..module_utils._features.converge.change_lines import worded
+from ..module_utils._features.converge.plan import digest_of
+from ..module_utils._features.converge.turns import FOR_ACTION
+from .failures import prints_json
 
 
-def _line(row: Mapping[str, Any]) -> str:
-    name = "/".join(filter(None, [row["namespace"], row["name"]]))
-    line = f"{row['action']} {row['kind']} {name}" + (
-        f": {some_of(row['fields'], _MOST_FIELDS)}" if row["fields"] else ""
-    )
-    return one_line(line, _LONGEST_LINE)
+def with_lines_shown(result: dict[str, Any], task: Any, host: str) -> dict[str, Any]:
+    """Take out what the calls of converge have left for their action, and join their plans."""
+    told = result.pop(FOR_ACTION, None)
+    if told is None:
+        return result
+    # A callback that prints JSON has the rows already, and other lines would spoil its stream.
+    if not task.no_log and not prints_json():
+        for line in worded(told["lines"], result.get("summary", {}), bool(task.check_mode)):
+            Display().display(f"[{host}] {line}")
+    return {**result, "plan": digest_of(told["plan_parts"])} if "plan_parts" in told else result

@@ -5,6 +5,7 @@ The role cannot use module_defaults for this: they would replace those that a pl
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -26,9 +27,11 @@ def chosen_cluster(variables: Mapping[str, Any], templar: Any) -> dict[str, Any]
         name = f"{RECONCILE}_{option}"
         try:
             value = variables.get(name) and plain(templar.template(variables[name]))
-        except (AnsibleError, InputError):
-            # Ansible's message may quote the template, and a kubeconfig holds credentials.
-            raise InputError(f"{name} cannot be evaluated. Define the variables and files that it uses.") from None
+        except (AnsibleError, InputError) as error:
+            # The rest of Ansible's message may quote the template, and a kubeconfig holds credentials.
+            undefined = re.search(r"'[A-Za-z_]\w*' is undefined", str(error))
+            why = f": {undefined[0]}" if undefined else ""
+            raise InputError(f"{name} cannot be evaluated{why}. Define the variables and files that it uses.") from None
         if value:
             chosen[option] = value
     return chosen

@@ -11,20 +11,21 @@ from typing import Any
 
 from ..module_utils._engine import shortened
 
-_RUNNER_VARIABLE = "AWX_ISOLATED_DATA_DIR"
+RUNNER_VARIABLE = "AWX_ISOLATED_DATA_DIR"
 _BUDGETS = {"changes": 200_000, "diff": 80_000, "warnings": 40_000}
 _MESSAGE_BUDGET = 40_000
+_FIRST_ROWS = {"failed": 0, "deleted": 1, "recreated": 2}
 
 
 def fit_for_runner(result: dict[str, Any], environ: Mapping[str, str]) -> dict[str, Any]:
-    """Under the runner, cut long lists and count what was cut in `omitted`. Failures are kept first."""
-    if _RUNNER_VARIABLE not in environ:
+    """Under the runner, cut long lists and count what was cut in `omitted`. Failures and deletes are kept first."""
+    if RUNNER_VARIABLE not in environ:
         return result
     fitted, omitted = dict(result), {}
     for key, budget in _BUDGETS.items():
         entries = result.get(key) or []
         if key == "changes":
-            entries = sorted(entries, key=lambda row: row["action"] != "failed")
+            entries = sorted(entries, key=lambda row: _FIRST_ROWS.get(row["action"], len(_FIRST_ROWS)))
         kept = _first(entries, budget)
         if len(kept) < len(entries):
             fitted[key], omitted[key] = kept, len(entries) - len(kept)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import secrets
+from collections.abc import Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,10 @@ _KEY = secrets.token_hex(16)
 class PredictionFile:
     """Each task runs in a process of its own, so this is a file in the run's folder, which only its user can read."""
 
-    def __init__(self, folder: Path, cluster_identity: Any, trial: str = "") -> None:
-        """The predictions of a `trial` are seen only by the same trial."""
-        self._of_run = folder / f"steadystate-predictions-{digest(cluster_identity)}"
-        self._own = self._of_run.with_name(f"{self._of_run.name}-{trial}") if trial else self._of_run
+    def __init__(self, folder: Path, cluster_identity: Any, trials: Sequence[str] = ()) -> None:
+        """The predictions of a trial are seen only by the same trial, and by those inside it."""
+        names = ["steadystate-predictions", digest(cluster_identity), *trials]
+        *self._outer, self._own = (folder / "-".join(names[:count]) for count in range(2, len(names) + 1))
 
     def read_for(self, author: str) -> str:
         """Return the option `predictions`. A task that is tried again starts from where it started the first time."""
@@ -28,8 +29,7 @@ class PredictionFile:
         earlier = list(takewhile(lambda line: not line.startswith(author), lines))
         if len(earlier) < len(lines):
             self._own.write_text("".join(f"{line}\n" for line in earlier), encoding="utf-8")
-        if self._own != self._of_run:
-            earlier = _lines_of(self._of_run) + earlier
+        earlier = [line for path in self._outer for line in _lines_of(path)] + earlier
         parts = [json.loads(line.partition(" ")[2]) for line in earlier]
         merged = {name: [each for part in parts for each in part[name]] for name in ("prerequisites", "objects")}
         return json.dumps({**merged, "key": _KEY})

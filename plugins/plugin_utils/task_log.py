@@ -14,6 +14,11 @@ class Entry(NamedTuple):
     details: Mapping[str, Any]
 
 
+def result_attribute(result: Any, name: str) -> Any:
+    """ansible-core 2.18 has a callback's result only under private names."""
+    return getattr(result, name if hasattr(result, name) else f"_{name}")
+
+
 def task_entries(task: str, host: str, status: str, result: Mapping[str, Any], speaks: bool) -> Iterator[Entry]:
     """`speaks` is true of a task whose purpose is its message."""
     where = {"task": task, "host": host}

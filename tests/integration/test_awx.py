@@ -6,7 +6,7 @@ import subprocess
 import ansible_runner
 import pytest
 
-from tests.support.objects import collector_named, config_map, inference_service
+from tests.support.objects import at, collector_named, config_map, inference_service, secret
 from tools.control_plane.checkout import ROOT, with_collection
 
 PROJECT = ROOT / "deploy" / "awx"
@@ -61,6 +61,25 @@ def test_a_check_job_a_run_and_a_quiet_run(launch, plane, cluster, namespace):
     assert (quiet.stats["changed"], artifacts(quiet)["reconcile"]["success"]) == ({}, True)
     assert cluster.get(collector_named("chat-predictor", namespace))
     assert plane.token not in json.dumps(list(real.events))
+
+
+def test_the_workflow_applies_only_what_its_preview_has_shown(launch, cluster, namespace):
+    def shop(color):
+        sets = [
+            {"apply_set": "settings", "definition": config_map(color=color)},
+            {"apply_set": "login", "definition": secret(password="swordfish")},
+        ]
+        return {"converge_sets": sets, "converge_namespace": namespace, "converge_prune": True}
+
+    with cluster.expect_no_writes():
+        approved = artifacts(launch("preview.yml", **shop("red")))
+        refused = [launch("apply.yml", **shop("blue"), **approved), launch("apply.yml", **shop("red"))]
+    applied = launch("apply.yml", **shop("red"), **approved)
+
+    assert [job.status for job in (*refused, applied)] == ["failed", "failed", "successful"]
+    assert "nothing was written" in "".join(event["stdout"] for event in refused[0].events)
+    assert cluster.get(at(config_map(), namespace))["data"] == {"color": "red"}
+    assert cluster.get(at(secret(), namespace))
 
 
 def test_events_stay_whole_and_small_at_ten_thousand_objects(launch, namespace, tmp_path):

@@ -55,7 +55,9 @@ def play_all(playbook, plane, renderers, tmp_path):
 
 
 def test_the_plugins_examples_run(play_all):
-    play_all((name, texts["EXAMPLES"]) for kind in ("modules", "filter") for name, texts in plugins(kind).items())
+    play_all(
+        (name, texts["EXAMPLES"]) for kind in ("modules", "filter", "lookup") for name, texts in plugins(kind).items()
+    )
 
 
 def test_the_manuals_examples_run(play_all):

@@ -148,6 +148,21 @@ def test_a_cluster_that_is_down_stops_no_later_batch_and_fails_the_run(fleet, pl
     }
 
 
+def test_a_batch_with_too_many_failures_leaves_the_later_ones_untouched(fleet, plane, other, down, namespace, tmp_path):
+    hosts = {"a": on(plane), "down": down, "down-too": down, "b": on(other), "c": on(other)}
+    variables = {"reconcile_serial": [2, 1], "reconcile_metrics_textfile": "run.prom"}
+
+    with other.cluster.audit() as requests:
+        run = fleet(hosts, reconcile_max_fail_percentage=50, expect=2, **variables)
+
+    # Half of the first batch is not more than the percentage, and all of the second is.
+    assert [row[2] for row in statuses(run)] == ["changed", "failed", "failed", "not_run", "not_run"]
+    assert (requests, failed_hosts(run)) == ([], {"down", "down-too"})
+    assert "Stopped, because 1 of 1 in an earlier batch failed (down-too)" in run.output
+    assert published(run)["reconcile"]["clusters"]["c"]["skipped"] is True
+    assert successes(tmp_path).keys() == {"run.a.prom", "run.down.prom", "run.down-too.prom"}
+
+
 def test_the_drift_report_names_the_hosts_that_could_not_be_checked(fleet, plane, tmp_path):
     spark = on(plane, spark_executor_metrics_enabled=True, spark_executor_metrics_textfile="all.prom")
     hosts = {"unset": {}, "undefined": {"reconcile_kubeconfig": "{{ nothing }}"}, "spark": spark}

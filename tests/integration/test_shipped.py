@@ -18,6 +18,7 @@ from tools.control_plane.server import control_plane
 
 pytestmark = pytest.mark.oldest
 
+SHOP = {"converge_src": ["shop"]}
 VM_JOB = {"awx_user_name": "007", "assign_vm_pool": "desks", "assign_vm_namespace": "default"}
 # Each playbook, in the order of the run, with the variables that it cannot do without. {tmp} is the test's folder.
 PLAYBOOKS = {
@@ -31,15 +32,22 @@ PLAYBOOKS = {
     "deploy/awx/drift.yml": {},
     "deploy/awx/doctor.yml": {},
     "deploy/awx/assign_vm.yml": VM_JOB,
-    "deploy/awx/setup.yml": {"setup_project_url": "url", "setup_image": "image", "setup_credential": "cluster"},
+    "deploy/awx/setup.yml": {
+        "setup_project_url": "url",
+        "setup_image": "image",
+        "setup_credential": "cluster",
+        "setup_workflow_variables": SHOP,
+    },
     "examples/shop.yml": {},
     "examples/chart.yml": {},
     "examples/victoriametrics-files.yml": {"config_dest": "{tmp}/configuration"},
     "examples/daemon/webhook.yml": {"daemon_url": "https://127.0.0.1:1/mutate-pods", "daemon_ca": "{tmp}/ca.crt"},
 }
 RUN_ELSEWHERE = {
+    "deploy/awx/preview.yml",  # by test_awx.py, which passes the artifact of one to the other
+    "deploy/awx/apply.yml",
     "deploy/operator/playbook.yml",  # by test_operator.py, with the SDK's extra variables
-    "playbooks/plays/no_cluster.yml",  # by reconcile and drift, which import it
+    "playbooks/plays/closing.yml",  # by reconcile and drift, which import it
 }
 # Each role, with the variables that it cannot do without.
 ROLES = {
@@ -81,7 +89,15 @@ def awx(tmp_path):
     """The environment for a stand-in of the collection awx.awx, which writes down its calls."""
     actions = tmp_path / "ansible_collections/awx/awx/plugins/action"
     actions.mkdir(parents=True)
-    for name in ("execution_environment", "project", "inventory", "host", "job_template", "schedule"):
+    for name in (
+        "execution_environment",
+        "project",
+        "inventory",
+        "host",
+        "job_template",
+        "schedule",
+        "workflow_job_template",
+    ):
         (actions / f"{name}.py").write_text(RECORDING_ACTION)
     paths = os.pathsep.join([str(collections_path()), str(tmp_path)])
     return {"ANSIBLE_COLLECTIONS_PATH": paths, "AWX_CALLS": str(tmp_path / "calls")}
@@ -118,7 +134,15 @@ def test_every_playbook_runs(playbook, plane, cluster, renderers, awx, tmp_path)
     assert cluster.list("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration")
     calls = [json.loads(line) for line in (tmp_path / "calls").read_text().splitlines()]
     templates = [(call["playbook"], call["extra_vars"]) for name, call in calls if name == "awx.awx.job_template"]
-    assert templates == [(f"deploy/awx/{name}.yml", {}) for name in ("reconcile", "drift", "doctor")]
+    variables = {"reconcile": {}, "drift": {}, "doctor": {}, "preview": SHOP, "apply": SHOP}
+    assert templates == [(f"deploy/awx/{name}.yml", own) for name, own in variables.items()]
+    [nodes] = [call["workflow_nodes"] for name, call in calls if name == "awx.awx.workflow_job_template"]
+    steps = [(node["unified_job_template"]["type"], node.get("related")) for node in nodes]
+    assert steps == [
+        ("job_template", {"success_nodes": [{"identifier": nodes[1]["identifier"]}]}),
+        ("workflow_approval", {"success_nodes": [{"identifier": nodes[2]["identifier"]}]}),
+        ("job_template", None),
+    ]
 
 
 def test_every_role_runs(playbook, cluster):

@@ -8,7 +8,6 @@ import pytest
 from ansible_collections.steadystate.k8s.plugins.module_utils._base.fields.compare import differences
 from ansible_collections.steadystate.k8s.plugins.module_utils._engine.report.diffs import diff_entry
 from ansible_collections.steadystate.k8s.plugins.module_utils._engine.report.excerpts import excerpts
-from ansible_collections.steadystate.k8s.plugins.plugin_utils.change_lines import change_lines
 from tests.support.objects import config_map, gadget_crd
 
 
@@ -71,16 +70,3 @@ def test_a_large_schema_is_summarised():
     start = "spec:\n  versions:\n  - name: v1\n    schema: a schema of "
     assert before == f"{start}101 fields\n"
     assert after == f"{start}102 fields; removed spec.field0; added spec.extra, spec.extra[]; changed spec.field1\n"
-
-
-def test_each_change_gets_a_line_and_the_rest_a_count():
-    def row(action, name, *fields):
-        return {"action": action, "kind": "ConfigMap", "namespace": "shop", "name": name, "fields": list(fields)}
-
-    rows = [row("updated", "a", "/data/\x1b[0m\n", "/b", "/c", "/d"), row("skipped", "b")]
-    rows += [row("created", f"c{number}") for number in range(51)] + [row("deleted", "d")]
-
-    lines = change_lines({"changes": rows, "summary": {"created": 51, "updated": 1, "recreated": 0, "deleted": 1}})
-
-    assert lines[:2] == ["updated ConfigMap shop/a: /data/ [0m , /b, /c and 1 more", "created ConfigMap shop/c0"]
-    assert lines[50:] == ["and 3 more: 2 created, 1 deleted"]

@@ -26,7 +26,7 @@ def texts_in(path: Path) -> dict[str, Any]:
 
 
 def plugins(kind: str) -> dict[str, dict[str, Any]]:
-    """Return {name: its DOCUMENTATION, EXAMPLES and RETURN} for `modules`, `filter` or `callback`."""
+    """Return {name: its DOCUMENTATION, EXAMPLES and RETURN} for `modules`, `filter`, `lookup` or `callback`."""
     return {path.stem: texts_in(path) for path in sorted((ROOT / "plugins" / kind).glob("[a-z]*.py"))}
 
 

@@ -20,6 +20,7 @@ def files() -> dict[str, str]:
         "connection": [_connection()],
         "modules": [_plugin(name, texts) for name, texts in plugins("modules").items()],
         "filters": [_plugin(name, texts) for name, texts in plugins("filter").items()],
+        "lookups": [_plugin(name, texts) for name, texts in plugins("lookup").items()],
         "callbacks": [_plugin(name, texts) for name, texts in plugins("callback").items()],
         "roles": [[f"## {name}", *_about(spec), _table("Variable", spec["options"])] for name, spec in roles.items()],
     }

@@ -53,6 +53,7 @@ class Reason(StrEnum):
     OTHER_MANAGER = "OtherManager"
     OWNER_NOT_FOUND = "OwnerNotFound"
     PARTIAL_MANIFEST = "PartialManifest"
+    PLAN_CHANGED = "PlanChanged"
     POLICY_NOT_SERVED = "PolicyNotServed"
     POLICY_REFUSES_PODS = "PolicyRefusesPods"
     PROBE_FAILED = "ProbeFailed"

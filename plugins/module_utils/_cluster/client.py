@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._base.data import Manifest
+from .._base.data import Manifest, dig
 from .discovery import PODS, Discovery, Resource
 from .errors import ApiError, KindNotServed
 from .host_environment import HostEnvironment
@@ -62,7 +62,19 @@ class Cluster:
         return resource
 
     def version(self) -> str:
-        return str(self.transport.call(Request("GET", "/version", resource="version")).get("gitVersion", ""))
+        return str(self.version_info().get("gitVersion", ""))
+
+    def version_info(self) -> Manifest:
+        info: Manifest = self.transport.call(Request("GET", "/version", resource="version"))
+        return info
+
+    def own_user(self) -> Manifest:
+        """Everyone may ask who they are. The review stores nothing, and is sent as a dry run to say so."""
+        review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+        path = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
+        request = Request("POST", path, {"dryRun": "All"}, review, resource="selfsubjectreviews")
+        user: Manifest = dig(self.transport.call(request), "status", "userInfo", default={})
+        return user
 
     def get(self, resource: Resource, namespace: str | None, name: str) -> Manifest | None:
         try:

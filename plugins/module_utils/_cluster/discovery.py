@@ -111,15 +111,30 @@ class Discovery:
         }
         return list(filter(None, (self.preferred(group, kind) for kind in sorted(kinds))))
 
+    def api_versions(self) -> list[str]:
+        """Return those of all groups but the core one, in the server's order of preference."""
+        return [
+            each["groupVersion"] for group in self._document("/apis").get("groups", []) for each in group["versions"]
+        ]
+
+    def kinds_by_name(self, api_version: str) -> dict[str, str]:
+        """Return each kind under its name in lower case, its plural, its singular and its short names."""
+        return {
+            name: entry["kind"]
+            for entry in self._document(_root(api_version)).get("resources") or []
+            if "/" not in entry["name"]
+            for name in (entry["kind"].lower(), entry["name"], entry.get("singularName"), *entry.get("shortNames", ()))
+            if name
+        }
+
     def _versions_of(self, group: str) -> list[str]:
         return [version["groupVersion"] for version in self._document(f"/apis/{_segment(group)}").get("versions", [])]
 
     def deletable_in_namespaces(self) -> tuple[list[Resource], list[str]]:
         """Return every kind that goes with its namespace, and the API versions that do not answer."""
-        groups = self._document("/apis").get("groups", [])
         found: dict[tuple[str, str], Resource] = {}
         silent = []
-        for api_version in ["v1", *(version["groupVersion"] for group in groups for version in group["versions"])]:
+        for api_version in ["v1", *self.api_versions()]:
             try:
                 entries = self._document(_root(api_version)).get("resources") or []
             except ApiError:

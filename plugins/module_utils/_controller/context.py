@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from .._base.data import Manifest
 from .._base.documents import ReadFile
@@ -28,6 +29,7 @@ class Context:
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)  # for the programs that a controller starts
     # The daemon gives this. A controller then waits for nothing, and calls it if work is left for a later run.
     run_again: Callable[[], None] | None = None
+    extra_results: dict[str, Any] = field(default_factory=dict)  # They are returned even if the controller raises.
 
     @property
     def cluster(self) -> Cluster:

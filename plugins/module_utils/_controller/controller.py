@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
@@ -30,6 +30,9 @@ class Arguments:
 
     def __getitem__(self, name: str) -> Any:
         return self.values[name]
+
+    def is_given(self, name: str) -> bool:
+        return self.values[name] is not None or name in self.given_as_null
 
     def namespaces(self) -> list[str]:
         return check_namespaces(self.values["namespaces"])
@@ -63,3 +66,4 @@ class Controller(Generic[S]):
     run: Callable[[Context, S], Mapping[str, Any] | None]
     permissions: Sequence[Permission] = ()
     finds_input_in_namespaces: bool = True  # a namespace that does not exist then gets a warning
+    advice: Mapping[str, str] = field(default_factory=dict)  # for options that users may bring from elsewhere

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import difflib
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .._cluster.namespaces import missing_namespace_warning
 from .._engine import WRITES
+from .markdown import escaped, fenced, unified
 from .outcomes import was_skipped
 
 MAX_RETURNED = 100_000  # characters of a report in a task's result
@@ -89,21 +88,4 @@ def _section(result: Mapping[str, Any]) -> Iterator[str]:
     if result.get("failed"):
         yield from ("", "It failed:", "", *fenced("text", str(result.get("msg", ""))))
     if diffs := result.get("diff"):
-        yield from ("", *fenced("diff", "\n".join(map(_unified, diffs))))
-
-
-def _unified(entry: Mapping[str, str]) -> str:
-    if "prepared" in entry:
-        return entry["prepared"].rstrip("\n")
-    before, after = entry["before"].splitlines(), entry["after"].splitlines()
-    return "\n".join(difflib.unified_diff(before, after, f"live: {entry['before_header']}", "desired", lineterm=""))
-
-
-def fenced(language: str, text: str) -> list[str]:
-    """The fence is longer than any run of backticks inside, so that users' text cannot close it."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return [fence + language, text, fence]
-
-
-def escaped(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", " ".join(text.split()))
+        yield from ("", *fenced("diff", "\n".join(map(unified, diffs))))

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .drift import Scope, escaped, fenced, findings, why_nothing_was_checked
+from .drift import Scope, findings, why_nothing_was_checked
 from .fleet import ClusterRun
+from .markdown import escaped, fenced
 
 
 def problems(cluster: ClusterRun) -> list[str]:

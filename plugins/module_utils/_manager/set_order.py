@@ -19,7 +19,18 @@ Result = Dict[str, Any]
 # It takes a set's options, the turn, and whether this is only a preview. With a turn, the result has one too.
 RunSet = Callable[[Dict[str, Any], Optional[Dict[str, Any]], bool], Result]
 _NO_INPUT = {"definition": [], "allow_empty": True}
-_ABOUT_INPUT = ("src", "template", "kustomize", "helm", "rules", "validate_first", "return_objects")
+_ABOUT_INPUT = (
+    "src",
+    "template",
+    "kustomize",
+    "helm",
+    "api_version",
+    "kind",
+    "name",
+    "rules",
+    "validate_first",
+    "return_objects",
+)
 
 
 class SharedLimit(NamedTuple):

@@ -11,10 +11,11 @@ from ansible.module_utils.parsing.convert_bool import boolean
 
 from .._base.errors import InputError
 from .._engine import WRITES
+from .._features.converge.turns import FOR_ACTION
 from .outcomes import status_of
 
 # If two sets had the same manifests or the same name, they would take each other's objects.
-_NEVER_COMMON = ("definition", "src", "template", "kustomize", "helm", "apply_set")
+_NEVER_COMMON = ("definition", "src", "template", "kustomize", "helm", "name", "apply_set")
 CLUSTER_CHOICE = ("kubeconfig", "context", "host")
 
 
@@ -28,11 +29,13 @@ def options_of_sets(
     if shared := [name for name in _NEVER_COMMON if common.get(name)]:
         raise InputError(f"converge_{shared[0]} cannot be combined with converge_sets. Move it into one of the sets.")
     for index, own in enumerate(sets):
+        if "expect_plan" in own:
+            raise InputError(f"{label(index)}: one plan stands for all the sets. Give it as converge_expect_plan.")
         if is_cluster_chosen and (given := [name for name in CLUSTER_CHOICE if own.get(name)]):
             raise InputError(
                 f"{label(index)}: {given[0]} cannot be combined with reconcile_kubeconfig or reconcile_context."
             )
-    inherited = {name: value for name, value in common.items() if name not in _NEVER_COMMON}
+    inherited = {name: value for name, value in common.items() if name not in (*_NEVER_COMMON, "expect_plan")}
     options = [{**inherited, **own} for own in sets]
     _raise_if_one_prunes_another(options)
     return options
@@ -54,7 +57,11 @@ def continued(stopped: Mapping[str, Any], whole: Mapping[str, Any]) -> dict[str,
     summary = Counter(row["action"] for row in written)
     earlier = {"changed": bool(written), "changes": written, "summary": {**summary, "unchanged": -len(written)}}
     earlier.update(
-        {key: stopped[key] for key in ("api", "seconds", "diff") if key in stopped and (written or key != "diff")}
+        {
+            key: stopped[key]
+            for key in ("api", "seconds", "diff", FOR_ACTION)
+            if key in stopped and (written or key != "diff")
+        }
     )
     return followed_by(earlier, whole) if "summary" in whole else dict(whole)
 

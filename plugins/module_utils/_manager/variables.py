@@ -14,7 +14,7 @@ CLUSTER_OPTIONS = ("kubeconfig", "context")  # the connection options that are v
 SETS = "converge_sets"  # a variable of the role converge, and the module that the role runs
 # The role reconcile sets these, and a user does not.
 _NOT_VARIABLES = ("missing_crds", "switches", "start")
-_MEANT_IF_EMPTY = ("trusted_namespaces",)
+_MEANT_IF_EMPTY = ("trusted_namespaces", "expect_plan")
 _EMPTY_VALUES: dict[str, Any] = {"str": "", "path": "", "list": [], "dict": {}}
 
 

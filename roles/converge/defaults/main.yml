@@ -5,6 +5,10 @@ converge_src: []
 converge_template: []
 converge_kustomize: []
 converge_helm: null
+converge_kind: ""
+converge_name: ""
+converge_api_version: ""
+converge_expect_plan: null
 converge_rollback_on_failure: false
 converge_create_namespace: false
 converge_namespace: ""

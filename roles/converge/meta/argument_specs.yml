@@ -38,6 +38,28 @@ argument_specs:
           - M(steadystate.k8s.converge) describes its keys.
         type: list
         elements: dict
+      converge_kind:
+        description:
+          - With C(converge_name), one object, which needs no manifest. The kind may be named as kubectl takes it.
+          - Such an object is created if it is missing, and is otherwise left as it is. With a manifest, C(converge_api_version),
+            C(converge_kind) and C(converge_name) fill in what that leaves out.
+        type: str
+        default: ""
+      converge_name:
+        description:
+          - The name of the object.
+        type: str
+        default: ""
+      converge_api_version:
+        description:
+          - The API version of C(converge_kind). Without it, the first group that has the kind is taken.
+        type: str
+        default: ""
+      converge_expect_plan:
+        description:
+          - The RV(plan) of a preview. If the task would now change anything else, it fails before its first write.
+          - An empty value is an error, and a task with nothing to do passes.
+        type: str
       converge_rollback_on_failure:
         description:
           - Whether a release whose upgrade fails goes back to its last deployed revision. The task fails all the same.

@@ -6,3 +6,7 @@
 
 - name: Report
   ansible.builtin.import_tasks: report.yml
+
+- name: Show the table, unless the playbook has a play for that
+  ansible.builtin.import_tasks: table.yml
+  when: __reconcile_fleet is undefined

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, Tuple, Union
+from typing import Any, NamedTuple, Tuple, Union
 
 from .. import kinds
 from ..data import Manifest
@@ -27,6 +27,34 @@ def differences(before: Manifest, after: Manifest, with_status: bool = False) ->
     """Return where two objects differ. Order counts, an empty map counts, and known quantities compare by value."""
     kind = kinds.group_kind(after or before)
     return list(_differences(content(before, with_status), content(after, with_status), kind, ()))
+
+
+class Difference(NamedTuple):
+    path: Location
+    old: Any  # or MISSING
+    new: Any
+
+
+def named_differences(before: Manifest, after: Manifest) -> list[Difference]:
+    """Like `differences`, but a list's items go by their names, so that one of someone else's shifts no other."""
+    old, new = _by_names(content(before)), _by_names(content(after))
+    found = _differences(old, new, kinds.group_kind(after), ())
+    return [Difference(path, _value_at(old, path), _value_at(new, path)) for path in found]
+
+
+def _by_names(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _by_names(item) for key, item in value.items()}
+    if not isinstance(value, list):
+        return value
+    named = {item["name"]: item for item in value if isinstance(item, dict) and isinstance(item.get("name"), str)}
+    return _by_names(named) if value and len(named) == len(value) else [_by_names(item) for item in value]
+
+
+def _value_at(value: Any, path: Location) -> Any:
+    for step in path:
+        value = value.get(step, MISSING) if isinstance(value, dict) else value[step]
+    return value
 
 
 def same(left: Any, right: Any, kind: kinds.GroupKind, location: Location) -> bool:

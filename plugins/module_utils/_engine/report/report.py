@@ -39,6 +39,8 @@ class Report:
         self.with_diff = with_diff
         self.progress: Callable[[str], None] = lambda line: None  # shows a line at once, during a long wait
         self._maskings: list[Masking] = []
+        self._advice: dict[str, str] = {}
+        self._listeners: list[Callable[[Outcome], None]] = []
         self._lock = threading.Lock()
         self._entries: list[_Entry] = []
         self._unchanged = 0
@@ -49,6 +51,14 @@ class Report:
     def add_masking(self, masking: Masking) -> None:
         """Hide more in the diffs and failures that are recorded from now on."""
         self._maskings.append(masking)
+
+    def add_advice(self, failure: str, advice: str) -> None:
+        """Say what to do about each object that fails with exactly this message."""
+        self._advice[failure] = advice
+
+    def tell_of_writes(self, listener: Callable[[Outcome], None]) -> None:
+        """Have it called with each outcome that is recorded as a write, with both sides of the object."""
+        self._listeners.append(listener)
 
     def masked_text(self, text: str) -> str:
         for masking in self._maskings:
@@ -77,6 +87,8 @@ class Report:
             self.failed_afterwards(outcome.target.manifest, outcome.error, outcome.live)
 
     def _changed(self, outcome: Outcome) -> None:
+        for listener in self._listeners:
+            listener(outcome)
         self.changed(
             outcome.action.value,
             outcome.before,
@@ -192,6 +204,7 @@ class Report:
 
     def _failure(self, manifest: Manifest, error: SteadyStateError, live: Manifest | None) -> _Entry:
         msg = shortened(self.masked_text(scrubbed(str(error), manifest, live)), _MAX_MESSAGE)
+        msg = f"{msg}. {self._advice[msg]}" if msg in self._advice else msg
         return _Entry(describe(manifest), _row("failed", manifest, reason=str(error.reason), msg=msg))
 
 

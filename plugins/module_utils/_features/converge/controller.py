@@ -13,15 +13,21 @@ from ..._base.fields.ignored_fields import parse_path
 from ..._cluster.endpoint import MAX_CONNECTIONS
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller
-from ..._engine import DEFAULT_FIELD_MANAGER, PATCH_FIELD_MANAGER, Options, Prediction, Preview
+from ..._engine import DEFAULT_FIELD_MANAGER, PATCH_FIELD_MANAGER, ObjectPolicy, Options, Prediction, Preview, Report
 from ..pod_metrics.coexistence import KeepInjectedValues
+from .change_lines import ChangeLines
+from .charts.helm import Helm
 from .job import Job
+from .plan import PlanParts, checked_plan, digest_of, raise_unless_expected
+from .porting import ADVICE
 from .request import Input, Request
 from .run import converge
+from .sets.parent import NO_NAMESPACE_ADVICE
 from .sources.inputs import Sources
+from .sources.shorthand import OnlyExists
 from .targets.owner_references import parse_reference
 from .targets.rules import parse_rules
-from .turns import Step, Stop, Turn
+from .turns import FOR_ACTION, Step, Stop, Turn
 
 T = TypeVar("T")
 _LONGEST_MANAGER = 128
@@ -32,6 +38,8 @@ class ConvergeSettings:
     request: Request
     sources: Sources
     predictions: Mapping[str, Any] | None  # what the earlier tasks of a check run would have done
+    expected_plan: str | None
+    tells_action: bool  # The action plugin joins the calls of one task, and shows their lines.
 
     @property
     def namespaces(self) -> Sequence[str]:
@@ -41,6 +49,9 @@ class ConvergeSettings:
 def parse(arguments: Arguments) -> ConvergeSettings:
     sources = Sources.parse(arguments.values)
     options = _engine_options(arguments)
+    policy: ObjectPolicy = KeepInjectedValues()
+    if sources.is_only_a_name and not arguments["apply_set"]:
+        options, policy = replace(options, ask_server=False, replace=False), OnlyExists()
     request = Request(
         options,
         namespace=check_namespace(arguments["namespace"], "namespace") if arguments["namespace"] else None,
@@ -55,10 +66,12 @@ def parse(arguments: Arguments) -> ConvergeSettings:
         restart_on_config_change=arguments["restart_on_config_change"],
         create_namespace=arguments["create_namespace"],
         rollback_on_failure=arguments["rollback_on_failure"],
-        policy=KeepInjectedValues(),
+        policy=policy,
         turn=_from_action_plugin(arguments, "turn", _turn) or Turn(),
     )
-    return ConvergeSettings(request, sources, _from_action_plugin(arguments, "predictions", _predictions))
+    predictions = _from_action_plugin(arguments, "predictions", _predictions)
+    expected_plan = checked_plan(arguments["expect_plan"]) if arguments.is_given("expect_plan") else None
+    return ConvergeSettings(request, sources, predictions, expected_plan, bool(arguments["tells_action"]))
 
 
 def _from_action_plugin(arguments: Arguments, option: str, read: Callable[[Any], T]) -> T | None:
@@ -118,24 +131,54 @@ def _check_limits(arguments: Arguments) -> None:
 def run(context: Context, settings: ConvergeSettings) -> dict[str, Any]:
     request = replace(settings.request, options=replace(settings.request.options, dry_run=context.dry_run))
     given = _read_input(context, settings.sources, request)
-    helm = settings.sources.helm(context.read_file, context.environ)
-    earlier = settings.predictions if context.dry_run else None
-    prerequisites = [Prediction(*each) for each in earlier["prerequisites"]] if earlier else []
-    preview = Preview(context.cluster, earlier["objects"], earlier["key"]) if earlier else None
-    job = Job(request, preview or context.cluster, context.report, list(prerequisites))
-    result: dict[str, Any] = {}
-    try:
-        with helm:
+    context.report.add_advice(f'namespaces "{request.namespace}" not found', NO_NAMESPACE_ADVICE)
+    with settings.sources.helm(context.read_file, context.environ) as helm:
+        approved = _approved_parts(context, settings, given, helm)
+        job = _job(context, settings, request, context.report)
+        earlier = len(job.predictions)
+        lines = ChangeLines()
+        if settings.tells_action:
+            context.report.tell_of_writes(lines.add)
+            context.extra_results[FOR_ACTION] = {"lines": lines.rows}
+        result: dict[str, Any] = {}
+        try:
             result = converge(job, given, helm)
-    except Stop:
-        job.findings.has_stopped = True
-    else:
-        if preview:
-            own = {"prerequisites": job.predictions[len(prerequisites) :], "objects": preview.predictions}
-            result["predictions"] = json.dumps(own)
+        except Stop:
+            job.findings.has_stopped = True
+        else:
+            if isinstance(job.cluster, Preview):
+                own = {"prerequisites": job.predictions[earlier:], "objects": job.cluster.predictions}
+                result["predictions"] = json.dumps(own)
     if request.turn.step is not Step.WHOLE:
         result["turn"] = json.dumps(asdict(job.findings))
-    return result
+    parts = approved or _parts_of(job)
+    if settings.tells_action:
+        context.extra_results[FOR_ACTION]["plan_parts"] = parts
+    return {**result, "plan": digest_of(parts)}
+
+
+def _job(context: Context, settings: ConvergeSettings, request: Request, report: Report) -> Job:
+    earlier = settings.predictions if context.dry_run else None
+    prerequisites = [Prediction(*each) for each in earlier["prerequisites"]] if earlier else []
+    cluster = Preview(context.cluster, earlier["objects"], earlier["key"]) if earlier else context.cluster
+    plan = PlanParts(context.cluster, request.namespace)
+    report.tell_of_writes(plan.add)
+    return Job(request, cluster, report, prerequisites, plan=plan)
+
+
+def _approved_parts(context: Context, settings: ConvergeSettings, given: Input, helm: Helm) -> list[str]:
+    """Run the whole task in check mode, on the same input. Raise unless it has the expected plan."""
+    if not settings.expected_plan:
+        return []
+    options = replace(settings.request.options, dry_run=True)
+    trial = _job(context, settings, replace(settings.request, options=options, turn=Turn()), Report())
+    converge(trial, given, helm)
+    raise_unless_expected(parts := _parts_of(trial), settings.expected_plan)
+    return parts
+
+
+def _parts_of(job: Job) -> list[str]:
+    return job.plan.all() if job.plan else []
 
 
 def _read_input(context: Context, sources: Sources, request: Request) -> Input:
@@ -146,8 +189,11 @@ def _read_input(context: Context, sources: Sources, request: Request) -> Input:
         request.raise_if_empty(documents, gaps)
     for gap in gaps:
         report.warn(f"src: {gap}.")
+    if any(shorthand := sources.shorthand):
+        shorthand = shorthand.resolved(context.cluster.discovery) if shorthand.kind else shorthand
+        documents = [shorthand.completed(each) for each in documents]
     return request.checked(documents, gaps, report)
 
 
 # It needs rights on whatever kinds the manifests have, so there is no example of its RBAC.
-CONTROLLER = Controller(parse, run, finds_input_in_namespaces=False)
+CONTROLLER = Controller(parse, run, finds_input_in_namespaces=False, advice=ADVICE)

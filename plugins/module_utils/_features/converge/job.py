@@ -9,6 +9,7 @@ from ..._cluster.client import Cluster
 from ..._cluster.discovery import Resource
 from ..._engine import PATCH_FIELD_MANAGER, Engine, Holdings, Options, Prediction, Report, Target, WriteHook
 from .input_owners import InputOwners
+from .plan import PlanParts
 from .request import Input, Request
 from .resolution import Resolved, resolved
 from .sets.parent import ApplySet, SetsInCluster
@@ -23,6 +24,7 @@ class Job:
     # What earlier tasks of a check run would have changed. This one appends its own.
     predictions: list[Prediction] = field(default_factory=list)
     findings: Findings = field(default_factory=Findings)
+    plan: PlanParts | None = None
 
     @property
     def options(self) -> Options:
@@ -36,11 +38,11 @@ class Job:
         return resolved(self.request, given, self.cluster, self.predictions, self.report)
 
     def unreported(self) -> Job:
-        return replace(self, report=Report())
+        return replace(self, report=Report(), plan=None)
 
     def in_check_mode(self) -> Job:
         request = replace(self.request, options=replace(self.options, dry_run=True), return_objects=False)
-        return replace(self, request=request, report=Report(), predictions=[])
+        return replace(self, request=request, report=Report(), predictions=[], plan=None)
 
     def read_set(self, releases: Collection[str] = ()) -> ApplySet | None:
         request, options = self.request, self.options

@@ -12,6 +12,8 @@ from enum import Enum
 
 from ..._engine import Identity
 
+FOR_ACTION = "for_action"  # The key of the result under which each call has its lines, and its parts of the plan.
+
 
 class Step(Enum):
     WHOLE = "whole"

@@ -11,10 +11,12 @@ from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, dig, with_metadata
 from ...._base.documents import Document, load
 from ...._base.errors import InputError
+from ...._base.fields.compare import differences
 from ...._base.fields.ignored_fields import values_at
 from ...._base.names import HELM_RELEASE
 from ...._engine import Engine, Identity, Target
 from ..job import Job
+from ..plan import Chance
 from ..sources.programs import SourceFailed
 from ..targets.rules import is_skipped
 from .comparison import (
@@ -75,10 +77,10 @@ class Planner:
 
     def plan(self) -> ReleasePlan:
         if self._chart.revision is not None:
-            return self.rollback_to(self._chart.revision)
+            return self._in_digest(self.rollback_to(self._chart.revision), None)
         renderer = self._helm.renderer(self._chart, self._job.cluster, self._namespace)
         last = self._history.last()
-        plan = self._after(last, renderer) if last else self._first(renderer)
+        plan = self._in_digest(self._after(last, renderer) if last else self._first(renderer), renderer)
         gaps = [*renderer.gaps(), *self._emptied_templates(plan, renderer)]
         crds = load(None, [], self._job.report.warn, keeps_nulls=True, texts=renderer.crd_texts())
         if not (
@@ -106,6 +108,27 @@ class Planner:
         return self._changing(
             replace(source.revision, release=release).with_info(description=f"Rollback to {number}"), ROLLBACK
         )
+
+    def _in_digest(self, plan: ReleasePlan, renderer: Renderer | None) -> ReleasePlan:
+        """Only a preview pays for a second rendering, since only its digest is ever compared."""
+        if self._job.plan and (plan.event or not plan.is_stored):
+            is_fresh = bool(plan.event) and not plan.is_stored
+            chance = self._chance(plan, renderer) if renderer and is_fresh and self._job.options.dry_run else None
+            self._job.plan.add_revision(plan.name, [plan.event, plan.revision.whole_input], chance or Chance({}, ()))
+        return plan
+
+    def _chance(self, plan: ReleasePlan, renderer: Renderer) -> Chance:
+        first = plan.revision
+        if first.may_print_the_time or renderer.has_unrecorded_input:
+            time.sleep(1 - time.time() % 1)  # until the next second
+        second = renderer.render(first.number, plan.event == UPGRADE)
+        ours, theirs = objects_in(first, parts_not_in(second, first)), objects_in(second, parts_not_in(first, second))
+        fields = {
+            identity: [tuple(map(str, path)) for path in differences(manifest, theirs[identity][1])]
+            for identity, (template, manifest) in ours.items()
+            if identity in theirs
+        }
+        return Chance(fields, ours.keys() - theirs.keys())
 
     def _emptied_templates(self, plan: ReleasePlan, renderer: Renderer) -> list[str]:
         """Some charts ship a blank template. It is suspect only if a revision has had something from it."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -94,6 +95,16 @@ class Revision:
         return (self.release.get("config") or {}) == (other.release.get("config") or {}) and (
             _content(self.release["chart"]) == _content(other.release["chart"])
         )
+
+    @property
+    def may_print_the_time(self) -> bool:
+        """Helm's record has the chart's own templates, and those of no subchart."""
+        templates = (base64.b64decode(each.get("data") or "") for each in self.release["chart"].get("templates") or ())
+        return any(re.search(rb"\b(?:now|ago|tpl)\b", template) for template in templates)
+
+    @property
+    def whole_input(self) -> list[Any]:
+        return [self.name, self.number, self.release.get("config") or {}, _content(self.release["chart"]), self.digest]
 
     def with_info(self, **info: Any) -> Revision:
         return replace(self, release={**self.release, "info": {**self.release["info"], **info}})

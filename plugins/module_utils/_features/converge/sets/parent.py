@@ -39,6 +39,7 @@ from ...._engine import (
 from .membership import Membership
 from .seen_members import SeenMembers
 
+NO_NAMESPACE_ADVICE = "Correct its name, or set create_namespace=true."
 PARENT_PREFIX = "steadystate-set-"
 ID_LABEL = "applyset.kubernetes.io/id"
 _TOOLING = "applyset.kubernetes.io/tooling"
@@ -200,7 +201,7 @@ class ApplySet:
             self._cluster.apply(CONFIG_MAPS, self._as_target().manifest, Write(self._options.field_manager, True))
         except ApiError as error:
             if error.code == 404:
-                raise SteadyStateError(f"{self._label} cannot be written: {error}", error.reason) from None
+                raise self._not_written(error) from None
 
     def widen(self, targets: Sequence[Target], engine: Engine) -> None:
         needed = _Listed.of(targets, self._namespace)
@@ -214,7 +215,15 @@ class ApplySet:
         try:
             retry_on_conflict(attempt)
         except ApiError as error:
-            raise SteadyStateError(f"{self._label} cannot be written: {error}", error.reason) from None
+            raise self._not_written(error) from None
+
+    def _not_written(self, error: ApiError) -> SteadyStateError:
+        if error.code == 404:
+            return SteadyStateError(
+                f"The namespace {self._namespace} does not exist. {NO_NAMESPACE_ADVICE}",
+                error.reason,
+            )
+        return SteadyStateError(f"{self._label} cannot be written: {error}", error.reason)
 
     def forget_unwritten(self, written: Sequence[Target], engine: Engine) -> None:
         """Take back what `widen` added for objects that were then refused, such as a misspelt namespace."""

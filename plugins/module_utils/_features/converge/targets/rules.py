@@ -11,7 +11,8 @@ from typing import Any
 from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, describe, key_text, labels_of, with_metadata
 from ...._base.errors import InputError
-from ...._base.fields.ignored_fields import parse_path, split_path
+from ...._base.fields.ignored_fields import parse_path
+from ...._controller.wait_for import parse_wait_for
 from ...._engine import CREATE_ONLY, KEEP, PHASE, Target, WaitFor, annotated_phase
 
 
@@ -93,20 +94,6 @@ def _parse_rule(entry: Mapping[str, Any], option: str) -> Rule:
         ignore_fields=[parse_path(path, f"{option}.ignore_fields") for path in entry["ignore_fields"] or []],
         skip=entry["skip"],
         phase=entry["phase"],
-        wait_for=None if entry["wait_for"] is None else _parse_wait_for(entry["wait_for"], f"{option}.wait_for"),
+        wait_for=None if entry["wait_for"] is None else parse_wait_for(entry["wait_for"], f"{option}.wait_for"),
         run_once=entry["run_once"],
     )
-
-
-def _parse_wait_for(given: Mapping[str, Any], option: str) -> WaitFor:
-    keys = {key for key, value in given.items() if value is not None}
-    if keys in ({"condition"}, {"condition", "status"}) and given["condition"]:
-        # YAML reads an unquoted True as a boolean, but a condition's status is the string "True".
-        return WaitFor(str(True if given["status"] is None else given["status"]).capitalize(), given["condition"])
-    if keys != {"path", "value"}:
-        raise InputError(f"{option} needs either condition, with an optional status, or path and value.")
-    if not (path := split_path(given["path"])):
-        raise InputError(f"{option}.path is not a path. Write status.phase or /status/phase.")
-    if isinstance(given["value"], (dict, list)):
-        raise InputError(f"{option}.value must be a string, a number or a boolean.")
-    return WaitFor(key_text(given["value"]), path=path)
