@@ -50,7 +50,7 @@ def test_a_failed_rollout_shows_its_write_and_then_its_failure_once(playbook, co
 
     assert run.output.count("replicas is 0 of 1") == 1
     assert run.output.index(f"[localhost] updated Deployment {namespace}/web: ") < run.output.index("replicas is 0")
-    assert lines_of(run)[-1] == "in all: 1 failed"
+    assert len(lines_of(run)) == 1  # One object needs no totals.
     text = (tmp_path / "out.md").read_text()
     assert ("## Changes that were made" in text, text.count("replicas is 0 of 1")) == (True, 1)
 

@@ -47,14 +47,14 @@ class ChangeLines:
 
 
 def worded(rows: Iterable[Sequence[str]], summary: Mapping[str, int], is_preview: bool) -> list[str]:
-    """Every delete and recreate is named, and comes first. The last line has the totals."""
+    """Every delete and recreate is named, and comes first. The last line has the totals, if there are several objects."""
     order = [*DESTRUCTIVE, "updated", "created"]
     unique = sorted({(action, text) for action, text in rows}, key=lambda row: (order.index(row[0]), row[1]))
     shown = MOST_LINES + sum(action in DESTRUCTIVE for action, text in unique)
     lines = [f"{PREDICTED[action] if is_preview else action} {text}" for action, text in unique[:shown]]
     if rest := unique[shown:]:
         lines.append(f"and {len(rest):,} more: {totals(Counter(action for action, text in rest), is_preview)}")
-    return [*lines, f"in all: {totals(summary, is_preview)}"] if any(summary.values()) else lines
+    return [*lines, f"in all: {totals(summary, is_preview)}"] if sum(summary.values()) > 1 else lines
 
 
 def totals(summary: Mapping[str, int], is_preview: bool) -> str:
