@@ -24,6 +24,9 @@ webhooks:
         apiVersions: [v1, v1beta1]
         operations: [CREATE, UPDATE]
         resources:
+          - vlagents
+          - vlclusters
+          - vlogs
           - vlsingles
           - vmagents
           - vmalertmanagerconfigs
@@ -40,6 +43,8 @@ webhooks:
           - vmsingles
           - vmstaticscrapes
           - vmusers
+          - vtclusters
+          - vtsingles
     # So that a finalizer can be removed even while the daemon is down.
     matchConditions:
       - name: not-being-deleted

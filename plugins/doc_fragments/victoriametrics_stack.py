@@ -44,7 +44,8 @@ options:
 options:
   trusted_namespaces:
     description:
-      - The namespaces whose parents may select objects and discover targets in others, and may set C(externalIPs). V(*) means all.
+      - The namespaces whose parents may select objects and discover targets in others, may set C(externalIPs),
+        and may collect the nodes' logs. V(*) means all.
         Their objects may also name files of the program that selects them.
       - Any other parent is confined to its namespace. Until this is set, even to an empty list, one that would lose something by that
         fails with C(NotTrusted).
@@ -56,7 +57,7 @@ options:
     elements: str
     default: []
   cluster_domain_name:
-    description: The default of C(clusterDomainName) in a VMCluster and a VMAlertmanager.
+    description: The default of C(clusterDomainName) in a VMCluster, a VLCluster, a VTCluster and a VMAlertmanager.
     type: str
   config_data_budget_bytes:
     description: The compressed size above which a list of jobs or of rule groups is split.
@@ -72,7 +73,10 @@ options:
       - Without it, a workload keeps the tag that it has, and a new one gets V(v1.150.0).
     type: str
   logs_version:
-    description: The same for the VictoriaLogs image. Without it, a new workload gets V(v1.52.0).
+    description: The same for the images of VictoriaLogs and vlagent. Without it, a new workload gets V(v1.52.0).
+    type: str
+  traces_version:
+    description: The same for the VictoriaTraces image. Without it, a new workload gets V(v0.10.0).
     type: str
   alertmanager_version:
     description: The same for the Alertmanager image. Without it, a new workload gets V(v0.31.0).
@@ -84,9 +88,11 @@ options:
     type: str
   component_defaults:
     description:
-      - Other defaults for single components. The keys are C(vmsingle), C(vlsingle), C(vmstorage), C(vmselect), C(vminsert),
-        C(vmclusterlb), C(vmagent), C(vmalert), C(vmalertmanager), C(vmauth) and C(config_reloader).
-      - Each value may have C(image), C(version), C(port), C(cpu_request), C(cpu_limit), C(memory_request) and C(memory_limit).
+      - Other defaults for single components. The keys are C(vmsingle), C(vmstorage), C(vmselect), C(vminsert), C(vmclusterlb),
+        the same five with C(vl) or C(vt) for C(vm), C(vlogs), C(vmagent), C(vlagent), C(vmalert), C(vmalertmanager), C(vmauth)
+        and C(config_reloader).
+      - Each value may have C(image), C(version), C(port), C(use_default_resources), C(termination_grace_period_seconds),
+        C(cpu_request), C(cpu_limit), C(memory_request) and C(memory_limit).
         The reloader has only the last four, for which V(unlimited) means no default.
     type: dict
     default: {}

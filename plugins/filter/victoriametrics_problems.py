@@ -8,8 +8,8 @@ short_description: Validate one object of the VictoriaMetrics operator, with no 
 version_added: 0.2.0
 description:
   - Validates a VMServiceScrape, VMPodScrape, VMProbe, VMNodeScrape, VMStaticScrape, VMScrapeConfig, VMRule,
-    VMAlertmanagerConfig or VMUser, or a VMSingle, VMCluster, VMAgent, VMAlert, VMAlertmanager, VMAuth or VLSingle.
-    Any other kind is an error.
+    VMAlertmanagerConfig or VMUser, or a VMSingle, VMCluster, VMAgent, VMAlert, VMAlertmanager, VMAuth, VLSingle,
+    VLCluster, VLAgent, VLogs, VTSingle or VTCluster. Any other kind is an error.
   - It looks at the object alone. P(steadystate.k8s.victoriametrics_stack#filter) also finds missing Secrets and clashes.
   - Read rules with the C(file) lookup or from a module's result. In playbook variables Ansible would evaluate their templates.
 author:

@@ -77,7 +77,6 @@ from ..module_utils._features.victoriametrics_stack.core.settings import Setting
 from ..module_utils._features.victoriametrics_stack.stack import (
     all_problems,
     children,
-    warn_of_retired,
     without_clashes,
 )
 from ..module_utils._features.victoriametrics_stack.workloads.render import identity_of
@@ -94,8 +93,6 @@ def victoriametrics_stack(
     inventory = Inventory(filter(None, definition), warn)
     platform = Platform(token_account=inventory.token_account)
     run = Run(inventory, settings, warn, platform=platform, spells_out_defaults=False)
-    for retired in inventory.of_kind("VLogs"):
-        warn_of_retired(retired, run)
     rendered = without_clashes(children(run))
     results = [each.configuration for each in rendered]
     objects = {identity_of(manifest): manifest for each in rendered for manifest in each.objects}

@@ -9,10 +9,11 @@ module: victoriametrics_stack
 short_description: Run the VictoriaMetrics programs that the cluster's objects describe
 version_added: 0.2.0
 description:
-  - Turns each VMSingle, VMCluster, VMAgent, VMAlert, VMAlertmanager, VMAuth and VLSingle into workloads, with their
-    configuration, Services and roles, in place of the VictoriaMetrics operator. These objects are called parents.
+  - Turns each VMSingle, VMCluster, VMAgent, VMAlert, VMAlertmanager, VMAuth, VLSingle, VLCluster, VLAgent, VLogs, VTSingle
+    and VTCluster into workloads, with their configuration, Services and roles, in place of the VictoriaMetrics operator.
+    These objects are called parents.
   - A claim grows in place, and is never replaced or deleted. A change that would start a database on an empty disk fails its parent.
-  - A VMCluster rolls out one component at a time, and a StatefulSet one pod at a time.
+  - A cluster rolls out one component at a time, and a StatefulSet one pod at a time.
   - A bad parent, or a bad object that one selects, stops no other. The task fails at its end, and names each.
   - Whoever may write a parent can run any pod in its namespace.
 author:
@@ -24,10 +25,12 @@ extends_documentation_fragment:
   - steadystate.k8s.victoriametrics_stack.workloads
 options:
   kinds:
-    description: The kinds of parent to work on. Empty means all.
+    description:
+      - The kinds of parent to work on. Empty means all.
+      - If it is empty and the run lacks the rights for VLCluster, VLAgent, VLogs, VTSingle or VTCluster, that is only a warning.
     type: list
     elements: str
-    choices: [VMSingle, VMCluster, VMAgent, VMAlert, VMAlertmanager, VMAuth, VLSingle]
+    choices: [VMSingle, VMCluster, VMAgent, VMAlert, VMAlertmanager, VMAuth, VLSingle, VLCluster, VLAgent, VLogs, VTSingle, VTCluster]
     default: []
   adopt:
     description: Whether to take over the parents that have the operator's finalizer, which are otherwise skipped. Stop the operator first.

@@ -45,7 +45,7 @@ def real_plane():
     if not (SHARED / "crds").is_dir():
         pytest.skip("../shared is not beside the checkout")
     with control_plane() as plane:
-        plane.cluster.install_crds(*sorted((SHARED / "crds").glob("*.yaml")))
+        plane.cluster.install_crds(*sorted((SHARED / "crds").rglob("*.yaml")))
         yield plane
 
 

@@ -10,6 +10,7 @@ from tests.support.running import warned
 from tests.support.shared import SHARED
 from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import (
+    NEWER_KINDS,
     PARENT_KINDS,
     agent_config,
     custom,
@@ -19,6 +20,7 @@ from tests.support.stack_runs import (
     storage,
     uids,
     version_of,
+    with_claims,
     written,
 )
 from tools.control_plane.admin_client import ref
@@ -42,8 +44,8 @@ class TestRuns(OnFullPlane):
     def test_every_kind_becomes_operational_as_predicted_and_rests(self, stack, rests, predicted, cluster, namespace):
         text = (ROOT / "examples/victoriametrics-stack/monitoring.yaml").read_text().replace("monitoring", namespace)
         cluster.kubectl("apply", "-f", "-", stdin=text)
-        cluster.create(custom("VLSingle", namespace))
-        cluster.create(custom("VMCluster", namespace, vmstorage=storage("1Gi"), vmselect={}, vminsert={}))
+        for kind in ("VLSingle", "VMCluster", *NEWER_KINDS):
+            cluster.create(custom(kind, namespace, **with_claims(kind, "1Gi")))
 
         result = predicted(stack)
 
@@ -60,6 +62,8 @@ class TestRuns(OnFullPlane):
             "selector": f"app.kubernetes.io/{labels},managed-by=vm-operator",
         }
         assert f"serviceScrape/{namespace}/vmstorage-main/0" in agent_config(cluster, namespace)
+        assert f"podScrape/{namespace}/vlagent-main/0" in agent_config(cluster, namespace)
+        assert cluster.get(custom("VLAgent", namespace))["status"]["replicas"] == 1
         assert (
             cluster.get(custom("VMServiceScrape", namespace, "vmagent-main"))["status"]["updateStatus"] == "operational"
         )
@@ -307,7 +311,7 @@ class TestRuns(OnFullPlane):
     [
         ({"wait_timeout": -1}, "wait_timeout"),
         ({"trusted_namespaces": ["A_b"]}, "trusted_namespaces"),
-        ({"kinds": ["VLogs"]}, "kinds"),
+        ({"kinds": ["VMAnomaly"]}, "kinds"),
     ],
 )
 def test_a_bad_setting_is_refused_before_any_request(run, options, word):
@@ -332,7 +336,7 @@ REFUSED = {
 def test_each_real_sample_becomes_operational_and_rests_or_is_refused(run):
     if not (SHARED / "samples/victoriametrics").is_dir():
         pytest.skip("../shared is not beside the checkout")
-    with control_plane(controllers=True, crds=sorted((SHARED / "crds").glob("victoriametrics*.yaml"))) as plane:
+    with control_plane(controllers=True, crds=sorted((SHARED / "crds").rglob("victoriametrics*.yaml"))) as plane:
         plane.node.keep_pods(None, "Ready")
         for file in sorted((SHARED / "samples/victoriametrics").glob("*.yaml")):
             namespace = plane.cluster.create(ref("v1", "Namespace", file.stem.replace("_", "-")))["metadata"]["name"]
@@ -355,4 +359,4 @@ def test_each_real_sample_becomes_operational_and_rests_or_is_refused(run):
     assert others.keys() == REFUSED.keys(), others
     assert all(REFUSED[name] in reason for name, reason in others.items()), others
     assert (len(result["parents"]) > 20, again["changed"], again["api"]["dry_runs"] <= 1) == (True, False, True)
-    assert "vlogs/" in warned(result)
+    assert "VLogs" in {row["kind"] for row in result["parents"]}

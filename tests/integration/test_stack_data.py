@@ -6,6 +6,8 @@ from tests.support.objects import with_meta
 from tests.support.running import warned
 from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import (
+    NEWER_KINDS,
+    SECTIONS,
     confirm,
     custom,
     documents_in,
@@ -18,6 +20,7 @@ from tests.support.stack_runs import (
     storage,
     storage_class,
     uids,
+    with_claims,
     written,
 )
 from tools.control_plane.admin_client import ref
@@ -71,6 +74,43 @@ class TestData(OnFullPlane):
         assert (uids(cluster, CLAIM, namespace), uids(cluster, "Pod", namespace)) == before
         assert sizes(cluster, namespace) == ["2Gi", "2Gi"]
         rests()
+
+    def test_logs_and_traces_grow_are_guarded_and_outlive_their_parents(self, stack, rests, plane, cluster, namespace):
+        def spec_of(kind, amount, retention):
+            spec = with_claims(kind, amount, **storage_class(cluster, True))
+            if kind != "VLAgent":
+                (spec[SECTIONS[kind][0]] if kind in SECTIONS else spec)["retentionPeriod"] = retention
+            return spec
+
+        def change(*values):
+            for parent in parents:
+                cluster.patch(parent, {"spec": spec_of(parent["kind"], *values)})
+
+        parents = [cluster.create(custom(kind, namespace, **spec_of(kind, "1Gi", "30d"))) for kind in NEWER_KINDS]
+        stack()
+        claims, pods = uids(cluster, CLAIM, namespace), uids(cluster, "Pod", namespace)
+
+        change("2Gi", "30d")
+        assert set(states(stack(wait_timeout=0)).values()) == {"expanding"}
+        finish_growing(cluster, namespace)
+        assert set(states(stack()).values()) == {"operational"}
+        assert sizes(cluster, namespace) == ["2Gi"] * 5
+        rests()
+
+        databases = {"VLCluster", "VLogs", "VTSingle", "VTCluster"}
+        older = stack(fails=True, logs_version="v1.51.0", traces_version="v0.9.0", check_mode=True)
+        assert {row["kind"] for row in older["parents"] if "confirm=downgrade-" in row["reason"]} == databases
+        change("2Gi", "8d")
+        shorter = stack(fails=True)
+        assert {row["kind"] for row in shorter["parents"] if "confirm=retention-" in row["reason"]} == databases
+        # The limit of an agent's queue follows its claim.
+        assert dict(uids(cluster, "Pod", namespace).items() - pods.items()).keys() == {"vlagent-main-0"}
+
+        for parent in parents:
+            plane.wait_for_collector(parent)
+            cluster.delete(parent)
+        eventually(lambda: not uids(cluster, "Pod", namespace), "the pods to go")
+        assert uids(cluster, CLAIM, namespace) == claims
 
     def test_a_run_that_dies_between_the_delete_and_the_create_loses_nothing(self, stack, cluster, namespace, proxy):
         section = {

@@ -181,10 +181,10 @@ class TestGaps(OnFullPlane):
             becomes("operational")
 
     def test_an_adoption_fails_if_the_other_kinds_cannot_be_listed(self, stack, proxy):
-        proxy.inject(lambda request: request.refuse(400), lambda request: "/vtsingles?" in request.path, times=99)
+        proxy.inject(lambda request: request.refuse(400), lambda request: "/vmanomalies?" in request.path, times=99)
 
         stack(kubeconfig=str(proxy.kubeconfig))
-        assert "VTSingle" in stack(kubeconfig=str(proxy.kubeconfig), adopt=True, fails=True)["msg"]
+        assert "VMAnomaly" in stack(kubeconfig=str(proxy.kubeconfig), adopt=True, fails=True)["msg"]
 
     def test_a_secret_that_may_not_be_read_revokes_nothing(self, stack, cluster, namespace, proxy):
         login = cluster.create(at(secret("login", token="the-token"), namespace))
@@ -201,15 +201,15 @@ class TestGaps(OnFullPlane):
         assert "the-token" not in documents_in(cluster, namespace)["vmauth-config-main"]
 
     def test_a_kind_that_we_do_not_run_is_named_and_a_user_can_reach_it(self, stack, cluster, namespace):
-        traces = cluster.create({**ref(f"{GROUP}/v1", "VTSingle", "traces", namespace), "spec": {}})
+        model = cluster.create({**ref(f"{GROUP}/v1", "VMAnomaly", "model", namespace), "spec": {}})
         cluster.create(custom("VMAuth", namespace))
-        target = {"crd": {"kind": "VTSingle", "name": "traces", "namespace": namespace}}
+        target = {"crd": {"kind": "VMAnomaly", "name": "model", "namespace": namespace}}
         cluster.create(custom("VMUser", namespace, targetRefs=[target]))
 
-        assert f"VTSingle {namespace}/traces: This collection does not run" in warned(stack())
-        assert f"http://vtsingle-traces.{namespace}.svc:10428" in documents_in(cluster, namespace)["vmauth-config-main"]
+        assert f"VMAnomaly {namespace}/model: This collection does not run" in warned(stack())
+        assert f"http://vmanomaly-model.{namespace}.svc:8490" in documents_in(cluster, namespace)["vmauth-config-main"]
         adopting = stack(adopt=True, fails=True)
-        cluster.delete(traces)
+        cluster.delete(model)
         assert (adopting["reason"], states(adopting)) == ("KindNotRun", {"VMAuth/main": "operational"})
 
 

@@ -11,6 +11,7 @@ from tests.support.running import warned
 from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import (
     FINALIZER,
+    NEWER_KINDS,
     agent_config,
     custom,
     gone,
@@ -20,9 +21,11 @@ from tests.support.stack_runs import (
     static_scrape,
     storage,
     uids,
+    with_claims,
     written,
 )
-from tools.control_plane.admin_client import ref
+from tools.control_plane.admin_client import read_manifests, ref
+from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
 
 RBAC = "rbac.authorization.k8s.io/v1"
@@ -48,15 +51,17 @@ def as_the_operator_leaves_it(cluster, parent, manager="app"):
 
 
 class TestTakingOver(OnFullPlane):
-    @pytest.mark.parametrize("manager", ["app", "manager"])
-    def test_no_pod_restarts_and_the_data_is_safe(self, stack, rests, plane, cluster, namespace, manager):
-        parents = [
-            custom("VMSingle", namespace, storage=size("1Gi")),
-            custom("VMCluster", namespace, vmstorage=storage("1Gi"), vminsert={}),
-            custom("VMAgent", namespace),
-        ]
+    @pytest.mark.parametrize(
+        ("manager", "kinds", "pods"),
+        [
+            ("app", ["VMSingle", "VMCluster", "VMAgent"], 5),
+            ("manager", ["VTSingle", "VLogs", "VLCluster", "VTCluster", "VLAgent"], 9),
+        ],
+    )
+    def test_no_pod_restarts_and_the_data_is_safe(self, stack, rests, plane, cluster, namespace, manager, kinds, pods):
+        parents = [custom(kind, namespace, **with_claims(kind, "1Gi")) for kind in kinds]
         children = [child for parent in parents for child in as_the_operator_leaves_it(cluster, parent, manager)]
-        eventually(lambda: len(uids(cluster, "Pod", namespace)) == 5, "the pods")
+        eventually(lambda: len(uids(cluster, "Pod", namespace)) == pods, "the pods")
         before = [uids(cluster, kind, namespace) for kind in ("Pod", CLAIM, "Service")]
         everywhere = {"namespaces": [], "trusted_namespaces": [namespace]}
         stack(**everywhere)  # earlier tests have left verdicts of parents that are gone
@@ -78,7 +83,7 @@ class TestTakingOver(OnFullPlane):
         rests(adopt=True, **everywhere)
         plane.wait_for_collector(parents[0])
         cluster.delete(parents[0])
-        gone(cluster, ref("v1", "Service", "vmsingle-main", namespace))
+        gone(cluster, ref("v1", "Service", f"{kinds[0].lower()}-main", namespace))
         assert uids(cluster, CLAIM, namespace) == before[1]
 
     def test_a_user_keeps_its_password_and_loses_the_finalizer(self, stack, rests, cluster, namespace):
@@ -276,6 +281,31 @@ class TestPrivilege(OnFullPlane):
         assert (failures, states(result)) == ({(forbidden, "*")}, {"VMAgent/main": "operational"})
         assert f"staticScrape/{namespace}/a/0" in agent_config(cluster, namespace)
 
+    def test_the_rbac_of_an_earlier_release_still_runs_the_kinds_that_it_knows(self, stack, plane, cluster, namespace):
+        newer = ("vlclusters", "vlagents", "vlogs", "vtsingles", "vtclusters", "events")
+        rules = [
+            {**rule, "resources": [name for name in rule["resources"] if not name.startswith(newer)]}
+            for rule in read_manifests(ROOT / "examples/rbac/victoriametrics_stack.yaml")[0]["rules"]
+        ]
+        rules.append({"apiGroups": ["operator.victoriametrics.com"], "resources": ["vlogs"], "verbs": ["list"]})
+        token = cluster.account(namespace, "older", [rule for rule in rules if rule["resources"]], False)
+        kubeconfig = str(plane.write_kubeconfig(f"older-{namespace}", {"token": token}))
+        for kind in ("VLSingle", *NEWER_KINDS):
+            cluster.create(custom(kind, namespace))
+
+        result = stack(kubeconfig=kubeconfig)
+
+        assert (states(result), ("skipped", "VLogs/main") in written(result)) == (
+            {"VLSingle/main": "operational"},
+            True,
+        )
+        assert "may not list VLCluster, VLAgent, VTSingle, VTCluster" in warned(result)
+        assert stack(kubeconfig=kubeconfig, kinds=["VTSingle"], fails=True)["reason"] == "Forbidden"
+        assert "VLogs" in stack(kubeconfig=kubeconfig, adopt=True, fails=True)["msg"]
+
+        cluster.create(custom("VMAuth", namespace, port="http"))
+        assert stack(kubeconfig=kubeconfig, fails=True)["summary"]["failed"] == 1  # and gets no Event
+
     def test_the_controllers_own_account_is_refused(self, stack, plane, cluster, namespace):
         kubeconfig = shipped_account(plane, namespace, cluster_wide=False)
         token = {**ref("v1", "Secret", "token", namespace), "type": "kubernetes.io/service-account-token"}
@@ -330,13 +360,19 @@ class TestPrivilege(OnFullPlane):
             cluster.create(custom("VMAgent", namespace, daemonSetMode=True, podScrapeSelector={}, **own)),
             cluster.create(custom("VMAuth", namespace, ingress={}, hpa={"maxReplicas": 2}, userSelector={}, **own)),
             cluster.create(custom("VMAlertmanager", namespace)),
+            cluster.create(custom("VLAgent", namespace, k8sCollector={"enabled": True})),
+            cluster.create(custom("VTCluster", namespace, storage={})),
         ]
         assert set(states(stack(**options)).values()) == {"operational"}
 
         vmstorage = {"minReadySeconds": 1, "logLevel": "WARN", **dict.fromkeys(extras)}
         cluster.patch(parents[0], {"spec": {"vmstorage": vmstorage, "vmselect": None}})
         cluster.delete(parents[1])
+        cluster.patch(parents[4], {"spec": {"k8sCollector": None}})
         result = stack(**options)
+
+        assert ("deleted", "DaemonSet/vlagent-main") in written(result)
+        assert (("deleted", f"ClusterRole/monitoring:{namespace}:vlagent-main") in written(result)) == cluster_wide
 
         assert {("deleted", "Pod/vmstorage-main-0"), ("deleted", "StatefulSet/vmselect-main")} <= written(result)
         assert "may not be listed" not in warned(result)

@@ -44,7 +44,7 @@ def assert_accepted(cluster, objects):
 def test_the_objects_of_fuller_parents_are_stored_as_they_are_and_then_cost_no_request(converge, cluster, namespace):
     results = rendered([cluster.create(each) for each in full_parents(namespace)])
     objects = [each for result in results for each in result.objects]
-    assert [result.configuration.problems for result in results] == [[]] * 8
+    assert [result.configuration.problems for result in results] == [[]] * 14
 
     assert_accepted(cluster, objects)
 
@@ -94,7 +94,8 @@ class TestWithTheRealCRDs:
         return real_plane
 
     def test_every_object_of_the_shared_cases_and_samples_is_accepted(self, cluster):
-        cases = json.loads((SHARED / "cases/victoriametrics-stack.json").read_text(encoding="utf-8"))
+        files = [SHARED / f"cases/victoriametrics-{name}.json" for name in ("stack", "logs-and-traces")]
+        cases = [case for file in files for case in json.loads(file.read_text(encoding="utf-8"))]
         samples = map(read_manifests, sorted((SHARED / "samples/victoriametrics").glob("*.yaml")))
         results = [stack_of(inputs) for inputs in (*(case["objects"] for case in cases), *samples, full_parents())]
 

@@ -137,3 +137,40 @@ VMAuth/gate:
   configReloadAuthKeySecret: *token
   unauthorizedUserAccessSpec: {url_prefix: "https://127.0.0.1:1", tlsConfig: {ca: {secret: *cert}}}
   ingress: {class_name: nginx, tlsHosts: [metrics.example], tlsSecretName: login, extraTls: [{hosts: [other.example]}]}
+VLogs/old:
+  <<: *pod
+  retentionPeriod: "2"
+  futureRetention: 3d
+  storage: {resources: {requests: {storage: 1Gi}}}
+VTSingle/traces:
+  <<: *pod
+  retentionMaxDiskSpaceUsageBytes: 1GB
+  storage: {resources: {requests: {storage: 1Gi}}}
+VLCluster/logs:
+  managedMetadata: *managed
+  license: {keyRef: *token}
+  requestsLoadBalancer: {enabled: true, disableInsertBalancing: true, spec: {hpa: *hpa}}
+  vlstorage: {<<: *pod, replicaCount: 2, storage: *claim, retentionPeriod: 30d, maintenanceInsertNodeIDs: [1], podDisruptionBudget: *budget}
+  vlselect: {hpa: *hpa, extraStorageNodes: [{addr: "old.example:9491"}]}
+  vlinsert:
+    syslogSpec: &syslog {tcpListeners: [{listenPort: 5514, tlsConfig: {certSecret: *cert, keySecret: *key}}], udpListeners: [{listenPort: 5514}]}
+VTCluster/traces:
+  requestsLoadBalancer: {enabled: true, spec: {extraArgs: {b: "1", a: "2"}}}
+  storage: {hpa: *hpa, storage: *claim, logIngestedRows: true}
+  select: {rollingUpdate: {maxSurge: 1}}
+  insert: {<<: *pod}
+VLAgent/queue:
+  replicaCount: 2
+  storage: *claim
+  syslogSpec: *syslog
+  podDisruptionBudget: *budget
+  remoteWriteSettings: {flushInterval: 2s, maxBlockSize: 8MB, queues: 2}
+  remoteWrite:
+    - {url: "https://127.0.0.1:1", basicAuth: *basic, tlsConfig: {caSecretKeyRef: *cert, serverName: logs.example}, headers: ["X-One: a,b"]}
+    - url: http://127.0.0.1:2
+      maxDiskUsage: 1GB
+      oauth2: {clientIDSecret: {name: login, key: user}, clientSecret: *token, tokenURL: "http://127.0.0.1:4", endpointParams: {a: b}}
+VLAgent/nodes:
+  <<: *pod
+  k8sCollector: {enabled: true, extraFields: '{"a":"b"}', msgFields: [msg], includeNodeLabels: true}
+  remoteWrite: [{url: "http://127.0.0.1:1", bearerTokenSecret: *token}]

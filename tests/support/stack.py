@@ -26,6 +26,7 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoria
 stack_filter = victoriametrics_stack.FilterModule().filters()["victoriametrics_stack"]
 problems_filter = victoriametrics_problems.FilterModule().filters()["victoriametrics_problems"]
 
+AT_V1 = ("VLSingle", "VLCluster", "VLAgent", "VTSingle", "VTCluster", "VMAnomaly")
 PARENT_OF = {"VMRule": "VMAlert", "VMAlertmanagerConfig": "VMAlertmanager", "VMUser": "VMAuth"}
 _NEEDED = {
     "VMAgent": {"remoteWrite": [{"url": "http://store.example/api/v1/write"}]},
@@ -36,7 +37,7 @@ _NEEDED = {
 def custom(kind, spec, key="shop/web", **metadata):
     namespace, name = key.split("/")
     return {
-        "apiVersion": "operator.victoriametrics.com/" + ("v1" if kind == "VLSingle" else "v1beta1"),
+        "apiVersion": "operator.victoriametrics.com/" + ("v1" if kind in AT_V1 else "v1beta1"),
         "kind": kind,
         "metadata": {"namespace": namespace, "name": name, **metadata},
         "spec": spec,

@@ -3,7 +3,11 @@
 from tests.support.stack import SECRETS, by_identity, custom, pod_of, rendered
 
 WRITE = {"url": "http://store"}
-_NEEDED = {"VMAgent": {"remoteWrite": [WRITE]}, "VMAlert": {"datasource": {"url": "http://store"}}}
+_NEEDED = {
+    "VLAgent": {"remoteWrite": [WRITE]},
+    "VMAgent": {"remoteWrite": [WRITE]},
+    "VMAlert": {"datasource": {"url": "http://store"}},
+}
 
 
 def reference(key, name="login"):

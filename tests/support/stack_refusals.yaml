@@ -255,6 +255,47 @@
     - ["vmselect.extraStorageNodes[0].addr", {vmselect: {extraArgs: {storageNode: "a,b"}, extraStorageNodes: [{addr: b}]}}]
     - [vmselect.extraArgs.storageNode, {vmstorage: {}, vmselect: {extraArgs: {storageNode: "vmstorage-web-0.vmstorage-web.shop:8401"}}}]
 
+- kind: VLCluster
+  rows:
+    - [vlinsert, {vlinsert: {}}]
+    - [vlinsert, {vlinsert: {}, vlstorage: {replicaCount: 0}}]
+    - [vlinsert, {vlinsert: {}, vlstorage: {maintenanceInsertNodeIDs: [0]}}]
+    - [vlinsert, {vlinsert: {extraArgs: {storageNode: ""}}, vlstorage: {}}]
+    - [vlstorage.serviceSpec.spec.type, {vlstorage: {serviceSpec: {useAsDefault: true, spec: {type: NodePort}}}}]
+    - ["vlselect.extraStorageNodes[0].addr", {vlstorage: {}, vlselect: {extraStorageNodes: [{addr: "vlstorage-web-0.vlstorage-web.shop:9491"}]}}]
+    - ["vlinsert.syslogSpec.udpListeners[0].ignoreFields", {vlstorage: {}, vlinsert: {syslogSpec: {udpListeners: [{listenPort: 1, ignoreFields: "a,b"}]}}}]
+    - ["vlinsert.syslogSpec.tcpListeners[0].tlsConfig.keySecret.key", {vlstorage: {}, vlinsert: {syslogSpec: {tcpListeners: [{listenPort: 1, tlsConfig: {keySecret: {name: a, key: ../b}}}]}}}]
+
+- kind: VTCluster
+  rows:
+    - [insert, {insert: {}}]
+    - [storage.hpa.behaviour.scaleDown, {storage: {hpa: {behaviour: {scaleDown: {}}}}}]
+    - ["select.extraStorageNodes[0].addr", {select: {extraArgs: {storageNode: "a,b"}, extraStorageNodes: [{addr: b}]}}]
+
+- kind: VLAgent
+  template: {remoteWrite: [{url: *url}]}
+  rows:
+    - [remoteWrite, {remoteWrite: []}]
+    - [vpa, {k8sCollector: {enabled: true}, vpa: {updatePolicy: {updateMode: Auto}, resourcePolicy: {containerPolicies: [{}]}}}]
+    - [k8sCollector.extraFields, {k8sCollector: {enabled: true, extraFields: "[]"}}]
+    - ["syslogSpec.tcpListeners[0].streamFields", {syslogSpec: {tcpListeners: [{listenPort: 1, streamFields: "[1]"}]}}]
+
+- kind: VLAgent
+  template: {remoteWrite: [{url: *url}], volumes: [{name: own}], secrets: [a]}
+  at: remoteWrite[0]
+  rows:
+    - [url, {url: ""}]
+    - [tlsConfig.certFile, {tlsConfig: {certFile: /a, certSecretKeyRef: *key}}]
+    - [oauth2.clientIDSecret, {oauth2: {tokenURL: *url, clientSecret: *key}}]
+    - [oauth2.clientIDFile, {oauth2: {tokenURL: *url, clientSecret: *key, clientIDFile: /a}}]
+    - [oauth2, {oauth2: {tokenURL: *url, clientIDSecret: *key}}]
+    - [oauth2, {oauth2: {tokenURL: *url, clientIDSecret: *key, clientSecret: *key, clientSecretFile: /a}}]
+    - [bearerTokenSecret.key, {bearerTokenSecret: {name: login, key: ../a}}]
+    - [bearerTokenSecret.name, {bearerTokenSecret: {name: own, key: a}}]
+    - [bearerTokenSecret.name, {bearerTokenSecret: {name: tmp-data, key: a}}]
+    - [bearerTokenSecret.name, {bearerTokenSecret: {name: secret-a, key: a}}]
+    - [basicAuth.password.name, {basicAuth: {username: {name: a.b, key: a}, password: {name: a-b, key: a}}}]
+
 - kind: VMAgent
   template: {remoteWrite: [{url: *url}]}
   rows:

@@ -4,22 +4,31 @@ import base64
 import gzip
 from contextlib import suppress
 
+from tests.support.stack import AT_V1
 from tools.control_plane.admin_client import Refused, read_manifests, ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
 
 GROUP = "operator.victoriametrics.com"
 FINALIZER = "apps.victoriametrics.com/finalizer"
-PARENT_KINDS = ("VMSingle", "VMCluster", "VMAgent", "VMAlert", "VMAlertmanager", "VMAuth", "VLSingle")
+NEWER_KINDS = ("VLCluster", "VLAgent", "VLogs", "VTSingle", "VTCluster")
+PARENT_KINDS = ("VMSingle", "VMCluster", "VMAgent", "VMAlert", "VMAlertmanager", "VMAuth", "VLSingle", *NEWER_KINDS)
 _REQUIRED = {
     "VMAgent": {"remoteWrite": [{"url": "http://store.example:8428/api/v1/write"}], "selectAllByDefault": True},
     "VMAlert": {"datasource": {"url": "http://store.example:8428"}, "selectAllByDefault": True},
     "VMAuth": {"selectAllByDefault": True},
+    "VLAgent": {"remoteWrite": [{"url": "http://store.example:9428/insert/native"}]},
+    "VLogs": {"retentionPeriod": "30d"},
+}
+SECTIONS = {
+    "VMCluster": ("vmstorage", "vmselect", "vminsert"),
+    "VLCluster": ("vlstorage", "vlselect", "vlinsert"),
+    "VTCluster": ("storage", "select", "insert"),
 }
 
 
 def version_of(kind):
-    return f"{GROUP}/v1" if kind == "VLSingle" else f"{GROUP}/v1beta1"
+    return f"{GROUP}/v1" if kind in AT_V1 else f"{GROUP}/v1beta1"
 
 
 def custom(kind, namespace, name="main", /, **spec):
@@ -35,8 +44,17 @@ def size(amount, **spec):
 
 
 def storage(amount, replicas=2, **claim):
-    """A VMCluster's section `vmstorage`."""
+    """A cluster's storage section."""
     return {"replicaCount": replicas, "storage": {"volumeClaimTemplate": {"spec": size(amount, **claim)}}}
+
+
+def with_claims(kind, amount, **claim):
+    """Return the spec of a parent with one claim, if its kind can have any. A cluster has all three components."""
+    if kind in SECTIONS:
+        return dict(zip(SECTIONS[kind], (storage(amount, 1, **claim), {}, {})))
+    if kind == "VLAgent":
+        return storage(amount, 1, **claim)
+    return {"storage": size(amount, **claim)} if kind.endswith(("Single", "Logs")) else {}
 
 
 def storage_class(cluster, expands):

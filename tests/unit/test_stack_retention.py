@@ -48,7 +48,10 @@ def test_only_one_way_of_a_change_deletes_data(keeps_more, keeps_less):
         ("-retentionPeriod=1", "", "vmsingle", 0),
         ("-retentionPeriod=31d", "-retentionPeriod=1M", "vmsingle", 0),
         ("-retentionPeriod=14d", "", "vmstorage", 0),
-        ("-retentionPeriod=14d", "", "vlsingle", 1),
+        *(
+            ("-retentionPeriod=14d", "", each, 1)
+            for each in ("vlsingle", "vlogs", "vlstorage", "vtsingle", "vtstorage")
+        ),
         ("", "-dedup.minScrapeInterval=1ms", "vmstorage", 0),
         ("-retentionPeriod=5y", "-retentionPeriod=50years", "vmsingle", 1),
         ("-retentionPeriod=%{KEEP}", "-retentionPeriod=%{KEEP}", "vmsingle", 0),

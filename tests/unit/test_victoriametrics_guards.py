@@ -152,14 +152,15 @@ def test_every_field_of_the_real_schemas_is_known(warned):
 
     parents = [
         custom(crd["spec"]["names"]["kind"], example(crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"])["spec"])
-        for crd in read_manifests(SHARED / "crds/victoriametrics-workloads.yaml")
+        for file in ("victoriametrics-workloads.yaml", "logs-and-traces/victoriametrics.yaml")
+        for crd in read_manifests(SHARED / "crds" / file)
         if crd["spec"]["names"]["kind"] not in ("VLogs", "VMNodeScrape", "VMStaticScrape", "VMUser")
     ]
 
     results = rendered([{**each, "spec": {**each["spec"], "paused": False}} for each in parents], warn=warned.append)
 
     problems = [problem.msg for result in results for problem in result.configuration.problems]
-    assert (len(results), warned) == (7, [])
+    assert (len(results), warned) == (11, [])
     assert [each for each in problems if "must be one of" not in each] == []
 
 
@@ -204,11 +205,6 @@ def test_in_the_filter_the_older_of_two_parents_gets_a_name():
 
     assert [(row["kind"], row["field"]) for row in result["problems"]] == [("VMAgent", "spec")]
     assert result["objects"] == whole_stack([older])["objects"]
-
-
-def test_a_retired_kind_gives_only_a_warning(warned):
-    assert whole_stack([custom("VLogs", {})]) == {"objects": [], "configs": {}, "problems": []}
-    assert warned == ["VLogs shop/web: this kind is retired, and is left alone. Use a VLSingle."]
 
 
 def live_scrape(name, kind, owner, **more):
@@ -335,7 +331,7 @@ def test_no_mutation_of_a_parent_raises_or_fails_another():
             assert "secret-token" not in str(problems), number
             assert not re.search(r"\bnull\b", json.dumps(result.objects)), number
             outcomes.add((result.configuration.parent.kind, bool(problems)))
-    assert len(outcomes) == 14
+    assert len(outcomes) == 24
 
 
 def test_objects_are_plain_data_and_share_nothing():

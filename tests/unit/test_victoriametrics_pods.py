@@ -605,7 +605,7 @@ def test_the_manual_lists_the_real_defaults():
     page = (ROOT / "docs/victoriametrics-workloads.md").read_text(encoding="utf-8")
 
     for component in set(COMPONENT_DEFAULTS) - {"config_reloader"}:
-        image, port, cpu, cpu_limit, memory, memory_limit, named = Settings.parse({}).defaults_of(component)
+        image, port, cpu, cpu_limit, memory, memory_limit, named, *others = Settings.parse({}).defaults_of(component)
         version = named or version_for_new(component)
         assert (
             f"| `{component}` | `{image}:{version}` | {port} | {cpu}, {cpu_limit} | {memory}, {memory_limit} |" in page

@@ -8,20 +8,10 @@ import pytest
 
 from tests.support.shared import shared_cases
 from tests.support.stack import by_identity, pod_of, problems_filter, take_documents, whole_stack
+from tests.support.stack_cases import comparable, with_our_roles_and_secrets
 
 pytestmark = pytest.mark.usefixtures("warned")
-
-SERVER_DEFAULTS = [
-    ("progressDeadlineSeconds", 600),
-    ("revisionHistoryLimit", 10),
-    ("rollingUpdate", {"maxUnavailable": "25%", "maxSurge": "25%"}),
-    ("restartPolicy", "Always"),
-    ("terminationMessagePath", "/dev/termination-log"),
-    ("sessionAffinity", "None"),
-    ("internalTrafficPolicy", "Cluster"),
-    ("externalTrafficPolicy", "Cluster"),
-    ("allocateLoadBalancerNodePorts", True),
-]
+OF_A_DATABASE = ["Deployment", "Service", "ServiceAccount", "VMServiceScrape"]
 
 
 def with_our_corrections(case):
@@ -49,17 +39,9 @@ def with_our_corrections(case):
 
 
 def with_our_objects(case):
-    objects = by_identity(copy.deepcopy(case["expected"]))
-    for key, each in list(objects.items()):
-        kind, namespace, name = key.split("/")
-        if kind == "Role" and name.startswith("vmalertmanager-"):
-            each["rules"][0]["resourceNames"] = [f"{name}-config"]
-        if kind == "Role" and name.startswith("vmauth-"):
-            each["rules"][0]["resourceNames"] = [name.replace("vmauth-", "vmauth-config-")]
-        if kind == "Secret" and re.match("(tls-assets-)?(vmagent|vmsingle|vmauth-config)-", name):
-            each["metadata"]["annotations"] = {"generated": "true"}
-        if kind in ("Role", "RoleBinding") and case["name"] == "vmauth-external-config":
-            del objects[key]
+    objects = with_our_roles_and_secrets(by_identity(copy.deepcopy(case["expected"])))
+    if case["name"] == "vmauth-external-config":
+        objects = {key: each for key, each in objects.items() if each["kind"] not in ("Role", "RoleBinding")}
     if case["name"] == "vlsingle-full":
         del objects["PersistentVolumeClaim/logs/vlsingle-audit"]["metadata"]["ownerReferences"]
     if case["name"] == "vmagent-remote-write-full":
@@ -75,20 +57,6 @@ def with_our_objects(case):
     return objects
 
 
-def comparable(value):
-    """Return it without the API server's defaults, empty maps and lists, and the twins in a relabel rule."""
-    if isinstance(value, list):
-        return [comparable(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    items = ((key, comparable(item)) for key, item in value.items() if key not in ("source_labels", "target_label"))
-    return {
-        key: item
-        for key, item in items
-        if (item not in ({}, []) or key == "emptyDir") and (key, item) not in SERVER_DEFAULTS
-    }
-
-
 @pytest.mark.parametrize("case", shared_cases("victoriametrics-stack"))
 def test_the_filter_gives_the_objects_of_the_shared_case(case):
     result = whole_stack(case["objects"])
@@ -96,6 +64,9 @@ def test_the_filter_gives_the_objects_of_the_shared_case(case):
     objects = by_identity(result["objects"])
     assert len(objects) == len(result["objects"])
     assert take_documents(objects) == result["configs"]
+    if case["name"] == "paused-and-vlogs-make-nothing":  # The operator has stopped running a VLogs.
+        assert sorted(each["kind"] for key, each in objects.items() if "/vlogs-" in key) == OF_A_DATABASE
+        objects = {key: each for key, each in objects.items() if "/vlogs-" not in key}
     expected = with_our_objects(case)
     for key, each in expected.items():
         if each.get("data", {}).get("password") == "<random>":

@@ -19,10 +19,10 @@ from tests.support.stack import (
     vmrule,
     vmuser,
 )
+from tests.support.stack_runs import PARENT_KINDS
 
 pytestmark = pytest.mark.usefixtures("warned")
 SKIP = {"annotations": {"operator.victoriametrics.com/skip-validation": "true"}}
-PARENTS = ("VMSingle", "VMCluster", "VMAgent", "VMAlert", "VMAlertmanager", "VMAuth")
 
 
 def refusals():
@@ -38,7 +38,9 @@ def refusals():
 
 @pytest.mark.parametrize(("manifest", "field"), list(refusals()))
 def test_a_fault_is_named_by_its_field_and_harms_no_other_object(manifest, field):
-    bystander = parent("VMAgent", key="other/main") if manifest["kind"] in PARENTS else parent_for(manifest["kind"])
+    bystander = (
+        parent("VMAgent", key="other/main") if manifest["kind"] in PARENT_KINDS else parent_for(manifest["kind"])
+    )
 
     [row] = problems_filter(manifest)
     beside = stack([bystander, manifest, *SECRETS])
@@ -62,6 +64,9 @@ def test_a_fault_is_named_by_its_field_and_harms_no_other_object(manifest, field
         ("VMUser", {"targetRefs": [{"name": "of-the-parent"}]}),
         ("VMScrapeConfig", {"scrapeClass": "of-the-parent"}),
         ("VLogs", {}),
+        ("VLCluster", {"vlinsert": {"extraArgs": {"storageNode": "elsewhere:9491"}}}),
+        ("VTCluster", {"select": {"serviceSpec": {"useAsDefault": True, "spec": {"type": "NodePort"}}}}),
+        ("VLAgent", {"remoteWrite": [{"url": "http://a"}], "k8sCollector": {"enabled": True}}),
     ],
 )
 def test_what_only_looks_wrong_is_valid(kind, spec):

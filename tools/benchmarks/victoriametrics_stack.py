@@ -5,18 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Callable
 
-from tests.support.stack_runs import PARENT_KINDS, custom, size, storage
+from tests.support.stack_runs import PARENT_KINDS, custom, with_claims
 from tools.benchmarks._measure import Measurement, measure, median
 from tools.benchmarks._scrapes import NAMESPACE, create_scrapes, plane_with_agent
 from tools.control_plane.server import ControlPlane
 
 SCRAPES, MOST_EMPTY_PLAYBOOKS, MOST_MEGABYTES, MOST_REQUESTS = 5_000, 6, 300, 100
-PARENTS, MOST_REQUESTS_FOR_PARENTS = 100, 60
+PARENTS, MOST_REQUESTS_FOR_PARENTS = 100, 80
 _TASK = {"steadystate.k8s.victoriametrics_stack": {"trusted_namespaces": [NAMESPACE], "wait_timeout": 300}}
-_SPECS = {
-    "VMSingle": {"storage": size("1Gi")},
-    "VMCluster": {"vmstorage": storage("1Gi", 1), "vmselect": {}, "vminsert": {}},
-}
 
 
 def runner(plane: ControlPlane, name: str, tasks: list[object]) -> Callable[[], Measurement]:
@@ -37,7 +33,7 @@ def main() -> int:
         stack, nothing = runner(plane, "stack", [_TASK]), runner(plane, "empty", [])
         for number in range(1, PARENTS):
             kind = PARENT_KINDS[number % len(PARENT_KINDS)]
-            plane.cluster.create(custom(kind, f"team-{number}", **_SPECS.get(kind, {})))
+            plane.cluster.create(custom(kind, f"team-{number}", **with_claims(kind, "1Gi")))
         stack()
         empty, parents = map(median, zip(*[(nothing(), stack()) for turn in range(3)]))
         show("an empty playbook", empty, empty)

@@ -8,27 +8,28 @@ metadata:
   name: steadystate-daemon-victoriametrics-stack
 rules:
   - apiGroups: [operator.victoriametrics.com]
-    resources: [vmagents, vmsingles, vmalerts, vmalertmanagers, vmauths, vmclusters, vlsingles, vlogs, vmservicescrapes, vmpodscrapes, vmprobes, vmnodescrapes,
-                vmstaticscrapes, vmscrapeconfigs, vmrules, vmalertmanagerconfigs, vmusers]
+    resources: [vmagents, vmsingles, vmalerts, vmalertmanagers, vmauths, vmclusters, vlsingles, vlogs, vlclusters, vlagents, vtsingles, vtclusters,
+                vmservicescrapes, vmpodscrapes, vmprobes, vmnodescrapes, vmstaticscrapes, vmscrapeconfigs, vmrules, vmalertmanagerconfigs, vmusers]
     verbs: [get, list, watch]
   # Optional. With it, a run names the objects that nothing runs, and a VMUser can name them.
   - apiGroups: [operator.victoriametrics.com]
-    resources: [vlagents, vlclusters, vtsingles, vtclusters, vmanomalies, vmanomalyconfigs, vmdistributed, vldistributed]
+    resources: [vmanomalies, vmanomalyconfigs, vmdistributed, vldistributed]
     verbs: [get, list, watch]
   - apiGroups: [operator.victoriametrics.com]
-    resources: [vmagents/status, vmsingles/status, vmalerts/status, vmalertmanagers/status, vmauths/status, vmclusters/status, vlsingles/status,
-                vmservicescrapes/status, vmpodscrapes/status, vmprobes/status, vmnodescrapes/status, vmstaticscrapes/status, vmscrapeconfigs/status,
-                vmrules/status, vmalertmanagerconfigs/status, vmusers/status]
+    resources: [vmagents/status, vmsingles/status, vmalerts/status, vmalertmanagers/status, vmauths/status, vmclusters/status, vlsingles/status, vlogs/status,
+                vlclusters/status, vlagents/status, vtsingles/status, vtclusters/status, vmservicescrapes/status, vmpodscrapes/status, vmprobes/status,
+                vmnodescrapes/status, vmstaticscrapes/status, vmscrapeconfigs/status, vmrules/status, vmalertmanagerconfigs/status, vmusers/status]
     verbs: [patch]
   # Only with adopt, to remove the operator's finalizer.
   - apiGroups: [operator.victoriametrics.com]
-    resources: [vmagents, vmsingles, vmalerts, vmalertmanagers, vmauths, vmclusters, vlsingles, vmservicescrapes, vmpodscrapes, vmprobes, vmnodescrapes,
-                vmstaticscrapes, vmscrapeconfigs, vmrules, vmalertmanagerconfigs, vmusers]
+    resources: [vmagents, vmsingles, vmalerts, vmalertmanagers, vmauths, vmclusters, vlsingles, vlogs, vlclusters, vlagents, vtsingles, vtclusters,
+                vmservicescrapes, vmpodscrapes, vmprobes, vmnodescrapes, vmstaticscrapes, vmscrapeconfigs, vmrules, vmalertmanagerconfigs, vmusers]
     verbs: [patch]
   # Only where the cluster checks who may set an owner reference, as OpenShift does.
   - apiGroups: [operator.victoriametrics.com]
     resources: [vmagents/finalizers, vmsingles/finalizers, vmalerts/finalizers, vmalertmanagers/finalizers, vmauths/finalizers, vmclusters/finalizers,
-                vlsingles/finalizers, vmusers/finalizers]
+                vlsingles/finalizers, vlogs/finalizers, vlclusters/finalizers, vlagents/finalizers, vtsingles/finalizers, vtclusters/finalizers,
+                vmusers/finalizers]
     verbs: [update]
   - apiGroups: [operator.victoriametrics.com]
     resources: [vmservicescrapes, vmpodscrapes]

@@ -58,7 +58,6 @@ class Reason(StrEnum):
     PROBE_FAILED = "ProbeFailed"
     PUSH_FAILED = "PushFailed"
     REFUSED = "Refused"
-    RETIRED = "Retired"
     RECORD_DAMAGED = "RecordDamaged"
     SOURCE_FAILED = "SourceFailed"
     SPARED = "Spared"

@@ -88,6 +88,7 @@ victoriametrics_stack_config_data_budget_bytes: 524288  # noqa: var-naming[no-ro
 victoriametrics_stack_max_rule_config_maps: 32  # noqa: var-naming[no-role-prefix]
 victoriametrics_stack_metrics_version: ""  # noqa: var-naming[no-role-prefix]
 victoriametrics_stack_logs_version: ""  # noqa: var-naming[no-role-prefix]
+victoriametrics_stack_traces_version: ""  # noqa: var-naming[no-role-prefix]
 victoriametrics_stack_alertmanager_version: ""  # noqa: var-naming[no-role-prefix]
 victoriametrics_stack_config_reloader_image: ""  # noqa: var-naming[no-role-prefix]
 victoriametrics_stack_component_defaults: {}  # noqa: var-naming[no-role-prefix]

@@ -15,6 +15,7 @@ victoriametrics_stack_config_data_budget_bytes: 524288
 victoriametrics_stack_max_rule_config_maps: 32
 victoriametrics_stack_metrics_version: ""
 victoriametrics_stack_logs_version: ""
+victoriametrics_stack_traces_version: ""
 victoriametrics_stack_alertmanager_version: ""
 victoriametrics_stack_config_reloader_image: ""
 victoriametrics_stack_component_defaults: {}

@@ -8,6 +8,8 @@ argument_specs:
       victoriametrics_stack_kinds:
         description:
           - The kinds of parent to work on. Empty means all.
+          - If it is empty and the run lacks the rights for VLCluster, VLAgent, VLogs, VTSingle or VTCluster, that is only
+            a warning.
         type: list
         elements: str
         choices:
@@ -18,6 +20,11 @@ argument_specs:
           - VMAlertmanager
           - VMAuth
           - VLSingle
+          - VLCluster
+          - VLAgent
+          - VLogs
+          - VTSingle
+          - VTCluster
         default: []
       victoriametrics_stack_adopt:
         description:
@@ -64,8 +71,8 @@ argument_specs:
         default: false
       victoriametrics_stack_trusted_namespaces:
         description:
-          - The namespaces whose parents may select objects and discover targets in others, and may set C(externalIPs). V(*)
-            means all. Their objects may also name files of the program that selects them.
+          - The namespaces whose parents may select objects and discover targets in others, may set C(externalIPs), and may
+            collect the nodes' logs. V(*) means all. Their objects may also name files of the program that selects them.
           - Any other parent is confined to its namespace. Until this is set, even to an empty list, one that would lose something
             by that fails with C(NotTrusted).
         type: list
@@ -79,7 +86,7 @@ argument_specs:
         default: []
       victoriametrics_stack_cluster_domain_name:
         description:
-          - The default of C(clusterDomainName) in a VMCluster and a VMAlertmanager.
+          - The default of C(clusterDomainName) in a VMCluster, a VLCluster, a VTCluster and a VMAlertmanager.
         type: str
         default: ""
       victoriametrics_stack_config_data_budget_bytes:
@@ -100,7 +107,12 @@ argument_specs:
         default: ""
       victoriametrics_stack_logs_version:
         description:
-          - The same for the VictoriaLogs image. Without it, a new workload gets V(v1.52.0).
+          - The same for the images of VictoriaLogs and vlagent. Without it, a new workload gets V(v1.52.0).
+        type: str
+        default: ""
+      victoriametrics_stack_traces_version:
+        description:
+          - The same for the VictoriaTraces image. Without it, a new workload gets V(v0.10.0).
         type: str
         default: ""
       victoriametrics_stack_alertmanager_version:
@@ -117,10 +129,12 @@ argument_specs:
         default: ""
       victoriametrics_stack_component_defaults:
         description:
-          - Other defaults for single components. The keys are C(vmsingle), C(vlsingle), C(vmstorage), C(vmselect), C(vminsert),
-            C(vmclusterlb), C(vmagent), C(vmalert), C(vmalertmanager), C(vmauth) and C(config_reloader).
-          - Each value may have C(image), C(version), C(port), C(cpu_request), C(cpu_limit), C(memory_request) and C(memory_limit).
-            The reloader has only the last four, for which V(unlimited) means no default.
+          - Other defaults for single components. The keys are C(vmsingle), C(vmstorage), C(vmselect), C(vminsert), C(vmclusterlb),
+            the same five with C(vl) or C(vt) for C(vm), C(vlogs), C(vmagent), C(vlagent), C(vmalert), C(vmalertmanager),
+            C(vmauth) and C(config_reloader).
+          - Each value may have C(image), C(version), C(port), C(use_default_resources), C(termination_grace_period_seconds),
+            C(cpu_request), C(cpu_limit), C(memory_request) and C(memory_limit). The reloader has only the last four, for
+            which V(unlimited) means no default.
         type: dict
         default: {}
       victoriametrics_stack_container_registry:

@@ -17,6 +17,7 @@
     max_rule_config_maps: "{{ victoriametrics_stack_max_rule_config_maps }}"
     metrics_version: "{{ victoriametrics_stack_metrics_version or omit }}"
     logs_version: "{{ victoriametrics_stack_logs_version or omit }}"
+    traces_version: "{{ victoriametrics_stack_traces_version or omit }}"
     alertmanager_version: "{{ victoriametrics_stack_alertmanager_version or omit }}"
     config_reloader_image: "{{ victoriametrics_stack_config_reloader_image or omit }}"
     component_defaults: "{{ victoriametrics_stack_component_defaults }}"

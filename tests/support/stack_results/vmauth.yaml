@@ -83,7 +83,7 @@ the-urls-of-objects:
     - [VMSingle, db/two, {paused: true, useLegacyNaming: true, port: "9000"}]
     - [VMAlertmanager, db/one, {paused: true, webConfig: {tls_server_config: {}}, serviceSpec: {useAsDefault: true, spec: {ports: [{name: web, port: 443}]}}}]
     - [VMCluster, db/one, {paused: true, vminsert: {}, vmselect: {}, vmstorage: {serviceSpec: {metadata: {name: disks}}}}]
-    - [VTCluster, db/one, {useLegacyNaming: true, select: {}, insert: {}}]
+    - [VTCluster, db/one, {paused: true, useLegacyNaming: true, select: {}, insert: {}}]
     - [VMAnomaly, db/one, {server: {port: "81"}}]
   children:
     - - VMUser

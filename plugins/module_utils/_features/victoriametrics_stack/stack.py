@@ -37,6 +37,10 @@ class ParentKind(NamedTuple):
     validate_selected: Callable[[Scope], None] = lambda scope: None
 
 
+def _no_documents(parent: Scope, spec: Manifest) -> Configuration:
+    return Configuration.of(parent, [], [])
+
+
 PARENTS = {
     "VMAgent": ParentKind(
         "vmagent", scrape.generate, "/etc/vmagent-tls/certs", tuple(SCRAPE_KINDS), scrape.validate_selected
@@ -54,7 +58,12 @@ PARENTS = {
     ),
     "VMAuth": ParentKind("vmauth", vmauth.generate, "/opt/vmauth/config", ("VMUser",), vmauth.validate_selected),
     "VMCluster": ParentKind("vmauth", balancer.generate),
-    "VLSingle": ParentKind("victoria-logs", lambda parent, spec: Configuration.of(parent, [], [])),
+    "VLSingle": ParentKind("victoria-logs", _no_documents),
+    "VLogs": ParentKind("victoria-logs", _no_documents),
+    "VLCluster": ParentKind("vmauth", balancer.generate),
+    "VLAgent": ParentKind("vlagent", _no_documents),
+    "VTSingle": ParentKind("victoria-traces", _no_documents),
+    "VTCluster": ParentKind("vmauth", balancer.generate),
 }
 SELECTED_KINDS = {kind: parent for parent in PARENTS.values() for kind in parent.selects}
 
@@ -198,23 +207,16 @@ def _unreadable(parent: KubeObject, error: SteadyStateError) -> Configuration:
     return Configuration(parent, [Problem(parent.kind, parent.namespace, parent.name, "", str(error))])
 
 
-def warn_of_retired(kube_object: KubeObject, run: Run) -> None:
-    run.warn(f"{kube_object}: this kind is retired, and is left alone. Use a VLSingle.")
-
-
 def problems_of(manifest: Manifest, run: Run) -> list[Problem]:
     """Validate one object alone. The run has no source."""
     kube_object = KubeObject(manifest)
-    if group_of(manifest) != GROUP or kube_object.kind not in (*PARENTS, *SELECTED_KINDS, "VLogs"):
+    if group_of(manifest) != GROUP or kube_object.kind not in (*PARENTS, *SELECTED_KINDS):
         kinds = ", ".join([*PARENTS, *SELECTED_KINDS])
         raise InputError(
             f"{shown(kube_object.kind)} {kube_object.key}: only these kinds of {GROUP} are validated: {kinds}."
         )
     if kube_object.kind in PARENTS:
         return configuration(kube_object, run).problems
-    if kube_object.kind == "VLogs":
-        warn_of_retired(kube_object, run)
-        return []
     kind = SELECTED_KINDS[kube_object.kind]
     scope = Scope(kube_object, run, kind.program, is_parent=False)
     if not scope.faults:

@@ -29,6 +29,7 @@ adoption.py         taking over from the operator
 removal.py          children that are no longer wanted
 blockers.py         those of them that stand in the way, and so go early
 other_kinds.py      the operator's kinds that we do not run
+optional_kinds.py   the kinds that older RBAC does not allow
 statuses.py         the status of parents and of what they select
 secret_masking.py   what diffs hide and unpack                      (pure)
 """

@@ -10,6 +10,7 @@ from ...._cluster.discovery import PVCS, SECRETS, Resource
 from ...._controller.index import Index
 from ...._engine import Engine, Identity, Outcome, Target
 from ..core.objects import KubeObject
+from ..parents.components import SINGLES
 from .desired_objects import Desired
 from .failures import raise_unless_done
 from .ownership import FINALIZER, has_finalizer
@@ -21,9 +22,7 @@ def release_pvcs(engine: Engine, parent: KubeObject, index: Index) -> bool:
 
     Return whether any was changed.
     """
-    if parent.kind not in ("VMSingle", "VLSingle") or (
-        parent.kind == "VMSingle" and dig(parent.spec, "removePvcAfterDelete") is True
-    ):
+    if parent.kind not in SINGLES or (parent.kind == "VMSingle" and dig(parent.spec, "removePvcAfterDelete") is True):
         return False
     uid = uid_of(parent.manifest)
 

@@ -97,7 +97,7 @@ def _of_keeping(situation: Situation, old: Keeping, new: Keeping, name: str, sta
 
 
 def _joined(losses: Sequence[Loss]) -> list[Loss]:
-    """A vmstorage may have many claims, and they take one confirmation."""
+    """A StatefulSet may have many claims, and they take one confirmation."""
     by_subject: dict[str, list[Loss]] = {}
     for loss in losses:
         by_subject.setdefault(loss.subject, []).append(loss)

@@ -11,8 +11,7 @@ from ...._base.data import Manifest, dig
 from .progress import replicas_of
 from .retention import Limits, limits_of
 
-PROGRAMS = {"VMSingle": "vmsingle", "VLSingle": "vlsingle", "VMCluster": "vmstorage"}
-_USUAL_VOLUMES = ("data", "vmstorage-db")
+_USUAL_VOLUMES = ("data", "vmstorage-db", "vlstorage-db", "vtstorage-db")
 _FLAG = "-storageDataPath="
 
 

@@ -11,7 +11,8 @@ from ..stack import PARENTS, SELECTED_KINDS
 
 FIELD_MANAGER = "steadystate-victoriametrics-stack"
 CHILD_LABEL = "managed-by=vm-operator"  # every child has it, and so have the pods and their claims
-RETIRED_KIND = "VLogs"
+# The RBAC of earlier releases does not allow these.
+NEWER_KINDS = ("VLCluster", "VLAgent", "VLogs", "VTSingle", "VTCluster")
 _ONLY_AT_V1 = ("VLSingle", "VLAgent", "VLCluster", "VTSingle", "VTCluster", "VMAnomaly")
 RBAC_GROUP = "rbac.authorization.k8s.io"
 STATEFUL_SETS = Resource("apps/v1", "StatefulSet", "statefulsets", namespaced=True, has_status=True)
@@ -38,7 +39,7 @@ def selected_kinds(parent_kinds: Collection[str]) -> list[str]:
     return list(dict.fromkeys(kind for parent in parent_kinds for kind in PARENTS[parent].selects))
 
 
-_PARENTS = [f"{kind.lower()}s" for kind in PARENTS]
+_PARENTS = [f"{kind.lower().removesuffix('s')}s" for kind in PARENTS]
 _SELECTED = [f"{kind.lower()}s" for kind in SELECTED_KINDS]
 _READ = ["get", "list", "watch"]
 _WRITE = ["get", "list", "create", "patch", "delete"]
@@ -46,10 +47,10 @@ _DISTRIBUTED = ["vmdistributed", "vldistributed"]
 _GRANTED = "It grants these to the programs, and so must hold them."
 _TRUSTED = "Only with trusted_namespaces and no list of namespaces."
 PERMISSIONS = [
-    Permission(GROUP, [*_PARENTS, "vlogs", *_SELECTED], _READ),
+    Permission(GROUP, [*_PARENTS, *_SELECTED], _READ),
     Permission(
         GROUP,
-        ["vlagents", "vlclusters", "vtsingles", "vtclusters", "vmanomalies", "vmanomalyconfigs", *_DISTRIBUTED],
+        ["vmanomalies", "vmanomalyconfigs", *_DISTRIBUTED],
         _READ,
         note="Optional. With it, a run names the objects that nothing runs, and a VMUser can name them.",
     ),

@@ -26,6 +26,7 @@ from .desired_objects import Desired
 from .failures import failing_alone, raise_if_it_has_problems
 from .kinds import FIELD_MANAGER, OUTPUT_KINDS, selected_kinds
 from .labelled import Labelled
+from .optional_kinds import OptionalKinds
 from .overlap import is_overtaken
 from .ownership import FINALIZER, has_finalizer
 from .parent_state import ParentState, active
@@ -79,6 +80,7 @@ class Pass:
         self._source = ClusterSource(context, self._index)
         self._statuses = Statuses(context, self._source, settings.kinds)
         self._pvcs = Pvcs(context)
+        self._optional = OptionalKinds(context, settings.optional_kinds, settings.adopt)
 
     def run(self) -> None:
         # Children are listed before all that they are made of. Otherwise a newer run's work would look outdated.
@@ -110,7 +112,7 @@ class Pass:
         """Pods and Namespaces are listed for one parent or selected object, and the failure is then that one's."""
         is_needed = resource.namespaced or self._settings.rendering.trusted_namespaces
         is_reported = resource.kind not in ("Pod", "Namespace") and (is_needed or error.code != 403)
-        if is_reported and self._found.is_news((resource, scope)):
+        if is_reported and not self._optional.excuses(resource.kind, error) and self._found.is_news((resource, scope)):
             self._context.report_unlisted(resource, scope, error)
 
     def _list_children(self) -> LiveChildren:
@@ -126,9 +128,11 @@ class Pass:
         """Return one for each parent that is ours to work on, and say why the others are not."""
         report, source, kinds = self._report, self._source, self._settings.kinds
         in_parallel(source.listed, kinds)
+        self._optional.warn_of_unlisted(source)
         states = []
         for parent in (each for kind in kinds for each in source.listed(kind)):
             live = parent.manifest
+            resource = self._context.cluster.resource(live["apiVersion"], parent.kind)
             if self._found.overtaken is not None and str(parent) not in self._found.overtaken:
                 continue
             if is_terminating(live):
@@ -138,10 +142,12 @@ class Pass:
                 msg = "The VictoriaMetrics operator manages it. To take it over, stop the operator and set adopt=true."
                 if self._found.is_news(str(parent)):
                     report.skipped(live, Reason.NOT_OURS, msg)
+            elif self._optional.leaves_out(resource, live):
+                if self._found.is_news(str(parent)):
+                    self._optional.report(live)
             else:
                 selected = PARENTS[parent.kind].selects if is_active(parent) else ()
                 failure = next(filter(None, (source.failure_in(kind, parent.namespace) for kind in selected)), None)
-                resource = self._context.cluster.resource(live["apiVersion"], parent.kind)
                 states.append(ParentState(parent, resource, live, failure))
         return states
 

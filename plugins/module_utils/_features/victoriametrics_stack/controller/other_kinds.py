@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._base.data import is_terminating
+from ...._base.data import Manifest, is_terminating
 from ...._base.errors import SteadyStateError
 from ...._base.parallel import in_parallel
 from ...._base.reasons import Reason
@@ -12,7 +12,8 @@ from ...._controller.context import Context
 from ...._controller.index import Index, Query
 from ..core.objects import GROUP
 from ..stack import PARENTS, SELECTED_KINDS
-from .kinds import RETIRED_KIND
+
+_NOT_RUN = "This collection does not run this kind, so only the operator does."
 
 
 def report_other_kinds(context: Context, adopt: bool) -> None:
@@ -28,13 +29,13 @@ def report_other_kinds(context: Context, adopt: bool) -> None:
     queries = {each.kind: Query(metadata_only=True) for each in resources}
     index = Index(context.cluster, context.namespaces, queries, report_unlisted)
     for resource, listing in zip(resources, in_parallel(index.listing, resources)):
-        if resource.kind == RETIRED_KIND:
-            reason, why = Reason.RETIRED, "This kind is retired, and is left alone. Use a VLSingle."
-        else:
-            reason, why = Reason.KIND_NOT_RUN, "This collection does not run this kind, so only the operator does."
         for live in listing.items:
             named = resource.blank(live["metadata"].get("namespace"), live["metadata"]["name"])
-            if adopt and not is_terminating(live):
-                context.report.failed(named, SteadyStateError(f"It was not adopted. {why}", reason))
-            else:
-                context.report.skipped(named, reason, why)
+            report_left_out(context, named, Reason.KIND_NOT_RUN, _NOT_RUN, adopt and not is_terminating(live))
+
+
+def report_left_out(context: Context, left_out: Manifest, reason: Reason, why: str, adopt: bool) -> None:
+    if adopt:
+        context.report.failed(left_out, SteadyStateError(f"It was not adopted. {why}", reason))
+    else:
+        context.report.skipped(left_out, reason, why)

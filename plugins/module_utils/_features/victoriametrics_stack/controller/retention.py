@@ -69,7 +69,7 @@ def limits_of(container: Manifest) -> Limits:
 
 
 def default_of(flag: str, program: str) -> str:
-    usual = {PERIOD: "7d" if program == "vlsingle" else "1M", "futureRetention": "2d"}
+    usual = {PERIOD: "1M" if program in ("vmsingle", "vmstorage") else "7d", "futureRetention": "2d"}
     return usual.get(flag, "0")
 
 

@@ -8,8 +8,8 @@ from ...._base.data import Manifest, controller_of, dig, is_terminating
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import PODS, PVCS, Resource
 from ...._controller.index import Index
+from ..parents.components import DATABASES
 from .data_records import data_record_of
-from .databases import PROGRAMS
 from .kinds import WORKLOAD_KINDS
 from .labelled import Labelled
 from .ownership import INSTANCE, NAME
@@ -28,7 +28,7 @@ class RunningContainers:
         for pod in self._labelled(PODS, namespace, selector):
             if not controller_of(pod) and not is_terminating(pod):
                 return _by_name(pod["spec"])
-        claims = self._labelled(PVCS, namespace, selector) if selector[NAME] in PROGRAMS.values() else []
+        claims = self._labelled(PVCS, namespace, selector) if selector[NAME] in DATABASES else []
         for record in map(data_record_of, claims):
             if record and record.keeping and record.is_in_use:
                 return {selector[NAME]: {"image": record.keeping.image}}

@@ -18,7 +18,7 @@ from ...._controller.index import Index, Listing, Query
 from ..core.objects import Forbidden, KubeObject
 from ..core.platform import Platform
 from ..stack import PARENTS
-from .kinds import CHILD_LABEL, OUTPUT_KINDS, RETIRED_KIND, STATEFUL_SETS, api_version_of, selected_kinds
+from .kinds import CHILD_LABEL, OUTPUT_KINDS, STATEFUL_SETS, api_version_of, selected_kinds
 from .ownership import has_child_label
 from .progress import orphans_of, replicas_among
 from .running import RunningContainers
@@ -34,7 +34,7 @@ _TOKEN_TYPE = "kubernetes.io/service-account-token"
 def queries_for(parent_kinds: Collection[str]) -> dict[str, Query]:
     """Children and pods are listed by their label. A kind that parents also select is listed only once, in whole."""
     by_label = ["Pod", *(kind for api_version, kind in OUTPUT_KINDS)]
-    in_whole = [*PARENTS, RETIRED_KIND, *selected_kinds(parent_kinds)]
+    in_whole = [*PARENTS, *selected_kinds(parent_kinds)]
     return {
         **dict.fromkeys(by_label, Query(CHILD_LABEL)),
         **dict.fromkeys(in_whole, Query(trim=_trimmed)),
@@ -71,6 +71,9 @@ class ClusterSource:
     def listed(self, kind: str) -> list[KubeObject]:
         """Return what could be listed of one of VictoriaMetrics' kinds."""
         return self._kind(kind).in_order
+
+    def failures_of(self, kind: str) -> Collection[ApiError]:
+        return self._kind(kind).failures.values()
 
     def failure_in(self, kind: str, namespace: str) -> ApiError | None:
         failures = self._kind(kind).failures

@@ -12,9 +12,10 @@ from ...._controller.context import Context
 from ...._controller.index import Index
 from ...._engine import Engine, Options, Target
 from ..core.objects import KubeObject
+from ..parents.components import DATABASE_OF
 from .data_guard import Situation, losses_in
 from .data_records import CLAIMS, DATA, RECORDS_MANAGER, DataRecord, claim_uids_text, data_record_of
-from .databases import PROGRAMS, Database
+from .databases import Database
 from .desired_objects import Desired
 from .failures import raise_unless_done
 from .kinds import WORKLOAD_KINDS
@@ -26,7 +27,7 @@ EPHEMERAL = "It has no storage, so its data lasts only as long as its pod."
 
 
 def losses_of(desired: Desired, objects: Labelled) -> list[Loss]:
-    if not (program := PROGRAMS.get(desired.parent.kind)):
+    if not (program := DATABASE_OF.get(desired.parent.kind)):
         return []
     workloads = [each.manifest for each in desired.former if each.resource.kind in WORKLOAD_KINDS]
     workloads += filter(None, (desired.targets[identity].live for identity in desired.workloads))
@@ -58,7 +59,7 @@ def _image_before(live: Database, record: DataRecord | None) -> str:
 
 def notes_of(desired: Desired) -> list[str]:
     target = _target_of(desired)
-    return [EPHEMERAL] if target and not Database.of(target.manifest, PROGRAMS[desired.parent.kind]).volume else []
+    return [EPHEMERAL] if target and not Database.of(target.manifest, DATABASE_OF[desired.parent.kind]).volume else []
 
 
 def with_first_record(claim: Target, desired: Desired) -> Target:
@@ -66,7 +67,7 @@ def with_first_record(claim: Target, desired: Desired) -> Target:
     target = _target_of(desired)
     if claim.live or not target:
         return claim
-    record = DataRecord(Database.of(target.manifest, PROGRAMS[desired.parent.kind]).keeping, is_in_use=True)
+    record = DataRecord(Database.of(target.manifest, DATABASE_OF[desired.parent.kind]).keeping, is_in_use=True)
     return replace(claim, manifest=with_annotations(claim.manifest, {DATA: record.text}))
 
 
@@ -79,7 +80,7 @@ class Recorder:
         self._objects: dict[Index, Labelled] = {}
 
     def record(self, desired: Desired, index: Index) -> None:
-        if not (program := PROGRAMS.get(desired.parent.kind)):
+        if not (program := DATABASE_OF.get(desired.parent.kind)):
             return
         target, wanted = _target_of(desired), _wanted(desired, index)
         workload = index.get(target.resource, target.namespace, target.name) if target else None
@@ -118,14 +119,14 @@ class Recorder:
 
 
 def _target_of(desired: Desired) -> Target | None:
-    program = PROGRAMS.get(desired.parent.kind)
+    program = DATABASE_OF.get(desired.parent.kind)
     return next((desired.targets[key] for key, each in desired.workloads.items() if each.program == program), None)
 
 
 def _wanted(desired: Desired, index: Index) -> Database | None:
     if not (target := _target_of(desired)):
         return None
-    database = Database.of(target.manifest, PROGRAMS[desired.parent.kind])
+    database = Database.of(target.manifest, DATABASE_OF[desired.parent.kind])
     most = desired.workloads[target.identity].most_replicas
     if most is None:
         return database
@@ -138,9 +139,9 @@ def _wanted(desired: Desired, index: Index) -> Database | None:
 
 
 def _claims_of(parent: KubeObject, objects: Labelled) -> Mapping[str, Manifest]:
-    claims = objects.of(PVCS, parent.namespace, PROGRAMS[parent.kind], parent.name)
+    claims = objects.of(PVCS, parent.namespace, DATABASE_OF[parent.kind], parent.name)
     return {claim["metadata"]["name"]: claim for claim in claims}
 
 
 def _pods_of(parent: KubeObject, objects: Labelled) -> list[Manifest]:
-    return objects.of(PODS, parent.namespace, PROGRAMS[parent.kind], parent.name)
+    return objects.of(PODS, parent.namespace, DATABASE_OF[parent.kind], parent.name)

@@ -17,6 +17,12 @@ from .objects import RESERVED_PREFIXES
 from .versions import Version, parse_versions, unknown_version, version_in_tag
 
 ALL_NAMESPACES = "*"
+_FOR_NEW = {
+    "metrics_version": defaults.METRICS_VERSION,
+    "logs_version": defaults.LOGS_VERSION,
+    "traces_version": defaults.TRACES_VERSION,
+    "alertmanager_version": defaults.ALERTMANAGER_VERSION,
+}
 
 
 @dataclass(frozen=True)
@@ -31,11 +37,12 @@ class Settings:
     max_rule_config_maps: int
     cluster_domain_name: str
     program_version: Mapping[str, Version]
-    metrics_version: str  # this and the next three are empty unless they are given
+    metrics_version: str  # this and the next four are empty unless they are given
     logs_version: str
+    traces_version: str
     alertmanager_version: str
     config_reloader_image: str
-    component_defaults: Mapping[str, Mapping[str, str]]
+    component_defaults: Mapping[str, Mapping[str, Any]]
     container_registry: str
     enable_strict_security: bool
     disable_self_service_scrape_creation: bool
@@ -71,8 +78,8 @@ class Settings:
         return not allowed or name in allowed or f"{namespace}/{name}" in allowed
 
     def defaults_of(self, component: str) -> defaults.Defaults:
-        named = _version_of(component, self.metrics_version, self.logs_version, self.alertmanager_version)
-        cells = {"version": named, **self.component_defaults.get(component, {})}
+        named = _tag_of(component, getattr(self, _version_option(component)))
+        cells: dict[str, Any] = {"version": named, **self.component_defaults.get(component, {})}
         return defaults.COMPONENT_DEFAULTS[component]._replace(**cells)
 
     def version_without_parent(self, program: str) -> Version:
@@ -86,13 +93,19 @@ class Settings:
 
 
 def version_for_new(component: str) -> str:
-    return _version_of(component, defaults.METRICS_VERSION, defaults.LOGS_VERSION, defaults.ALERTMANAGER_VERSION)
+    return _tag_of(component, _FOR_NEW[_version_option(component)])
 
 
-def _version_of(component: str, metrics: str, logs: str, alertmanager: str) -> str:
-    if metrics and component in ("vmstorage", "vmselect", "vminsert"):
-        return f"{metrics}-cluster"
-    return {"vlsingle": logs, "vmalertmanager": alertmanager}.get(component, metrics)
+def _version_option(component: str) -> str:
+    if component == "vmalertmanager":
+        return "alertmanager_version"
+    if component.endswith("clusterlb"):  # Every balancer is a vmauth.
+        return "metrics_version"
+    return {"vl": "logs_version", "vt": "traces_version"}.get(component[:2], "metrics_version")
+
+
+def _tag_of(component: str, version: str) -> str:
+    return f"{version}-cluster" if version and component in ("vmstorage", "vmselect", "vminsert") else version
 
 
 def is_port(text: str) -> bool:
@@ -179,21 +192,30 @@ def _accounts(value: Any, option: str) -> tuple[str, ...]:
     return names
 
 
-def _component_defaults(value: Any, option: str) -> dict[str, dict[str, str]]:
+def _component_defaults(value: Any, option: str) -> dict[str, dict[str, Any]]:
     known = defaults.COMPONENT_DEFAULTS
     if set(value) - set(known):
         raise InputError(f"{option} must be a mapping whose keys are among {', '.join(known)}.")
     return {name: _cells(cells, name, f"{option}.{name}") for name, cells in value.items()}
 
 
-def _cells(cells: Any, component: str, option: str) -> dict[str, str]:
-    known = [key for key in defaults.Defaults._fields if "_" in key or component != "config_reloader"]
+def _cells(cells: Any, component: str, option: str) -> dict[str, Any]:
+    fields = defaults.Defaults._fields
+    known = [key for key in fields if key.startswith(("cpu_", "memory_")) or component != "config_reloader"]
     if not isinstance(cells, dict) or set(cells) - set(known):
         raise InputError(f"{option} must be a mapping whose keys are among {', '.join(known)}.")
     return {key: _cell(key, value, f"{option}.{key}") for key, value in cells.items() if value is not None}
 
 
-def _cell(key: str, value: Any, option: str) -> str:
+def _cell(key: str, value: Any, option: str) -> object:
+    if key == "use_default_resources":
+        if not isinstance(value, bool):
+            raise InputError(f"{option} must be true or false.")
+        return value
+    if key == "termination_grace_period_seconds":
+        if not re.fullmatch("[0-9]{1,9}", str(value)):
+            raise InputError(f"{option} must be a whole number of seconds.")
+        return int(value)
     if key in ("image", "version"):
         return _image_part(value, option)
     if key != "port":
@@ -212,7 +234,7 @@ _PARSERS: dict[str, Any] = {
     "max_rule_config_maps": _count,
     "cluster_domain_name": _domain,
     "program_version": _versions,
-    **dict.fromkeys(("metrics_version", "logs_version", "alertmanager_version", "config_reloader_image"), _if_named),
+    **dict.fromkeys((*_FOR_NEW, "config_reloader_image"), _if_named),
     "component_defaults": _component_defaults,
     "container_registry": _registry,
     "loopback": _host,

@@ -48,13 +48,19 @@ def selected_status(
 
 
 def parent_status(before: Manifest, state: str, reason: str, generation: int, extra: Manifest, now: str) -> Manifest:
-    """`state` is the updateStatus, and `extra` holds the fields that only some kinds have."""
+    """`state` is the updateStatus, and `extra` holds the fields that only some kinds have. A null goes."""
     conditions = {condition["type"]: condition for condition in before.get("conditions") or []}
     ready = {"type": "Ready", "status": str(state == "operational"), "reason": state.capitalize()}
     conditions["Ready"] = _with_times(ready, conditions.get("Ready", {}), generation, now)
-    kept = {key: value for key, value in before.items() if key != "reason"}
     fields = {"updateStatus": state, "observedGeneration": generation, "conditions": list(conditions.values())}
-    return {**kept, **extra, **fields, **({"reason": reason} if reason else {})}
+    status = {**before, **extra, **fields, "reason": reason or None}
+    return {key: value for key, value in status.items() if value is not None}
+
+
+def ready_condition(parent: Manifest) -> Manifest:
+    """The operator writes none, and keeps ours. So it tells what we last found of the parent."""
+    conditions = dig(parent, "status", "conditions", default=())
+    return next((each for each in conditions if each.get("type") == "Ready"), {})
 
 
 def _condition(name: str, problems: Sequence[Problem], before: Manifest, generation: int, now: str) -> Manifest:

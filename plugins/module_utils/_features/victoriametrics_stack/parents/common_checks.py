@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import re
 
 from ...._base.data import Manifest, dig
 from ..core.scope import Scope
 from ..core.settings import is_port
-from .components import Component, internal_service_name
+from .components import Component, internal_service_name, is_balanced
 from .volumes import check_volumes
 
 _LONGEST_SERVICE_NAME = 63
@@ -21,6 +22,7 @@ def check_component(component: Component, spec: Manifest, scope: Scope) -> None:
     with scope.at(*component.path):
         _check_service(component, scope)
         _check_scaling(component.section, scope)
+        _check_syslog(component.section, scope)
         check_volumes(component, spec, scope)
 
 
@@ -31,9 +33,7 @@ def _check_name_lengths(component: Component, spec: Manifest, scope: Scope) -> N
     services = [component.name]
     if has_second_service(component) and not dig(section, "serviceSpec", "metadata", "name"):
         services.append(f"{component.name}-additional-service")
-    side = component.program[2:].title()
-    balancer = spec.get("requestsLoadBalancer", {})
-    if side in ("Insert", "Select") and balancer.get("enabled") and not balancer.get(f"disable{side}Balancing"):
+    if is_balanced(component, spec):
         services.append(internal_service_name(scope.kube_object, spec, component.program))
     if component.is_stateful and len(workload) > _LONGEST_STATEFUL_SET_NAME:
         scope.refuse_name(
@@ -45,7 +45,7 @@ def _check_name_lengths(component: Component, spec: Manifest, scope: Scope) -> N
 
 def has_second_service(component: Component) -> bool:
     service = component.section.get("serviceSpec")
-    return service is not None and not service.get("useAsDefault") and component.program != "vmclusterlb"
+    return service is not None and not service.get("useAsDefault") and component.role != "balancer"
 
 
 def _check_service(component: Component, scope: Scope) -> None:
@@ -87,6 +87,23 @@ def _check_scaling(section: Manifest, scope: Scope) -> None:
     for key in _ROLLING:
         if not is_allowance(dig(section, key, "maxUnavailable", default=1)):
             scope.refuse("must be 1 or more, or from 1% to 100%.", key, "maxUnavailable")
+
+
+def _check_syslog(section: Manifest, scope: Scope) -> None:
+    for key, listeners in section.get("syslogSpec", {}).items():
+        for index, listener in enumerate(listeners):
+            for field in ("streamFields", "ignoreFields", "decolorizeFields"):
+                names = from_json(listener.get(field) or "[]")
+                if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+                    scope.refuse('must be a JSON list of strings, such as ["a","b"].', "syslogSpec", key, index, field)
+
+
+def from_json(text: str) -> object:
+    """Return None for text that is not JSON."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def is_allowance(value: int | str) -> bool:

@@ -8,8 +8,37 @@ from ...._base.data import Manifest, dig
 from ..core.objects import KubeObject
 from ..core.results import base_name
 
-DATABASES = ("vmsingle", "vlsingle", "vmstorage")
-CLUSTER_SECTIONS = ("vmstorage", "vmselect", "vminsert")
+
+class ClusterKind(NamedTuple):
+    """A kind whose parent has a storage, a select and an insert component, and may have a balancer before them."""
+
+    prefix: str  # of its programs' names
+    section_prefix: str
+
+    def program(self, role: str) -> str:
+        return f"{self.prefix}{'clusterlb' if role == 'balancer' else role}"
+
+    def path(self, role: str) -> tuple[str, ...]:
+        return ("requestsLoadBalancer", "spec") if role == "balancer" else (f"{self.section_prefix}{role}",)
+
+    def section(self, spec: Manifest, role: str) -> Manifest | None:
+        """Return None if the parent has no such component."""
+        section: Manifest | None = dig(spec, *self.path(role))
+        if role == "balancer":
+            return (section or {}) if dig(spec, "requestsLoadBalancer", "enabled") else None
+        return section
+
+
+CLUSTERS = {
+    "VMCluster": ClusterKind("vm", "vm"),
+    "VLCluster": ClusterKind("vl", "vl"),
+    "VTCluster": ClusterKind("vt", ""),
+}
+ROLES = {kind.program(role): role for kind in CLUSTERS.values() for role in ("storage", "select", "insert", "balancer")}
+SINGLES = {kind: kind.lower() for kind in ("VMSingle", "VLSingle", "VTSingle", "VLogs")}
+# The program that holds each kind's data.
+DATABASE_OF = {**SINGLES, **{name: kind.program("storage") for name, kind in CLUSTERS.items()}}
+DATABASES = tuple(DATABASE_OF.values())
 
 
 class Component(NamedTuple):
@@ -19,25 +48,45 @@ class Component(NamedTuple):
     section: Manifest
 
     @property
+    def role(self) -> str:
+        """What it does in a cluster. It is empty for the other kinds."""
+        return ROLES.get(self.program, "")
+
+    @property
+    def is_log_collector(self) -> bool:
+        return self.program == "vlagent" and bool(dig(self.section, "k8sCollector", "enabled"))
+
+    @property
+    def is_daemon_set(self) -> bool:
+        return self.is_log_collector or bool(self.section.get("daemonSetMode"))
+
+    @property
     def is_stateful(self) -> bool:
-        is_stateful_agent = self.program == "vmagent" and bool(self.section.get("statefulMode"))
-        return is_stateful_agent or self.is_headless
+        if self.program == "vlagent":
+            return not self.is_log_collector
+        return self.is_headless or (self.program == "vmagent" and bool(self.section.get("statefulMode")))
 
     @property
     def is_headless(self) -> bool:
-        return self.program in ("vmstorage", "vmselect", "vmalertmanager")
+        """Whether others reach each of its pods by name, so that its Service must stay headless."""
+        return self.role == "storage" or self.program in ("vmselect", "vmalertmanager")
 
 
 def components_of(parent: KubeObject, spec: Manifest) -> list[Component]:
-    if parent.kind != "VMCluster":
+    if not (kind := CLUSTERS.get(parent.kind)):
         return [Component(parent.kind.lower(), base_name(parent, spec), (), spec)]
-    paths: dict[str, tuple[str, ...]] = {name: (name,) for name in CLUSTER_SECTIONS if name in spec}
-    if dig(spec, "requestsLoadBalancer", "enabled"):
-        paths["vmclusterlb"] = ("requestsLoadBalancer", "spec")
     return [
-        Component(program, base_name_of(parent, spec, program), path, dig(spec, *path, default={}))
-        for program, path in paths.items()
+        Component(kind.program(role), base_name_of(parent, spec, kind.program(role)), kind.path(role), section)
+        for role in ("storage", "select", "insert", "balancer")
+        if (section := kind.section(spec, role)) is not None
     ]
+
+
+def is_balanced(component: Component, spec: Manifest) -> bool:
+    """Whether the balancer has taken over its main Service."""
+    balancer = spec.get("requestsLoadBalancer", {})
+    is_exempt = balancer.get(f"disable{component.role.title()}Balancing")
+    return component.role in ("select", "insert") and bool(balancer.get("enabled")) and not is_exempt
 
 
 def base_name_of(cluster: KubeObject, spec: Manifest, program: str) -> str:

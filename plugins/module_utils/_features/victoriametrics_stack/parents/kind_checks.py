@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from ...._base.data import Manifest, dig
 from ...._base.field_tables import at_most_one, each, with_unique_names
@@ -14,7 +13,9 @@ from ..core.scope import Scope
 from ..rules.generator import has_notifier
 from ..vmauth.routes import TARGET_REF
 from ..vmauth.unauthorized import unauthorized_user
-from .components import base_name_of
+from .common_checks import from_json
+from .components import CLUSTERS
+from .storage_nodes import StorageNodes
 from .volumes import has_pvc
 
 _TLS_SECTIONS = (
@@ -62,18 +63,51 @@ def _check_agent(spec: Manifest, scope: Scope) -> None:
     _check_classes(spec, scope)
     with scope.at("inlineScrapeConfig"):
         parsed(spec.get("inlineScrapeConfig", ""), list, scope)
-    if not spec["remoteWrite"]:
-        scope.refuse("must not be empty.", "remoteWrite")
-    for index, write in enumerate(spec["remoteWrite"]):
-        if not write["url"]:
-            scope.refuse("must not be empty.", "remoteWrite", index, "url")
+    _check_urls(spec, scope)
     for key in ("statefulMode", "hpa", "vpa", "podDisruptionBudget", "enableKubernetesAPISelectors"):
         if spec.get("daemonSetMode") and spec.get(key, False) is not False:
             scope.refuse(f"cannot be used together with {key}.", "daemonSetMode")
 
 
+def _check_urls(spec: Manifest, scope: Scope) -> None:
+    if not spec["remoteWrite"]:
+        scope.refuse("must not be empty.", "remoteWrite")
+    for index, write in enumerate(spec["remoteWrite"]):
+        if not write["url"]:
+            scope.refuse("must not be empty.", "remoteWrite", index, "url")
+
+
+def _check_log_agent(spec: Manifest, scope: Scope) -> None:
+    _check_urls(spec, scope)
+    for index, write in enumerate(spec["remoteWrite"]):
+        with scope.at("remoteWrite", index):
+            _check_log_sign_in(write, scope)
+    collector = spec.get("k8sCollector", {})
+    if not collector.get("enabled"):
+        return
+    if "vpa" in spec:
+        scope.refuse("cannot be used together with k8sCollector.", "vpa")
+    fields = from_json(collector.get("extraFields") or "{}")
+    if not isinstance(fields, dict):
+        scope.refuse('must be a JSON object, such as {"cluster":"a"}.', "k8sCollector", "extraFields")
+
+
+def _check_log_sign_in(write: Manifest, scope: Scope) -> None:
+    tls = write.get("tlsConfig", {})
+    for item in ("ca", "cert", "key"):
+        if tls.get(f"{item}File") and f"{item}SecretKeyRef" in tls:
+            scope.refuse(f"cannot be given together with {item}SecretKeyRef.", "tlsConfig", f"{item}File")
+    if (oauth2 := write.get("oauth2")) is None:
+        return
+    if "clientIDSecret" not in oauth2 and not oauth2.get("clientIDFile"):
+        scope.refuse("is required.", "oauth2", "clientIDSecret")
+    if ("clientSecret" in oauth2) == bool(oauth2.get("clientSecretFile")):
+        scope.refuse("needs exactly one of clientSecret and clientSecretFile.", "oauth2")
+
+
 def _check_cluster(spec: Manifest, scope: Scope) -> None:
-    storage = spec.get("vmstorage")
+    kind = CLUSTERS[scope.kube_object.kind]
+    storage = kind.section(spec, "storage")
     for side in ("vmselect", "vminsert"):
         path = (side, "discovery") if "discovery" in spec.get(side, ()) else ("discovery",)
         maintenance = f"maintenance{side[2:].title()}NodeIDs"
@@ -84,45 +118,27 @@ def _check_cluster(spec: Manifest, scope: Scope) -> None:
                 scope.refuse(f"cannot be used together with vmstorage.{maintenance}.", *path)
     scale_down = dig(storage, "hpa", "behaviour", "scaleDown")
     if scale_down is not None and scale_down.get("selectPolicy") != "Disabled":
-        scope.refuse(
-            "can only be {selectPolicy: Disabled}, since a vmstorage that goes takes its data along.",
-            "vmstorage",
-            "hpa",
-            "behaviour",
-            "scaleDown",
-        )
-    if "vmselect" in spec:
-        _check_storage_nodes(spec, scope)
+        program = kind.program("storage")
+        fault = f"can only be {{selectPolicy: Disabled}}, since a {program} that goes takes its data along."
+        scope.refuse(fault, *kind.path("storage"), "hpa", "behaviour", "scaleDown")
+    if (select := kind.section(spec, "select")) is not None:
+        seen = set()
+        if storage is not None:
+            nodes = StorageNodes(spec, storage, "select", scope)
+            seen.update(nodes.addresses(min(nodes.written_count, scope.run.settings.max_replica_count)))
+        for address, steps in _given_storage_nodes(select):
+            if not address or address in seen:
+                fault = f"has a storage address that is empty, or that {kind.program('select')} already has."
+                scope.refuse(fault, *kind.path("select"), *steps)
+            seen.add(address)
 
 
-def _check_storage_nodes(spec: Manifest, scope: Scope) -> None:
-    select = spec["vmselect"]
-    flag = dig(select, "extraArgs", "storageNode")
-    given: list[tuple[str, tuple[str | int, ...]]] = []
-    if flag is not None:
-        given += [(address.strip(), ("extraArgs", "storageNode")) for address in flag.split(",")]
-    given += [
-        (node["addr"], ("extraStorageNodes", index, "addr"))
-        for index, node in enumerate(select.get("extraStorageNodes", ()))
-    ]
-    seen = set()
-    for address, path in given:
-        if not address or address in seen or _is_own_storage_node(address, spec, scope):
-            scope.refuse("has a storage address that is empty, or that vmselect already has.", "vmselect", *path)
-        seen.add(address)
-
-
-def _is_own_storage_node(address: str, spec: Manifest, scope: Scope) -> bool:
-    storage = spec.get("vmstorage")
-    if storage is None:
-        return False
-    name = base_name_of(scope.kube_object, spec, "vmstorage")
-    domain = spec.get("clusterDomainName") or scope.run.settings.cluster_domain_name
-    suffix = f".svc.{domain}" if domain else ""
-    ending = f".{name}.{scope.kube_object.namespace}{suffix}:{storage.get('vmSelectPort') or 8401}"
-    found = re.fullmatch(f"{re.escape(name)}-([0-9]{{1,9}}){re.escape(ending)}", address)
-    count = storage.get("replicaCount", dig(storage, "hpa", "minReplicas", default=1))
-    return bool(found and int(found[1]) < count and int(found[1]) not in storage.get("maintenanceSelectNodeIDs", ()))
+def _given_storage_nodes(select: Manifest) -> Iterator[tuple[str, tuple[str | int, ...]]]:
+    if (flag := dig(select, "extraArgs", "storageNode")) is not None:
+        for address in flag.split(","):
+            yield address.strip(), ("extraArgs", "storageNode")
+    for index, node in enumerate(select.get("extraStorageNodes", ())):
+        yield node["addr"], ("extraStorageNodes", index, "addr")
 
 
 def _check_alert(spec: Manifest, scope: Scope) -> None:
@@ -183,8 +199,9 @@ def _check_auth(spec: Manifest, scope: Scope) -> None:
 
 CHECKS: dict[str, Callable[[Manifest, Scope], None]] = {
     "VMSingle": _check_single,
-    "VLSingle": lambda spec, scope: None,
-    "VMCluster": _check_cluster,
+    **dict.fromkeys(("VLSingle", "VTSingle", "VLogs"), lambda spec, scope: None),
+    **dict.fromkeys(CLUSTERS, _check_cluster),
+    "VLAgent": _check_log_agent,
     "VMAgent": _check_agent,
     "VMAlert": _check_alert,
     "VMAlertmanager": _check_alertmanager,

@@ -131,6 +131,26 @@ _PARTS_OF_ONE_KIND = {
         "flushInterval maxBlockSize:int showURL:bool label:{str} useMultiTenantMode:bool tmpDataPath queues:int "
         "maxDiskUsagePerURL:int|str"
     ),
+    "LogWrite": (
+        "url! basicAuth:BasicAuth bearerTokenPath bearerTokenSecret:KeyRef oauth2:LogOAuth2 tlsConfig:LogTLS "
+        "headers:[str] sendTimeout proxyURL maxDiskUsage:int|str"
+    ),
+    "LogOAuth2": (
+        "clientIDSecret:KeyRef clientIDFile clientSecret:KeyRef clientSecretFile tokenURL! scopes:[str] "
+        "endpointParams:{str}"
+    ),
+    "LogTLS": (
+        "caFile certFile keyFile caSecretKeyRef:KeyRef certSecretKeyRef:KeyRef keySecretKeyRef:KeyRef serverName "
+        "insecureSkipVerify:bool"
+    ),
+    "LogWriteSettings": (
+        "flushInterval maxBlockSize:int|str showURL:bool tmpDataPath queues:int maxDiskUsagePerURL:int|str"
+    ),
+    "Collector": (
+        "enabled:bool logsPath checkpointsPath tenantID excludeFilter extraFields ignoreFields:[str] "
+        "decolorizeFields:[str] streamFields:[str] msgFields:[str] timeFields:[str] includePodLabels:bool "
+        "includePodAnnotations:bool includeNodeLabels:bool includeNodeAnnotations:bool"
+    ),
     "Syslog": "tcpListeners:[TCPListener] udpListeners:[UDPListener]",
     "UDPListener": _LISTENER,
     "TCPListener": f"{_LISTENER} tlsConfig:ListenerTLS",
@@ -192,24 +212,37 @@ _SCRAPING = (
 _SINGLE = "retentionPeriod storageDataPath storage:PersistentVolumeClaimSpec storageMetadata:Metadata"
 _DATABASE = "retentionFilters:[RetentionFilter] vmBackup:{any}"
 _CLUSTER_MEMBER = f"{_POD} {_SCALED} {_STATEFUL} rollingUpdateStrategyBehavior:StatefulRolling"
+_STORAGE = f"{_CLUSTER_MEMBER} storageDataPath maintenanceInsertNodeIDs:[int] maintenanceSelectNodeIDs:[int]"
+_LOG_DATABASE = "retentionMaxDiskSpaceUsageBytes:int|str futureRetention logNewStreams:bool logIngestedRows:bool"
+_LOG_SINGLE = f"{_TOP} {_POD} {_SINGLE} {_LOG_DATABASE}"
+_CLUSTER = (
+    f"{_TOP} clusterDomainName clusterVersion imagePullSecrets:[LocalObjectReference] requestsLoadBalancer:Balancer"
+)
 _CLUSTER_SECTIONS = {
-    "vmstorage": f"{_CLUSTER_MEMBER} {_DATABASE} vmInsertPort vmSelectPort storageDataPath "
-    "maintenanceInsertNodeIDs:[int] maintenanceSelectNodeIDs:[int]",
+    "vmstorage": f"{_STORAGE} {_DATABASE} vmInsertPort vmSelectPort",
     "vmselect": f"{_CLUSTER_MEMBER} discovery:Discovery clusterNativeListenPort cacheMountPath "
     "extraStorageNodes:[StorageNode]",
     "vminsert": f"{_POD} {_SCALED} {_DEPLOYMENT} discovery:Discovery clusterNativeListenPort insertPorts:InsertPorts",
     "vmclusterlb": f"{_POD} {_SCALED} {_DEPLOYMENT} license:any",
+    "LogStorage": f"{_STORAGE} {_LOG_DATABASE} retentionPeriod",
+    "LogSelect": f"{_POD} {_SCALED} {_DEPLOYMENT} extraStorageNodes:[StorageNode]",
+    "vlinsert": f"{_POD} {_SCALED} {_DEPLOYMENT} syslogSpec:Syslog",
+    "vtinsert": f"{_POD} {_SCALED} {_DEPLOYMENT}",
 }
 _PARENTS = {
     "VMSingle": f"{_SCRAPING} {_SINGLE} {_DATABASE} downsampling:Downsampling removePvcAfterDelete:bool",
-    "VLSingle": (
-        f"{_TOP} {_POD} {_SINGLE} license:License retentionMaxDiskSpaceUsageBytes:int|str futureRetention "
-        "logNewStreams:bool logIngestedRows:bool syslogSpec:Syslog"
-    ),
+    "VLSingle": f"{_LOG_SINGLE} license:License syslogSpec:Syslog",
+    "VTSingle": _LOG_SINGLE,
+    "VLogs": f"{_LOG_SINGLE} removePvcAfterDelete:bool",
     "VMCluster": (
-        f"{_TOP} license:License clusterDomainName clusterVersion retentionPeriod replicationFactor:int "
-        "imagePullSecrets:[LocalObjectReference] discovery:Discovery downsampling:Downsampling "
-        "vmstorage:vmstorage vmselect:vmselect vminsert:vminsert requestsLoadBalancer:Balancer"
+        f"{_CLUSTER} license:License retentionPeriod replicationFactor:int discovery:Discovery "
+        "downsampling:Downsampling vmstorage:vmstorage vmselect:vmselect vminsert:vminsert"
+    ),
+    "VLCluster": f"{_CLUSTER} license:License vlstorage:LogStorage vlselect:LogSelect vlinsert:vlinsert",
+    "VTCluster": f"{_CLUSTER} storage:LogStorage select:LogSelect insert:vtinsert",
+    "VLAgent": (
+        f"{_TOP} {_POD} {_STATEFUL} license:License podDisruptionBudget:Budget syslogSpec:Syslog tmpDataPath "
+        "remoteWrite!:[LogWrite] remoteWriteSettings:LogWriteSettings k8sCollector:Collector"
     ),
     "VMAgent": (
         f"{_SCRAPING} {_SCALED} {_DEPLOYMENT} {_PVCS} remoteWrite!:[RemoteWrite] "

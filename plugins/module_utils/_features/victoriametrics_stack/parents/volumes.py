@@ -8,13 +8,12 @@ from ...._base.data import Manifest, dig
 from ..core.scope import Scope
 from ..scrape.generator import scrapes
 from ..vmauth.generator import has_external_config
-from .components import Component
+from .components import SINGLES, Component
 
 _SCRAPING = ("tls-assets", "config-out", "config", "sc-files-out")
 _ALWAYS = {
     "vmalert": ("config", "tls-assets", "rules-out"),
     "vmalertmanager": ("config-out", "tls-assets"),
-    "vmclusterlb": ("vmauth-lb-config",),
 }
 # A pod has these only in some cases, which may depend on its selected objects or on the cluster. A mount may name them.
 _RELOADER = "kube-api-access|vm-config-reload-auth-secret"
@@ -23,6 +22,8 @@ _SOMETIMES = {
     "vmagent": f"{_PIPELINES}|tls-assets|config-out|config",
     "vmsingle": _PIPELINES,
     "vlsingle": "secret-tls-.+",
+    "vlinsert": "secret-tls-.+",
+    "vlagent": ".+",  # A remote write's Secret gives a volume of its own name.
     "vmalert": f"{_RELOADER}|vmalert-notifier-config|rules-src-[0-9]+",
     "vmalertmanager": f"{_RELOADER}|templates-.+",
     "vmauth": f"{_RELOADER}|tls-assets",
@@ -62,13 +63,17 @@ def _generated_volumes(component: Component, spec: Manifest, scope: Scope) -> se
     """Return those that the pod is sure to have, and that a volume of the user's does not replace."""
     section = component.section
     names = set(_ALWAYS.get(component.program, ()))
+    if component.role == "balancer":
+        names.add("vmauth-lb-config")
     if component.program in ("vmagent", "vmsingle") and scrapes(scope.kube_object, spec):
         names.update(_SCRAPING)
     if component.program == "vmauth" and not dig(spec, "externalConfig", "localPath"):
         names.add("config" if has_external_config(spec) else "config-out")
     if dig(spec, "license", "keyRef") and component.program != "vmalertmanager":
         names.add("license")
-    is_single = component.program in ("vmsingle", "vlsingle")
+    if section.get("tmpDataPath"):
+        return names
+    is_single = component.program in SINGLES.values()
     if has_pvc(section) if is_single else component.is_stateful and {"storage", "statefulStorage"} & set(section):
         names.add(data_volume_name(component, scope))
     return names
@@ -76,14 +81,13 @@ def _generated_volumes(component: Component, spec: Manifest, scope: Scope) -> se
 
 def data_volume_name(component: Component, scope: Scope) -> str:
     usual = {
-        "vmsingle": "data",
-        "vlsingle": "data",
+        **dict.fromkeys(SINGLES.values(), "data"),
         "vmagent": "persistent-queue-data",
-        "vmstorage": "vmstorage-db",
+        "vlagent": "tmp-data",
         "vmselect": "vmselect-cachedir",
         "vmalertmanager": f"vmalertmanager-{scope.kube_object.name}-db",
     }
     own = (
         dig(component.section, "storage", "volumeClaimTemplate", "metadata", "name") if component.is_headless else None
     )
-    return str(own or usual.get(component.program, ""))
+    return str(own or usual.get(component.program, f"{component.program}-db" if component.role == "storage" else ""))

@@ -55,7 +55,7 @@ def _autoscalers(builder: PodBuilder) -> list[Manifest]:
     objects = []
     if (hpa := builder.section.get("hpa")) is not None:
         behavior = hpa.get("behaviour", {})
-        if builder.program == "vmstorage":  # A pod that goes takes its data along.
+        if builder.role == "storage":  # A pod that goes takes its data along.
             behavior = {**behavior, "scaleDown": {"selectPolicy": "Disabled"}}
         spec = {
             "scaleTargetRef": target,

@@ -56,7 +56,7 @@ def _oauth2_values(parent: Parent, item: Manifest, folder: str) -> Manifest:
         client_id = SECRET_OR_CONFIG_MAP(oauth2.get("client_id", {}), parent.scope) or ""
     secret_file = oauth2.get("client_secret_file") or _file(parent, item, folder, "oauth2", "client_secret")
     return {
-        "oauth2.clientID": _flag_text(client_id),
+        "oauth2.clientID": flag_text(client_id),
         "oauth2.clientSecretFile": secret_file,
         "oauth2.tokenUrl": oauth2.get("token_url", ""),
         "oauth2.scopes": ";".join(oauth2.get("scopes", ())),
@@ -65,10 +65,10 @@ def _oauth2_values(parent: Parent, item: Manifest, folder: str) -> Manifest:
 
 def _user_name(parent: Parent, basic: Manifest) -> str:
     with parent.scope.at("basicAuth", "username"):
-        return _flag_text(SECRET_IF_NAMED(basic.get("username", {}), parent.scope) or "")
+        return flag_text(SECRET_IF_NAMED(basic.get("username", {}), parent.scope) or "")
 
 
-def _flag_text(value: str) -> str:
+def flag_text(value: str) -> str:
     """In a container's arguments the kubelet replaces `$(NAME)` with a variable, and `$$` with `$`."""
     return value.replace("$", "$$") if re.search(r"\$[$(]", value) else value
 

@@ -17,7 +17,6 @@ _CHOSEN_BY_OPENSHIFT = "runAsUser runAsGroup fsGroup fsGroupChangePolicy"
 _ONLY_OF_CONTAINERS = "privileged capabilities readOnlyRootFilesystem allowPrivilegeEscalation procMount"
 _OF_BOTH = "runAsUser runAsGroup runAsNonRoot seccompProfile appArmorProfile"
 _STRICT_CONTAINER = {
-    **_RUN_AS,
     "privileged": False,
     "allowPrivilegeEscalation": False,
     "readOnlyRootFilesystem": True,
@@ -33,8 +32,9 @@ def resources_of(builder: PodBuilder, field: str, defaults: Defaults) -> Manifes
         "cpu": (defaults.cpu_request, defaults.cpu_limit),
         "memory": (defaults.memory_request, defaults.memory_limit),
     }
+    has_defaults = builder.section.get("useDefaultResources", builder.defaults.use_default_resources)
     for name, (request, limit) in usual.items():
-        if builder.section.get("useDefaultResources", True) and name not in requests and name not in limits:
+        if has_defaults and name not in requests and name not in limits:
             requests[name], limits[name] = request, limit
     return {**own, **filled(requests=filled(**requests), limits=filled(**limits))}
 
@@ -47,7 +47,8 @@ def security_contexts(builder: PodBuilder) -> tuple[Manifest, Manifest]:
     is_strict = parent.spec.get("useStrictSecurity", parent.settings.enable_strict_security)
     if builder.section.get("useStrictSecurity", is_strict):
         pod = {**({} if builder.is_daemon_set else _RUN_AS), **_FS_GROUP, "seccompProfile": {"type": "RuntimeDefault"}}
-        container = _STRICT_CONTAINER
+        # The pods' logs belong to root.
+        container = _STRICT_CONTAINER if builder.component.is_log_collector else {**_RUN_AS, **_STRICT_CONTAINER}
     elif builder.program == "vmalertmanager" and builder.data_template:
         pod, container = _FS_GROUP, {}
     else:

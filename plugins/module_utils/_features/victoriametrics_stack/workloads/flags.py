@@ -43,14 +43,23 @@ def quoted_positional(name: str, values: Iterable[object]) -> list[str]:
     return joined(name, [quoted(text_of(value)) for value in values], '""')
 
 
+def single_quoted_positional(name: str, texts: Iterable[str]) -> list[str]:
+    escaped = (text.replace("'", "\\'") for text in texts)
+    return joined(name, [f"'{text}'" for text in escaped], "''")
+
+
 def joined(name: str, texts: Sequence[str], filler: str) -> list[str]:
     items = [text or filler for text in texts]
     return [f"{name}={','.join(items)}"] if any(item != filler for item in items) else []
 
 
 def with_extra_args(flags: Iterable[str], extra: Mapping[str, str], dashes: str = "-") -> list[str]:
-    """Return the flags sorted. An entry replaces those that have its name and as many dashes, but `rule` adds."""
+    return sorted(followed_by_extra_args(flags, extra, dashes))
+
+
+def followed_by_extra_args(flags: Iterable[str], extra: Mapping[str, str], dashes: str = "-") -> list[str]:
+    """An entry replaces those that have its name and as many dashes, but `rule` adds."""
     names = {f"{dashes}{key}" for key in extra if key != "rule"}
     kept = [each for each in flags if each.partition("=")[0] not in names]
-    added = [f"{dashes}{key}={quoted(value) if key == 'rule' else value}" for key, value in extra.items()]
-    return sorted(kept + added)
+    added = [f"{dashes}{key}={quoted(value) if key == 'rule' else value}" for key, value in sorted(extra.items())]
+    return kept + added

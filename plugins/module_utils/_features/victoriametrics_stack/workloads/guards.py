@@ -9,6 +9,7 @@ from ...._base.data import Manifest, dig, is_object_name
 from ..parents.components import DATABASES, Component
 from ..parents.volumes import requests_size
 from .parent import Parent
+from .programs.vlagent import MOUNTED_SECRETS
 
 _Path = Tuple[Union[str, int], ...]
 _CONTAINERS = ("containers", "initContainers")
@@ -24,6 +25,7 @@ _SECRET_PATHS = [
         "externalConfig.secretRef.name",
         "syslogSpec.tcpListeners.*.tlsConfig.certSecret.name",
         "syslogSpec.tcpListeners.*.tlsConfig.keySecret.name",
+        *(f"remoteWrite.*.{'.'.join(path)}.name" for path in MOUNTED_SECRETS),
         *(f"{env}.*.valueFrom.secretKeyRef.name" for env in ("extraEnvs", *(f"{key}.*.env" for key in _CONTAINERS))),
         *(f"{env}.*.secretRef.name" for env in ("extraEnvsFrom", *(f"{key}.*.envFrom" for key in _CONTAINERS))),
     )
@@ -45,6 +47,10 @@ def check_guards(parent: Parent, components: Sequence[Component]) -> None:
             _check_counts(parent, component.section)
             if component.program in DATABASES:
                 _check_size(parent, component)
+            if component.is_log_collector and not is_trusted:
+                scope.lacks_trust = True
+                fault = "is allowed only in trusted_namespaces, since it reads every pod's log and the nodes' /var/lib."
+                scope.refuse(fault, "k8sCollector", "enabled")
             if dig(component.section, "serviceSpec", "spec", "externalIPs") and not is_trusted:
                 scope.refuse("is allowed only in trusted_namespaces.", "serviceSpec", "spec", "externalIPs")
 
@@ -79,7 +85,7 @@ def _found_at(value: Any, steps: Sequence[str], path: _Path) -> Iterator[tuple[_
     if not steps:
         yield path, str(value)
     elif steps[0] == "*":
-        for index, item in enumerate(value):
+        for index, item in enumerate(value if isinstance(value, list) else ()):
             yield from _found_at(item, steps[1:], (*path, index))
     elif steps[0] in value:
         yield from _found_at(value[steps[0]], steps[1:], (*path, steps[0]))

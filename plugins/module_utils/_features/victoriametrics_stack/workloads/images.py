@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ...._base.data import Manifest, dig
+from ...._base.data import dig
 from ..core.defaults import RELOADER_IMAGE
 from ..core.images import release_of, tag_of
 from ..core.settings import Settings, version_for_new
@@ -49,7 +49,7 @@ def reloader_image(builder: PodBuilder) -> str:
     )
     if named:
         return _in_registry(named, settings)
-    tag = tag_of(_running(builder, "config-reloader").get("image", ""))
+    tag = tag_of(builder.running("config-reloader").get("image", ""))
     can_stay = tag.startswith("config-reloader-") and (release_of(tag) or ()) >= _OLDEST_RELOADER
     return _in_registry(f"{RELOADER_IMAGE.partition(':')[0]}:{tag}" if can_stay else RELOADER_IMAGE, settings)
 
@@ -59,13 +59,13 @@ def _in_registry(image: str, settings: Settings) -> str:
 
 
 def _named_version(builder: PodBuilder) -> str:
-    cluster_version = builder.program != "vmclusterlb" and builder.parent.spec.get("clusterVersion")
+    cluster_version = builder.role != "balancer" and builder.parent.spec.get("clusterVersion")
     return str(builder.section.get("componentVersion") or cluster_version or builder.defaults.version)
 
 
 def _kept_version(builder: PodBuilder) -> str:
     """An enterprise build does not start once its licence is taken away."""
-    container = _running(builder, builder.container_name)
+    container = builder.running()
     tag = tag_of(container.get("image", "")) or version_for_new(builder.program)
     had_license = any(each.lstrip("-").partition("=")[0] in _LICENSE_FLAGS for each in container.get("args", ()))
     return tag.replace("-enterprise", "") if had_license and not _has_license(builder) else tag
@@ -78,7 +78,3 @@ def _has_license(builder: PodBuilder) -> bool:
 def _licensed(tag: str, builder: PodBuilder) -> str:
     found = _COMMUNITY.fullmatch(tag)
     return f"{found[1]}-enterprise{found[2] or ''}" if found and license_of(builder) else tag
-
-
-def _running(builder: PodBuilder, container: str) -> Manifest:
-    return builder.parent.platform.running(builder.parent.namespace, builder.selector).get(container, {})

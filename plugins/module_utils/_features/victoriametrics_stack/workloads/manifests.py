@@ -16,7 +16,7 @@ from .services import second_service_name
 from .storage import pvc_templates
 
 SHARD_LABEL = "shard-num"
-STAGES = {"vmclusterlb": 0, "vmstorage": 1, "vmselect": 2, "vminsert": 3}
+STAGES = {"balancer": 0, "storage": 1, "select": 2, "insert": 3}
 _MEMBER_FLAG = re.compile(r"--?promscrape\.cluster\.(membersCount|memberNum)(=|$)")
 
 
@@ -37,7 +37,7 @@ def workloads_of(builder: PodBuilder) -> list[Workload]:
         Workload(
             each,
             builder.program,
-            STAGES.get(builder.program, 0),
+            STAGES.get(builder.role, 0),
             most_replicas=dig(section, "hpa", "maxReplicas", default=0) if is_autoscaled else None,
             max_unavailable=allowance if is_allowance(allowance) else 1,
         )
@@ -63,7 +63,7 @@ def _stateful_set_fields(builder: PodBuilder) -> Manifest:
     section = builder.section
     is_agent = builder.program == "vmagent"
     strategy = section.get("statefulRollingUpdateStrategy" if is_agent else "rollingUpdateStrategy") or "OnDelete"
-    is_ordered = not is_agent and (strategy == "RollingUpdate" or section.get("minReadySeconds"))
+    is_ordered = builder.component.is_headless and (strategy == "RollingUpdate" or section.get("minReadySeconds"))
     return {
         "replicas": builder.replicas,
         "serviceName": _agent_service_name(builder) if is_agent else builder.name,

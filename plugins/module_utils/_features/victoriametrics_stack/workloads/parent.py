@@ -10,6 +10,7 @@ from ...._base.data import Manifest, dig
 from ..core.platform import OPENSHIFT_KIND
 from ..core.results import base_name
 from ..core.scope import Scope
+from ..parents.components import CLUSTERS, ROLES
 
 
 @dataclass
@@ -24,12 +25,12 @@ class Parent:
         self.namespace = self.kube_object.namespace
         self.settings = self.scope.run.settings
         self.platform = self.scope.run.platform
-        self.is_cluster = self.kube_object.kind == "VMCluster"
+        self.is_cluster = self.kube_object.kind in CLUSTERS
 
     @property
     def generated_account(self) -> str:
         if self.is_cluster and self.spec.get("useLegacyNaming"):
-            return f"{self.name}-vmcluster"
+            return f"{self.name}-{self.kube_object.kind.lower()}"
         return base_name(self.kube_object, self.spec)
 
     @property
@@ -51,7 +52,7 @@ class Parent:
 
     def selector(self, program: str) -> dict[str, str]:
         return {
-            "app.kubernetes.io/name": "vmclusterlb-vmauth-balancer" if program == "vmclusterlb" else program,
+            "app.kubernetes.io/name": f"{program}-vmauth-balancer" if ROLES.get(program) == "balancer" else program,
             "app.kubernetes.io/instance": self.name,
             "app.kubernetes.io/component": "monitoring",
             "managed-by": "vm-operator",
@@ -59,7 +60,7 @@ class Parent:
 
     def labels(self, program: str, added: Mapping[str, str] | None = None) -> dict[str, str]:
         """Return a child's labels. Those that are added win over all but the selector labels."""
-        part_of = {"app.kubernetes.io/part-of": "vmcluster"} if self.is_cluster else {}
+        part_of = {"app.kubernetes.io/part-of": self.kube_object.kind.lower()} if self.is_cluster else {}
         managed = dig(self.spec, "managedMetadata", "labels", default={})
         return {**managed, **(added or {}), **part_of, **self.selector(program)}
 

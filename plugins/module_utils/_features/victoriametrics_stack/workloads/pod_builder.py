@@ -60,6 +60,7 @@ class PodBuilder:
         self.parent = parent
         self.component = component
         self.program = component.program
+        self.role = component.role
         self.name = component.name
         self.section = component.section
         self.defaults = parent.settings.defaults_of(self.program)
@@ -92,11 +93,13 @@ class PodBuilder:
 
     @property
     def container_name(self) -> str:
-        return {"vmalertmanager": "alertmanager", "vmclusterlb": "vmauth"}.get(self.program, self.program)
+        if self.role == "balancer":
+            return "vmauth"
+        return "alertmanager" if self.program == "vmalertmanager" else self.program
 
     @property
     def is_daemon_set(self) -> bool:
-        return bool(self.section.get("daemonSetMode"))
+        return self.component.is_daemon_set
 
     @property
     def kind(self) -> str:
@@ -109,6 +112,11 @@ class PodBuilder:
     @property
     def replicas(self) -> int:
         return int(self.section.get("replicaCount", 1))
+
+    def running(self, container: str = "") -> Manifest:
+        """Return a container as it runs now, by default the main one. It is empty if there is none."""
+        containers = self.parent.platform.running(self.parent.namespace, self.selector)
+        return containers.get(container or self.container_name, {})
 
     def http_path(self, path: str) -> str:
         return posixpath.normpath("/" + f"{self.path_prefix}/{path}".lstrip("/"))

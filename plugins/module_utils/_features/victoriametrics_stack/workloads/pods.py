@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ...._base.data import Manifest, dig
+from ..parents.components import SINGLES
 from .containers import resources_of, security_contexts, with_own_containers
-from .flags import flag, flags_of, with_extra_args
+from .flags import flag, flags_of, followed_by_extra_args, with_extra_args
 from .images import main_image
 from .parent import filled, picked
 from .pod_builder import PodBuilder
@@ -13,7 +14,7 @@ from .reloader import init_containers, sidecars
 from .volumes import main_mounts, pod_volumes, reload_key_url
 
 _COPIED = "affinity tolerations nodeSelector priorityClassName runtimeClassName hostNetwork dnsConfig readinessGates"
-_SPREAD_AS_GIVEN = ("vmsingle", "vlsingle", "vmauth", "vmclusterlb")
+_SPREAD_AS_GIVEN = (*SINGLES.values(), "vmauth")
 _SLEEP_SECONDS = 15
 
 
@@ -58,12 +59,13 @@ def _pod(builder: PodBuilder) -> Manifest:
 
 
 def _spread_constraints(builder: PodBuilder) -> list[Manifest]:
-    default = {} if builder.program in _SPREAD_AS_GIVEN else {"labelSelector": {"matchLabels": builder.selector}}
+    is_as_given = builder.program in _SPREAD_AS_GIVEN or builder.role == "balancer"
+    default = {} if is_as_given else {"labelSelector": {"matchLabels": builder.selector}}
     return [{**default, **each} for each in builder.section.get("topologySpreadConstraints", ())]
 
 
 def _grace_period(builder: PodBuilder) -> int:
-    return int(builder.section.get("terminationGracePeriodSeconds", 120 if builder.program == "vmalertmanager" else 30))
+    return int(builder.section.get("terminationGracePeriodSeconds", builder.defaults.termination_grace_period_seconds))
 
 
 def _main_container(builder: PodBuilder) -> Manifest:
@@ -79,7 +81,7 @@ def _main_container(builder: PodBuilder) -> Manifest:
         "resources": resources_of(builder, "resources", builder.defaults),
         "volumeMounts": main_mounts(builder),
         "lifecycle": _lifecycle(builder),
-        "terminationMessagePolicy": None if builder.program == "vmclusterlb" else "FallbackToLogsOnError",
+        "terminationMessagePolicy": None if builder.role == "balancer" else "FallbackToLogsOnError",
         **probes_of(builder),
     }
 
@@ -89,18 +91,29 @@ def _arguments(builder: PodBuilder) -> list[str]:
     if builder.program == "vmalertmanager":
         extra = {key.removeprefix("-"): value for key, value in builder.extra_args.items()}
         return with_extra_args(builder.flags, extra, "--")
-    flags = [f"-httpListenAddr=:{builder.port}", *flags_of(section, "logLevel>loggerLevel logFormat>loggerFormat")]
-    if section.get("extraEnvs") or section.get("extraEnvsFrom"):
-        flags.append("-envflag.enable=true")
+    flags = [*builder.flags, *flags_of(section, "logLevel>loggerLevel logFormat>loggerFormat")]
+    flags.append(f"-httpListenAddr=:{builder.port}")
     if builder.parent.settings.enable_tcp6:
         flags.append("-enableTCP6")
-    return with_extra_args(flags + builder.flags, builder.extra_args) + flag("-reloadAuthKey", reload_key_url(builder))
+    if section.get("extraEnvs") or section.get("extraEnvsFrom"):
+        flags.append("-envflag.enable=true")
+    if builder.program == "vtclusterlb":
+        # The operator does not sort these, and leaves the order of extraArgs to chance.
+        wanted, live = followed_by_extra_args(flags, builder.extra_args), builder.running().get("args", [])
+        return list(live) if sorted(live) == sorted(wanted) else wanted
+    return with_extra_args(flags, builder.extra_args) + flag("-reloadAuthKey", reload_key_url(builder))
 
 
 def _lifecycle(builder: PodBuilder) -> Manifest | None:
-    parent = builder.parent
-    default = _SLEEP_SECONDS if parent.settings.enable_default_prestop_hook else 0
-    seconds = builder.section.get("preStopSleepSeconds", default)
-    if builder.program in ("vmstorage", "vmalertmanager") or not 0 < seconds < _grace_period(builder):
+    seconds = builder.section.get("preStopSleepSeconds", _usual_sleep(builder))
+    never_sleeps = builder.role == "storage" or builder.program in ("vmalertmanager", "vtclusterlb")
+    if never_sleeps or not 0 < seconds < _grace_period(builder):
         return None
-    return {"preStop": {"sleep": {"seconds": seconds}}} if parent.platform.has_sleep_action() else None
+    return {"preStop": {"sleep": {"seconds": seconds}}} if builder.parent.platform.has_sleep_action() else None
+
+
+def _usual_sleep(builder: PodBuilder) -> int:
+    """The last operator that ran a VLogs gave it no hook, and adding one would restart the database."""
+    running = builder.running() if builder.program == "vlogs" else {}
+    has_none = "name" in running and not dig(running, "lifecycle", "preStop")
+    return _SLEEP_SECONDS if builder.parent.settings.enable_default_prestop_hook and not has_none else 0

@@ -6,18 +6,18 @@ from ...._base.data import Manifest
 from .parent import picked
 from .pod_builder import PodBuilder
 
-_WITH_LIVENESS = ("vmselect", "vminsert", "vmagent", "vmalert", "vmalertmanager", "vmauth")
+_WITH_LIVENESS = ("vmagent", "vlagent", "vmalert", "vmalertmanager", "vmauth")
 _HANDLERS = {"httpGet", "tcpSocket", "exec", "grpc"}
 _NUMBERS = {"periodSeconds": 5, "timeoutSeconds": 5, "failureThreshold": 10, "successThreshold": 1}
 
 
 def probes_of(builder: PodBuilder) -> Manifest:
     probes = picked(builder.section, "readinessProbe livenessProbe startupProbe")
-    if builder.program == "vmclusterlb":
+    if builder.role == "balancer":
         probes.setdefault("startupProbe", {} if builder.uses_proxy else {"httpGet": {}})
     if builder.uses_tls and not probes:
         probes = {"startupProbe": {}}
-    elif builder.program in _WITH_LIVENESS:
+    elif builder.program in _WITH_LIVENESS or builder.role in ("select", "insert"):
         probes = {"readinessProbe": {}, "livenessProbe": {}, **probes}
     else:
         if probes.pop("livenessProbe", None) is not None:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from ...._base.data import Manifest, dig, plain
 from ..core.results import Configuration
 from ..core.scope import Scope
-from ..parents.components import Component, components_of
+from ..parents.components import CLUSTERS, Component, components_of
 from ..start import check_start
 from .companions import companions_of
 from .documents import holders_of
@@ -20,7 +20,7 @@ from .manifests import STAGES, workloads_of
 from .model import Children
 from .parent import Parent
 from .pod_builder import PodBuilder
-from .programs import cluster, scraping, singles, vmagent, vmalert, vmalertmanager, vmauth
+from .programs import cluster, scraping, singles, vlagent, vmagent, vmalert, vmalertmanager, vmauth
 from .roles import account_and_roles
 from .self_scrapes import self_scrapes_of
 from .services import services_of
@@ -31,11 +31,15 @@ T = TypeVar("T")
 
 _DESCRIBE: dict[str, Callable[[PodBuilder], None]] = {
     "vmsingle": singles.describe_vmsingle,
-    "vlsingle": singles.describe_vlsingle,
+    **dict.fromkeys(singles.LOG_FOLDERS, singles.describe_log_single),
     "vmstorage": cluster.describe_vmstorage,
     "vmselect": cluster.describe_vmselect,
     "vminsert": cluster.describe_vminsert,
-    "vmclusterlb": cluster.describe_balancer,
+    **dict.fromkeys(("vlstorage", "vtstorage"), cluster.describe_log_storage),
+    **dict.fromkeys(("vlselect", "vtselect"), cluster.describe_log_select),
+    **dict.fromkeys(("vlinsert", "vtinsert"), cluster.describe_log_insert),
+    **{kind.program("balancer"): cluster.describe_balancer for kind in CLUSTERS.values()},
+    "vlagent": vlagent.describe,
     "vmagent": vmagent.describe,
     "vmalert": vmalert.describe,
     "vmalertmanager": vmalertmanager.describe,
@@ -48,6 +52,7 @@ _COMPLETE: dict[str, Callable[[PodBuilder, Configuration], None]] = {
     "vmalert": vmalert.complete,
     "vmauth": vmauth.complete,
 }
+_STATUS: dict[str, Callable[[PodBuilder], Manifest]] = {"VMAgent": vmagent.status_of, "VLAgent": vlagent.status_of}
 
 
 @dataclass
@@ -68,7 +73,7 @@ def outline_of(scope: Scope, spec: Manifest) -> Outline:
     if scope.faults:
         return outline
     outline.builders = described(parent)
-    balancer = next((builder for builder in outline.builders if builder.program == "vmclusterlb"), None)
+    balancer = next((builder for builder in outline.builders if builder.role == "balancer"), None)
     for builder in outline.builders:
         services = services_of(builder, balancer)
         outline.services += services
@@ -78,7 +83,7 @@ def outline_of(scope: Scope, spec: Manifest) -> Outline:
 
 
 def components_in_order(parent: Parent) -> list[Component]:
-    return sorted(components_of(parent.kube_object, parent.spec), key=lambda each: STAGES.get(each.program, 0))
+    return sorted(components_of(parent.kube_object, parent.spec), key=lambda each: STAGES.get(each.role, 0))
 
 
 def described(parent: Parent) -> list[PodBuilder]:
@@ -109,7 +114,7 @@ def children_of(outline: Outline, configuration: Configuration) -> Children:
         *(builder.pvc for builder in builders if builder.pvc),
         *outline.services,
         *(_with_common_metadata(parent, secret) for secret in configuration.credential_secrets),
-        # Of a VMCluster's components only the first, the balancer, can have a document.
+        # Of a cluster's components only the first, the balancer, can have a document.
         *(holders_of(builders[0], configuration) if builders else ()),
     ]
     objects = [
@@ -122,8 +127,8 @@ def children_of(outline: Outline, configuration: Configuration) -> Children:
         parent.scope.refuse(f"gives two objects of the kind {kind} that are both named {name}.")
     if parent.scope.faults:
         return Children(Configuration.of(parent.scope, [], []))
-    status = vmagent.status_of(builders[0]) if parent.kube_object.kind == "VMAgent" else {}
-    return Children(configuration, objects, workloads, status)
+    status_of = _STATUS.get(parent.kube_object.kind)
+    return Children(configuration, objects, workloads, status_of(builders[0]) if status_of else {})
 
 
 def identity_of(manifest: Manifest) -> tuple[str, str, str]:

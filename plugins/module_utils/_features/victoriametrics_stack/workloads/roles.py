@@ -41,6 +41,9 @@ def account_and_roles(parent: Parent, builders: Sequence[PodBuilder]) -> list[Ma
 
 def _roles(builder: PodBuilder) -> list[Manifest]:
     parent = builder.parent
+    if builder.component.is_log_collector and not parent.settings.namespaces:
+        name = f"monitoring:{parent.namespace}:vlagent-{parent.name}"  # with legacy naming too
+        return _bound_role(builder, name, None, [_rule([""], "nodes pods namespaces")])
     secret = builder.reloader and builder.reloader.secret
     if not secret:
         return []

@@ -17,7 +17,8 @@ _NOT_FOR_PODS = "authorization basicAuth bearerTokenFile bearerTokenSecret oauth
 
 def self_scrapes_of(builder: PodBuilder, service: Manifest) -> list[Manifest]:
     parent = builder.parent
-    kind = "VMPodScrape" if builder.is_daemon_set else "VMServiceScrape"
+    is_of_pods = builder.is_daemon_set or builder.program == "vlagent"
+    kind = "VMPodScrape" if is_of_pods else "VMServiceScrape"
     is_off = builder.section.get("disableSelfServiceScrape", parent.settings.disable_self_service_scrape_creation)
     if (
         is_off
@@ -26,10 +27,9 @@ def self_scrapes_of(builder: PodBuilder, service: Manifest) -> list[Manifest]:
     ):
         return []
     own = builder.section.get("serviceScrapeSpec", {})
-    if builder.is_daemon_set:
-        return [
-            manifest(TARGET_VERSION, kind, parent.metadata(builder.name, builder.selector), spec=_of_pods(builder, own))
-        ]
+    if is_of_pods:
+        metadata = parent.metadata(builder.name, builder.selector, {} if builder.program == "vlagent" else None)
+        return [manifest(TARGET_VERSION, kind, metadata, spec=_of_pods(builder, own))]
     metadata = parent.metadata(service["metadata"]["name"], labels_of(service), annotations_of(service))
     return [manifest(TARGET_VERSION, kind, metadata, spec=_of_service(builder, own, labels_of(service)))]
 
@@ -44,7 +44,7 @@ def _of_service(builder: PodBuilder, own: Manifest, labels: dict[str, str]) -> M
         endpoints.append(ours)
     is_main = {"key": ADDITIONAL_LABEL, "operator": "DoesNotExist"}
     selector = own.get("selector") or {"matchLabels": labels, "matchExpressions": [is_main]}
-    if builder.program == "vmclusterlb":
+    if builder.role == "balancer":
         selector = {**selector, "matchLabels": {**selector.get("matchLabels", {}), BALANCER_ROLE_LABEL: "vmauth"}}
     job = filled(jobLabel=BALANCER_JOB_LABEL in labels and BALANCER_JOB_LABEL)
     return {**own, **job, "selector": selector, "endpoints": _completed(builder, endpoints, "targetPort")}

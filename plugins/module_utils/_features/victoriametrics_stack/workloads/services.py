@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...._base.data import Manifest, dig, is_object_name
 from ..core.objects import GROUP
 from ..parents.common_checks import has_second_service
-from ..parents.components import internal_service_name
+from ..parents.components import internal_service_name, is_balanced
 from .parent import filled, manifest, picked, with_protocols, without
 from .pod_builder import PodBuilder, Port
 
@@ -40,10 +40,11 @@ def services_of(builder: PodBuilder, balancer: PodBuilder | None) -> list[Manife
         "selector": builder.selector,
         "ports": [port.of_service for port in builder.service_ports],
     }
-    if builder.kind == "StatefulSet":
-        spec.update(clusterIP="None", **filled(publishNotReadyAddresses=builder.component.is_headless))
+    publishes_all = builder.component.is_headless or builder.role == "select"
+    if publishes_all or builder.kind == "StatefulSet" or builder.program == "vlagent":
+        spec.update(clusterIP="None", **filled(publishNotReadyAddresses=publishes_all))
     services = [_with_own_spec(builder, _Service(builder.name, labels, builder.parent.annotations, spec))]
-    if balancer and _is_balanced(builder):
+    if balancer and is_balanced(builder.component, builder.parent.spec):
         services = [_internal(builder, services[0]), _public(builder, balancer)]
     if has_second_service(builder.component):
         services.append(_second(builder, services[0]))
@@ -58,18 +59,15 @@ def second_service_name(builder: PodBuilder) -> str:
     return str(dig(builder.section, "serviceSpec", "metadata", "name") or f"{builder.name}-additional-service")
 
 
-def _is_balanced(builder: PodBuilder) -> bool:
-    switch = {"vmselect": "disableSelectBalancing", "vminsert": "disableInsertBalancing"}.get(builder.program)
-    return switch is not None and not builder.parent.spec["requestsLoadBalancer"].get(switch)
-
-
 def _with_own_spec(builder: PodBuilder, ours: _Service) -> _Service:
     own = builder.section.get("serviceSpec")
     if own is None or has_second_service(builder.component):
         return ours
-    spec = {"type": "ClusterIP", **picked(ours.spec, "publishNotReadyAddresses"), **own["spec"]}
+    spec = {"type": "ClusterIP", **own["spec"]}
     if spec["type"] == "ClusterIP":
         spec = {**picked(ours.spec, "clusterIP"), **spec}
+    if spec.get("clusterIP") == "None":
+        spec = {**picked(ours.spec, "publishNotReadyAddresses"), **spec}
     taken = {port.get("name") for port in spec.get("ports", ())}
     ports = [*spec.get("ports", ()), *(port for port in ours.spec["ports"] if port["name"] not in taken)]
     return _Service(
@@ -103,7 +101,7 @@ def _internal(builder: PodBuilder, main: _Service) -> _Service:
 
 
 def _public(builder: PodBuilder, balancer: PodBuilder) -> _Service:
-    labels = {**builder.labels, BALANCER_ROLE_LABEL: builder.program.removeprefix("vm")}
+    labels = {**builder.labels, BALANCER_ROLE_LABEL: builder.role}
     port = Port("http", builder.port, target=balancer.port)
     spec = {"type": "ClusterIP", "selector": balancer.selector, "ports": [port.of_service]}
     return _with_own_spec(builder, _Service(builder.name, labels, builder.parent.annotations, spec))

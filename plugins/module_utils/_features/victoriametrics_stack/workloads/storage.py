@@ -13,12 +13,13 @@ _ACCESS = {"accessModes": ["ReadWriteOnce"]}
 
 
 def add_single_storage(builder: PodBuilder, path: str) -> None:
-    """A claim that has an owner is deleted with it, so only removePvcAfterDelete gives it one."""
+    """A claim that has an owner is deleted with it, so only a VMSingle's removePvcAfterDelete gives it one."""
     section = builder.section
     source = None
     if has_pvc(section):
         metadata = builder.parent.metadata_with(builder.name, builder.program, section.get("storageMetadata", {}))
-        metadata = metadata if section.get("removePvcAfterDelete") else without(metadata, "ownerReferences")
+        if not (builder.program == "vmsingle" and section.get("removePvcAfterDelete")):
+            metadata = without(metadata, "ownerReferences")
         builder.pvc = manifest("v1", "PersistentVolumeClaim", metadata, spec={**_ACCESS, **section["storage"]})
         source = {"persistentVolumeClaim": {"claimName": builder.name}}
     _add_volume(builder, source, "data")

@@ -22,6 +22,7 @@ _TOKEN_SOURCES = [
 ]
 _PIPELINES = "stream-aggr relabelings-assets"
 _ALERT = "own secrets configMaps license config tls-assets rules-out rules-src vmalert-notifier-config"
+_OF_LOGS = "own syslog license secrets configMaps"
 # The groups of the pod's volumes, and those of the main container's mounts.
 _ORDERS = {
     "vmsingle": (
@@ -30,11 +31,19 @@ _ORDERS = {
         f"data own config-out tls-assets config sc-files-out secrets configMaps {_PIPELINES} license openshift "
         "token reload-key",
     ),
-    "vlsingle": ("data own secrets configMaps syslog license",) * 2,
+    **dict.fromkeys(("vlsingle", "vtsingle", "vlogs"), ("data own secrets configMaps syslog license",) * 2),
     "vmstorage": ("own secrets configMaps license data", "data own secrets configMaps license"),
     "vmselect": ("own secrets configMaps license data", "data own secrets configMaps license"),
     "vminsert": ("own secrets configMaps license",) * 2,
-    "vmclusterlb": ("vmauth-lb-config own secrets configMaps license",) * 2,
+    **dict.fromkeys(("vlstorage", "vtstorage"), (f"{_OF_LOGS} data", f"data {_OF_LOGS}")),
+    **dict.fromkeys(("vlselect", "vtselect", "vlinsert", "vtinsert"), (_OF_LOGS, _OF_LOGS)),
+    **dict.fromkeys(
+        ("vmclusterlb", "vlclusterlb", "vtclusterlb"), ("vmauth-lb-config own secrets configMaps license",) * 2
+    ),
+    "vlagent": (
+        "host syslog license own secrets configMaps remote-write token data",
+        "host data syslog license own secrets configMaps remote-write token",
+    ),
     "vmagent": (
         f"data own tls-assets config-out config sc-files-out {_PIPELINES} secrets configMaps license openshift sc-raw "
         "reload-key token stateful-queue",
@@ -103,7 +112,7 @@ def is_mountable(builder: PodBuilder, reference: Manifest, *path: str | int) -> 
 
 
 def _add_token(builder: PodBuilder) -> None:
-    is_discovering = builder.program == "vmagent" or builder.scrapes
+    is_discovering = builder.program == "vmagent" or builder.scrapes or builder.component.is_log_collector
     if not is_discovering and builder.program not in ("vmalertmanager", "vmauth"):
         return
     if not any(volume["name"] == TOKEN_MOUNT["name"] for volume in builder.volumes["own"]):

@@ -1,29 +1,27 @@
-"""The components of a VMCluster."""
+"""The components of a VMCluster, a VLCluster and a VTCluster. The last two differ only in their names."""
 
 from __future__ import annotations
 
 from ....._base.data import Manifest, dig
-from ...parents.components import base_name_of
+from ...parents.components import CLUSTERS, is_balanced
+from ...parents.storage_nodes import SIDE_PORTS, StorageNodes, service_address
 from ..enterprise import downsampling_flags, retention_filter_flags
 from ..flags import flag, flags_of, list_item
 from ..parent import Parent
 from ..pod_builder import PodBuilder, from_secret
 from ..storage import add_data_mount, add_stateful_storage
 from .scraping import add_insert_ports
-
-# For each side: the field of vmstorage's port, its default, and the field of the nodes that it must not use.
-_SIDES = {
-    "vminsert": ("vmInsertPort", "8400", "maintenanceInsertNodeIDs"),
-    "vmselect": ("vmSelectPort", "8401", "maintenanceSelectNodeIDs"),
-}
+from .singles import add_log_database_flags
+from .syslog import add_syslog
 
 
 def describe_vmstorage(builder: PodBuilder) -> None:
     section = builder.section
     spec = builder.parent.spec
-    for side in _SIDES:
-        builder.flags.append(f"-{side}Addr=:{_storage_port(section, side)}")
-        builder.add_port(side, _storage_port(section, side))
+    for side, (field, usual) in SIDE_PORTS.items():
+        port = section.get(field) or usual
+        builder.flags.append(f"-vm{side}Addr=:{port}")
+        builder.add_port(f"vm{side}", port)
     # The operator's default has no leading slash. Another would restart the database.
     _add_storage(builder, "-storageDataPath", section.get("storageDataPath") or "vmstorage-data")
     builder.flags += flags_of(spec, "retentionPeriod") + downsampling_flags(spec) + retention_filter_flags(section)
@@ -36,10 +34,8 @@ def describe_vmselect(builder: PodBuilder) -> None:
     _add_storage(builder, "-cacheDataPath", section.get("cacheMountPath") or "/cache")
     _add_storage_nodes(builder)
     if "replicaCount" in section and "hpa" not in section:
-        pods = [
-            f"{builder.name}-{number}.{_address(parent, builder.name, builder.port)}"
-            for number in range(builder.replicas)
-        ]
+        address = service_address(builder.name, builder.port, parent.spec, parent.scope)
+        pods = [f"{builder.name}-{number}.{address}" for number in range(builder.replicas)]
         builder.flags.append(f"-selectNode={','.join(pods)}")
     _add_native_port(builder, "-")
     builder.flags += downsampling_flags(parent.spec)
@@ -52,6 +48,32 @@ def describe_vminsert(builder: PodBuilder) -> None:
     builder.flags += flags_of(builder.parent.spec, "replicationFactor")
     add_insert_ports(builder)
     _add_native_port(builder, "--")
+
+
+def describe_log_storage(builder: PodBuilder) -> None:
+    _add_storage(builder, "-storageDataPath", builder.section.get("storageDataPath") or f"/{builder.program}-data")
+    builder.flags += flags_of(builder.section, "retentionPeriod")
+    add_log_database_flags(builder)
+
+
+def describe_log_select(builder: PodBuilder) -> None:
+    builder.flags.append("-internalinsert.disable=true")
+    if not _add_storage_nodes(builder):
+        builder.warn("has no storage node, and so answers from an empty database of its own.")
+
+
+def describe_log_insert(builder: PodBuilder) -> None:
+    """Without a node the program is a database of its own. See https://github.com/VictoriaMetrics/operator/issues/2117."""
+    builder.flags.append("-internalselect.disable=true")
+    if not _add_storage_nodes(builder):
+        builder.refuse(
+            "has no storage node, and would keep what it is sent in its container. It needs a storage pod that is "
+            "not in maintenance, or storageNode in extraArgs."
+        )
+    if not is_balanced(builder.component, builder.parent.spec):
+        add_syslog(builder)
+    elif builder.section.get("syslogSpec"):
+        builder.warn("is ignored, since the balancer passes on only HTTP. Set disableInsertBalancing.", "syslogSpec")
 
 
 def describe_balancer(builder: PodBuilder) -> None:
@@ -81,42 +103,32 @@ def _add_if_replicated(builder: PodBuilder, name: str, value: object) -> None:
         builder.flags += flag(f"-{name}", value)
 
 
-def _add_storage_nodes(builder: PodBuilder) -> None:
+def _add_storage_nodes(builder: PodBuilder) -> bool:
+    """Return whether the program has any."""
     parent = builder.parent
-    storage = parent.spec.get("vmstorage")
+    storage = CLUSTERS[parent.kube_object.kind].section(parent.spec, "storage")
     discovery = builder.section.get("discovery") or parent.spec.get("discovery", {})
-    nodes = []
+    addresses = []
     if storage is not None:
-        name = base_name_of(parent.kube_object, parent.spec, "vmstorage")
-        address = _address(parent, name, _storage_port(storage, builder.program))
+        nodes = StorageNodes(parent.spec, storage, builder.role, parent.scope)
         if discovery.get("enabled"):
-            nodes = [f"srv+{address}"]
+            addresses = [f"srv+{nodes.service_address}"]
             builder.flags += flags_of(discovery, "interval>discoveryInterval filter", "-storageNode.")
         else:
-            resting = set(storage.get(_SIDES[builder.program][2], ()))
-            numbers = range(_node_count(parent, name, storage))
-            nodes = [f"{name}-{number}.{address}" for number in numbers if number not in resting]
-    nodes += [list_item(node["addr"]) for node in builder.section.get("extraStorageNodes", ())]
-    builder.flags += flag("-storageNode", ",".join(nodes))
+            addresses = nodes.addresses(_node_count(parent, nodes, storage))
+    addresses += [list_item(node["addr"]) for node in builder.section.get("extraStorageNodes", ())]
+    builder.flags += flag("-storageNode", ",".join(addresses))
+    return bool(builder.extra_args.get("storageNode", addresses))
 
 
-def _node_count(parent: Parent, name: str, storage: Manifest) -> int:
-    source = parent.scope.run.source
-    live = source.get("StatefulSet", parent.namespace, name) if source and "hpa" in storage else None
+def _node_count(parent: Parent, nodes: StorageNodes, storage: Manifest) -> int:
+    source, most = parent.scope.run.source, parent.settings.max_replica_count
+    live = source.get("StatefulSet", parent.namespace, nodes.name) if source and "hpa" in storage else None
     count = dig(live.spec, "replicas") if live else None
     if not isinstance(count, int):
-        return int(storage.get("replicaCount", dig(storage, "hpa", "minReplicas", default=1)))
-    if count > parent.settings.max_replica_count:
-        parent.scope.refuse("has scaled vmstorage beyond the setting max_replica_count.", "vmstorage", "hpa")
-        return 0
-    return count
-
-
-def _storage_port(storage: Manifest, side: str) -> str:
-    field, default, maintenance = _SIDES[side]
-    return str(storage.get(field) or default)
-
-
-def _address(parent: Parent, service: str, port: int | str) -> str:
-    """Return what follows a pod's name in its address."""
-    return f"{service}.{parent.namespace}{f'.svc.{parent.domain}' if parent.domain else ''}:{port}"
+        return min(nodes.written_count, most)
+    if count > most:
+        kind = CLUSTERS[parent.kube_object.kind]
+        fault = f"has scaled {kind.program('storage')} beyond the setting max_replica_count."
+        parent.scope.refuse(fault, *kind.path("storage"), "hpa")
+    return min(count, most)

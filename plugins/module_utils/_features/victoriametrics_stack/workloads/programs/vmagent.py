@@ -92,16 +92,18 @@ def _add_settings(builder: PodBuilder, writes: Sequence[Manifest], settings: Man
         builder.flags += positional(f"{_PREFIX}queues", [write.get("queues") for write in writes], filler)
     else:
         builder.flags += flags_of(settings, "queues", _PREFIX)
-    usual = text_of(settings.get("maxDiskUsagePerURL")) or str(_share_of_pvc(builder, len(writes)) or _DISK_USAGE)
+    usual = text_of(settings.get("maxDiskUsagePerURL")) or str(
+        share_of_pvc(builder.data_template, len(writes)) or _DISK_USAGE
+    )
     own = [text_of(write.get("maxDiskUsage")) for write in writes]
     builder.flags += positional(
         f"{_PREFIX}maxDiskUsagePerURL", [each or usual for each in own] if any(own) else [usual]
     )
 
 
-def _share_of_pvc(builder: PodBuilder, urls: int) -> int:
+def share_of_pvc(claim: Manifest | None, urls: int) -> int:
     """The operator does not divide a size such as 1.5Gi, and doing so would restart the pods."""
-    size = dig(builder.data_template, "spec", "resources", "requests", "storage")
+    size = dig(claim, "spec", "resources", "requests", "storage")
     if size is None or not urls or re.search(r"\.[0-9]+[KMGTPE]i", size.written):
         return 0
     return int(value_of(size) or 0) // urls
