@@ -9,5 +9,6 @@ Its children are the objects that are made for it. Read it in this order:
     parents/        the validation of parents
     scrape/  rules/  alertmanager/  vmauth/     one program each: its tables, and its `generate`
     workloads/      the objects that run the programs
+    operator_settings.py    the operator's Deployment as our options
     offline/        the same documents as files, which is the only part that touches a disk or starts a program
 """
