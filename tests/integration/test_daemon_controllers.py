@@ -70,6 +70,29 @@ class TestOnEvents(OnFullPlane):
         assert [line for line in daemon.logs() if line["level"] != "info"] == []
         assert daemon.has_logged(f"victoriametrics_stack: created Service {namespace}/vmagent-main")
 
+    def test_a_teams_mistake_is_a_gauge_and_no_failed_run(self, start, cluster, namespace):
+        cluster.create(custom("VMAgent", namespace))
+        traces = cluster.create(custom("VTSingle", namespace, port="http"))
+        scrapes = [cluster.create(static_scrape(namespace, name, scheme="ftp", interval="x")) for name in "ab"]
+
+        def parents(status):
+            return daemon.metric("steadystate_victoriametrics_parent_status", namespace=namespace, status=status)
+
+        def broken():
+            return daemon.metric(
+                "steadystate_victoriametrics_broken_objects", kind="VMStaticScrape", namespace=namespace
+            )
+
+        with start(controllers="victoriametrics_stack") as daemon:
+            daemon.ready()
+            eventually(lambda: (parents("operational"), parents("failed"), broken()) == (1, 1, 2), "the gauges")
+            for each in (traces, *scrapes):
+                cluster.delete(each)
+            eventually(lambda: 'kind="VTSingle"' not in daemon.scrape(), "its series to go")
+            eventually(lambda: not broken(), "no broken object")
+            assert daemon.metric(RUNS, result="failure") == 0
+        assert (daemon.has_logged("spec.port must be"), daemon.has_logged("tried again")) == (True, False)
+
     def test_an_unready_pod_or_a_failing_controller_holds_up_nothing(self, start, plane, cluster, namespace, proxy):
         plane.node.keep_pods(namespace, None)
         agent = cluster.create(custom("VMAgent", namespace))

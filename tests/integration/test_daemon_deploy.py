@@ -102,6 +102,9 @@ HEALTHY = {
     'steadystate_spark_gaps_total{ledger="l",pod="old"}': "2+0x100",
     'steadystate_spark_gaps_total{ledger="l",pod="new"}': "_x101 2+0x29",
     'steadystate_spark_ledger_usage_ratio{ledger="l"}': "0.5+0x130",
+    'steadystate_victoriametrics_parent_status{name="a",status="failed"}': "0+0x130",
+    'steadystate_victoriametrics_parent_status{name="a",status="expanding"}': "0+0x110 1+0x20",
+    'steadystate_victoriametrics_broken_objects{kind="VMRule"}': "0+0x130",
     "steadystate_reconcile_success": "1+0x130",
     "steadystate_reconcile_start_time_seconds": "0+60x130",
     'steadystate_reconcile_objects{controller="c",action="updated"}': "0+0x130",
@@ -115,11 +118,14 @@ FAULTS = {
     "KServeConfigMalformed": ("malformed", "1+0x130"),
     "AdmissionFailing": ("unavailable", "0+1x130"),
     "AdmissionSlow": ("0.01", "0+0x130"),
+    "StackParentFailed": ('status="failed"', "0+0x105 1+0x25"),
+    "StackParentStuck": ('status="expanding"', "1+0x130"),
+    "StackObjectsBroken": ("broken", "2+0x130"),
     "SparkGap": ('pod="new"', "_x101 3+0x29"),
     "SparkLedgerNearlyFull": ("usage", "0.8+0x130"),
     "ReconcileFailing": ("success", "0+0x130"),
     "ReconcileStale": ("start_time", "0+0x130"),
-    "ReconcileNeverSettles": ("objects", "1+0x130"),
+    "ReconcileNeverSettles": ("reconcile_objects", "1+0x130"),
 }
 
 

@@ -50,7 +50,7 @@ def registered(plane, cluster, namespace):
 
 def test_the_configuration_names_every_kind_that_is_validated():
     assert set(SHIPPED["webhooks"][0]["rules"][0]["resources"]) == {
-        f"{kind.lower()}s" for kind in (*PARENTS, *SELECTED_KINDS)
+        f"{kind.lower().removesuffix('s')}s" for kind in (*PARENTS, *SELECTED_KINDS)
     }
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import pytest
 import yaml
@@ -14,6 +15,7 @@ from tests.support.stack_runs import (
     PARENT_KINDS,
     agent_config,
     custom,
+    events_of,
     gone,
     states,
     static_scrape,
@@ -26,6 +28,8 @@ from tests.support.stack_runs import (
 from tools.control_plane.admin_client import ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.server import control_plane
+
+MANAGER = "steadystate-victoriametrics-stack"
 
 
 def secret(namespace, name, **values):
@@ -80,6 +84,9 @@ class TestRuns(OnFullPlane):
 
         assert written(result) == {("updated", "Secret/vmagent-main"), ("updated", "VMStaticScrape/new")}
         assert sum(request.is_write for request in requests) == 2
+        assert (
+            result["diff"][0]["prepared"] == f"Secret {namespace}/vmagent-main:\n+ job staticScrape/{namespace}/new/0\n"
+        )
 
     def test_a_changed_secret_reaches_the_configuration_and_no_output(self, stack, cluster, namespace):
         cluster.create(secret(namespace, "login", token="first-token-value", user="first-user-name"))
@@ -118,6 +125,17 @@ class TestRuns(OnFullPlane):
         assert "/good/0" in agent_config(cluster, namespace)
         assert not cluster.get(ref("v1", "ServiceAccount", "vmagent-bad", namespace))
         assert rests(fails=True)["summary"]["failed"] == 2
+        described = cluster.kubectl("describe", "vmagent/bad", "-n", namespace)
+        assert re.search(r"Events:.*Warning +BadInput .* spec.port must be", described, re.DOTALL)
+
+        cluster.patch(bad_parent, {"spec": {"port": None}})
+        cluster.patch(bad_child, {"spec": static_scrape(namespace, "bad")["spec"]})
+        with cluster.expect_no_writes():
+            stack(check_mode=True)
+        stack()
+        for each in (bad_parent, bad_child):
+            assert events_of(cluster, each) == ["Normal Recovered", "Warning BadInput"]
+        assert len(cluster.list("v1", "Event", namespace, fieldSelector=f"source={MANAGER}")) == 4
 
     def test_a_list_that_fails_leaves_the_configuration_and_the_verdicts(self, stack, cluster, namespace, proxy):
         cluster.create(custom("VMAgent", namespace))

@@ -173,6 +173,7 @@ class TestData(OnFullPlane):
             ("VLSingle", {"storage": size("1Gi"), "retentionPeriod": "5y"}, {"retentionPeriod": None}),
             ("VMSingle", {"volumes": HOST_PATH}, {"image": {"tag": "v1.149.0"}}),
             ("VMCluster", {"vmstorage": storage("1Gi")}, {"vmstorage": {"replicaCount": None}}),
+            ("VTCluster", {"storage": storage("1Gi")}, {"storage": {"replicaCount": 1}}),
             ("VLSingle", {"storage": size("1Gi")}, {"useLegacyNaming": True}),
             ("VMSingle", {"volumes": HOST_PATH}, {"volumes": [{"name": "data", "hostPath": {"path": "/srv/b"}}]}),
             ("VMSingle", {"storage": size("1Gi")}, {"extraArgs": {"storageDataPath": "/victoria-metrics-data/new"}}),
@@ -197,7 +198,7 @@ class TestData(OnFullPlane):
             result = predicted(stack, fails=True)
 
         assert result["reason"] == "DataLeftBehind"
-        assert [request.resource for request in requests if request.is_write] == [f"{kind.lower()}s"]
+        assert [request.resource for request in requests if request.is_write] == [f"{kind.lower()}s", "events"]
         confirm(cluster, parent, result)
         assert states(stack()) == {f"{kind}/main": "operational"}
         assert claims.items() <= uids(cluster, CLAIM, namespace).items()

@@ -14,6 +14,7 @@ from tests.support.stack_runs import (
     NEWER_KINDS,
     agent_config,
     custom,
+    events_of,
     gone,
     shipped_account,
     size,
@@ -32,6 +33,16 @@ RBAC = "rbac.authorization.k8s.io/v1"
 CLAIM = "PersistentVolumeClaim"
 
 
+def without_rule_files(value):
+    """While a VMAlert has no rule, the operator makes no ConfigMap, volume, mount or flag for any."""
+    if isinstance(value, dict):
+        return {key: without_rule_files(item) for key, item in value.items()}
+    if not isinstance(value, list):
+        return value
+    names = [item if isinstance(item, str) else item.get("metadata", item).get("name", "") for item in value]
+    return [without_rule_files(item) for item, name in zip(value, names) if not re.search("rules-src|rulefiles", name)]
+
+
 def as_the_operator_leaves_it(cluster, parent, manager="app"):
     """Create a parent and its children by Update, with the finalizer on each and the parent as the claim's owner."""
     parent["metadata"]["finalizers"] = [FINALIZER]
@@ -42,7 +53,11 @@ def as_the_operator_leaves_it(cluster, parent, manager="app"):
     can_sleep = int(cluster.request("GET", "/version")["minor"]) >= 30  # the filter has no cluster to ask
     options = {"enable_default_prestop_hook": can_sleep, "warn": lambda text: None}
     children = victoriametrics_stack([live], ["*"], **options)["objects"]
+    if parent["kind"] == "VMAlert":
+        children = without_rule_files(children)
     for child in children:
+        if child["kind"] == "VMServiceScrape":  # Go writes a struct even if it is empty.
+            child["spec"].update(namespaceSelector={}, attach_metadata={})
         child["metadata"]["finalizers"] = [FINALIZER]
         if child["kind"] == CLAIM:
             child["metadata"]["ownerReferences"] = [owner]
@@ -54,7 +69,7 @@ class TestTakingOver(OnFullPlane):
     @pytest.mark.parametrize(
         ("manager", "kinds", "pods"),
         [
-            ("app", ["VMSingle", "VMCluster", "VMAgent"], 5),
+            ("app", ["VMSingle", "VMCluster", "VMAgent", "VMAlert"], 6),
             ("manager", ["VTSingle", "VLogs", "VLCluster", "VTCluster", "VLAgent"], 9),
         ],
     )
@@ -73,7 +88,7 @@ class TestTakingOver(OnFullPlane):
             result = stack(adopt=True, **everywhere)
 
         assert (preview["restarts"], result["restarts"], written(preview)) == ([], [], written(result))
-        assert set(states(result).values()) == {"operational"}
+        assert (set(states(result).values()), "Taking it over" in warned(preview)) == ({"operational"}, False)
         assert next(request.resource for request in requests if request.is_write) == "persistentvolumeclaims"
         assert [uids(cluster, kind, namespace) for kind in ("Pod", CLAIM, "Service")] == before
         for live in map(cluster.get, [*parents, *children]):
@@ -85,6 +100,42 @@ class TestTakingOver(OnFullPlane):
         cluster.delete(parents[0])
         gone(cluster, ref("v1", "Service", f"{kinds[0].lower()}-main", namespace))
         assert uids(cluster, CLAIM, namespace) == before[1]
+
+    def test_a_vmalert_gets_its_rule_file_with_its_first_rule(self, stack, cluster, namespace):
+        as_the_operator_leaves_it(cluster, custom("VMAlert", namespace, notifier={"url": "http://a.example"}))
+        assert stack(adopt=True, wait_timeout=0)["restarts"] == []
+
+        cluster.create(custom("VMRule", namespace, groups=[{"name": "g", "rules": [{"alert": "A", "expr": "up"}]}]))
+        result = stack(wait_timeout=0)
+
+        assert ("created", "ConfigMap/vm-main-rulefiles-0") in written(result)
+        assert result["restarts"] == [f"Deployment {namespace}/vmalert-main"]
+
+    def test_an_operator_that_still_runs_is_named_and_not_fought(self, stack, rests, cluster, namespace):
+        parent = custom("VTSingle", namespace, storage=size("1Gi"))
+        as_the_operator_leaves_it(cluster, parent)
+        claim = cluster.get(ref("v1", CLAIM, "vtsingle-main", namespace))
+        stack(adopt=True)
+        adopted = cluster.get(parent)["metadata"]
+        assert adopted["annotations"] == {"steadystate.k8s/adopted": adopted["uid"]}
+
+        def reconcile_as_the_operator():
+            cluster.patch(parent, {"metadata": {"finalizers": [FINALIZER]}}, "app")
+            cluster.patch(claim, {"metadata": {"ownerReferences": claim["metadata"]["ownerReferences"]}}, "app")
+            cluster.patch(parent, {"status": {"updateStatus": "operational", "reason": None}}, "app", "status")
+
+        reconcile_as_the_operator()
+        with cluster.audit() as requests:
+            result = stack(adopt=True, fails=True)
+        assert (result["reason"], "operator is running" in result["msg"]) == ("OperatorRunning", True)
+        assert [each.resource for each in requests if each.is_write] == ["vtsingles", "events"]
+        assert events_of(cluster, parent) == ["Warning OperatorRunning"]
+        reconcile_as_the_operator()
+        assert states(rests(adopt=True, fails=True)) == {"VTSingle/main": "failed"}
+
+        cluster.patch(parent, {"metadata": {"annotations": {"steadystate.k8s/adopted": None}}})
+        assert states(stack(adopt=True)) == {"VTSingle/main": "operational"}
+        assert "ownerReferences" not in cluster.get(claim)["metadata"]
 
     def test_a_user_keeps_its_password_and_loses_the_finalizer(self, stack, rests, cluster, namespace):
         as_the_operator_leaves_it(cluster, custom("VMAuth", namespace))
@@ -123,8 +174,12 @@ class TestTakingOver(OnFullPlane):
         as_the_operator_leaves_it(cluster, custom("VMSingle", namespace))
         as_the_operator_leaves_it(cluster, custom("VLSingle", namespace))
 
+        deployment = ref("apps/v1", "Deployment", "vlsingle-main", namespace)
+        cluster.patch(deployment, {"metadata": {"labels": {"theirs": "a"}}}, "app")
+
         preview = stack(adopt=True, check_mode=True, metrics_version="v1.151.0")
 
+        assert "vlsingle-main: Taking it over from app removes" in warned(preview)
         assert preview["restarts"] == [f"Deployment {namespace}/vmsingle-main"]
         assert f"Deployment {namespace}/vmsingle-main: Its pod template differs" in warned(preview)
 
@@ -210,7 +265,12 @@ class TestPrivilege(OnFullPlane):
             result = stack(fails=True)
 
         assert {row["reason"] for row in result["changes"]} == {"NotOurs"}
-        assert sorted(request.resource for request in requests if request.is_write) == ["vmagents", "vmsingles"]
+        assert sorted(request.resource for request in requests if request.is_write) == [
+            "events",
+            "events",
+            "vmagents",
+            "vmsingles",
+        ]
         assert cluster.get(theirs) == theirs
 
     def test_of_two_parents_that_want_one_name_one_gets_it(self, stack, rests, cluster, namespace):

@@ -150,6 +150,22 @@ class TestRollouts(OnFullPlane):
         status = cluster.get(parent)["status"]
         assert (status["updateStatus"], "exceeded quota: full" in status["reason"]) == ("expanding", True)
 
+    def test_what_keeps_a_pod_from_starting_is_named(self, stack, plane, cluster, namespace):
+        plane.node.keep_pods(namespace, None)
+        cluster.create(custom("VLAgent", namespace))
+        stack(wait_timeout=0)
+        [pod] = eventually(lambda: cluster.list("v1", "Pod", namespace), "the pod")
+        subject = {"kind": "Pod", **{key: pod["metadata"][key] for key in ("namespace", "name", "uid")}}
+        event = {"type": "Warning", "reason": "FailedMount", "message": 'secret "login" not found'}
+        cluster.create({**ref("v1", "Event", "mount", namespace), "involvedObject": subject, **event})
+
+        def reason():
+            return stack(wait_timeout=0, fails=None)["parents"][0]["reason"]
+
+        eventually(lambda: 'FailedMount: secret "login" not found' in reason(), "the pod's event")
+        break_pod(cluster, namespace, "vlagent-main-0", "CreateContainerConfigError", "no key a in the Secret b")
+        assert "is in CreateContainerConfigError (no key a in the Secret b)" in reason()
+
     @pytest.mark.parametrize("may_watch", [True, False])
     def test_a_wait_lists_only_after_a_change_unless_it_may_not_watch(
         self, stack, plane, cluster, namespace, proxy, may_watch

@@ -80,11 +80,11 @@ def uids(cluster, kind, namespace):
     return {each["metadata"]["name"]: each["metadata"]["uid"] for each in cluster.list("v1", kind, namespace)}
 
 
-def break_pod(cluster, namespace, name, reason="CrashLoopBackOff"):
+def break_pod(cluster, namespace, name, reason="CrashLoopBackOff", message="what the program printed"):
     """Make a running pod unready, as its kubelet would. The stand-in node leaves a running pod alone."""
     pod = cluster.get(ref("v1", "Pod", name, namespace))
     container = {"name": pod["spec"]["containers"][0]["name"], "image": "", "imageID": "", "restartCount": 3}
-    state = {"waiting": {"reason": reason, "message": "what the program printed"}} if reason else {"running": {}}
+    state = {"waiting": {"reason": reason, "message": message}} if reason else {"running": {}}
     status = {
         "phase": "Running",
         "conditions": [{"type": "Ready", "status": "False"}],
@@ -148,3 +148,10 @@ def shipped_account(plane, namespace, cluster_wide, also_in=()):
     for other in also_in:
         plane.cluster.grant(namespace, "controller", rules, other)
     return str(plane.write_kubeconfig(f"stack-{namespace}", {"token": token}))
+
+
+def events_of(cluster, manifest):
+    """Return the type and the reason of each Event that the stack wrote for an object, sorted."""
+    live = cluster.get(manifest)["metadata"]
+    events = cluster.list("v1", "Event", live["namespace"], fieldSelector=f"involvedObject.uid={live['uid']}")
+    return sorted(f"{each['type']} {each['reason']}" for each in events)

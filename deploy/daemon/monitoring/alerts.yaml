@@ -1,4 +1,4 @@
-# Prometheus rules for the daemon, the Spark ledger and reconcile runs. Drop the groups that you have no use for.
+# Prometheus rules for the daemon, its VictoriaMetrics stack, the Spark ledger and reconcile runs. Drop the groups that you have no use for.
 ---
 groups:
   - name: steadystate-daemon
@@ -55,6 +55,41 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: One admission request in a hundred takes more than 250 ms.
+
+  # Without honor_labels, an object's namespace is in the label exported_namespace.
+  - name: steadystate-victoriametrics
+    rules:
+      - alert: SteadyStateStackParentFailed
+        expr: >-
+          max by (kind, namespace, exported_namespace, name)
+          (steadystate_victoriametrics_parent_status{status="failed"}) == 1
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: >-
+            {{ $labels.kind }} {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} has failed.
+            Its pods are down, or it takes no more changes. Its status says why.
+      # A crashing pod makes its parent alternate between failed and expanding.
+      - alert: SteadyStateStackParentStuck
+        expr: >-
+          max by (kind, namespace, exported_namespace, name)
+          (max_over_time(steadystate_victoriametrics_parent_status{status="expanding"}[30m])) == 1
+          and max by (kind, namespace, exported_namespace, name)
+          (steadystate_victoriametrics_parent_status{status=~"expanding|failed"}) == 1
+        for: 30m
+        labels: {severity: critical}
+        annotations:
+          summary: >-
+            {{ $labels.kind }} {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }} has not been
+            ready for half an hour. Its status says what it waits for.
+      - alert: SteadyStateStackObjectsBroken
+        expr: max by (kind, namespace, exported_namespace) (steadystate_victoriametrics_broken_objects) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            {{ $value }} of the kind {{ $labels.kind }} in {{ or $labels.exported_namespace $labels.namespace }} are
+            left out for a fault of theirs. Their status says which. The stack itself runs.
 
   - name: steadystate-spark
     rules:

@@ -56,10 +56,14 @@ rules:
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [get, list, watch]
-  # Optional. With it, a status says why a workload gets no pods.
+  # Optional. With it, a status says why a workload is stuck.
   - apiGroups: [""]
     resources: [events]
     verbs: [list, watch]
+  # Optional. With it, an object that fails or recovers gets an Event.
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
   - apiGroups: [rbac.authorization.k8s.io]
     resources: [roles, rolebindings]
     verbs: [get, list, create, patch, delete, watch]

@@ -49,6 +49,8 @@ class Masking(NamedTuple):
     manifest: Callable[[Manifest, Manifest | None, str], Manifest]
     # Returns the text of a diff or of a failure as it may be shown.
     text: Callable[[str], str] = str
+    # Given both sides unmasked, returns lines that tell what has changed in the part that a diff hides.
+    summary: Callable[[Manifest | None, Manifest | None], list[str]] = lambda before, after: []
 
 
 def without_url_logins(text: str) -> str:

@@ -63,3 +63,5 @@ class Controller(Generic[S]):
     run: Callable[[Context, S], Mapping[str, Any] | None]
     permissions: Sequence[Permission] = ()
     finds_input_in_namespaces: bool = True  # a namespace that does not exist then gets a warning
+    # Whether a failed row of `changes` is for its object's author to mend. The daemon does not retry for those.
+    is_authors_fault: Callable[[Mapping[str, Any]], bool] = lambda row: False

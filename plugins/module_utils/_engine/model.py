@@ -40,6 +40,7 @@ class Options:
     adopt_managers: Sequence[str] = ()  # names or shell patterns
     adopt_client_side: bool = True  # whether client-side apply is adopted without being named
     disposable_fields: FieldSet = field(default_factory=dict)  # adopting a manager removes these with no warning
+    empty_is_disposable: bool = False  # So is any field that holds nothing, as a Go program writes many.
     adoption_advice: str = ""  # ends the warning about the other fields that it removes
     patch_only: bool = False  # set fields on what exists; create nothing and remove nothing
     ignore_fields: Sequence[Path] = ()

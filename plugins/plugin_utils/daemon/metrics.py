@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import re
 import time
-from collections.abc import Mapping
+from collections import Counter as Tally
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from ...module_utils._cluster.transport import Request
 from ...module_utils._engine import ACTIONS
+from ...module_utils._features.victoriametrics_stack.stack import SELECTED_KINDS
+
+STACK = "victoriametrics_stack"
+_PARENT_STATES = ("operational", "expanding", "failed", "paused")
+_series: dict[Any, set[tuple[str, ...]]] = {}  # the labels of the stack's series, by gauge
 
 with suppress(ImportError):  # ansible-test imports each file without dependencies. `__main__` reports them.
     from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
@@ -48,6 +55,16 @@ with suppress(ImportError):  # ansible-test imports each file without dependenci
         "When a controller last ran with no failure, in Unix time",
         ["controller"],
     )
+    PARENT_STATUS = Gauge(
+        "steadystate_victoriametrics_parent_status",
+        "Whether a parent has this status",
+        ["kind", "namespace", "name", "status"],
+    )
+    BROKEN_OBJECTS = Gauge(
+        "steadystate_victoriametrics_broken_objects",
+        "Selected objects that a parent leaves out for a fault of theirs",
+        ["kind", "namespace"],
+    )
     REQUEST_SECONDS = Histogram(
         "rest_client_request_duration_seconds", "Time until the API server starts to answer", ["method", "resource"]
     )
@@ -80,7 +97,29 @@ def record_run(name: str, result: str, seconds: float, summary: Mapping[str, int
     RUNS.labels(name, result).inc()
 
 
+def record_stack(parents: Sequence[Mapping[str, str]], problems: Sequence[Mapping[str, str]]) -> None:
+    states = {
+        (row["kind"], row["namespace"], row["name"], state): int(row["status"] == state)
+        for row in parents
+        for state in _PARENT_STATES
+    }
+    broken = {(row["kind"], row["namespace"], row["name"]) for row in problems if row["kind"] in SELECTED_KINDS}
+    _replace_series(PARENT_STATUS, states)
+    _replace_series(BROKEN_OBJECTS, dict(Tally((kind, namespace) for kind, namespace, name in broken)))
+
+
+def _replace_series(gauge: Gauge, values: Mapping[Any, int]) -> None:
+    """Clearing the gauge first would let a scrape find it empty."""
+    for labels, value in values.items():
+        gauge.labels(*labels).set(value)
+    for labels in _series.get(gauge, set()) - values.keys():
+        gauge.remove(*labels)
+    _series[gauge] = set(values)
+
+
 def forget_controller(name: str) -> None:
     """Only the leader has objects, so that a sum over replicas is right."""
     for action in ACTIONS:
         RUN_OBJECTS.labels(name, action).set(0)
+    if name == STACK:
+        record_stack((), ())

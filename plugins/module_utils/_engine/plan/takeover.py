@@ -40,12 +40,23 @@ def adoption_warnings(
 ) -> list[str]:
     """Name the fields that go because their manager is adopted and the manifest lacks them."""
     warnings = []
+    if adopted and options.empty_is_disposable:
+        before, after = _without_empty_fields(before), _without_empty_fields(after)
     for entry in adopted:
         fields = fieldsets.subtract(fieldsets.subtract(_content(entry), _HELMS_MARKS), options.disposable_fields)
         if paths := list(changed_paths(before, after, fields, declared)):
             loss = f"Taking it over from {entry['manager']} removes {some_of(paths, _MOST_NAMED)}."
             warnings.append(f"{loss} {options.adoption_advice}".rstrip())
     return warnings
+
+
+def _without_empty_fields(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_without_empty_fields(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    fields = {key: _without_empty_fields(item) for key, item in value.items()}
+    return {key: item for key, item in fields.items() if item not in (None, {}, [], "")}
 
 
 def shared_field_warnings(old: FieldSet, new: Ownership, after: Manifest) -> list[str]:

@@ -110,6 +110,8 @@ class Report:
             diff = {key: self.masked_text(text) for key, text in entry.items()}
         if diff and before and after and (not locations or diff["before"] == diff["after"]):
             diff = {**diff, "prepared": f"{describe(subject)}: {msg or action}\n"}
+        if diff and (lines := [line for masking in self._maskings for line in masking.summary(before, after)]):
+            diff = {**diff, "prepared": self.masked_text("\n".join([f"{describe(subject)}:", *lines, ""]))}
         self._add(_Entry(describe(subject), row, diff))
 
     def note_side_effect(self, note: str) -> None:

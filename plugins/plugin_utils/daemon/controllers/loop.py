@@ -93,6 +93,8 @@ class ControllerLoop:
         failure = _failure_of(outcome)
         result = "failure" if failure else "skipped" if outcome.is_skipped else "success"
         summary = outcome.result.get("summary") or dict.fromkeys(ACTIONS, 0)
+        if self.name == metrics.STACK and (outcome.details or outcome.is_skipped):
+            metrics.record_stack(outcome.details.get("parents", ()), outcome.details.get("problems", ()))
         metrics.record_run(self.name, result, time.monotonic() - started, summary)
         pause = min(self._resync, _UNFINISHED_SECONDS if outcome.is_unfinished else math.inf)
         if failure:
@@ -129,6 +131,6 @@ class ControllerLoop:
 def _failure_of(outcome: Outcome) -> SteadyStateError | None:
     if outcome.error:
         return None if outcome.is_skipped else SteadyStateError(*outcome.error)
-    if count := outcome.result["summary"]["failed"]:
-        return SteadyStateError(f"{count} of its objects failed.", outcome.result["reason"])
+    if outcome.failures:
+        return SteadyStateError(f"{len(outcome.failures)} of its objects failed.", outcome.failures[0]["reason"])
     return None

@@ -39,6 +39,10 @@ _NICENESS = 5
 @dataclass
 class Outcome:
     result: Mapping[str, Any] = field(default_factory=dict)  # `summary` and `changes`, as a module returns them
+    details: Mapping[str, Any] = field(default_factory=dict)  # what else its module would return
+    failures: Sequence[
+        Mapping[str, Any]
+    ] = ()  # the failed rows of `changes`, but for those that are their authors' fault
     warnings: Sequence[str] = ()
     error: tuple[str, AnyReason] | None = None  # the message and the reason of what ended the run early
     interests: Interests = field(default_factory=dict)
@@ -132,15 +136,15 @@ def _outcome(name: str, arguments: Mapping[str, Any], kubeconfig: Mapping[str, A
     report = Report()
     is_unfinished = threading.Event()
     outcome = Outcome()
+    controller = controller_named(name)
     try:
-        controller = controller_named(name)
         settings = controller.parse(Arguments(arguments, (), lambda text: None))  # it has warned at the start
         cluster = RecordingCluster(resolve({"kubeconfig": kubeconfig}, {}), report.warn)
         cluster.transport.limiter = permits
         cluster.transport.on_answer = lambda request, seconds: permits.tell((request.method, request.resource, seconds))
         try:
             context = Context(lambda: cluster, report, False, settings.namespaces, run_again=is_unfinished.set)
-            controller.run(context, settings)
+            outcome.details = controller.run(context, settings) or {}
         finally:
             outcome.interests = cluster.reads.interests(bool(settings.namespaces))
             outcome.versions, outcome.served = cluster.reads.versions, cluster.discovery.answers()
@@ -155,4 +159,6 @@ def _outcome(name: str, arguments: Mapping[str, Any], kubeconfig: Mapping[str, A
         report.warnings,
         is_unfinished.is_set(),
     )
+    failed = (row for row in outcome.result["changes"] if row["action"] == "failed")
+    outcome.failures = [row for row in failed if not controller.is_authors_fault(row)]
     return outcome

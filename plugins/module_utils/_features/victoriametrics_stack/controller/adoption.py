@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from ...._base.data import Manifest, describe, dig, is_terminating, owner_references_of, uid_of
+from ...._base.data import Manifest, annotations_of, describe, dig, is_terminating, owner_references_of, uid_of
 from ...._cluster.discovery import PVCS, SECRETS, Resource
 from ...._controller.index import Index
 from ...._engine import Engine, Identity, Outcome, Target
@@ -15,6 +15,12 @@ from .desired_objects import Desired
 from .failures import raise_unless_done
 from .ownership import FINALIZER, has_finalizer
 from .source import ClusterSource
+
+ADOPTED = "steadystate.k8s/adopted"
+OPERATOR_IS_BACK = (
+    "The VictoriaMetrics operator is running: its finalizer has come back since this parent was adopted. Nothing was "
+    f"changed. Stop the operator, remove the parent's annotation {ADOPTED}, and adopt it again."
+)
 
 
 def release_pvcs(engine: Engine, parent: KubeObject, index: Index) -> bool:
@@ -40,7 +46,12 @@ def release_pvcs(engine: Engine, parent: KubeObject, index: Index) -> bool:
     return bool(owned)
 
 
-def without_finalizer(engine: Engine, resource: Resource, listed: Manifest) -> Manifest:
+def operator_is_back(parent: Manifest) -> bool:
+    """Only a running operator puts its finalizer on a parent that we have taken it from."""
+    return has_finalizer(parent) and annotations_of(parent).get(ADOPTED) == uid_of(parent)
+
+
+def without_finalizer(engine: Engine, resource: Resource, listed: Manifest, is_parent: bool = False) -> Manifest:
     """Remove the operator's finalizer, and no other. Return the object as it then is, or as it last was."""
 
     def steps_for(live: Manifest) -> list[Manifest]:
@@ -48,7 +59,11 @@ def without_finalizer(engine: Engine, resource: Resource, listed: Manifest) -> M
         if holds_data or not has_finalizer(live) or uid_of(live) != uid_of(listed):
             return []
         position = live["metadata"]["finalizers"].index(FINALIZER)
-        return [{"op": "remove", "path": f"/metadata/finalizers/{position}"}]
+        steps: list[Manifest] = [{"op": "remove", "path": f"/metadata/finalizers/{position}"}]
+        if is_parent:
+            annotations = {**annotations_of(live), ADOPTED: uid_of(live)}
+            steps.append({"op": "add", "path": "/metadata/annotations", "value": annotations})
+        return steps
 
     if not has_finalizer(listed):
         return listed

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from ...._base.consent import raise_unless_confirmed
 from ...._base.data import is_terminating
 from ...._base.errors import SteadyStateError
+from ...._base.fields.fieldsets import FieldSet
 from ...._base.parallel import in_parallel
 from ...._base.reasons import Reason
 from ...._cluster.discovery import Resource
@@ -17,6 +18,7 @@ from ...._controller.index import Index
 from ...._engine import Engine, Identity, Options, shortened
 from ..core.results import Configuration
 from ..core.scope import Run
+from ..core.status import ready_condition
 from ..stack import PARENTS, is_active
 from . import adoption, desired_objects, removal, stored_data, waiting
 from .blockers import Blockers
@@ -35,10 +37,12 @@ from .removal import LiveChildren
 from .rollout import Progress, Rollout, Tools
 from .settings import StackSettings
 from .source import ClusterSource, queries_for
-from .statuses import Statuses
+from .statuses import Finding, Statuses
 
 _REPLACEMENT_SECONDS = 30  # for a deleted StatefulSet or Service to be gone, whatever the run's own limit
 _LONGEST_REASON = 1000
+# The API server counts it among the fields of whoever wrote the DaemonSet.
+_SET_BY_SERVER: FieldSet = {"f:metadata": {"f:annotations": {"f:deprecated.daemonset.template.generation": {}}}}
 
 
 @dataclass
@@ -71,6 +75,8 @@ class Pass:
             FIELD_MANAGER,
             context.dry_run,
             successor_inherits=True,
+            empty_is_disposable=True,
+            disposable_fields=_SET_BY_SERVER,
             wait_timeout=_REPLACEMENT_SECONDS,
             namespaces=context.namespaces,
         )
@@ -142,13 +148,16 @@ class Pass:
                 msg = "The VictoriaMetrics operator manages it. To take it over, stop the operator and set adopt=true."
                 if self._found.is_news(str(parent)):
                     report.skipped(live, Reason.NOT_OURS, msg)
+            elif adoption.operator_is_back(live):
+                failure = SteadyStateError(adoption.OPERATOR_IS_BACK, Reason.OPERATOR_RUNNING)
+                states.append(ParentState(parent, resource, live, failure))
             elif self._optional.leaves_out(resource, live):
                 if self._found.is_news(str(parent)):
                     self._optional.report(live)
             else:
                 selected = PARENTS[parent.kind].selects if is_active(parent) else ()
-                failure = next(filter(None, (source.failure_in(kind, parent.namespace) for kind in selected)), None)
-                states.append(ParentState(parent, resource, live, failure))
+                unread = next(filter(None, (source.failure_in(kind, parent.namespace) for kind in selected)), None)
+                states.append(ParentState(parent, resource, live, unread))
         return states
 
     def _render(self, states: list[ParentState], live_children: LiveChildren) -> None:
@@ -190,7 +199,7 @@ class Pass:
         """Write all but the workloads, for every parent, before any is waited for."""
         due = {}
         for state in states:
-            if not is_active(state.parent):
+            if not is_active(state.parent) or adoption.operator_is_back(state.live):
                 continue
             with failing_alone(state.fail):
                 # Even a parent that has failed must not take its data with it.
@@ -250,7 +259,7 @@ class Pass:
                     taking_over.release_children(desired, {**state.applied, **state.progress.workloads})
                     former = adoption.released(self._engine, former)
                     taking_over.release_selected(desired)
-                    state.live = adoption.without_finalizer(self._engine, state.resource, state.live)
+                    state.live = adoption.without_finalizer(self._engine, state.resource, state.live, is_parent=True)
                 unwanted[state] = removal.unwanted_among(former, desired, is_ready=not state.progress.unready)
         due = live_children.of_parents_that_are_gone(self._context, self._source, self._settings.kinds)
         due += [target for targets in unwanted.values() for target in targets]
@@ -268,9 +277,11 @@ class Pass:
 
     def _write_status(self, state: ParentState) -> None:
         generation = state.parent.metadata.get("generation", 0)
-        state.live = self._statuses.write_parent(
-            state.resource, state.live, generation, state.update_status, self._reason_of(state), state.extra_status
-        )
+        # The operator writes its own status over ours, and each write would call for the other's next.
+        if adoption.operator_is_back(state.parent.manifest) and ready_condition(state.live).get("reason") == "Failed":
+            return
+        found = Finding(state.update_status, self._reason_of(state), state.extra_status, state.failure)
+        state.live = self._statuses.write_parent(state.resource, state.live, generation, found)
 
     def _reason_of(self, state: ParentState) -> str:
         return shortened(self._report.masked_text(state.reason), _LONGEST_REASON)
@@ -288,6 +299,8 @@ class Pass:
             with failing_alone(state.fail):
                 self._write_status(state)
         if may_start_over and state.live["metadata"].get("generation") != parent.metadata.get("generation"):
+            return True
+        if may_start_over and adoption.operator_is_back(state.live) and not adoption.operator_is_back(parent.manifest):
             return True
         self._statuses.report_change(parent.manifest, state.live)
         for note in progress.pvcs.notes:

@@ -12,17 +12,21 @@ from ...._engine import condition_of, has_condition, pending
 from .ownership import controller_uid
 
 _REVISION = "controller-revision-hash"
-_CANNOT_RUN = {
-    *("CrashLoopBackOff", "ImagePullBackOff", "ErrImagePull", "ErrImageNeverPull", "InvalidImageName"),
-    *("CreateContainerConfigError", "CreateContainerError", "RunContainerError"),
+_NEVER_STARTED = {
+    "ImagePullBackOff",
+    "ErrImagePull",
+    "ErrImageNeverPull",
+    "InvalidImageName",
+    "CreateContainerConfigError",
 }
+_CANNOT_RUN = {*_NEVER_STARTED, "CrashLoopBackOff", "CreateContainerError", "RunContainerError"}
 
 
 class Unready(NamedTuple):
     why: str
     is_failure: bool = False
     ends_unseen: bool = False  # The wait may end with no change to a workload or a pod.
-    short_of_pods: Manifest | None = None  # the workload, if its events may tell why
+    suspect: Manifest | None = None  # the workload or the pod whose events may tell more
 
 
 def is_observed(live: Manifest) -> bool:
@@ -69,7 +73,7 @@ def trouble_among(live: Manifest, pods: Sequence[Manifest]) -> Unready | None:
         if _is_current(pod, live) and (why := _why_it_cannot_run(pod)):
             return Unready(f"{describe(pod)} is not ready: {why}", is_failure=True)
     state = pending(unready[0]) if unready else None
-    return Unready(f"{describe(unready[0])} is not ready: {state.why}") if state else None
+    return Unready(f"{describe(unready[0])} is not ready: {state.why}", suspect=unready[0]) if state else None
 
 
 def pods_of(live: Manifest, pods: Iterable[Manifest]) -> list[Manifest]:
@@ -154,11 +158,12 @@ def _is_current(pod: Manifest, workload: Manifest) -> bool:
 
 
 def _why_it_cannot_run(pod: Manifest) -> str | None:
-    """The kubelet's own message is left out, since it can quote what the program printed."""
+    """Once a container has been started, the kubelet's message is left out, since it can quote what that printed."""
     for key in ("initContainerStatuses", "containerStatuses"):
         for container in dig(pod, "status", key, default=[]):
             if (reason := dig(container, "state", "waiting", "reason")) in _CANNOT_RUN:
-                return f"the container {container['name']} is in {reason}"
+                message = dig(container, "state", "waiting", "message") if reason in _NEVER_STARTED else None
+                return f"the container {container['name']} is in {reason}{f' ({message})' if message else ''}"
             if code := dig(container, "state", "terminated", "exitCode"):
                 return f"the container {container['name']} ended with the code {code}"
     return None

@@ -131,9 +131,9 @@ class Rollout:
         return bool(self._stages)
 
     def explain(self, causes: Causes) -> None:
-        """Add why pods are not created, such as a full quota. Of most kinds only an event tells."""
+        """Add what only an event tells, such as a full quota, a node that fits no pod, or a Secret that is missing."""
         unready = self.progress.unready
-        if unready and unready.short_of_pods and (warning := causes.latest_warning(unready.short_of_pods)):
+        if unready and unready.suspect and (warning := causes.latest_warning(unready.suspect)):
             self.progress = replace(self.progress, unready=Unready(f"{unready.why}; {warning}"))
 
     def _as_listed(self, target: Target, index: Index) -> Target:
@@ -178,8 +178,10 @@ class Rollout:
             return state
         # An old pod's trouble must not hide that no new pod can be created.
         if trouble and not progress.cannot_create_pods(live):
-            state = state._replace(why=trouble.why)
-        return state._replace(short_of_pods=live if progress.is_short_of_pods(live) else None)
+            state = state._replace(why=trouble.why, suspect=trouble.suspect)
+        # Under OrderedReady the later pods are missing only because an earlier one is not ready.
+        waits_in_line = trouble and live["spec"].get("podManagementPolicy") == "OrderedReady"
+        return state._replace(suspect=live) if progress.is_short_of_pods(live) and not waits_in_line else state
 
     def _replace_pods(self, target: Target, live: Manifest, pods: Sequence[Manifest], index: Index) -> Unready | None:
         allowed = self.desired.workloads[target.identity].max_unavailable

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from ...._base.data import plain
+from ...._base.reasons import Reason
 from ...._cluster.errors import KindNotServed
 from ...._controller.context import Context
 from ...._controller.controller import Controller
-from ..stack import all_problems
+from ..stack import PARENTS, SELECTED_KINDS, all_problems
 from .credentials import CredentialsOvertaken
 from .kinds import PERMISSIONS, api_version_of
 from .one_pass import Findings, Pass
@@ -37,4 +39,10 @@ def run(context: Context, settings: StackSettings) -> dict[str, Any]:
     return {"parents": list(found.rows.values()), "problems": problems, "restarts": sorted(found.restarts)}
 
 
-CONTROLLER = Controller(parse, run, PERMISSIONS)
+def _is_authors_fault(row: Mapping[str, Any]) -> bool:
+    """The object's status says what is wrong with it, and only a change that the daemon watches for mends that."""
+    is_of_input = row["reason"] in (Reason.BAD_INPUT, Reason.NOT_TRUSTED, Reason.DATA_LEFT_BEHIND)
+    return is_of_input and row["kind"] in (*PARENTS, *SELECTED_KINDS)
+
+
+CONTROLLER = Controller(parse, run, PERMISSIONS, is_authors_fault=_is_authors_fault)

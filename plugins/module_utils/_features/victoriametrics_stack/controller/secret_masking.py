@@ -10,6 +10,7 @@ from ...._base.data import Manifest, annotations_of, dig, group_of, plain, with_
 from ...._base.masking import MASK, Masking, holds_credential, masked_flag, without_credentials
 from ..core.marks import masked
 from ..core.objects import GROUP
+from .named_changes import named_changes
 from .ownership import has_child_label
 
 _MOST_BYTES = 64 * 2**20
@@ -76,4 +77,4 @@ def _text_for_output(text: str) -> str:
     return _CREDENTIAL_IN_QUERY.sub(rf"\1{MASK}", without_credentials(text))
 
 
-MASKING = Masking(_for_diff, _text_for_output)
+MASKING = Masking(_for_diff, _text_for_output, named_changes)

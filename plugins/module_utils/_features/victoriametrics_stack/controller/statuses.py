@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timezone
+from typing import NamedTuple
 
 from ...._base.data import Manifest, describe, is_terminating
-from ...._base.errors import InputError
+from ...._base.errors import InputError, SteadyStateError
 from ...._base.parallel import in_parallel
+from ...._base.reasons import AnyReason, Reason
 from ...._cluster.discovery import Resource
 from ...._controller.context import Context
 from ...._controller.status import StatusWriter
@@ -16,6 +18,7 @@ from ..core.objects import KubeObject, Problem
 from ..core.results import Configuration
 from ..core.status import condition_type, parent_status, selected_status
 from ..stack import SELECTED_KINDS
+from .events import Events
 from .failures import failing_alone
 from .kinds import FIELD_MANAGER, selected_kinds
 from .ownership import has_finalizer
@@ -26,27 +29,36 @@ def now() -> str:
     return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+class Finding(NamedTuple):
+    """What a run has found of a parent."""
+
+    update_status: str
+    reason: str
+    extra: Manifest  # the fields that only some kinds have
+    failure: SteadyStateError | None
+
+
 class Statuses:
     def __init__(self, context: Context, source: ClusterSource, kinds: Collection[str]) -> None:
         self.writer = StatusWriter(context.cluster, FIELD_MANAGER, context.dry_run, asks_server=False)
+        self._events = None if context.dry_run else Events(context.cluster)
         self._report = context.report
         self._source = source
         self._kinds = kinds
 
-    def write_parent(
-        self, resource: Resource, listed: Manifest, generation: int, update_status: str, reason: str, extra: Manifest
-    ) -> Manifest:
+    def write_parent(self, resource: Resource, listed: Manifest, generation: int, found: Finding) -> Manifest:
         """Return the parent as it then is. The caller reports the change, since a run may write it more than once."""
 
         def status_for(live: Manifest) -> Manifest:
             if live["metadata"].get("generation", 0) != generation:
                 return live.get("status") or {}  # A newer run may have written it.
-            status = parent_status(live.get("status") or {}, update_status, reason, generation, extra, now())
+            before = live.get("status") or {}
+            status = parent_status(before, found.update_status, found.reason, generation, found.extra, now())
             if not has_finalizer(live):
                 status.pop("lastAppliedSpec", None)  # the operator's, which would be stale if it came back
             return status
 
-        return self._write(resource, listed, status_for)
+        return self._write(resource, listed, status_for, found.failure.reason if found.failure else Reason.FAILED)
 
     def write_selected(self, configurations: Sequence[Configuration], children: Iterable[Outcome]) -> None:
         """Give each selected object its parents' verdicts, and report those that are broken.
@@ -96,10 +108,12 @@ class Statuses:
         listed = selected.manifest
         resource = self._source.resource_of(selected.kind)
         with failing_alone(lambda error: self._report.failed(listed, error)):
-            self.report_change(listed, self._write(resource, listed, status_for) if resource else listed)
+            self.report_change(
+                listed, self._write(resource, listed, status_for, Reason.BAD_INPUT) if resource else listed
+            )
 
     def _write(
-        self, resource: Resource, listed: Manifest, status_for: Callable[[Manifest], Manifest | None]
+        self, resource: Resource, listed: Manifest, status_for: Callable[[Manifest], Manifest | None], reason: AnyReason
     ) -> Manifest:
         """Replace the whole status, and return the object as it then is. One that is gone is returned as it was."""
 
@@ -113,6 +127,8 @@ class Statuses:
             self._report.warn(warning, listed)
         if outcome.error:
             raise outcome.error
+        if self._events and outcome.is_written and outcome.before and outcome.live:
+            self._events.tell(outcome.before, outcome.live, reason, now())
         return outcome.live or listed
 
 

@@ -70,7 +70,7 @@ def wait(
 def conclude(context: Context, rollouts: Sequence[Rollout]) -> None:
     """Look for the causes of what is stuck, and report the workloads whose turn has not come."""
     causes = Causes(context.cluster)
-    stuck = [each for each in _waiting(rollouts) if each.progress.unready and each.progress.unready.short_of_pods]
+    stuck = [each for each in _waiting(rollouts) if each.progress.unready and each.progress.unready.suspect]
     for rollout in stuck[:_MOST_EXPLAINED]:
         rollout.explain(causes)
     for rollout in rollouts:

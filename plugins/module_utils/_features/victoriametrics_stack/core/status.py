@@ -57,6 +57,14 @@ def parent_status(before: Manifest, state: str, reason: str, generation: int, ex
     return {key: value for key, value in status.items() if value is not None}
 
 
+def fault_in(live: Manifest) -> str:
+    """Return what the status says is wrong. A selected object that only some parents refuse is operational."""
+    conditions = dig(live, "status", "conditions", default=())
+    is_refused = any(each["type"].endswith(_SUFFIX) and each["status"] != "True" for each in conditions)
+    has_failed = is_refused or dig(live, "status", "updateStatus") == "failed"
+    return str(dig(live, "status", "reason", default="")) if has_failed else ""
+
+
 def ready_condition(parent: Manifest) -> Manifest:
     """The operator writes none, and keeps ours. So it tells what we last found of the parent."""
     conditions = dig(parent, "status", "conditions", default=())

@@ -100,7 +100,7 @@ def _with_targets(flags: list[str], reloader: Reloader) -> list[str]:
     """
     pairs = [(each.mount["mountPath"], each.target) for each in reloader.unpacked]
     watched, targets = (_values_of(name, flags) for name in ("--watched-dir", "--target-dir"))
-    if len(watched) == len(targets):
+    if len(watched) == len(targets) or not pairs:
         return flags + [each for path, target in pairs for each in (f"--watched-dir={path}", f"--target-dir={target}")]
     pairs = [*zip(watched, targets + [""] * len(watched)), *pairs]
     others = [each for each in flags if not each.startswith(("--watched-dir=", "--target-dir="))]

@@ -96,6 +96,7 @@ def _warn_of_shared_queue(builder: PodBuilder) -> None:
         str(each)
         for each in (source.of_kind("VLAgent") if source else ())
         if each.key != parent.kube_object.key
+        and parent.settings.trusts(each.namespace)
         and dig(each.spec, "k8sCollector", "enabled")
         and not dig(each.spec, "tmpDataPath")
     ]

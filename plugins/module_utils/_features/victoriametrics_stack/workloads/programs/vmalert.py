@@ -39,11 +39,19 @@ def describe(builder: PodBuilder) -> None:
 def complete(builder: PodBuilder, configuration: Configuration) -> None:
     if builder.reloader is None:
         return
+    if not any(document.data["groups"] for document in configuration.documents) and _runs_without_rule_files(builder):
+        configuration.documents.clear()
     for number, config_map in enumerate(sorted({document.name for document in configuration.documents})):
         name = f"rules-src-{number}"
         builder.add_volume(name, from_config_map(config_map), group="rules-src")
         builder.flags.append(f'-rule="{_RULES}/{name}/*.yaml"')
         builder.reloader.unpacked.append(Unpacked(mount(name, f"/etc/vmalert/{name}"), f"{_RULES}/{name}"))
+
+
+def _runs_without_rule_files(builder: PodBuilder) -> bool:
+    """The operator mounts none until there is a rule, and an empty one would restart the pods."""
+    reloader = builder.running("config-reloader")
+    return bool(reloader) and not any(each["name"] == "rules-src-0" for each in reloader.get("volumeMounts", ()))
 
 
 def _server_flags(parent: Parent, server: str) -> list[str]:
