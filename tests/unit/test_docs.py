@@ -49,3 +49,12 @@ def test_whatever_names_the_version_names_the_current_one():
     }
 
     assert named == {version}
+
+
+def test_the_charts_page_shows_the_values_of_its_file():
+    page = (ROOT / "docs/victoriametrics-k8s-stack.md").read_text(encoding="utf-8")
+    values = (ROOT / "examples/victoriametrics-k8s-stack/no-operator.yaml").read_text(encoding="utf-8")
+
+    assert yaml.safe_load(re.findall(r"^```yml\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[0]) == yaml.safe_load(
+        values
+    )
