@@ -170,8 +170,8 @@ def test_the_programs_start_with_the_flags_of_fuller_parents(request, tmp_path):
         return
     pair = Authority(tmp_path).issue("server")
     inputs = full_parents(cert=pair.cert.read_text(), key=pair.key.read_text())
-    # These programs are not packaged, and a balancer needs a licence.
-    inputs = [each for each in inputs if not each["kind"].endswith(("Cluster", "VLAgent", "VTSingle"))]
+    # The clusters' programs are not packaged, and their balancers need a licence.
+    inputs = [each for each in inputs if not each["kind"].endswith("Cluster")]
     result = whole_stack(inputs, program_version=VERSIONS, enable_tcp6=True)
     assert result["problems"] == []
 
@@ -181,5 +181,5 @@ def test_the_programs_start_with_the_flags_of_fuller_parents(request, tmp_path):
         queues = re.compile(r'vmagent_remotewrite_queues\{url="(.*)"\} 2')
         urls = eventually(lambda: queues.findall(urllib3.request("GET", url).data.decode()), "vmagent's queues")
 
-    assert len(pods.workloads) == 8
+    assert len(pods.workloads) == 7
     assert urls == ["1:https://127.0.0.1:1/write?names=a,b", "2:http://127.0.0.1:2/write", "3:http://127.0.0.1:3/write"]

@@ -93,12 +93,16 @@ _POD = {
 }
 _EVENT = {"type": "ADDED", "object": {"metadata": {"uid": "1", "namespace": "a"}, "status": {"phase": "Running"}}}
 _CONFIG = {"enableMetricAggregation": "true", "scrapeInterval": "5s", "resource": {"cpuLimit": "1"}}
+_OPERATOR = {"env": [{"name": "VM_LOOPBACK", "value": "a"}], "args": ["-disableSecretKeySpaceTrim=true"]}
 FILTER_ARGUMENTS = {
     "inject_pod_metrics": [_POD, _CONFIG],
     "manifest_diff": [_POD, _POD],
     "otel_collector": [{"name": "a", "namespace": "b", "annotations": {"a": "b"}}, ["waiting"], _CONFIG],
     "spark_executor_samples": [[_EVENT], "prefix", ["team"]],
     "to_victoriametrics": [{**service_monitor("web", "shop"), "typo": 1}, ["a"], ["b"], False, False],
+    "victoriametrics_operator_settings": [
+        {"kind": "Deployment", "spec": {"template": {"spec": {"containers": [_OPERATOR]}}}}
+    ],
     "victoriametrics_problems": [static_scrape(typo=1)],
     "victoriametrics_stack": [[parent("VMAgent"), static_scrape(), static_scrape(typo=1)], ["mon"]],
     "vmoperator_children": [desk(namespace="vms"), [pool()], [_POD]],

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from ...._base.data import Manifest
 from ...._base.reasons import Reason
-from ...._cluster.client import Write
 from ...._cluster.discovery import Resource
 from ...._cluster.errors import ApiError
 from ...._controller.context import Context
+from ...._controller.status import StatusWriter
 from ..core.status import ready_condition
 from .kinds import FIELD_MANAGER
 from .other_kinds import report_left_out
@@ -51,8 +51,5 @@ class OptionalKinds:
         report_left_out(self._context, parent, Reason.FORBIDDEN, why, self._adopt)
 
     def _may_write_status(self, resource: Resource, parent: Manifest) -> bool:
-        try:
-            self._context.cluster.patch(resource, parent, {}, Write(FIELD_MANAGER, dry_run=True), "status")
-        except ApiError as error:
-            return error.code != 403
-        return True
+        trial = StatusWriter(self._context.cluster, FIELD_MANAGER, dry_run=True).patch_as_read(resource, parent, {})
+        return not (isinstance(trial.error, ApiError) and trial.error.code == 403)
