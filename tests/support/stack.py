@@ -22,11 +22,11 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoria
     children,
     configurations,
 )
+from tests.support.stack_runs import AT_V1
 
 stack_filter = victoriametrics_stack.FilterModule().filters()["victoriametrics_stack"]
 problems_filter = victoriametrics_problems.FilterModule().filters()["victoriametrics_problems"]
 
-AT_V1 = ("VLSingle", "VLCluster", "VLAgent", "VTSingle", "VTCluster", "VMAnomaly")
 PARENT_OF = {"VMRule": "VMAlert", "VMAlertmanagerConfig": "VMAlertmanager", "VMUser": "VMAuth"}
 _NEEDED = {
     "VMAgent": {"remoteWrite": [{"url": "http://store.example/api/v1/write"}]},

@@ -4,13 +4,13 @@ import base64
 import gzip
 from contextlib import suppress
 
-from tests.support.stack import AT_V1
 from tools.control_plane.admin_client import Refused, read_manifests, ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
 
 GROUP = "operator.victoriametrics.com"
 FINALIZER = "apps.victoriametrics.com/finalizer"
+AT_V1 = ("VLSingle", "VLCluster", "VLAgent", "VTSingle", "VTCluster", "VMAnomaly")
 NEWER_KINDS = ("VLCluster", "VLAgent", "VLogs", "VTSingle", "VTCluster")
 PARENT_KINDS = ("VMSingle", "VMCluster", "VMAgent", "VMAlert", "VMAlertmanager", "VMAuth", "VLSingle", *NEWER_KINDS)
 _REQUIRED = {
