@@ -155,7 +155,7 @@ VLCluster/logs:
   vlinsert:
     syslogSpec: &syslog {tcpListeners: [{listenPort: 5514, tlsConfig: {certSecret: *cert, keySecret: *key}}], udpListeners: [{listenPort: 5514}]}
 VTCluster/traces:
-  requestsLoadBalancer: {enabled: true, spec: {extraArgs: {b: "1", a: "2"}}}
+  requestsLoadBalancer: {enabled: true, spec: {extraArgs: {responseTimeout: 1m, idleConnTimeout: 2m}}}
   storage: {hpa: *hpa, storage: *claim, logIngestedRows: true}
   select: {rollingUpdate: {maxSurge: 1}}
   insert: {<<: *pod}

@@ -277,6 +277,7 @@
   rows:
     - [remoteWrite, {remoteWrite: []}]
     - [vpa, {k8sCollector: {enabled: true}, vpa: {updatePolicy: {updateMode: Auto}, resourcePolicy: {containerPolicies: [{}]}}}]
+    - ["remoteWrite[0].basicAuth.username", {image: {tag: v1.51.0}, remoteWrite: [{url: *url, basicAuth: {username: *key}}]}]
     - [k8sCollector.extraFields, {k8sCollector: {enabled: true, extraFields: "[]"}}]
     - ["syslogSpec.tcpListeners[0].streamFields", {syslogSpec: {tcpListeners: [{listenPort: 1, streamFields: "[1]"}]}}]
 

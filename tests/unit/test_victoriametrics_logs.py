@@ -109,11 +109,12 @@ def test_a_select_that_is_given_an_address_sends_nothing_to_unready_pods():
 
 
 def test_the_flags_of_a_vtclusters_balancer_keep_the_order_that_runs():
-    spec = {"requestsLoadBalancer": {"enabled": True, "spec": {"logLevel": "WARN", "extraArgs": {"b": "1", "a": "2"}}}}
+    extra = {"responseTimeout": "1m", "idleConnTimeout": "2m"}
+    spec = {"requestsLoadBalancer": {"enabled": True, "spec": {"logLevel": "WARN", "extraArgs": extra}}}
     ours = Given("VTCluster", spec).flags()
-    theirs = [*ours[:-2], "-b=1", "-a=2"]
+    theirs = [*ours[:-2], "-responseTimeout=1m", "-idleConnTimeout=2m"]
 
-    assert ours[2:] == ["-loggerLevel=WARN", "-httpListenAddr=:8427", "-a=2", "-b=1"]
+    assert ours[2:] == ["-loggerLevel=WARN", "-httpListenAddr=:8427", "-idleConnTimeout=2m", "-responseTimeout=1m"]
     assert Given("VTCluster", spec, platform=running(vmauth={"args": theirs})).flags() == theirs
     assert Given("VTCluster", spec, platform=running(vmauth={"args": theirs[1:]})).flags() == ours
 

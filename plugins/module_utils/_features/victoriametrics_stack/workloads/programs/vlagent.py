@@ -6,10 +6,12 @@ import json
 from collections.abc import Sequence
 
 from ....._base.data import Manifest, dig, some_of
+from ...core.images import release_of
 from ...core.references import SECRET
 from ...parents.volumes import volume_name
 from ..connections import flag_text, positional_flags
 from ..flags import flag, flags_of, joined, positional, single_quoted_positional, text_of
+from ..images import main_tag
 from ..pod_builder import PodBuilder, from_secret
 from ..storage import add_data_mount, add_stateful_storage
 from ..volumes import TOKEN_MOUNT, is_mountable
@@ -141,12 +143,19 @@ def _add_connections(builder: PodBuilder, writes: Sequence[Manifest]) -> None:
     for index, write in enumerate(writes):
         with builder.parent.scope.at("remoteWrite", index):
             connections.append(_connection_values(builder, write))
+        if connections[-1]["basicAuth.usernameFile"] and _lacks_user_name_file(builder):
+            builder.refuse("needs vlagent 1.52, and the image is older.", "remoteWrite", index, "basicAuth", "username")
     builder.flags += positional_flags(_PREFIX, connections, in_quotes=())
     headers = ["^^".join(write.get("headers", ())) for write in writes]
     builder.flags += single_quoted_positional(f"{_PREFIX}headers", headers)
     parameters = [dig(write, "oauth2", "endpointParams") for write in writes]
     texts = [f"'{_as_json(each)}'" if each else "" for each in parameters]
     builder.flags += joined(f"{_PREFIX}oauth2.endpointParams", texts, "")
+
+
+def _lacks_user_name_file(builder: PodBuilder) -> bool:
+    release = release_of(main_tag(builder))
+    return release is not None and (1, 0) <= release[:2] < (1, 52)
 
 
 def _connection_values(builder: PodBuilder, write: Manifest) -> Manifest:
