@@ -38,7 +38,7 @@ def with_our_roles_and_secrets(objects):
     return objects
 
 
-def comparable(value, defaults=SERVER_DEFAULTS):
+def comparable(value, defaults=tuple(SERVER_DEFAULTS)):
     """Return it without the API server's defaults, empty maps and lists, and the twins in a relabel rule."""
     if isinstance(value, list):
         return [comparable(item, defaults) for item in value]
