@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import pytest
 import yaml
@@ -10,20 +11,25 @@ from tests.support.running import warned
 from tests.support.shared import SHARED
 from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import (
+    NEWER_KINDS,
     PARENT_KINDS,
     agent_config,
     custom,
+    events_of,
     gone,
     states,
     static_scrape,
     storage,
     uids,
     version_of,
+    with_claims,
     written,
 )
 from tools.control_plane.admin_client import ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.server import control_plane
+
+MANAGER = "steadystate-victoriametrics-stack"
 
 
 def secret(namespace, name, **values):
@@ -42,8 +48,8 @@ class TestRuns(OnFullPlane):
     def test_every_kind_becomes_operational_as_predicted_and_rests(self, stack, rests, predicted, cluster, namespace):
         text = (ROOT / "examples/victoriametrics-stack/monitoring.yaml").read_text().replace("monitoring", namespace)
         cluster.kubectl("apply", "-f", "-", stdin=text)
-        cluster.create(custom("VLSingle", namespace))
-        cluster.create(custom("VMCluster", namespace, vmstorage=storage("1Gi"), vmselect={}, vminsert={}))
+        for kind in ("VLSingle", "VMCluster", *NEWER_KINDS):
+            cluster.create(custom(kind, namespace, **with_claims(kind, "1Gi")))
 
         result = predicted(stack)
 
@@ -60,6 +66,8 @@ class TestRuns(OnFullPlane):
             "selector": f"app.kubernetes.io/{labels},managed-by=vm-operator",
         }
         assert f"serviceScrape/{namespace}/vmstorage-main/0" in agent_config(cluster, namespace)
+        assert f"podScrape/{namespace}/vlagent-main/0" in agent_config(cluster, namespace)
+        assert cluster.get(custom("VLAgent", namespace))["status"]["replicas"] == 1
         assert (
             cluster.get(custom("VMServiceScrape", namespace, "vmagent-main"))["status"]["updateStatus"] == "operational"
         )
@@ -76,6 +84,9 @@ class TestRuns(OnFullPlane):
 
         assert written(result) == {("updated", "Secret/vmagent-main"), ("updated", "VMStaticScrape/new")}
         assert sum(request.is_write for request in requests) == 2
+        assert (
+            result["diff"][0]["prepared"] == f"Secret {namespace}/vmagent-main:\n+ job staticScrape/{namespace}/new/0\n"
+        )
 
     def test_a_changed_secret_reaches_the_configuration_and_no_output(self, stack, cluster, namespace):
         cluster.create(secret(namespace, "login", token="first-token-value", user="first-user-name"))
@@ -114,6 +125,17 @@ class TestRuns(OnFullPlane):
         assert "/good/0" in agent_config(cluster, namespace)
         assert not cluster.get(ref("v1", "ServiceAccount", "vmagent-bad", namespace))
         assert rests(fails=True)["summary"]["failed"] == 2
+        described = cluster.kubectl("describe", "vmagent/bad", "-n", namespace)
+        assert re.search(r"Events:.*Warning +BadInput .* spec.port must be", described, re.DOTALL)
+
+        cluster.patch(bad_parent, {"spec": {"port": None}})
+        cluster.patch(bad_child, {"spec": static_scrape(namespace, "bad")["spec"]})
+        with cluster.expect_no_writes():
+            stack(check_mode=True)
+        stack()
+        for each in (bad_parent, bad_child):
+            assert events_of(cluster, each) == ["Normal Recovered", "Warning BadInput"]
+        assert len(cluster.list("v1", "Event", namespace, fieldSelector=f"source={MANAGER}")) == 4
 
     def test_a_list_that_fails_leaves_the_configuration_and_the_verdicts(self, stack, cluster, namespace, proxy):
         cluster.create(custom("VMAgent", namespace))
@@ -307,7 +329,7 @@ class TestRuns(OnFullPlane):
     [
         ({"wait_timeout": -1}, "wait_timeout"),
         ({"trusted_namespaces": ["A_b"]}, "trusted_namespaces"),
-        ({"kinds": ["VLogs"]}, "kinds"),
+        ({"kinds": ["VMAnomaly"]}, "kinds"),
     ],
 )
 def test_a_bad_setting_is_refused_before_any_request(run, options, word):
@@ -332,7 +354,7 @@ REFUSED = {
 def test_each_real_sample_becomes_operational_and_rests_or_is_refused(run):
     if not (SHARED / "samples/victoriametrics").is_dir():
         pytest.skip("../shared is not beside the checkout")
-    with control_plane(controllers=True, crds=sorted((SHARED / "crds").glob("victoriametrics*.yaml"))) as plane:
+    with control_plane(controllers=True, crds=sorted((SHARED / "crds").rglob("victoriametrics*.yaml"))) as plane:
         plane.node.keep_pods(None, "Ready")
         for file in sorted((SHARED / "samples/victoriametrics").glob("*.yaml")):
             namespace = plane.cluster.create(ref("v1", "Namespace", file.stem.replace("_", "-")))["metadata"]["name"]
@@ -355,4 +377,4 @@ def test_each_real_sample_becomes_operational_and_rests_or_is_refused(run):
     assert others.keys() == REFUSED.keys(), others
     assert all(REFUSED[name] in reason for name, reason in others.items()), others
     assert (len(result["parents"]) > 20, again["changed"], again["api"]["dry_runs"] <= 1) == (True, False, True)
-    assert "vlogs/" in warned(result)
+    assert "VLogs" in {row["kind"] for row in result["parents"]}

@@ -170,8 +170,8 @@ def test_the_programs_start_with_the_flags_of_fuller_parents(request, tmp_path):
         return
     pair = Authority(tmp_path).issue("server")
     inputs = full_parents(cert=pair.cert.read_text(), key=pair.key.read_text())
-    # The cluster's programs are not packaged, and its balancer needs a licence.
-    inputs = [each for each in inputs if each["kind"] != "VMCluster"]
+    # The clusters' programs are not packaged, and their balancers need a licence.
+    inputs = [each for each in inputs if not each["kind"].endswith("Cluster")]
     result = whole_stack(inputs, program_version=VERSIONS, enable_tcp6=True)
     assert result["problems"] == []
 

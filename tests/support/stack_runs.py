@@ -10,16 +10,25 @@ from tools.control_plane.processes import eventually
 
 GROUP = "operator.victoriametrics.com"
 FINALIZER = "apps.victoriametrics.com/finalizer"
-PARENT_KINDS = ("VMSingle", "VMCluster", "VMAgent", "VMAlert", "VMAlertmanager", "VMAuth", "VLSingle")
+AT_V1 = ("VLSingle", "VLCluster", "VLAgent", "VTSingle", "VTCluster", "VMAnomaly")
+NEWER_KINDS = ("VLCluster", "VLAgent", "VLogs", "VTSingle", "VTCluster")
+PARENT_KINDS = ("VMSingle", "VMCluster", "VMAgent", "VMAlert", "VMAlertmanager", "VMAuth", "VLSingle", *NEWER_KINDS)
 _REQUIRED = {
     "VMAgent": {"remoteWrite": [{"url": "http://store.example:8428/api/v1/write"}], "selectAllByDefault": True},
     "VMAlert": {"datasource": {"url": "http://store.example:8428"}, "selectAllByDefault": True},
     "VMAuth": {"selectAllByDefault": True},
+    "VLAgent": {"remoteWrite": [{"url": "http://store.example:9428/insert/native"}]},
+    "VLogs": {"retentionPeriod": "30d"},
+}
+SECTIONS = {
+    "VMCluster": ("vmstorage", "vmselect", "vminsert"),
+    "VLCluster": ("vlstorage", "vlselect", "vlinsert"),
+    "VTCluster": ("storage", "select", "insert"),
 }
 
 
 def version_of(kind):
-    return f"{GROUP}/v1" if kind == "VLSingle" else f"{GROUP}/v1beta1"
+    return f"{GROUP}/v1" if kind in AT_V1 else f"{GROUP}/v1beta1"
 
 
 def custom(kind, namespace, name="main", /, **spec):
@@ -35,8 +44,17 @@ def size(amount, **spec):
 
 
 def storage(amount, replicas=2, **claim):
-    """A VMCluster's section `vmstorage`."""
+    """A cluster's storage section."""
     return {"replicaCount": replicas, "storage": {"volumeClaimTemplate": {"spec": size(amount, **claim)}}}
+
+
+def with_claims(kind, amount, **claim):
+    """Return the spec of a parent with one claim, if its kind can have any. A cluster has all three components."""
+    if kind in SECTIONS:
+        return dict(zip(SECTIONS[kind], (storage(amount, 1, **claim), {}, {})))
+    if kind == "VLAgent":
+        return storage(amount, 1, **claim)
+    return {"storage": size(amount, **claim)} if kind.endswith(("Single", "Logs")) else {}
 
 
 def storage_class(cluster, expands):
@@ -62,11 +80,11 @@ def uids(cluster, kind, namespace):
     return {each["metadata"]["name"]: each["metadata"]["uid"] for each in cluster.list("v1", kind, namespace)}
 
 
-def break_pod(cluster, namespace, name, reason="CrashLoopBackOff"):
+def break_pod(cluster, namespace, name, reason="CrashLoopBackOff", message="what the program printed"):
     """Make a running pod unready, as its kubelet would. The stand-in node leaves a running pod alone."""
     pod = cluster.get(ref("v1", "Pod", name, namespace))
     container = {"name": pod["spec"]["containers"][0]["name"], "image": "", "imageID": "", "restartCount": 3}
-    state = {"waiting": {"reason": reason, "message": "what the program printed"}} if reason else {"running": {}}
+    state = {"waiting": {"reason": reason, "message": message}} if reason else {"running": {}}
     status = {
         "phase": "Running",
         "conditions": [{"type": "Ready", "status": "False"}],
@@ -130,3 +148,10 @@ def shipped_account(plane, namespace, cluster_wide, also_in=()):
     for other in also_in:
         plane.cluster.grant(namespace, "controller", rules, other)
     return str(plane.write_kubeconfig(f"stack-{namespace}", {"token": token}))
+
+
+def events_of(cluster, manifest):
+    """Return the type and the reason of each Event that the stack wrote for an object, sorted."""
+    live = cluster.get(manifest)["metadata"]
+    events = cluster.list("v1", "Event", live["namespace"], fieldSelector=f"involvedObject.uid={live['uid']}")
+    return sorted(f"{each['type']} {each['reason']}" for each in events)

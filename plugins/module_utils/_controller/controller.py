@@ -67,3 +67,5 @@ class Controller(Generic[S]):
     permissions: Sequence[Permission] = ()
     finds_input_in_namespaces: bool = True  # a namespace that does not exist then gets a warning
     advice: Mapping[str, str] = field(default_factory=dict)  # for options that users may bring from elsewhere
+    # Whether a failed row of `changes` is for its object's author to mend. The daemon does not retry for those.
+    is_authors_fault: Callable[[Mapping[str, Any]], bool] = lambda row: False
