@@ -14,12 +14,13 @@ from tools.control_plane.renderers import helm_folder, kustomize_folder
 from tools.control_plane.server import control_plane
 
 _numbers = itertools.count(1)
+_OF_THE_TESTS = ("STEADYSTATE_PROGRAMS", "STEADYSTATE_MUTANTS", "STEADYSTATE_FIRST_MUTANT")
 
 
 @pytest.fixture(autouse=True)
 def _no_other_cluster(monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("K8S_AUTH_", "KUBERNETES_SERVICE_", "STEADYSTATE_")):
+        if name.startswith(("K8S_AUTH_", "KUBERNETES_SERVICE_", "STEADYSTATE_")) and name not in _OF_THE_TESTS:
             monkeypatch.delenv(name)
     monkeypatch.setenv("KUBECONFIG", os.devnull)
     monkeypatch.setenv("NO_PROXY", "127.0.0.1,localhost")
