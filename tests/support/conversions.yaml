@@ -45,18 +45,28 @@ probe:
   - vmProberSpec: {url: u, scheme: http}
     proxyURL: p
     params: {a: [b], c: []}
-    targets: {static: {targets: [t]}, kubernetes: [{role: ingress}]}
-  - [prober.noProxy]
+    targets: {static: {targets: [t], labels: {namespace: shop}}}
+  - [prober.noProxy, targets.ingress]
+probe-in-a-namespace-of-its-choice:
+  - Probe
+  - {targets: {staticConfig: {static: [t], labels: {namespace: other}}}}
+  - {targets: {static: {targets: [t], labels: {namespace: other}}}}
+  - []
+pattern-that-reads-as-null:
+  - ScrapeConfig
+  - {relabelings: [{action: labeldrop, regex: "null"}]}
+  - {relabelConfigs: [{action: labeldrop, regex: "(?:null)"}]}
+  - []
 discovery:
   - ScrapeConfig
   - {scheme: HTTPS, jobName: j, enableCompression: true, metricsPath: /m, linodeSDConfigs: [{}],
      kubernetesSDConfigs: [{role: Pod, selectors: [{role: Node}], attachMetadata: {node: true}, followRedirects: true}],
      hetznerSDConfigs: [{role: Hcloud}, {role: Robot}], consulSDConfigs: [{scheme: http, refreshInterval: 1s}],
      dockerSwarmSDConfigs: [{role: Tasks}]}
-  - {scheme: HTTPS, vm_scrape_params: {disable_compression: false}, path: /m,
+  - {scheme: HTTPS, vm_scrape_params: {disable_compression: false}, path: /m, relabelConfigs: [{targetLabel: job, replacement: j}],
      kubernetesSDConfigs: [{role: pod, selectors: [{role: node}], attach_metadata: {node: true}, followRedirects: true}],
      hetznerSDConfigs: [{role: hcloud}, {role: Robot}], consulSDConfigs: [{scheme: HTTP}], dockerSwarmSDConfigs: [{role: tasks}]}
-  - [jobName, linodeSDConfigs, "consulSDConfigs[0].refreshInterval"]
+  - [linodeSDConfigs, "consulSDConfigs[0].refreshInterval"]
 routing:
   - AlertmanagerConfig
   - route:

@@ -62,3 +62,21 @@ def target_of(manifest, **metadata):
         "kind": TARGET_KINDS[manifest["kind"]],
         "metadata": {**identity, **metadata},
     }
+
+
+def as_prometheus_labels(case):
+    """Return a shared case's target, with what the operator's converter lacks of the labels that Prometheus gives."""
+    expected = copy.deepcopy(case["expected"])
+    spec, name = expected["spec"], case["source"]["spec"].get("jobName")
+    job = [{"targetLabel": "job", "replacement": name}] if name else []
+    if expected["kind"] == "VMScrapeConfig" and job:
+        spec["relabelConfigs"] = job + spec.get("relabelConfigs", [])
+    targets = spec.get("targets", {})
+    if "static" in targets:
+        targets["static"].setdefault("labels", {})["namespace"] = expected["metadata"]["namespace"]
+    for each in [targets.get("static", {}), *targets.get("kubernetes", [])]:
+        if "relabelingConfigs" in each:
+            instance = {"sourceLabels": ["__param_target"], "targetLabel": "instance"}
+            prober = {"targetLabel": "__address__", "replacement": spec["vmProberSpec"]["url"]}
+            each["relabelingConfigs"][:0] = [*job, instance, prober]
+    return expected

@@ -5,7 +5,7 @@ import pytest
 from ansible.errors import AnsibleFilterError
 
 from ansible_collections.steadystate.k8s.plugins.filter import to_victoriametrics as plugin
-from tests.support.prometheus import CONVERSIONS, source
+from tests.support.prometheus import CONVERSIONS, as_prometheus_labels, source
 from tests.support.random_sources import thinned, unaccounted
 from tests.support.shared import shared_cases
 
@@ -16,7 +16,7 @@ convert = plugin.FilterModule().filters()["to_victoriametrics"]
 @pytest.mark.parametrize("case", shared_cases("prometheus-conversion"))
 def test_the_filter_gives_the_shared_case(case):
     before = copy.deepcopy(case["source"])
-    assert convert(case["source"], **case["options"]) == case["expected"]
+    assert convert(case["source"], **case["options"]) == as_prometheus_labels(case)
     assert case["source"] == before
 
 

@@ -189,8 +189,7 @@ cases:
       metricRelabelings: *metric-relabel
       prober: {url: "prober.test:9115", path: /check, scheme: HTTPS, proxyUrl: "http://proxy.test"}
       targets:
-        staticConfig: {static: [b.test, a.test], labels: {side: front}, relabelingConfigs: *relabel}
-        ingress: {<<: *selectors, relabelingConfigs: *metric-relabel}
+        staticConfig: {static: [b.test, a.test], labels: {side: front}, relabelingConfigs: *metric-relabel}
     target:
       <<: *vm-auth
       jobName: doors
@@ -205,9 +204,25 @@ cases:
       vmProberSpec: {url: "prober.test:9115", path: /check, scheme: https}
       proxyURL: http://proxy.test
       targets:
-        static: {targets: [b.test, a.test], labels: {side: front}, relabelingConfigs: *relabel}
-        kubernetes: [{<<: *selectors, role: ingress, relabelingConfigs: *metric-relabel}]
+        static:
+          targets: [b.test, a.test]
+          labels: {side: front, namespace: shop}
+          relabelingConfigs:
+            - {targetLabel: job, replacement: doors}
+            - &instance {sourceLabels: [__param_target], targetLabel: instance}
+            - &prober {targetLabel: __address__, replacement: "prober.test:9115"}
+            - {action: labeldrop, regex: session}
     dropped: [enableHttp2]
+
+  probe-of-ingresses:
+    kind: Probe
+    source:
+      prober: {url: "prober.test:9115"}
+      targets: {ingress: {<<: *selectors, relabelingConfigs: *metric-relabel}}
+    target:
+      vmProberSpec: {url: "prober.test:9115"}
+      targets:
+        kubernetes: [{<<: *selectors, role: ingress, relabelingConfigs: [*instance, *prober, {action: labeldrop, regex: session}]}]
 
   scrape-config:
     kind: ScrapeConfig

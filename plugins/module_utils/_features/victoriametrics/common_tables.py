@@ -27,7 +27,13 @@ def _relabel_rule(rule: Any, place: Place) -> Manifest | None:
         del place.dropped[dropped_before:]  # the whole rule is named in place of its fields
         place.drop()
         return None
+    if converted.get("regex") in ("null", "~"):  # vmagent's YAML reader takes these for a null
+        converted["regex"] = f"(?:{converted['regex']})"
     return converted
+
+
+def set_label(name: str, value: str) -> Manifest:
+    return {"targetLabel": name, "replacement": value}
 
 
 FILE = mapped(TEXT, _with_vm_mount_path)

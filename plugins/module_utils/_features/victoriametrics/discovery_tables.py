@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from ..._base.data import Manifest
 from ..._base.field_tables import FLAG, TEXT, TEXT_MAP, TEXTS, Row, Table, each, object_of
-from .common_tables import ATTACH_METADATA, AUTH, KEY, PARAMS, RELABELINGS, TLS
-from .interpreter import LOWER, NUMBER, UPPER, mapped, rows
+from .common_tables import ATTACH_METADATA, AUTH, KEY, PARAMS, RELABELINGS, TLS, set_label
+from .interpreter import LOWER, NUMBER, UPPER, Place, mapped, rows
 
 _HTTP: Table = {**AUTH, **rows("followRedirects", FLAG), **rows("proxyUrl>proxyURL")}
 _PORT = rows("port", NUMBER)
@@ -69,9 +70,17 @@ _DISCOVERY: dict[str, Table] = {
     "puppetDBSDConfigs": {**rows("url query"), **rows("includeParameters", FLAG), **_PORT, **_HTTP},
 }
 
+
+def _with_job_label(source: Manifest, config: Manifest, place: Place) -> None:
+    """A VMScrapeConfig has no name for its job. The rule goes first, so the source's own may change the label."""
+    if name := config.pop("jobName", None):
+        config["relabelConfigs"] = [set_label("job", name), *config.get("relabelConfigs", ())]
+
+
 SCRAPE_CONFIG = object_of(
     {
         **rows("scheme scrapeTimeout scrapeClass metricsPath>path scrapeInterval>scrape_interval proxyUrl>proxyURL"),
+        **rows("jobName"),
         **rows("params", PARAMS),
         **rows("honorLabels honorTimestamps", FLAG),
         **rows("sampleLimit", NUMBER),
@@ -79,5 +88,6 @@ SCRAPE_CONFIG = object_of(
         **RELABELINGS,
         **AUTH,
         **{name: Row(name, each(object_of(table)), keeps_empty=True) for name, table in _DISCOVERY.items()},
-    }
+    },
+    finish=[_with_job_label],
 )

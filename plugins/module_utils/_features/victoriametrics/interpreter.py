@@ -12,8 +12,9 @@ from ..._base.field_tables import TEXT, Converter, FieldScope, Table, each, obje
 
 
 class Place(FieldScope):
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, namespace: str = "") -> None:
         super().__init__(root)
+        self.namespace = namespace  # of the source, if it names one
         self.dropped: list[str] = []
 
     def drop(self, *steps: str | int) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ..._base.data import Manifest
 from ..._base.field_tables import FLAG, HERE, TEXT_MAP, TEXTS, Table, each, object_of, typed
-from .common_tables import ATTACH_METADATA, AUTH, PARAMS, RELABEL_RULES, RELABELINGS, SELECTORS
-from .interpreter import LOWER, NUMBER, mapped, pairs_to_map, rows
+from .common_tables import ATTACH_METADATA, AUTH, PARAMS, RELABEL_RULES, RELABELINGS, SELECTORS, set_label
+from .interpreter import LOWER, NUMBER, Place, mapped, pairs_to_map, rows
 
 _MONITOR: Table = {
     **rows("jobLabel scrapeClass"),
@@ -73,6 +73,23 @@ _TARGETS: Table = {
     **rows("ingress>kubernetes", mapped(_INGRESS, lambda target: [target])),
 }
 
+
+def _as_prometheus_probes(source: Manifest, probe: Manifest, place: Place) -> None:
+    targets = probe.get("targets", {})
+    if "static" in targets:
+        if targets.pop("kubernetes", None):
+            place.drop("targets", "ingress")
+        if place.namespace:
+            targets["static"]["labels"] = {"namespace": place.namespace, **targets["static"].get("labels", {})}
+    # These end a VMProbe's rules, unless its own start with them. Under Prometheus, its own come last.
+    leading = [set_label("job", probe["jobName"])] if probe.get("jobName") else []
+    leading.append({"sourceLabels": ["__param_target"], "targetLabel": "instance"})
+    address = probe.get("vmProberSpec", {}).get("url")
+    for target in [targets.get("static", {}), *targets.get("kubernetes", ())]:
+        if address and target.get("relabelingConfigs"):
+            target["relabelingConfigs"][:0] = [*leading, set_label("__address__", address)]
+
+
 PROBE = object_of(
     {
         **rows("jobName module interval scrapeTimeout scrapeClass"),
@@ -83,5 +100,6 @@ PROBE = object_of(
         **rows(f"prober>{HERE}", _PROBER),
         **rows("targets", object_of(_TARGETS)),
         **AUTH,
-    }
+    },
+    finish=[_as_prometheus_probes],
 )

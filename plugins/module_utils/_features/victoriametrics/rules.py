@@ -86,13 +86,14 @@ def convert(source: Manifest, settings: Settings) -> Conversion:
         raise InputError(f"only these kinds can be converted: {', '.join(KINDS)}.")
     if source.get("apiVersion") != kind.api_version:
         raise InputError(f"apiVersion must be {kind.api_version}; no other version can be converted.")
-    place = Place("spec")
+    metadata = _metadata(source, settings)
+    place = Place("spec", metadata.get("namespace", ""))
     place.dropped += [key for key, value in source.items() if key not in _TOP_LEVEL and value is not None]
     spec = kind.convert_spec({} if source.get("spec") is None else source["spec"], place)
     target = {
         "apiVersion": TARGET_VERSION,
         "kind": kind.target,
-        "metadata": _metadata(source, settings),
+        "metadata": metadata,
         "spec": essence(spec),
     }
     if settings.argocd_ignore:

@@ -29,16 +29,17 @@ def probe_targets(selected: Selected, job: Manifest) -> list[Manifest]:
     if "module" in own:
         job["params"] = {**job.get("params", {}), "module": [own["module"]]}
     rules = [set_label("job", source["job"])] if "job" in source else []
+    own_rules = (source.get("static") or source.get("discovered") or {}).get("relabelingConfigs", [])
     if static := source.get("static"):
         job["static_configs"] = static_configs_of(static)
-        rules += [copy("__address__", "__param_target"), *static.get("relabelingConfigs", ())]
+        rules.append(copy("__address__", "__param_target"))
     if target := source.get("discovered"):
         job["kubernetes_sd_configs"] = [discovery_of(selected, target["role"], target, {}, "targets", *source["at"])]
         rules += selecting_rules(selected, target["role"], target) + _probe_rules(target["role"])
-        rules += target.get("relabelingConfigs", ())
-    if "jobName" in own:
-        rules.append(set_label("job", own["jobName"]))
-    return [*rules, copy("__param_target", "instance"), set_label("__address__", prober["url"])]
+    closing = [set_label("job", own["jobName"])] if "jobName" in own else []
+    closing += [copy("__param_target", "instance"), set_label("__address__", prober["url"])]
+    # A converted Probe's rules start with these, so that the rest of them have the last word, as under Prometheus.
+    return [*rules, *own_rules, *([] if own_rules[: len(closing)] == closing else closing)]
 
 
 def _probe_rules(role: str) -> list[Manifest]:
