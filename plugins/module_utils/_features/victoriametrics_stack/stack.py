@@ -176,9 +176,7 @@ def _active_parents(run: Run) -> list[KubeObject]:
 def _checked(parent: KubeObject, run: Run) -> tuple[Scope, Manifest]:
     kind = PARENTS[parent.kind]
     scope = Scope(parent, run, kind.program)
-    spec = checked_spec(scope)
-    if not scope.faults:
-        scope.version = _version_of(Parent(scope, spec))
+    spec = checked_spec(scope, lambda spec: _version_of(Parent(scope, spec)))
     scope.tls_folder = f"{run.folder_of(parent)}/tls" if run.folder_of else kind.tls_folder
     scope.denies_files = dig(spec, "arbitraryFSAccessThroughSMs", "deny")
     return scope, spec
