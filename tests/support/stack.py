@@ -22,6 +22,7 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoria
     children,
     configurations,
 )
+from tests.support import pem
 
 stack_filter = victoriametrics_stack.FilterModule().filters()["victoriametrics_stack"]
 problems_filter = victoriametrics_problems.FilterModule().filters()["victoriametrics_problems"]
@@ -136,11 +137,12 @@ def broken(configuration):
 
 def _login(namespace):
     values = {key: f"{namespace}-{key}\n" for key in ("user", "token", "ca", "cert", "key")}
+    values.update({"pem-cert": pem.certificate(), "pem-key": pem.private_key()})
     values["password"] = f" {namespace}-password\u2003\r\n"
     values["url"] = f"https://hook.example/{namespace}-path"
     values["slack"] = "https://slack.com/api/chat.postMessage"
     values["jobs"] = f"- job_name: {namespace}-job"
-    values["pem"] = "-----BEGIN PUBLIC KEY-----\nAAAA\n-----END PUBLIC KEY-----\n"
+    values["pem"] = pem.public_key()
     return secret(f"{namespace}/login", {**values, "empty": "\n", "binary": b"\xff\xfe", "odd": '%{NOPE} "\\ \x7f\x00'})
 
 
@@ -160,11 +162,16 @@ def objects_of(case):
     return [parent(kind, case.get("parent"), annotations=case.get("annotations", {})), *others, *SECRETS]
 
 
-def full_parents(namespace="mon", cert="a certificate", key="a key"):
+def full_parents(namespace="mon", cert=None, key=None):
     """Return the parents of full_parents.yaml, and then what they refer to."""
     text = Path(__file__).with_name("full_parents.yaml").read_text(encoding="utf-8")
     specs = json.loads(json.dumps(yaml.load(text, yaml.CSafeLoader)))
     parents = [custom(name.split("/")[0], spec, f"{namespace}/{name.split('/')[1]}") for name, spec in specs.items()]
-    login = {"user": 'a "user", quoted', "token": "secret-token", "cert": cert, "key": key}
+    login = {
+        "user": 'a "user", quoted',
+        "token": "secret-token",
+        "cert": cert or pem.certificate(),
+        "key": key or pem.private_key(),
+    }
     rules = {"relabel.yaml": "- {target_label: a, replacement: b}", "empty.yaml": "", "title.tmpl": ""}
     return [*parents, secret(f"{namespace}/login", login), secret(f"{namespace}/rules", rules, "ConfigMap")]

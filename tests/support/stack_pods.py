@@ -9,7 +9,7 @@ import re
 import socket
 from contextlib import ExitStack
 
-from tests.support.programs import FOLDER
+from tests.support.programs import path_of
 from tests.support.stack import by_identity, files_of, pod_of
 from tools.control_plane.processes import eventually, spawn, stop
 
@@ -77,7 +77,7 @@ class Pods(ExitStack):
             return self.with_addresses(self._with_paths(name, main, text))
 
         for volume in [
-            *pod["volumes"],
+            *pod.get("volumes", ()),
             *(each["metadata"] for each in workload["spec"].get("volumeClaimTemplates", ())),
         ]:
             self._fill(self.folder / name / volume["name"], volume, workload["metadata"]["namespace"], mapped)
@@ -89,17 +89,17 @@ class Pods(ExitStack):
             for flag in main["args"]
         ]
         environment = {each["name"]: each.get("value", host) for each in main.get("env", ())}
-        command = [
-            *(_WITH_OWN_SHARE if main["name"] == "alertmanager" else ()),
-            FOLDER / BINARIES[main["name"]],
-            *flags,
-        ]
+        program = path_of(BINARIES.get(main["name"], main["name"]))
+        has_own_share = main["name"] == "alertmanager" and (program.parents[1] / "share/prometheus").is_dir()
+        command = [*(_WITH_OWN_SHARE if has_own_share else ()), program, *flags]
         process = spawn(command, self.folder / f"{name}.log", {**environment, "PATH": os.environ["PATH"]})
         self.callback(stop, process)
         return process
 
     def _with_paths(self, name, container, text):
-        volumes = {each["mountPath"]: each["name"] for each in container["volumeMounts"]}
+        volumes = {each["mountPath"]: each["name"] for each in container.get("volumeMounts", ())}
+        if not volumes:
+            return text
         paths = "|".join(map(re.escape, sorted(volumes, key=len, reverse=True)))
         return re.sub(
             rf"(?<![\w.-])({paths})(?![\w.-])", lambda found: f"{self.folder}/{name}/{volumes[found[1]]}", text
@@ -109,6 +109,8 @@ class Pods(ExitStack):
         folder.mkdir(parents=True)
         if "secret" in volume:
             files = files_of(self.objects[f"Secret/{namespace}/{volume['secret']['secretName']}"])
+            if "items" in volume["secret"]:
+                files = {item["path"]: files[item["key"]] for item in volume["secret"]["items"]}
         elif "configMap" in volume:
             files = files_of(self.objects[f"ConfigMap/{namespace}/{volume['configMap']['name']}"])
         else:

@@ -81,7 +81,7 @@ def test_check_mode_predicts_the_run_and_a_second_run_changes_nothing(site):
 
 
 def test_each_parent_has_a_folder_and_names_its_files_where_they_will_be(site):
-    texts = secret("mon/texts", {"a.tmpl": "{{ define }}\n"}, "ConfigMap")
+    texts = secret("mon/texts", {"a.tmpl": "{{ .Status }}\n"}, "ConfigMap")
     site.put(
         parent("VMAlertmanager", {"templates": [{"name": "texts", "key": "a.tmpl"}]}),
         texts,
@@ -94,7 +94,7 @@ def test_each_parent_has_a_folder_and_names_its_files_where_they_will_be(site):
     assert site.read("vmalertmanager_mon_main/alertmanager.yaml")["templates"] == [
         "/etc/monitoring/vmalertmanager_mon_main/templates/texts/a.tmpl"
     ]
-    assert site.files()["vmalertmanager_mon_main/templates/texts/a.tmpl"] == b"{{ define }}\n"
+    assert site.files()["vmalertmanager_mon_main/templates/texts/a.tmpl"] == b"{{ .Status }}\n"
     assert result["programs"][1]["documents"] == [f"{site.dest}/vmalertmanager_mon_main/alertmanager.yaml"]
     assert "No parent selects VMRule shop/web." in warned(result)
 

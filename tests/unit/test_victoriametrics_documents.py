@@ -8,6 +8,7 @@ import re
 import pytest
 import yaml
 
+from tests.support import pem
 from tests.support.stack import SECRETS, broken, custom, generated, parent, secret, stack, static_scrape, vmrule, vmuser
 
 pytestmark = pytest.mark.usefixtures("warned")
@@ -31,7 +32,7 @@ def noise(size, seed=0):
         ({"username": "a:b", "password": "c"}, {"username": "a", "password": "b:c"}, True),
         ({"bearerToken": "a"}, {"username": "a"}, True),
         ({}, {}, True),
-        ({"jwt": {"skipVerify": True}}, {"jwt": {"oidc": {"issuer": "a"}}}, True),
+        ({"jwt": {"skipVerify": True}}, {"jwt": {"oidc": {"issuer": "https://a"}}}, True),
         ({"jwt": {"skipVerify": True}}, {"jwt": {"skipVerify": True, "matchClaims": {"a": "b"}}}, False),
     ],
 )
@@ -132,20 +133,25 @@ def test_a_base_that_nothing_is_added_to_is_used_byte_for_byte():
 
 
 def test_the_web_and_gossip_sections_are_plain_keys_of_the_same_secret():
-    tls = {"cert_secret_ref": {"name": "login", "key": "cert"}, "key_file": "/key", "min_version": "TLS13"}
+    tls = {"cert_secret_ref": {"name": "login", "key": "pem-cert"}, "key_file": "/key", "min_version": "TLS13"}
+    users = {"a": "$2y$04$" + "a" * 53}
     spec = {
-        "webConfig": {"basic_auth_users": {"a": "b"}, "http_server_config": {"http2": False}},
+        "webConfig": {"basic_auth_users": users, "http_server_config": {"http2": False}},
         "gossipConfig": {"tls_server_config": tls},
     }
 
     result = generated([parent("VMAlertmanager", spec), *SECRETS])
 
-    written = {"cert_file": "/etc/alertmanager/tls_assets/mon_login_cert", "key_file": "/key", "min_version": "TLS13"}
+    written = {
+        "cert_file": "/etc/alertmanager/tls_assets/mon_login_pem-cert",
+        "key_file": "/key",
+        "min_version": "TLS13",
+    }
     assert {each.key: yaml.safe_load(each.content) for each in result.documents[1:]} == {
-        "webserver_config.yaml": {"basic_auth_users": {"a": "b"}},
+        "webserver_config.yaml": {"basic_auth_users": users},
         "gossip_config.yaml": {"tls_server_config": written},
     }
-    assert result.tls_files == {"mon_login_cert": b"mon-cert"}
+    assert result.tls_files == {"mon_login_pem-cert": pem.certificate().strip().encode()}
 
 
 def test_an_agents_relabel_and_aggregation_rules():
@@ -157,7 +163,10 @@ def test_an_agents_relabel_and_aggregation_rules():
         "ingestOnlyMode": True,
         "inlineRelabelConfig": [{"targetLabel": "a"}],
         "relabelConfig": stored,
-        "remoteWrite": [{"url": "a"}, {"url": "b", "urlRelabelConfig": stored, "streamAggrConfig": aggregation}],
+        "remoteWrite": [
+            {"url": "http://a"},
+            {"url": "http://b", "urlRelabelConfig": stored, "streamAggrConfig": aggregation},
+        ],
     }
 
     result = stack([parent("VMAgent", spec), secret("mon/rules", {"a": "  - target_label: b"}, "ConfigMap")])
@@ -178,7 +187,8 @@ def test_a_clusters_load_balancer():
     spec = {
         "requestsLoadBalancer": {"enabled": True},
         "useLegacyNaming": True,
-        "vmselect": {"port": "1", "extraArgs": {"tls": "True"}},
+        "vmstorage": {},
+        "vmselect": {"port": "1", "extraArgs": {"tls": "True", "tlsCertFile": "/cert", "tlsKeyFile": "/key"}},
     }
 
     configs = stack([custom("VMCluster", spec, "db/a")], cluster_domain_name="example")["configs"]

@@ -25,7 +25,7 @@ from tests.support.stack import (
     vmuser,
 )
 
-CA = {"ca": {"secret": {"name": "login", "key": "ca"}}}
+CA = {"ca": {"secret": {"name": "login", "key": "pem-cert"}}}
 LABELLED = {"matchLabels": {"team": "yes"}}
 
 

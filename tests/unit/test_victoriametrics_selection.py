@@ -205,7 +205,11 @@ def test_only_an_object_that_is_trusted_may_name_a_file(child, spec, home, trust
         ("opsgenie_api_key: k", receiver(opsgenie_configs=[{"apiURL": "http://a", "api_key": TOKEN}]), False),
         ("http_config: {bearer_token: t}", receiver(webhook_configs=[{"url": "http://a"}]), True),
         ("http_config: {bearer_token: t}", webhook(), False),
-        ("http_config: {tls_config: {key_file: /k}}", receiver(webhook_configs=[{"url": "http://a"}]), True),
+        (
+            "http_config: {tls_config: {cert_file: /c, key_file: /k}}",
+            receiver(webhook_configs=[{"url": "http://a"}]),
+            True,
+        ),
         (
             "http_config: {proxy_url: 'http://p', tls_config: {ca_file: /c}}",
             receiver(webhook_configs=[{"url": "http://a"}]),

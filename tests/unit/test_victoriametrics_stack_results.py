@@ -55,4 +55,4 @@ def test_what_can_be_generated_is_valid_alone(name):
     # A child that leaves gaps for its class lacks fields that the CRD requires.
     objects = [each for each in objects if "spec" in each and each["spec"].get("scrapeClass") != "oauth2"]
 
-    assert [row for each in objects for row in problems_filter(each)] == []
+    assert [row for each in objects for row in problems_filter(each, **RESULTS[name].get("options", {}))] == []

@@ -54,7 +54,14 @@ def test_a_fault_is_named_by_its_field_and_harms_no_other_object(manifest, field
     ("kind", "spec"),
     [
         ("VMSingle", {"storageDataPath": "/a", "storage": {"resources": {"requests": {"storage": "1Gi"}}}}),
-        ("VMSingle", {"volumes": [{"name": "data"}], "volumeMounts": [{"name": "data", "mountPath": "/a"}]}),
+        (
+            "VMSingle",
+            {
+                "volumes": [{"name": "data"}],
+                "volumeMounts": [{"name": "data", "mountPath": "/a"}],
+                "storageDataPath": "/a",
+            },
+        ),
         ("VMSingle", {"downsampling": {"dedupInterval": "1s"}, "license": {"key": "a"}}),
         ("VMCluster", {"vmselect": {"volumeMounts": [{"name": "vmselect-cachedir", "mountPath": "/a"}]}}),
         ("VMCluster", {"vminsert": {"serviceSpec": {"useAsDefault": True, "spec": {"type": "NodePort"}}}}),

@@ -80,6 +80,16 @@ def read_documents(
         raise InputError(f"{where}: this is not valid YAML ({problem}).{likely_cause(text, mark)}") from None
 
 
+def read_spellings(text: str) -> list[Any]:
+    """Return the documents of valid YAML with each scalar but a null as it is spelled, so `1.10` and `no` stay text."""
+    reader = _Reader(text.lstrip("\ufeff"), "the text", lambda warning: None, AliasCount())
+    reader.meaning_of = lambda scalar: None if plain_scalar(scalar) is None else scalar
+    try:
+        return [document for line, document in reader.documents(marks_plain=False)]
+    except yaml.YAMLError:
+        return []  # It is JSON, which has one spelling for each value.
+
+
 def likely_cause(text: str, mark: Any = None) -> str:
     """Return a hint about a tab, a non-breaking space or other pasted debris on the faulty line or the one before."""
     lines = "\n".join(text.split("\n")[max(mark.line - 1, 0) : mark.line + 1]) if mark else text
@@ -131,6 +141,7 @@ class _Reader:
         self._bytes = 0
         self._is_plain = False
         self._aliases = aliases
+        self.meaning_of: Callable[[str], Any] = plain_scalar
 
     def documents(self, marks_plain: bool) -> Iterator[tuple[int, Any]]:
         while not isinstance(event := self._next(), yaml.StreamEndEvent):
@@ -169,7 +180,7 @@ class _Reader:
         if event.style:
             return text
         if text not in self._scalars:
-            self._scalars[text] = plain_scalar(text)
+            self._scalars[text] = self.meaning_of(text)
         return self._scalars[text]
 
     def _tagged(self, event: Any) -> Any:

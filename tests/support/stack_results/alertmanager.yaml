@@ -91,7 +91,7 @@ every-form-of-http-config:
               - url: &hook https://hook.example
                 http_config:
                   basic_auth: {username: &user {name: login, key: user}, password: &token {name: login, key: token}}
-                  tls_config: {ca: {secret: {name: login, key: ca}}, certFile: /cert, keySecret: {name: login, key: key}}
+                  tls_config: {ca: {secret: {name: login, key: pem-cert}}, certFile: /cert, keySecret: {name: login, key: pem-key}}
                   http_headers: {X-A: {values: [v], files: [/f], secrets: [*token]}}
                   proxyURL: http://proxy.example
                   noProxy: localhost
@@ -111,7 +111,7 @@ every-form-of-http-config:
           - url: *hook
             http_config:
               basic_auth: {username: shop-user, password: shop-token}
-              tls_config: {ca_file: /etc/alertmanager/tls_assets/shop_login_ca, cert_file: /cert, key_file: /etc/alertmanager/tls_assets/shop_login_key}
+              tls_config: {ca_file: /etc/alertmanager/tls_assets/shop_login_pem-cert, cert_file: /cert, key_file: /etc/alertmanager/tls_assets/shop_login_pem-key}
               http_headers: {X-A: {values: [v], files: [/f], secrets: [shop-token]}}
               proxy_url: http://proxy.example
               no_proxy: localhost
@@ -271,6 +271,7 @@ paging-receivers:
 
 what-newer-releases-have:
   newer: true
+  options: {alertmanager_version: v0.32.0}
   parent:
     tracingConfig:
       endpoint: traces.example:4317
@@ -280,7 +281,7 @@ what-newer-releases-have:
       compression: gzip
       sampling_fraction: "0.25"
       headers: {X-A: b}
-      tls_config: {cert_file: /unused, cert_secret_ref: {name: login, key: cert}, key_file: /key}
+      tls_config: {cert_file: /unused, cert_secret_ref: {name: login, key: pem-cert}, key_file: /key}
   children:
     - - VMAlertmanagerConfig
       - shop/web
@@ -327,7 +328,7 @@ what-newer-releases-have:
       compression: gzip
       sampling_fraction: 0.25
       headers: {X-A: {values: [b]}}
-      tls_config: {cert_file: /etc/alertmanager/tls_assets/mon_login_cert, key_file: /key}
+      tls_config: {cert_file: /etc/alertmanager/tls_assets/mon_login_pem-cert, key_file: /key}
     receivers:
       - name: blackhole
       - name: shop-web-a

@@ -226,7 +226,7 @@ service-scrapes:
         kubernetes_sd_configs: [{role: endpoints, namespaces: {names: [shop, billing]}, attach_metadata: {node: true}}]
         relabel_configs:
           - {action: keep, source_labels: [__meta_kubernetes_service_label_app_kubernetes_io_name], regex: web}
-          - {action: keep, source_labels: [__meta_kubernetes_service_label_tier], regex: ""}
+          - {action: keep, source_labels: [__meta_kubernetes_service_label_tier, __meta_kubernetes_service_labelpresent_tier], regex: "();true"}
           - {action: keep, source_labels: [__meta_kubernetes_service_label_zone], regex: b|a}
           - {action: drop, source_labels: [__meta_kubernetes_service_label_env], regex: test}
           - {action: keep, source_labels: [__meta_kubernetes_service_labelpresent_live], regex: "true"}

@@ -136,12 +136,13 @@ the-old-unauthorized-user:
 
 what-newer-releases-have:
   newer: true
+  options: {metrics_version: v1.150.0-enterprise}
   children:
     - [VMUser, shop/a, {jwt: {skipVerify: true}, access_log: {}, ip_filters: {allow_list: [127.0.0.1], deny_list: []}, targetRefs: *store}]
     - - VMUser
       - shop/b
       - jwt:
-          publicKeys: [&pem "-----BEGIN PUBLIC KEY-----\nAAAA\n-----END PUBLIC KEY-----"]
+          publicKeys: [&pem "-----BEGIN PUBLIC KEY-----\nMFkwEwYHKoZIzj0CAQYIKoZIzj0DAQcDQgAEmheXxRqggBkIYaWf9RGkw6rmfbBn\nwFXr+IYPuapNpQP/MMBonVxvpOHNPrlCOhbwW6m7uOywN2mGf6f2FJGFQw==\n-----END PUBLIC KEY-----"]
           publicKeyRefs: [{name: login, key: pem}]
           matchClaims: {team: b}
           defaultVMAccessClaim: {metricsAccountID: 1, logsExtraStreamFilters: [f]}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...._base.data import Manifest
 from ...._base.field_tables import ANYTHING, FILLED, TEXTS, each, map_of, object_of, rows, with_unique_names
@@ -11,7 +11,9 @@ from ..core.embedded import parsed
 from ..core.marks import marked
 from ..core.references import read_text
 from ..core.scope import Scope
-from .routes import BASE_ROUTE, INTERVAL_KEYS, MATCHERS, check_names
+from .named_files import check_named_files
+from .own_text import BASE, as_go_reads
+from .routes import BASE_ROUTE, INTERVAL_KEYS, MATCHERS, all_routes, check_names
 
 _SECRET_KEY = "alertmanager.yaml"
 _INTERVAL_LISTS = ("time_intervals", "mute_time_intervals")
@@ -57,6 +59,18 @@ class Base(NamedTuple):
 
 
 def read_base(parent: Scope, spec: Manifest) -> Base:
+    base = _given_base(parent, spec)
+    if not parent.faults:
+        used = {route.get("receiver") for _, route in all_routes(base.shape.get("route", {}))}
+        receivers: list[Manifest] = [
+            each if str(each["name"]) in used else {} for each in base.data.get("receivers") or ()
+        ]
+        with parent.at(base.field):
+            check_named_files(receivers, parent, parent, spec)
+    return base
+
+
+def _given_base(parent: Scope, spec: Manifest) -> Base:
     if not spec.get("configSecret"):
         return base_of("configRawYaml", spec.get("configRawYaml", ""), parent)
     with parent.at("configSecret"):
@@ -66,14 +80,9 @@ def read_base(parent: Scope, spec: Manifest) -> Base:
 
 def base_of(field: str, text: str, parent: Scope) -> Base:
     with parent.at(field):
-        data = parsed(text, dict, parent)
-        return Base(field, text, data, _SHAPE(_as_go_reads(marked(data, str)), parent))
-
-
-def _as_go_reads(value: Any) -> Any:
-    """Alertmanager takes a number where it wants text, as in `group_wait: 0`."""
-    if isinstance(value, dict):
-        return {key: _as_go_reads(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_as_go_reads(item) for item in value]
-    return str(value) if value.__class__ in (int, float) else value
+        data = BASE.as_spelled(parsed(text, dict, parent), text, "File")
+        faults = parent.faults
+        shape = _SHAPE(as_go_reads(marked(data, str)), parent)
+        if parent.faults == faults:
+            BASE.check(data, "File", parent)
+        return Base(field, text, data, shape)

@@ -9,11 +9,13 @@ from ...._base.data import Manifest
 from ...._base.field_tables import each, object_of, rows, then
 from ..core.admission import Candidate, admit
 from ..core.loaded import Loaded, own_holder
-from ..core.references import REFERENCE, read_bytes
+from ..core.own_text import check_no_key_is_repeated
+from ..core.references import REFERENCE, mounted_value, read_bytes
 from ..core.results import Configuration, Document, base_name
 from ..core.scope import Scope
 from ..core.selection import select
 from ..languages.queries import matchers_fault
+from ..languages.templates import read_template
 from .base import Base, read_base
 from .origins import KIND, origins_of, stored_in
 from .routes import MATCHERS
@@ -29,11 +31,15 @@ _SERVER_KEYS = {"webConfig": "webserver_config.yaml", "gossipConfig": "gossip_co
 def _template(reference: Manifest, scope: Scope) -> Manifest:
     """A pod mounts the ConfigMap. Offline there is no pod, so the key becomes a file beside the TLS files."""
     if scope.run.folder_of:
-        if (content := read_bytes("ConfigMap", reference, scope, trims=False)) is not None:
-            scope.extra_files[f"templates/{reference['name']}/{reference['key']}"] = content
+        content = read_bytes("ConfigMap", reference, scope, trims=False)
     else:
-        with scope.unread():
-            read_bytes("ConfigMap", reference, scope)
+        content = mounted_value("ConfigMap", reference, scope)
+    if content is None:
+        return reference
+    if scope.run.folder_of:
+        scope.extra_files[f"templates/{reference['name']}/{reference['key']}"] = content
+    if scope.checks_languages and (fault := read_template(content.decode(errors="replace")).fault):
+        scope.refuse(f"names the key {reference['key']} of the ConfigMap {reference['name']}, which {fault}")
     return reference
 
 
@@ -71,12 +77,17 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
             return Document("Secret", name, KEY, data, origins_of(admitted) + writer.text(data), True)
         if not base.data:
             return Document("Secret", name, KEY, _DEFAULT, writer.text(_DEFAULT), True)
+        with parent.at(base.field):
+            check_no_key_is_repeated(base.text, parent)
         if "route" not in base.shape:
-            parent.warn("has no route, and Alertmanager refuses it as it is.", base.field)
+            data = _merged(base, admitted, fields, parent)
+            parent.warn("has no route, so it gets one that sends nothing.", base.field)
+            return Document("Secret", name, KEY, data, origins_of(admitted) + writer.text(data), True)
         return Document("Secret", name, KEY, base.data, base.text, True)
 
     candidates = [
-        candidate_of(parent.scope_of(selected), spec, base.shape.get("global", {})) for selected in selected_objects
+        candidate_of(parent.scope_of(selected), parent, spec, base.shape.get("global", {}))
+        for selected in selected_objects
     ]
     candidates = loaded.completed(candidates, candidate_as_loaded)
     reserved = [

@@ -8,7 +8,6 @@ from ...._base.field_tables import (
     TEXTS,
     at_least_one,
     at_most_one,
-    checked,
     each,
     map_of,
     object_of,
@@ -17,12 +16,20 @@ from ...._base.field_tables import (
     strictly,
     then,
 )
-from ..core.credentials import TLS_FORMS, authorization_block, basic_block, oauth2_block, tls_block
+from ..core.credentials import (
+    ANY_URL,
+    TLS_FORMS,
+    authorization_block,
+    basic_block,
+    loads_at_start,
+    oauth2_block,
+    tls_block,
+)
 from ..core.references import FILE, FILLED_SECRET, SECRET
 from ..core.scope import Scope
-from ..languages.urls import is_header_name, scheme_of
+from ..languages.urls import is_header_name
 
-_RESERVED_HEADERS = {
+RESERVED_HEADERS = {
     *("authorization", "host", "content-encoding", "content-length", "content-type", "user-agent", "connection"),
     *("keep-alive", "proxy-authenticate", "proxy-authorization", "www-authenticate", "accept-encoding"),
     *("x-prometheus-remote-write-version", "x-prometheus-remote-read-version", "x-prometheus-scrape-timeout-seconds"),
@@ -47,13 +54,9 @@ def _has_one_client_id(source: Manifest, block: Manifest, scope: Scope) -> None:
 
 def _check_header_names(headers: Manifest, scope: Scope) -> Manifest:
     for name in headers:
-        if not is_header_name(name) or name.lower() in _RESERVED_HEADERS:
+        if not is_header_name(name) or name.lower() in RESERVED_HEADERS:
             scope.refuse("is not the name of a header that may be set.", name)
     return headers
-
-
-def _proxy_url_fault(url: str) -> str | None:
-    return None if scheme_of(url) in ("http", "https", "socks5") else "must be an http, https or socks5 URL."
 
 
 def _check_proxy(source: Manifest, config: Manifest, scope: Scope) -> None:
@@ -69,15 +72,14 @@ def _signs_in_one_way(source: Manifest, config: Manifest, scope: Scope) -> None:
     at_most_one("basic_auth oauth2 authorization bearer_token_secret bearer_token_file")(given, config, scope)
 
 
-TLS = tls_block(*(at_most_one(" ".join(forms)) for forms in TLS_FORMS.items()), _has_certificate_with_key)
-_HEADER = object_of(
-    {**rows("values", TEXTS), **rows("files", each(FILE)), **rows("secrets", each(SECRET))},
-    finish=[at_least_one("values files secrets")],
-)
+_TLS_CHECKS = [*(at_most_one(" ".join(forms)) for forms in TLS_FORMS.items()), _has_certificate_with_key]
+TLS = tls_block(*_TLS_CHECKS)  # Its files are read only when a message is sent.
+_TLS_OF_CLIENT = tls_block(*_TLS_CHECKS, loads_at_start("ca>ca_file", "cert>cert_file", "keySecret>key_file"))
+_HEADER = object_of({**rows("values", TEXTS), **rows("files", each(FILE)), **rows("secrets", each(SECRET))})
 HTTP_CONFIG = strictly(
     object_of(
         {
-            **rows("tls_config", TLS),
+            **rows("tls_config", _TLS_OF_CLIENT),
             **rows("basic_auth*", basic_block()),
             **rows("authorization", authorization_block(at_least_one("credentials credentialsFile"), _is_not_basic)),
             **rows("oauth2", oauth2_block(TLS, _has_one_client_id)),
@@ -88,7 +90,7 @@ HTTP_CONFIG = strictly(
                 "bearer_token_file>authorization", then(FILE, lambda path, scope: path and {"credentials_file": path})
             ),
             **rows("http_headers", then(map_of(_HEADER), _check_header_names)),
-            **snake("proxyURL", checked(_proxy_url_fault)),
+            **snake("proxyURL", ANY_URL),
             **snake("noProxy"),
             **snake("proxyFromEnvironment follow_redirects*", FLAG),
             **snake("proxyConnectHeader", map_of(each(SECRET))),

@@ -17,6 +17,8 @@ _NEEDED = {
         "api_secret": ["wechat_api_secret", "wechat_api_secret_file"],
         "corp_id": ["wechat_api_corp_id"],
     },
+    "telegram_configs": {"bot_token": ["telegram_bot_token", "telegram_bot_token_file"]},
+    "mattermost_configs": {"webhook_url": ["mattermost_webhook_url", "mattermost_webhook_url_file"]},
     "jira_configs": {"api_url": ["jira_api_url"]},
     "rocketchat_configs": {
         "token": ["rocketchat_token", "rocketchat_token_file"],
@@ -50,10 +52,34 @@ def check_inheritance(receivers: list[Manifest], defaults: Manifest, scope: Scop
                     _check_config(kind, config, defaults, scope)
 
 
-def _check_config(kind: str, config: Manifest, defaults: Manifest, scope: Scope) -> None:
+def check_needs(kind: str, config: Manifest, defaults: Manifest, scope: Scope) -> None:
+    """`config` has no empty field. In the base, a file may stand for a field, and a Slack app's token for its URL."""
+    has_app_token = kind == "slack_configs" and ("app_token" in config or "app_token_file" in config)
     for field, keys in _NEEDED.get(kind, {}).items():
-        if field not in config and not any(map(defaults.get, keys)):
+        if not {field, f"{field}_file"} & set(config) and not has_app_token and not any(map(defaults.get, keys)):
             scope.refuse(f"is required, because the base has no global {keys[0]}.", field)
+    if kind == "slack_configs" and "api_url" not in config and not has_app_token:
+        _check_inherited_app_token(config, defaults, scope)
+
+
+def _check_inherited_app_token(config: Manifest, defaults: Manifest, scope: Scope) -> None:
+    """A receiver with an authorization of its own does not get the token, and so needs a URL."""
+    has_url = "api_url_file" in config or defaults.get("slack_api_url") or defaults.get("slack_api_url_file")
+    has_token = defaults.get("slack_app_token") or defaults.get("slack_app_token_file")
+    if has_token and not has_url and _is_authorized(config.get("http_config")):
+        scope.refuse("is required, because a receiver with its own authorization gets no slack_app_token.", "api_url")
+    elif has_token and "http_config" not in config and _is_authorized(defaults.get("http_config")):
+        scope.refuse(
+            "is required, because the base's global one has an authorization beside slack_app_token.", "http_config"
+        )
+
+
+def _is_authorized(client: Any) -> bool:
+    return any(dig(client, key) not in (None, "") for key in ("authorization", "bearer_token", "bearer_token_file"))
+
+
+def _check_config(kind: str, config: Manifest, defaults: Manifest, scope: Scope) -> None:
+    check_needs(kind, config, defaults, scope)
     if not _names_its_server(kind, config):
         return
     for key, field in _inherited_credentials(kind, config, defaults).items():

@@ -57,7 +57,7 @@ def _is_zone(name: str) -> bool:
     return True
 
 
-def _location_fault(name: str) -> str | None:
+def location_fault(name: str) -> str | None:
     # A host with no time zone database cannot tell.
     if name == "Local" or _is_zone(name) or not _is_zone("UTC"):
         return None
@@ -69,14 +69,14 @@ _TIMES = object_of(
     "start_time end_time",
     finish=[_starts_before_it_ends],
 )
-_SPAN = object_of(
+SPAN = object_of(
     {
         **rows("times", each(_TIMES)),
         **rows("weekdays", _ranges("the name of a weekday, from sunday to saturday", _WEEKDAYS)),
         **rows("months", _ranges("the name or the number of a month", _MONTHS, range(1, 13))),
         **rows("days_of_month", _ranges("a day from 1 to 31 or -31 to -1", (), [*range(-31, 0), *range(1, 32)])),
         **rows("years", _ranges("a year", (), range(10**18))),
-        **rows("location", checked(_location_fault)),
+        **rows("location", checked(location_fault)),
     }
 )
-TIME_INTERVAL = object_of({**rows("name", FILLED), **rows("time_intervals*", each(_SPAN))}, "name time_intervals")
+TIME_INTERVAL = object_of({**rows("name", FILLED), **rows("time_intervals*", each(SPAN))}, "name time_intervals")

@@ -11,6 +11,7 @@ from ...._base.field_tables import (
     FILLED,
     FLAG,
     NUMBER,
+    TEXT,
     TEXT_MAP,
     TEXTS,
     Converter,
@@ -30,13 +31,14 @@ from ...._base.field_tables import (
 from ..core.fields import needing
 from ..core.references import FILE, FILLED_SECRET, SECRET, UNREAD, secret_that
 from ..core.scope import Scope
+from ..core.versions import why_unsupported
 from ..languages.durations_and_sizes import alertmanager_duration_fault, go_duration_fault
 from ..languages.template_functions import PLAIN
 from ..languages.templates import template_verdict
 from ..languages.urls import host_and_port_fault, url_fault
 from .http_tables import HTTP_CONFIG, TLS
 
-_SLACK_API = "https://slack.com/api/chat.postMessage"
+SLACK_API = "https://slack.com/api/chat.postMessage"
 _RESPONDER_TYPES = ("team", "teams", "user", "escalation", "schedule")
 _VICTOROPS_FIELDS = "routing_key message_type entity_display_name state_message monitoring_tool"
 
@@ -45,27 +47,44 @@ def _among(*choices: str) -> Converter:
     return checked(lambda text: None if text in choices else f"must be one of {', '.join(choices)}.")
 
 
-def _responder_type_fault(text: str) -> str | None:
+def responder_type_fault(text: str) -> str | None:
     if "{{" in text:
         return (template_verdict(text, PLAIN, (0, 28)) or (None,))[0]
     return None if text.lower() in _RESPONDER_TYPES else f"must be a template, or one of {', '.join(_RESPONDER_TYPES)}."
 
 
-def _header_names_fault(headers: Manifest) -> str | None:
+def header_names_fault(headers: Manifest) -> str | None:
     return "has names that differ only in case." if len({name.lower() for name in headers}) < len(headers) else None
 
 
-def _custom_fields_fault(fields: Manifest) -> str | None:
+def custom_fields_fault(fields: Manifest) -> str | None:
     reserved = sorted(set(fields) & {*_VICTOROPS_FIELDS.split(), "entity_id", "entity_state"})
     return f"cannot have a field named {reserved[0]}." if reserved else None
+
+
+def webhook_url_fault(url: str, scope: Scope) -> str | None:
+    if "{{" in url and not why_unsupported("a template in a URL", scope.program, scope.version):
+        # The URL may hold a token, and a template's fault may quote a part of it.
+        return "is not a valid template." if scope.checks_languages and read_template(url).fault else None
+    return url_fault(url)
+
+
+def _webhook_url(url: str, scope: Scope) -> str:
+    if not scope.types_only and (fault := webhook_url_fault(url, scope)):
+        scope.refuse(fault)
+    return url
+
+
+def _secret_webhook_url(reference: Any, scope: Scope) -> Any:
+    return secret_that(lambda url: webhook_url_fault(url, scope))(reference, scope)
 
 
 def _check_update_message(source: Manifest, config: Manifest, scope: Scope) -> None:
     if "update_message" in config:
         scope.needs("update_message", "update_message")
     url = config.get("api_url")
-    if config.get("update_message") and url is not UNREAD and url != _SLACK_API:
-        scope.refuse(f"needs the api_url {_SLACK_API}.", "update_message")
+    if config.get("update_message") and url is not UNREAD and url != SLACK_API:
+        scope.refuse(f"needs the api_url {SLACK_API}.", "update_message")
 
 
 def _has_both_keys_or_neither(source: Manifest, sigv4: Manifest, scope: Scope) -> None:
@@ -78,9 +97,13 @@ def _has_authorization(source: Manifest, config: Manifest, scope: Scope) -> None
         scope.refuse("is required.", "http_config", "authorization")
 
 
-def _has_one_token(source: Manifest, config: Manifest, scope: Scope) -> None:
-    if dig(config, "http_config", "authorization") and {"alert_source_token", "alert_source_token_file"} & set(config):
+def has_one_token(source: Manifest, config: Manifest, scope: Scope) -> None:
+    has_token = config.get("alert_source_token") or config.get("alert_source_token_file")
+    has_authorization = dig(config, "http_config", "authorization") is not None
+    if has_token and has_authorization:
         scope.refuse("cannot be given together with an alert source token.", "http_config", "authorization")
+    elif not has_token and not has_authorization and config.get("http_config") is not None:
+        scope.refuse("needs an alert source token, or http_config.authorization.")
 
 
 def _receiver(table: Table, required: str = "", *finish: Finish) -> Converter:
@@ -103,13 +126,14 @@ _SECRET_URL = secret_that(url_fault)
 _GO_DURATION = checked(go_duration_fault)
 _FILLED_VALUES = then(TEXT_MAP, lambda entries, scope: {key: value for key, value in entries.items() if value})
 _DELIVERY: Table = {**rows("max_alerts", COUNT), **rows("timeout", _GO_DURATION)}
+_WEBHOOK: Table = {**_DELIVERY, **rows("url", then(TEXT, _webhook_url)), **rows("url_secret>url", _secret_webhook_url)}
 _SHORT = rows("short", FLAG)
 _EMAIL: Table = {
     **rows("to", FILLED),
     **rows("from hello auth_username auth_identity html text"),
     **rows("smarthost", checked(host_and_port_fault)),
     **rows("auth_password auth_secret", SECRET),
-    **rows("headers", checked(_header_names_fault, TEXT_MAP)),
+    **rows("headers", checked(header_names_fault, TEXT_MAP)),
     **rows("send_resolved* require_tls*", FLAG),
     **rows("tls_config", TLS),
 }
@@ -138,7 +162,7 @@ _PAGERDUTY: Table = {
     **rows("links", _objects(rows("href text"), "href")),
     **rows("images", _objects(rows("href alt source>src"), "source")),
 }
-_RESPONDER: Table = {**rows("id name username"), **rows("type", checked(_responder_type_fault, even_if_empty=True))}
+_RESPONDER: Table = {**rows("id name username"), **rows("type", checked(responder_type_fault, even_if_empty=True))}
 _OPSGENIE: Table = {
     **rows("api_key", FILLED_SECRET),
     **rows("apiURL>api_url", _URL),
@@ -158,7 +182,7 @@ _VICTOROPS: Table = {
     **rows("routing_key", FILLED),
     **rows("api_key", FILLED_SECRET),
     **rows("api_url", _URL),
-    **rows("custom_fields", checked(_custom_fields_fault, _FILLED_VALUES)),
+    **rows("custom_fields", checked(custom_fields_fault, _FILLED_VALUES)),
 }
 _WECHAT: Table = {
     **rows("api_secret", FILLED_SECRET),
@@ -225,7 +249,7 @@ _MATTERMOST: Table = {
 _WEBHOOK_URLS = ("webhook_url", "webhook_url_secret", "webhook_url")
 
 RECEIVERS: Table = {
-    **rows("webhook_configs", _with_one_url("url", "url_secret", "url", _DELIVERY)),
+    **rows("webhook_configs", _receiver(_WEBHOOK, "", *exactly_one("url url_secret"))),
     **rows("email_configs", _objects(_EMAIL, "to")),
     **rows("slack_configs", _receiver(_SLACK, "", _check_update_message)),
     **rows("pagerduty_configs", _receiver(_PAGERDUTY, "", *exactly_one("routing_key service_key"))),
@@ -256,7 +280,7 @@ RECEIVERS: Table = {
                 "",
                 *exactly_one("url url_file"),
                 at_most_one("alert_source_token alert_source_token_file"),
-                _has_one_token,
+                has_one_token,
             ),
         ),
     ),

@@ -16,10 +16,11 @@ INTERVAL_KEYS = ("mute_time_intervals", "active_time_intervals")
 MATCHERS = each(checked(matchers_fault))
 
 
-def _group_by_fault(labels: list[str]) -> str | None:
-    if len(set(labels)) < len(labels):
+def group_by_fault(labels: list[str]) -> str | None:
+    named = [label for label in labels if label != "..."]
+    if len(set(named)) < len(named):
         return "names a label twice."
-    return "cannot have labels beside '...'." if "..." in labels and len(labels) > 1 else None
+    return "cannot have labels beside '...'." if named and len(named) < len(labels) else None
 
 
 def _nested(convert_name: str) -> Any:
@@ -34,7 +35,7 @@ def _nested(convert_name: str) -> Any:
 _FIELDS: Table = {
     **rows("receiver"),
     **rows("matchers", MATCHERS),
-    **rows("group_by", checked(_group_by_fault, each(FILLED))),
+    **rows("group_by", checked(group_by_fault, each(FILLED))),
     **rows("group_wait", checked(alertmanager_duration_fault)),
     **rows("group_interval repeat_interval", checked(alertmanager_period_fault)),
     **rows("continue", FLAG),
@@ -50,8 +51,8 @@ BASE_ROUTE = _NESTED["base"]
 
 def all_routes(route: Manifest, path: tuple[str | int, ...] = ()) -> Iterator[tuple[tuple[str | int, ...], Manifest]]:
     yield path, route
-    for index, nested in enumerate(route.get("routes", ())):
-        yield from all_routes(nested, (*path, "routes", index))
+    for index, nested in enumerate(route.get("routes") or ()):
+        yield from all_routes(nested or {}, (*path, "routes", index))
 
 
 def check_names(top: Manifest, receivers: Collection[str], intervals: Collection[str], scope: Scope) -> None:

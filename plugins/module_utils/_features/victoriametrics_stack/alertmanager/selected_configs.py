@@ -9,6 +9,7 @@ from ..core.scope import Scope
 from ..core.yaml_text import parse_yaml
 from .inheritance import check_inheritance
 from .intervals import TIME_INTERVAL
+from .named_files import check_named_files
 from .receiver_tables import RECEIVERS
 from .routes import INTERVAL_KEYS, MATCHERS, SELECTED_ROUTE, all_routes, check_names
 
@@ -34,12 +35,13 @@ SPEC = object_of(
 )
 
 
-def candidate_of(scope: Scope, parent_spec: Manifest, defaults: Manifest) -> Candidate:
+def candidate_of(scope: Scope, parent: Scope, parent_spec: Manifest, defaults: Manifest) -> Candidate:
     """Its `items` is the converted spec, with prefixed names and the parent's matchers."""
     candidate = Candidate(scope)
     spec = {} if scope.faults else SPEC(scope.kube_object.spec, scope)
     if not scope.faults:
         check_inheritance(spec.get("receivers", []), defaults, scope)
+        check_named_files(spec.get("receivers", []), scope, parent, parent_spec)
     if scope.faults:
         return candidate
     prefix = f"{scope.kube_object.namespace}-{scope.kube_object.name}-"

@@ -16,9 +16,11 @@ from ...._base.field_tables import (
     rows,
     snake,
 )
-from ..languages.urls import proxy_url_fault
+from ..languages.pem import tls_faults
+from ..languages.urls import any_url_fault, proxy_url_fault
 from .references import EITHER_AS_FILE, FILE, SECRET, SECRET_AS_FILE, SECRET_IF_NAMED, SECRET_OR_CONFIG_MAP
 from .scope import Scope
+from .yaml_text import null_fault
 
 TLS_FORMS = {"ca": "caFile", "cert": "certFile", "keySecret": "keyFile"}
 _TLS: Table = {
@@ -28,6 +30,7 @@ _TLS: Table = {
     **rows("ca>ca_file cert>cert_file", EITHER_AS_FILE),
     **rows("keySecret>key_file", SECRET_AS_FILE),
 }
+ANY_URL = checked(null_fault, checked(any_url_fault))
 PROXY_URL = checked(proxy_url_fault, even_if_empty=True)
 
 
@@ -51,13 +54,30 @@ def oauth2_block(tls: Converter, *finish: Finish) -> Converter:
         **rows("client_secret", SECRET),
         **rows("client_secret_file", FILE),
         **rows("token_url", FILLED),
-        **rows("proxy_url", checked(proxy_url_fault)),
+        **rows("proxy_url", ANY_URL),
         **rows("scopes", TEXTS),
         **rows("endpoint_params", TEXT_MAP),
         **rows("tls_config", tls),
     }
     unless = {"client_secret_file": "client_secret"}
     return object_of(table, "client_id token_url", unless=unless, finish=[_has_client_id, *finish])
+
+
+def loads_at_start(authority: str, certificate: str, key: str) -> Finish:
+    """Return a check of the TLS files that we store, for a program that stops if it cannot load them.
+
+    Each argument is a field and the key that it is written as, such as `ca>ca_file`.
+    """
+    fields, names = zip(*(each.split(">") for each in (authority, certificate, key)))
+
+    def check(source: Manifest, block: Manifest, scope: Scope) -> None:
+        stored = [block.get(name, "").removeprefix(f"{scope.tls_folder}/") for name in names]
+        faults = tls_faults(*map(scope.files.get, stored))
+        for field, fault in zip(fields, faults):
+            if fault and source.get(field):
+                scope.refuse(f"names a value that {fault}", field)
+
+    return check
 
 
 def _has_one_password(source: Manifest, block: Manifest, scope: Scope) -> None:

@@ -11,6 +11,7 @@ from .marks import ParentSecretText, ParentText, SecretText, UnreadText
 from .objects import Forbidden, KubeObject, stored_value
 from .placeholders import IN_CREDENTIAL, has_unlisted_placeholder
 from .scope import Scope
+from .yaml_text import TAKEN_FOR_NULL
 
 LONGEST_FILE_NAME = 253
 UNREAD = UnreadText("(unread)")
@@ -67,6 +68,17 @@ def _stored(kind: str, reference: Manifest, scope: Scope) -> bytes | None:
     return value
 
 
+def mounted_value(kind: str, reference: Manifest, scope: Scope) -> bytes | None:
+    """Return a value that the pod mounts itself. It is only looked at, so it may be absent or unreadable for now."""
+    if scope.types_only or not is_plain_reference(reference, scope) or not scope.reads or scope.run.source is None:
+        return None
+    try:
+        holder = scope.run.source.get(kind, scope.kube_object.namespace, reference["name"])
+        return None if holder is None else stored_value(holder, reference["key"])
+    except (Forbidden, ValueError):
+        return None
+
+
 def read_text(kind: str, reference: Manifest, scope: Scope, trims: bool = True) -> str:
     value = read_bytes(kind, reference, scope, trims)
     if value is None or not scope.has_room_for(len(value)):
@@ -121,12 +133,19 @@ def refuse_file_if_denied(path: str, scope: Scope) -> str:
     return path
 
 
+def _null_fault(value: str, scope: Scope) -> str | None:
+    """vmagent's and Alertmanager's credentials have types of their own, unlike user names."""
+    if value in TAKEN_FOR_NULL and scope.program in ("vmagent", "alertmanager") and scope.path[-1] != "username":
+        return "is text that Go's YAML reader takes for a null."
+    return None
+
+
 def secret_that(fault_of: Any) -> Converter:
     """Return a converter for a Secret whose value is checked. The message names the Secret and the key."""
 
     def convert(reference: Manifest, scope: Scope) -> str:
         value = read_text("Secret", reference, scope)
-        if value is not UNREAD and (fault := fault_of(value)):
+        if value is not UNREAD and (fault := fault_of(value) or _null_fault(value, scope)):
             scope.refuse(f"names the key {reference['key']} of the Secret {reference['name']}, whose value {fault}")
         return value
 

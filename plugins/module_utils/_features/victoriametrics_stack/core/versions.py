@@ -34,11 +34,18 @@ _SINCE = {
     "mattermost_configs": (0, 30),
     "tracing": (0, 30),
     "update_message": (0, 32),
+    "a template in a URL": (0, 31),
+    "sum_samples_total": (1, 146),
+    "the unit M": (1, 134),
+    "{{.MetricsAccountID}}": (1, 144),
+    "{{.MetricsProjectID}}": (1, 144),
+    "an unauthorized_user with no address": (1, 147),
 }
 
 
 # The last releases that the tables of keys, flags and functions know.
 _NEWEST = {0: (0, 34), 1: (1, 150)}
+_FIRST = {0: (0, 28), 1: (1, 112)}  # and the first
 _OLDEST = {0: (0, 15), 1: (1, 50)}  # a lower number in a tag is not the program's
 
 
@@ -51,6 +58,11 @@ class Version(NamedTuple):
     def is_beyond_tables(self) -> bool:
         """Such a program may know a name that we do not, so an unknown name gets only a warning."""
         return self.release > _NEWEST[self.release[0]]
+
+    @property
+    def is_within_tables(self) -> bool:
+        """An older program may have a name that was dropped before the tables begin."""
+        return _FIRST[self.release[0]] <= self.release <= _NEWEST[self.release[0]]
 
     def __str__(self) -> str:
         return ".".join(map(str, self.release))
@@ -97,6 +109,8 @@ def why_unsupported(feature: str, program: str, version: Version) -> str | None:
     if feature in _ENTERPRISE:
         return None if version.is_enterprise else f"needs an enterprise {program}, and {version.origin} names another."
     if version.release >= _SINCE[feature]:
+        return None
+    if feature == "jira_configs" and version.release == (0, 28) and version.origin != "program_version":
         return None
     needed = ".".join(map(str, _SINCE[feature]))
     return f"needs {program} {needed} for {feature}, and {version.origin} is {version}."

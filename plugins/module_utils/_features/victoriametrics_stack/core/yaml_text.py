@@ -17,6 +17,9 @@ from .marks import ParentText
 # JSON leaves these as they are, but YAML forbids them or takes them for line breaks.
 _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 ESCAPED_PLACEHOLDER = r"\x25{"
+# Go's reader looks for these words even in quotes, wherever a type has a parser of its own.
+TAKEN_FOR_NULL = ("null", "~")
+NULL_FAULT = "is text that Go's YAML reader takes for a null here, even in quotes. In a pattern, write (null) or (~)."
 # Go's parser looks 1,024 bytes ahead for a key's colon.
 _LAYOUT = Layout(sorts_keys=True, indents_lists=False, inlines_nested_lists=False, longest_simple_key=250)
 
@@ -45,6 +48,10 @@ def _quoted(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", encode_basestring(text))
 
 
+def null_fault(text: str) -> str | None:
+    return NULL_FAULT if text in TAKEN_FOR_NULL else None
+
+
 def compressed(text: str) -> bytes:
     """Equal text gives equal bytes."""
     return gzip.compress(text.encode(), compresslevel=6, mtime=0)
@@ -56,3 +63,9 @@ def parse_yaml(text: str) -> Any:
     if len(documents) > 1:
         raise InputError("the text holds more than one document.")
     return plain(documents[0]) if documents else None
+
+
+def repeats_a_key(text: str) -> bool:
+    warnings: list[str] = []
+    list(read_documents(text, "the text", warnings.append))
+    return bool(warnings)

@@ -15,7 +15,7 @@ _PART = re.compile(r"([0-9]+(?:\.[0-9]*)?)([mM][sS]|[smhdwyiSHDWYI])")
 _PARTS = re.compile(f"-?(?:{_PART.pattern})+")
 _ALERTMANAGER = re.compile("".join(f"(?:([0-9]{{1,18}}){unit})?" for unit in ("y", "w", "d", "h", "m", "s", "ms")))
 _GO_PART = re.compile(f"({_NUMBER})({'|'.join(_GO_SECONDS)})")
-_GO_PARTS = re.compile(f"0|(?:{_GO_PART.pattern})+")
+_GO_PARTS = re.compile(f"[-+]?(?:0|(?:{_GO_PART.pattern})+)")
 _SIZE = re.compile(rf"{_BARE.pattern}(?:[KMGT]i?B)?", re.IGNORECASE)
 
 
@@ -67,10 +67,17 @@ def alertmanager_period_fault(text: str) -> str | None:
     return alertmanager_duration_fault(text) or (None if _alertmanager_seconds(text) else "must not be zero.")
 
 
-def go_duration_fault(text: str) -> str | None:
-    if _GO_PARTS.fullmatch(text) and sum(float(n) * _GO_SECONDS[unit] for n, unit in _GO_PART.findall(text)) < _LONGEST:
+def go_seconds(text: str) -> float | None:
+    if not _GO_PARTS.fullmatch(text):
         return None
-    return "must be a duration with no unit above h, such as 30s or 1.5h."
+    total = sum(float(number) * _GO_SECONDS[unit] for number, unit in _GO_PART.findall(text))
+    if total >= _LONGEST:
+        return None
+    return -total if text.startswith("-") else total
+
+
+def go_duration_fault(text: str) -> str | None:
+    return "must be a duration with no unit above h, such as 30s or 1.5h." if go_seconds(text) is None else None
 
 
 def bytes_in(text: str) -> float | None:

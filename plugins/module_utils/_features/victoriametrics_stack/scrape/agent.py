@@ -5,12 +5,25 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from ...._base.data import Manifest
-from ...._base.field_tables import FILLED, FLAG, NUMBER, TEXT, TEXT_MAP, each, object_of, rows, snake, then, unwritten
+from ...._base.field_tables import (
+    FILLED,
+    FLAG,
+    NUMBER,
+    TEXT_MAP,
+    checked,
+    each,
+    object_of,
+    rows,
+    snake,
+    then,
+    unwritten,
+)
 from ..core.credentials import TLS
 from ..core.fields import needing, types_of
 from ..core.marks import ParentSecretText
 from ..core.references import FILE, REFERENCE
 from ..core.scope import Scope
+from ..core.yaml_text import null_fault
 from ..languages.durations_and_sizes import seconds
 from .endpoint_tables import ATTACH_METADATA, AUTHORIZATION, BASIC, CREDENTIALS, DURATION, signs_in_one_way
 from .reach import Reach
@@ -23,7 +36,7 @@ _API_SERVER = object_of(
         **rows("authorization", AUTHORIZATION),
         **snake("tlsConfig", TLS),
         **snake("bearerTokenFile", FILE),
-        **snake("bearerToken", then(TEXT, lambda token, scope: ParentSecretText(token))),
+        **snake("bearerToken", then(checked(null_fault), lambda token, scope: ParentSecretText(token))),
     },
     "host",
     unless={"bearerToken": "bearerTokenFile"},

@@ -21,7 +21,6 @@ from ...._base.field_tables import (
     one_of,
     rows,
     snake,
-    text_or_list,
     then,
 )
 from ..core.credentials import PROXY_URL, TLS
@@ -30,6 +29,7 @@ from ..core.references import FILE, SECRET, refuse_file_if_denied
 from ..core.scope import Scope
 from ..languages.urls import url_fault
 from .endpoint_tables import ATTACH_METADATA, AUTHORIZATION, BASIC, OAUTH2, PROXY, attached_metadata, signs_in_one_way
+from .relabeling import one_or_several
 
 
 def _docker_host(host: str, scope: Scope) -> str:
@@ -129,7 +129,7 @@ _LISTS = {
         "subscriptionID",
     ),
     "gceSDConfigs": _items(
-        {**_PORT, **rows("project", FILLED), **rows("zone", text_or_list(TEXT)), **snake("filter* tagSeparator*")},
+        {**_PORT, **rows("project", FILLED), **rows("zone", one_or_several(TEXT)), **snake("filter* tagSeparator*")},
         "project zone",
         {"zone": ""},
     ),

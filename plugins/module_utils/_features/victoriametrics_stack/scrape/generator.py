@@ -19,6 +19,7 @@ from ..core.yaml_text import parse_yaml
 from .agent import Agent
 from .jobs import jobs_of
 from .kinds import KINDS
+from .own_text import SCRAPING
 from .pipelines import pipeline_documents
 
 _KEYS = {"VMAgent": "vmagent.yaml.gz", "VMSingle": "scrape.yaml.gz"}
@@ -107,7 +108,8 @@ def _own_jobs(parent: Scope, spec: Manifest, agent: Agent) -> Candidate:
         if key not in spec or parent.faults:
             continue
         with parent.at(key):
-            jobs = parsed(SECRET(spec[key], parent) if key == "additionalScrapeConfigs" else spec[key], list, parent)
+            text = SECRET(spec[key], parent) if key == "additionalScrapeConfigs" else spec[key]
+            jobs = SCRAPING.as_spelled(parsed(text, list, parent), text, "[Job]")
             for number, job in enumerate(jobs, 1):
                 name = job.get("job_name") if isinstance(job, dict) else None
                 if name in (None, "") or isinstance(name, (dict, list)):
@@ -118,6 +120,9 @@ def _own_jobs(parent: Scope, spec: Manifest, agent: Agent) -> Candidate:
                 discoveries = dig(job, "kubernetes_sd_configs")
                 for discovery in discoveries if isinstance(discoveries, list) else ():
                     agent.reach.check(discovery, parent, lead=f"has a job, number {number}, that ")
+            if not parent.faults:
+                is_strict = dig(spec, "extraArgs", "promscrape.config.strictParse", default="true")[:1] not in "fF0"
+                SCRAPING.check(jobs, "[Job]", parent, is_strict)
             written = len(own.texts)
             own.items += own.write(jobs)
             _check_sizes(parent, own.texts[written:])

@@ -6,20 +6,23 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...._base.data import Manifest, dig
-from ...._base.field_tables import FLAG, NUMBER, TEXT, TEXTS, Converter, each, object_of, rows, snake, text_or_list
+from ...._base.field_tables import FLAG, NUMBER, TEXTS, Converter, each, object_of, rows, snake
 from ..core.embedded import parsed
 from ..core.marks import ParentText
+from ..core.own_text import check_no_key_is_repeated, text_of
 from ..core.references import REFERENCE, UNREAD, read_text
 from ..core.results import Document, base_name
 from ..core.scope import Scope
-from .endpoint_tables import DURATION
-from .relabeling import RELABEL_RULES
+from ..languages.durations_and_sizes import go_seconds
+from .aggregation import check_aggregation, deduplication_fault
+from .own_text import SCRAPING
+from .relabeling import RELABEL_RULES, SERIES_SELECTORS
 
 _AGGREGATION_RULES = each(
     object_of(
         {
-            **rows("match", text_or_list(TEXT)),
-            **snake("interval dedup_interval staleness_interval ignoreFirstSampleInterval", DURATION),
+            **rows("match", SERIES_SELECTORS),
+            **snake("interval dedup_interval staleness_interval ignoreFirstSampleInterval"),
             **rows("outputs* by without drop_input_labels*", TEXTS),
             **rows("no_align_flush_to_interval* keep_metric_names* ignore_old_samples* enable_windows*", FLAG),
             **rows("flush_on_shutdown", FLAG),
@@ -27,6 +30,7 @@ _AGGREGATION_RULES = each(
             **rows("input_relabel_configs output_relabel_configs", RELABEL_RULES),
         },
         "interval outputs",
+        finish=[check_aggregation],
     )
 )
 
@@ -38,6 +42,7 @@ class _Pipeline(NamedTuple):
     inline: str
     reference: str
     convert: Converter
+    type_name: str  # of the text that the reference names
 
 
 def pipeline_documents(parent: Scope, spec: Manifest) -> list[Document]:
@@ -53,10 +58,11 @@ def pipeline_documents(parent: Scope, spec: Manifest) -> list[Document]:
 
 def _pipelines(kind: str, spec: Manifest) -> Iterator[tuple[_Pipeline, Manifest]]:
     def relabeling(key: str, path: tuple[str | int, ...], inline: str, reference: str) -> _Pipeline:
-        return _Pipeline("relabelings-assets", key, path, inline, reference, RELABEL_RULES)
+        return _Pipeline("relabelings-assets", key, path, inline, reference, RELABEL_RULES, "[Relabel]")
 
     def aggregation(key: str, *path: str | int) -> _Pipeline:
-        return _Pipeline("stream-aggr", key, (*path, "streamAggrConfig"), "rules", "configmap", _AGGREGATION_RULES)
+        holder = (*path, "streamAggrConfig")
+        return _Pipeline("stream-aggr", key, holder, "rules", "configmap", _AGGREGATION_RULES, "[Aggregation]")
 
     is_agent = kind == "VMAgent"
     yield (
@@ -85,10 +91,29 @@ def _document(parent: Scope, name: str, pipeline: _Pipeline, holder: Manifest) -
             reference = REFERENCE(holder[pipeline.reference], parent)
             value = UNREAD if parent.faults else read_text("ConfigMap", reference, parent, trims=False)
             text = "" if value is UNREAD else ParentText(value)
-            stored = parsed(text, list, parent)
+            stored = SCRAPING.as_spelled(parsed(text, list, parent), text, pipeline.type_name)
+            SCRAPING.check(stored, pipeline.type_name, parent)
+            if not rules:
+                check_no_key_is_repeated(text, parent)
+    if pipeline.convert is _AGGREGATION_RULES and not parent.faults and parent.checks_languages:
+        _check_beside_flags(holder, [rule for rule in rules + stored if rule], parent)
     if parent.faults:
         rules = []
     elif rules:
         # The stored text may be indented or in brackets, so it cannot simply follow ours.
         text = parent.run.writer.text(rules + stored)
     return Document("ConfigMap", name, pipeline.key, rules + stored, text)
+
+
+def _check_beside_flags(holder: Manifest, rules: list[Manifest], parent: Scope) -> None:
+    if holder.get("keepInput") and any(rule.get("keep_metric_names") for rule in rules):
+        parent.refuse("cannot be used with a rule that has keep_metric_names.", "keepInput")
+    deduplication = go_seconds(holder.get("dedupInterval", "")) or 0
+    for rule in rules:
+        interval = go_seconds(text_of(rule.get("interval")))
+        if (
+            interval
+            and not text_of(rule.get("dedup_interval"))
+            and (fault := deduplication_fault(interval, deduplication))
+        ):
+            parent.refuse(fault, "dedupInterval")

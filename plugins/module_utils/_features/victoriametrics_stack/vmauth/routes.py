@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...._base.data import Manifest
+from ...._base.errors import InputError
 from ...._base.field_tables import (
     FLAG,
     HERE,
@@ -30,11 +31,14 @@ from ...._base.masking import holds_credential
 from ..core.credentials import TLS
 from ..core.fields import in_language, needing
 from ..core.marks import SecretText
+from ..core.own_text import step_of, text_of
 from ..core.references import SECRET
 from ..core.scope import Scope
+from ..core.yaml_text import TAKEN_FOR_NULL, null_fault, parse_yaml
 from ..languages.regexes import regex_fault
 from ..languages.urls import header_fault, named_header_fault, url_fault
 from .addresses import TARGETS, UNREAD_URL, object_url, suffix_fault, with_suffix
+from .placeholders import check_jwt_placeholders
 
 ANY_PATH = "/.*"
 _API = "/prometheus/api/v1"
@@ -52,15 +56,23 @@ _SELECT_PATHS = [
 _HEADER_LISTS = ("headers", "response_headers")
 
 
-def _query_condition_fault(text: str) -> str | None:
-    name, equals, value = text.partition("=")
-    return regex_fault(value[1:]) if value.startswith("~") else None
+def query_condition_fault(text: str) -> str | None:
+    """vmauth reads the value as YAML once more, and takes the result for a pattern."""
+    value = text.partition("=")[2]
+    pattern = value[1:] if value.startswith("~") else re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", value)
+    try:
+        read = parse_yaml(pattern)
+    except InputError:
+        read = {}
+    if isinstance(read, (dict, list)) or read in TAKEN_FOR_NULL:
+        return "has a value that vmauth cannot read, since it parses that as YAML. Write it as name=~(pattern)."
+    return regex_fault(text_of(read))
 
 
-def _check_label_names(labels: Manifest, scope: Scope) -> Manifest:
+def check_label_names(labels: Manifest, scope: Scope) -> Manifest:
     for name in labels:
         if not re.fullmatch("[a-zA-Z_:.][a-zA-Z0-9_:.]*", name):
-            scope.refuse("is not the name of a label.", name)
+            scope.refuse("is not the name of a label.", step_of(name, labels))
     return labels
 
 
@@ -100,8 +112,8 @@ def _default_paths(component: str, has_suffix: bool) -> list[str]:
 
 
 URL = checked(url_fault, even_if_empty=True)
-PATTERNS = each(in_language(regex_fault))
-METRIC_LABELS = rows("metric_labels", then(TEXT_MAP, _check_label_names))
+PATTERNS = each(checked(null_fault, in_language(regex_fault)))
+METRIC_LABELS = rows("metric_labels", then(TEXT_MAP, check_label_names))
 _SHARED: Table = {
     **rows(" ".join(_HEADER_LISTS), each(checked(named_header_fault, even_if_empty=True))),
     **rows("retry_status_codes", each(NUMBER)),
@@ -112,7 +124,7 @@ _SHARED: Table = {
 ROUTE_FIELDS: Table = {
     **_SHARED,
     **rows("src_headers", each(checked(header_fault, even_if_empty=True))),
-    **rows("src_query_args", each(in_language(_query_condition_fault))),
+    **rows("src_query_args", each(checked(null_fault, in_language(query_condition_fault)))),
 }
 _ACCESS_LOG = object_of(rows("filters", object_of(rows("skip_status_codes", each(NUMBER)))))
 OPTIONS: Table = {
@@ -151,7 +163,7 @@ _REF: Table = {
 TARGET_REF = object_of(_REF, finish=[*exactly_one("static crd"), _finish_route])
 
 
-def routes_of(refs: Any, defaults: Sequence[Manifest] | None, scope: Scope) -> Any:
+def routes_of(refs: Any, defaults: Sequence[Manifest] | None, scope: Scope, has_jwt: bool = False) -> Any:
     """Convert a list of target refs. `defaults` is None if the parent is not known."""
 
     def convert(ref: Any, scope: Scope) -> Any:
@@ -166,7 +178,17 @@ def routes_of(refs: Any, defaults: Sequence[Manifest] | None, scope: Scope) -> A
             scope.refuse(f"names its own server, which would get a credential of the parent's, and {scope.file_ban}")
         return TARGET_REF(_laid_over(default, ref), scope)
 
-    return each(convert)(refs, scope)
+    def check(route: Manifest, scope: Scope) -> Manifest:
+        check_jwt_placeholders(route, has_jwt, scope, [_field_of_urls(refs[scope.path[-1]])])
+        return route
+
+    return each(then(convert, check))(refs, scope)
+
+
+def _field_of_urls(ref: Manifest) -> str:
+    """Return the field that is the likeliest to have given a placeholder."""
+    fields = ("target_path_suffix", "query_args", "static")
+    return next((field for field in fields if "{{" in str(ref.get(field))), "static" if "static" in ref else "name")
 
 
 def _takes_credential_elsewhere(ref: Manifest, default: Manifest) -> bool:

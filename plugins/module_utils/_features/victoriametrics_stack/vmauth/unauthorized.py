@@ -18,6 +18,7 @@ from ...._base.field_tables import (
     unwritten,
 )
 from ..core.scope import Scope
+from .placeholders import check_jwt_placeholders
 from .routes import (
     METRIC_LABELS,
     OPTIONS,
@@ -35,6 +36,10 @@ def _as_list(urls: Any, scope: Scope) -> Any:
     return [urls] if isinstance(urls, str) else urls
 
 
+def _has_no_placeholder(source: Manifest, holder: Manifest, scope: Scope) -> None:
+    check_jwt_placeholders(holder, False, scope)
+
+
 _URL_MAP = each(
     object_of(
         {
@@ -43,7 +48,7 @@ _URL_MAP = each(
             **rows("url_prefix", filled(then(text_or_list(URL), _as_list))),
         },
         "url_prefix",
-        finish=[at_least_one("src_paths src_hosts src_headers src_query_args")],
+        finish=[at_least_one("src_paths src_hosts src_headers src_query_args"), _has_no_placeholder],
     )
 )
 _ACCESS = object_of(
@@ -59,9 +64,12 @@ _ACCESS = object_of(
         at_most_one("targetRefs url_map"),
         at_most_one("targetRefs url_prefix"),
         check_retry_codes,
+        _has_no_placeholder,
     ],
 )
-_OLD_ACCESS = object_of({**OPTIONS, **rows("unauthorizedAccessConfig>url_map", _URL_MAP)}, is_partial=True)
+_OLD_ACCESS = object_of(
+    {**OPTIONS, **rows("unauthorizedAccessConfig>url_map", _URL_MAP)}, finish=[_has_no_placeholder], is_partial=True
+)
 
 
 def unauthorized_user(parent: Scope, spec: Manifest) -> Manifest | None:

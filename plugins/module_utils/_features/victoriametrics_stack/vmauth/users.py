@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import re
 import string
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +11,6 @@ from typing import NamedTuple
 from ...._base.data import Manifest, dig, is_object_name
 from ...._base.field_tables import (
     ANYTHING,
-    FILLED,
     FLAG,
     NUMBER,
     TEXT,
@@ -22,6 +20,7 @@ from ...._base.field_tables import (
     checked,
     each,
     filled,
+    map_of,
     object_of,
     rows,
     snake,
@@ -29,17 +28,20 @@ from ...._base.field_tables import (
     unwritten,
 )
 from ..core.admission import Candidate, UniqueKey
-from ..core.fields import needing
+from ..core.fields import in_language, needing
 from ..core.marks import SecretText
 from ..core.objects import RESERVED_PREFIXES, KubeObject, stored_value
 from ..core.references import FILLED_SECRET, find, secret_that
 from ..core.results import base_name
 from ..core.scope import Scope
 from ..core.yaml_text import parse_yaml
+from ..languages.pem import public_key_fault
+from ..languages.regexes import regex_fault
+from ..languages.urls import scheme_fault
+from .placeholders import check_jwt_placeholders
 from .routes import METRIC_LABELS, OPTIONS, add_routes, check_retry_codes, routes_of
 
 _PASSWORD_LENGTH = 32
-_PEM = re.compile(r"^-----BEGIN ([A-Z0-9 ]+)-----[ \t\r]*\n[A-Za-z0-9+/=\s]+^-----END \1-----", re.MULTILINE)
 # It does not say which, since that would tell one tenant another's password.
 _CLASH = "has the credentials of another VMUser."
 
@@ -49,8 +51,8 @@ class User(NamedTuple):
     secret: Manifest | None
 
 
-def _pem_fault(text: str) -> str | None:
-    return None if _PEM.search(text) else "is not a public key in PEM form."
+def _tenant_fault(number: int) -> str | None:
+    return None if 0 <= number < 2**32 else f"must be from 0 to {2**32 - 1}."
 
 
 def _finish_jwt(source: Manifest, jwt: Manifest, scope: Scope) -> None:
@@ -65,17 +67,17 @@ def _finish_jwt(source: Manifest, jwt: Manifest, scope: Scope) -> None:
 
 _JWT_ACCESS = object_of(
     {
-        **snake("metricsAccountID metricsProjectID logsAccountID logsProjectID", NUMBER),
+        **snake("metricsAccountID metricsProjectID logsAccountID logsProjectID", checked(_tenant_fault, NUMBER)),
         **snake("metricsExtraFilters metricsExtraLabels logsExtraFilters logsExtraStreamFilters", TEXTS),
     }
 )
 _JWT = object_of(
     {
         **snake("skipVerify", FLAG),
-        **snake("publicKeys", each(checked(_pem_fault, even_if_empty=True))),
-        **snake("publicKeyRefs", each(secret_that(_pem_fault))),
-        **snake("matchClaims", TEXT_MAP),
-        **rows("oidc", object_of(rows("issuer", FILLED), "issuer")),
+        **snake("publicKeys", each(checked(public_key_fault, even_if_empty=True))),
+        **snake("publicKeyRefs", each(secret_that(public_key_fault))),
+        **snake("matchClaims", map_of(in_language(regex_fault))),
+        **rows("oidc", object_of(rows("issuer", checked(scheme_fault, even_if_empty=True)), "issuer")),
         **rows("defaultVMAccessClaim*>default_vm_access_claim", _JWT_ACCESS),
     },
     finish=[_finish_jwt],
@@ -105,8 +107,10 @@ def candidate_of(scope: Scope, default_refs: Sequence[Manifest] | None) -> Candi
     item = {} if scope.faults else _SPEC(spec, scope)
     if scope.faults:
         return candidate
+    has_jwt = "jwt" in item and "tokenRef" not in item
+    check_jwt_placeholders(item, has_jwt, scope)
     with scope.at("targetRefs"):
-        routes = routes_of(spec["targetRefs"], default_refs, scope)
+        routes = routes_of(spec["targetRefs"], default_refs, scope, has_jwt)
     secret_name = None if spec.get("disable_secret_creation") else base_name(scope.kube_object, spec)
     _settle_credentials(item, _stored_credentials(secret_name, scope) if secret_name else {}, scope)
     if scope.faults:
@@ -114,7 +118,7 @@ def candidate_of(scope: Scope, default_refs: Sequence[Manifest] | None) -> Candi
     add_routes(item, routes)
     candidate.write([item])
     candidate.items = User(item, _credential_secret(secret_name, item, scope.kube_object) if secret_name else None)
-    candidate.unique_keys = [UniqueKey(_identity(item), _CLASH)]
+    candidate.unique_keys = [UniqueKey(identity_of(item), _CLASH)]
     if secret_name:
         fault = f"would have the Secret {secret_name}, which is another object's."
         candidate.unique_keys.append(UniqueKey(("Secret", scope.kube_object.namespace, secret_name), fault))
@@ -123,13 +127,14 @@ def candidate_of(scope: Scope, default_refs: Sequence[Manifest] | None) -> Candi
 
 def candidate_as_loaded(scope: Scope, texts: list[str]) -> Candidate:
     item = parse_yaml(texts[0])[0]
-    return Candidate(scope, User(item, None), texts, [UniqueKey(_identity(item), _CLASH)])
+    return Candidate(scope, User(item, None), texts, [UniqueKey(identity_of(item), _CLASH)])
 
 
-def _identity(item: Manifest) -> tuple[str, object]:
+def identity_of(item: Manifest) -> tuple[str, object]:
     """vmauth also takes a token as a user name with no password, and joins the two with a colon."""
     if "jwt" in item:
-        return "jwt", frozenset(item["jwt"].get("match_claims", {}).items())
+        claims = item["jwt"].get("match_claims") or {}
+        return "jwt", ",".join(sorted(f"{key}={pattern}" for key, pattern in claims.items()))
     return "basic", f"{item.get('bearer_token') or item.get('username')}:{item.get('password', '')}"
 
 

@@ -1,0 +1,25 @@
+"""The disagreements that are meant. Each reason has a pattern of the complaint."""
+
+import re
+
+# We refuse, and the program starts.
+_STRICTER = {
+    "Kubernetes has no such selector": r"\.selector\.match",
+    "with no receiver, a team's alerts would go to the parent's": r"^spec\.route\.receiver (is req|must not)",
+    "with no CA of its own, the server would let in any client that a public CA has signed": "needs client_ca_file",
+    "an empty password would let in anyone who knows the name": "whose value is empty",
+    "it can only be a slip, and would do nothing": (
+        "must be a year|must be a mapping, not null|needs one of targetRefs|has no name before its colon"
+    ),
+    "a credential that is the word null is a slip, and stops some receivers and jobs": "whose value is text that",
+    "no client could be verified": "client_ca_secret_ref names a value",
+    "we join it to a URL ourselves": "target_path_suffix cannot be a part",
+    "the discovery would find nothing, and say so only in a log": r"^spec\.\w+SDConfigs\[",
+}
+# We write it, and the program stops.
+_UNKNOWABLE = {}
+
+
+def reason_for(ours, theirs):
+    reasons, complaint = (_STRICTER, ours) if ours else (_UNKNOWABLE, theirs)
+    return next((reason for reason, pattern in reasons.items() if re.search(pattern, complaint)), None)
