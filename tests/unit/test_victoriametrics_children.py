@@ -177,7 +177,7 @@ def test_the_services_behind_the_balancer():
     ],
 )
 def test_a_self_scrape_starts_from_the_given_spec(own, expected):
-    flags = {"tls": "true", "metricsAuthKey": "k", "http.pathPrefix": "/p"}
+    flags = {"tls": "true", "tlsCertFile": "/c", "tlsKeyFile": "/k", "metricsAuthKey": "k", "http.pathPrefix": "/p"}
     given = {"endpoints": own, "selector": {"matchLabels": {"x": "y"}}, "jobLabel": "j"}
 
     scrape = Given("VMAuth", {"extraArgs": flags, "serviceScrapeSpec": given})["VMServiceScrape/vmauth-a"]

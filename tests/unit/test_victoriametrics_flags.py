@@ -182,7 +182,10 @@ def test_vmcluster():
         ({"replicationFactor": 1}, {}, []),
         (
             {"replicationFactor": 2},
-            {"extraArgs": {"globalreplicationFactor": "3", "x.dedup.minScrapeInterval": "1"}},
+            {
+                "extraArgs": {"globalreplicationFactor": "3", "x.dedup.minScrapeInterval": "1"},
+                "image": {"tag": "latest"},
+            },
             ["-globalreplicationFactor=3", "-x.dedup.minScrapeInterval=1"],
         ),
         (
@@ -337,7 +340,7 @@ def test_the_settings_and_the_rules_of_an_agent():
         "useMultiTenantMode": True,
         "tmpDataPath": "/t",
     }
-    of_url = {"rules": RULES, "keepInput": True, "ignoreFirstIntervals": 2, "ignoreFirstSampleInterval": "3s"}
+    of_url = {"rules": RULES, "keepInput": True, "ignoreFirstIntervals": 2}
     without_rules = {"keepInput": True, "dedupInterval": "4s", "dropInputLabels": ["a", "b"]}
     spec = {
         "ingestOnlyMode": True,
@@ -365,7 +368,6 @@ def test_the_settings_and_the_rules_of_an_agent():
         "-remoteWrite.streamAggr.dedupInterval=4s,",
         "-remoteWrite.streamAggr.dropInputLabels=a^^b,",
         "-remoteWrite.streamAggr.ignoreFirstIntervals=0,2",
-        "-remoteWrite.streamAggr.ignoreFirstSampleInterval=,3s",
         "-remoteWrite.streamAggr.keepInput=false,true",
         "-remoteWrite.tmpDataPath=/t",
         "-remoteWrite.url=http://store,http://store",
@@ -423,7 +425,7 @@ def test_shards():
         "replicaCount": 3,
         "podDisruptionBudget": {"minAvailable": 1},
         "podMetadata": {"labels": {"of-%SHARD_NUM%": "%SHARD_NUM%"}},
-        "extraArgs": {"promscrape.cluster.memberNum": "9", "z": "%SHARD_NUM%"},
+        "extraArgs": {"promscrape.cluster.memberNum": "9", "tlsKeyFile": "%SHARD_NUM%"},
     }
 
     given = Given("VMAgent", spec)
@@ -437,7 +439,7 @@ def test_shards():
     assert shard["selector"] == given["PodDisruptionBudget/vmagent-a-1"]["spec"]["selector"] == {"matchLabels": labels}
     assert shard["template"]["metadata"]["labels"] == {**labels, "of-1": "1"}
     arguments = shard["template"]["spec"]["containers"][0]["args"]
-    last = ["-z=1", "-promscrape.cluster.membersCount=2", "-promscrape.cluster.memberNum=1"]
+    last = ["-tlsKeyFile=1", "-promscrape.cluster.membersCount=2", "-promscrape.cluster.memberNum=1"]
     assert (arguments[-3:], "-promscrape.cluster.memberNum=9" in arguments) == (last, False)
     assert Given("VMAgent", {"shardCount": 2, "ingestOnlyMode": True}).flags("-promscrape") == []
     text = "app.kubernetes.io/component=monitoring,app.kubernetes.io/instance=a,app.kubernetes.io/name=vmagent"
@@ -591,7 +593,7 @@ def test_rule_files_are_numbered_by_their_sorted_names():
 
 
 def test_alertmanager():
-    server = {"tls_server_config": {"cert_secret_ref": reference("cert"), "key_file": "/k"}}
+    server = {"tls_server_config": {"cert_secret_ref": reference("pem-cert"), "key_file": "/k"}}
     spec = {
         "replicaCount": 2,
         "retention": "1h",
@@ -634,7 +636,7 @@ def test_alertmanager():
     assert (names(main["env"]), main["envFrom"]) == ("POD_IP A", spec["extraEnvsFrom"])
     assert (ports(main), given.pod()["terminationGracePeriodSeconds"]) == ("mesh-tcp:9094/TCP mesh-udp:9094/UDP", 120)
     assert "--reload-url=https://[::1]:9093/-/reload" in given.sidecar["args"]
-    keys = ["alertmanager.yaml.gz", "gossip_config.yaml", "mon_login_cert", "webserver_config.yaml"]
+    keys = ["alertmanager.yaml.gz", "gossip_config.yaml", "mon_login_pem-cert", "webserver_config.yaml"]
     assert list(given["Secret/vmalertmanager-a-config"]["data"]) == keys
     assert given.warned_fields == ["spec.configReloadAuthKeySecret"]
 

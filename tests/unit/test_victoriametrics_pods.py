@@ -122,7 +122,7 @@ def test_the_defaults_stay_as_they_are_since_another_would_restart_or_upgrade_a_
         (LICENSE, {}, "victoriametrics/vmauth:v1.150.0-enterprise"),
         ({**LICENSE, "componentVersion": "v1.2.3-cluster"}, {}, "victoriametrics/vmauth:v1.2.3-enterprise-cluster"),
         ({**LICENSE, "componentVersion": "latest"}, {}, "victoriametrics/vmauth:latest"),
-        ({**LICENSE, "image": {"tag": "v1.2.3"}}, {}, "victoriametrics/vmauth:v1.2.3"),
+        ({**LICENSE, "image": {"repository": "own/vmauth", "tag": "v1.2.3"}}, {}, "own/vmauth:v1.2.3"),
     ],
 )
 def test_the_image(spec, settings, image):
@@ -196,6 +196,7 @@ def test_cpu_and_memory_get_their_defaults_separately(spec, cells, expected):
 def test_extra_arguments_replace_flags_with_one_dash_and_all_are_sorted():
     extra = {"loggerLevel": "ERROR", "influxListenAddr": ":1", "rule": 'a"b', "Z": ""}
     spec = {
+        "image": {"tag": "latest"},  # which may have any flag
         "extraArgs": extra,
         "logLevel": "WARN",
         "logFormat": "json",
@@ -252,10 +253,17 @@ def test_the_sleep_before_a_stop(kind, spec, options, seconds):
             {"livenessProbe": {}, "startupProbe": {}},
             {"readiness": http("/health", 8429), "startup": tcp(8429)},
         ),
-        ("VMAlert", {"extraArgs": {"tls": "TRUE,false"}}, {"startup": tcp(8080)}),
         (
             "VMAlert",
-            {"extraArgs": {"tls": "true"}, "livenessProbe": {"httpGet": {"path": "/own"}, "periodSeconds": 0}},
+            {"extraArgs": {"tls": "TRUE,false", "tlsCertFile": "/c", "tlsKeyFile": "/k"}},
+            {"startup": tcp(8080)},
+        ),
+        (
+            "VMAlert",
+            {
+                "extraArgs": {"tls": "true", "tlsCertFile": "/c", "tlsKeyFile": "/k"},
+                "livenessProbe": {"httpGet": {"path": "/own"}, "periodSeconds": 0},
+            },
             {"readiness": http("/health", 8080, "HTTPS"), "liveness": http("/own", 8080, "HTTPS")},
         ),
         ("VMSingle", {"extraArgs": {"httpListenAddr.useProxyProtocol": "true"}}, {"readiness": tcp(8429)}),
@@ -461,7 +469,13 @@ def test_the_reloader():
     spec = {
         **RELOADING,
         "inlineRelabelConfig": RELABEL,
-        "extraArgs": {"tls": "true", "reloadAuthKey": "a b&", "httpListenAddr.useProxyProtocol": "true"},
+        "extraArgs": {
+            "tls": "true",
+            "tlsCertFile": "/c",
+            "tlsKeyFile": "/k",
+            "reloadAuthKey": "a b&",
+            "httpListenAddr.useProxyProtocol": "true",
+        },
         "configReloaderExtraArgs": {"webhook-method": "GET"},
         "configReloaderImageTag": "own:1",
         "configReloaderResources": {"limits": {"memory": "1Gi"}},
