@@ -17,17 +17,19 @@ KINDS = ["VMAgent", "VMAlert", "VMAlertmanager", "VMAuth"]
 
 @pytest.mark.parametrize("case", RESULTS.values(), ids=RESULTS)
 def test_the_program_takes_each_expected_result_unless_it_is_too_old(case, tmp_path):
-    found = complaints(generated(objects_of(case)), tmp_path)
+    found = complaints(generated(objects_of(case), **case.get("options", {})), tmp_path)
 
     assert bool(found) == case.get("newer", False), found
 
 
 @pytest.mark.parametrize("name", [name for name, case in RESULTS.items() if case.get("newer")])
 def test_with_its_version_given_an_old_program_gets_nothing_that_it_refuses(name):
-    configuration = generated(objects_of(RESULTS[name]), program_version=VERSIONS)
+    versions = dict(zip(("metrics_version", "alertmanager_version"), (f"v{version}" for version in VERSIONS)))
+
+    configuration = generated(objects_of(RESULTS[name]), **versions)
 
     assert configuration.problems or len(broken(configuration)) == len(RESULTS[name]["children"])
-    assert all("program_version" in problem.msg for problem in configuration.all_problems)
+    assert all("the parent's image" in problem.msg for problem in configuration.all_problems)
 
 
 def is_in(child, data):

@@ -4,12 +4,13 @@ import gzip
 
 import pytest
 
+from tests.support import pem
 from tests.support.stack import custom, files_of, secret, static_scrape, vmrule
 from tests.support.stack_children import WRITE, Given, mounts, names, parent_of, ports, reference, selector
 
 RULES = [{"interval": "1m", "outputs": ["min"]}]
 RELABEL = [{"action": "drop", "sourceLabels": ["a"]}]
-TRUST = secret("mon/trust", {"ca": "authority", "id": "client", "empty": ""}, "ConfigMap")
+TRUST = secret("mon/trust", {"ca": pem.certificate(), "id": "client", "empty": ""}, "ConfigMap")
 LICENSE = {"license": {"key": "paid"}}
 DOWNSAMPLING = {"rules": [{"periods": [{"offset": "1d", "interval": "1m"}]}], "dedupInterval": "5s"}
 
@@ -292,7 +293,7 @@ def test_each_remote_write_has_its_position_in_the_flags():
     del passwords["vmagent.yaml.gz"]
     assert passwords == {"mon_login_token": b"mon-token", "mon_login_key": b"mon-key"}
     assert files_of(given["Secret/tls-assets-vmagent-a"]) == {
-        "mon_configmap_trust_ca": b"authority",
+        "mon_configmap_trust_ca": pem.certificate().strip().encode(),
         "mon_login_key": b"mon-key",
     }
     assert given.warned_fields == ["spec.remoteWrite[2].oauth2.proxy_url"]
@@ -528,7 +529,9 @@ def test_vmalert():
         '-rule="/r/*"',
     ]
     assert files_of(given["Secret/vmalert-a"]) == {"mon_login_token": b"mon-token", "mon_login_key": b"mon-key"}
-    assert files_of(given["Secret/tls-assets-vmalert-a"]) == {"mon_configmap_trust_ca": b"authority"}
+    assert files_of(given["Secret/tls-assets-vmalert-a"]) == {
+        "mon_configmap_trust_ca": pem.certificate().strip().encode()
+    }
 
 
 NEAR = [f"http://vmalertmanager-x-{number}.vmalertmanager-x.mon.svc:9093" for number in (1, 0)]

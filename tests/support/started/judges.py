@@ -31,7 +31,12 @@ def objects_of(seed):
     tag = f"v{version_of(PROGRAMS[seed['kind']][0])}"
     spec.update({"clusterVersion": f"{tag}-cluster"} if seed["kind"] == "VMCluster" else {"image": {"tag": tag}})
     text = yaml.safe_dump(seed.get("file"))
-    files = {"file": text, "alertmanager.yaml": text, "title.tmpl": '{{ define "title" }}{{ .Status }}{{ end }}'}
+    files = {
+        "file": text,
+        "alertmanager.yaml": text,
+        "config.yaml": text,
+        "title.tmpl": '{{ define "title" }}{{ .Status }}{{ end }}',
+    }
     objects = [parent(seed["kind"], spec), secret("mon/own", files), secret("mon/own", files, "ConfigMap")]
     if seed["kind"] == "VMCluster":
         del objects[0]["spec"]["selectAllByDefault"]

@@ -17,7 +17,9 @@ _STRICTER = {
     "the discovery would find nothing, and say so only in a log": r"^spec\.\w+SDConfigs\[",
 }
 # We write it, and the program stops.
-_UNKNOWABLE = {}
+_UNKNOWABLE = {
+    "a cluster with no storage nodes gets only a warning": "missing -storageNode arg",
+}
 
 
 def reason_for(ours, theirs):

@@ -164,6 +164,14 @@ vmauth:
     unauthorizedUserAccessSpec:
       headers: ["X-Team: none"]
       url_map: [{src_paths: [/health], src_hosts: [a.example], url_prefix: "http://a.example"}]
+tokens-in-a-file:
+  kind: VMAuth
+  since: [1, 138]
+  spec: {configSecret: own}
+  file:
+    users:
+      - {jwt: {public_keys: [<public>], match_claims: {team: "a|b"}}, url_prefix: "http://a.example/{{.MetricsTenant}}/"}
+      - {jwt: {oidc: {issuer: "https://id.example"}}, url_prefix: "http://a.example", headers: ["A: {{.LogsAccountID}}"]}
 users-in-a-file:
   kind: VMAuth
   spec: {externalConfig: {secretRef: {name: own, key: file}}}
@@ -174,6 +182,14 @@ users-in-a-file:
         max_concurrent_requests: 2
         url_map: [{src_paths: ["/a.*"], src_query_args: [a=b], headers: ["A: b"], url_prefix: ["http://a.example", "http://b.example"]}]
     unauthorized_user: {url_prefix: "http://a.example", retry_status_codes: [500]}
+scrape-of-static-targets:
+  kind: VMAgent
+  child_kind: VMStaticScrape
+  child: {jobName: a, targetEndpoints: [{targets: ["a:80"], labels: {a: b}, scheme: https, bearerTokenSecret: *token}]}
+scrape-of-nodes:
+  kind: VMAgent
+  child_kind: VMNodeScrape
+  child: {port: "9100", selector: {matchLabels: {a: b}}, interval: 1m, vm_scrape_params: {scrape_align_interval: 1m}}
 scrape-of-services:
   kind: VMAgent
   child_kind: VMServiceScrape

@@ -11,7 +11,7 @@ from ..core.embedded import parsed
 from ..core.marks import marked
 from ..core.references import read_text
 from ..core.scope import Scope
-from .named_files import check_named_files
+from .named_files import check_named_files, check_template_patterns
 from .own_text import BASE, as_go_reads
 from .routes import BASE_ROUTE, INTERVAL_KEYS, MATCHERS, all_routes, check_names
 
@@ -67,6 +67,7 @@ def read_base(parent: Scope, spec: Manifest) -> Base:
         ]
         with parent.at(base.field):
             check_named_files(receivers, parent, parent, spec)
+            check_template_patterns(base.shape.get("templates", []), parent, spec)
     return base
 
 

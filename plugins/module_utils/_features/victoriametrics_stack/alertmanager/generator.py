@@ -15,8 +15,8 @@ from ..core.results import Configuration, Document, base_name
 from ..core.scope import Scope
 from ..core.selection import select
 from ..languages.queries import matchers_fault
-from ..languages.templates import read_template
 from .base import Base, read_base
+from .named_files import check_template
 from .origins import KIND, origins_of, stored_in
 from .routes import MATCHERS
 from .selected_configs import SPEC, candidate_as_loaded, candidate_of, namespace_matchers
@@ -38,8 +38,7 @@ def _template(reference: Manifest, scope: Scope) -> Manifest:
         return reference
     if scope.run.folder_of:
         scope.extra_files[f"templates/{reference['name']}/{reference['key']}"] = content
-    if scope.checks_languages and (fault := read_template(content.decode(errors="replace")).fault):
-        scope.refuse(f"names the key {reference['key']} of the ConfigMap {reference['name']}, which {fault}")
+    check_template(reference["name"], reference["key"], content, scope)
     return reference
 
 

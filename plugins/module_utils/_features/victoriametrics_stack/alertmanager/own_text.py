@@ -8,13 +8,23 @@ from typing import Any
 from ...._base.data import Manifest, dig
 from ...._base.field_tables import Converter, FaultOf, Finish, at_least_one, at_most_one, exactly_one, strictly
 from ..core.marks import marked
-from ..core.own_text import Format, among, at_most_one_given, field_that, required, step_of, text_of, text_that
+from ..core.own_text import (
+    Format,
+    among,
+    at_most_one_given,
+    field_that,
+    pattern_that,
+    required,
+    step_of,
+    text_of,
+    text_that,
+)
 from ..core.scope import Scope
 from ..core.yaml_text import null_fault
 from ..languages.durations_and_sizes import alertmanager_duration_fault, alertmanager_period_fault, go_duration_fault
 from ..languages.pem import tls_faults
 from ..languages.queries import matchers_fault
-from ..languages.regexes import regex_fault
+from ..languages.regexes import anchored_fault
 from ..languages.urls import any_url_fault, host_and_port_fault, url_fault
 from .http_tables import RESERVED_HEADERS
 from .inheritance import check_needs
@@ -182,7 +192,7 @@ _VALUES: dict[str, Converter] = {
     "go-duration-text": _GO_DURATION,
     "address": text_that(lambda text: host_and_port_fault(text) if text else None),
     "matchers": text_that(lambda text: matchers_fault(text) if text else None, is_parsed_by_yaml=False),
-    "regex": text_that(regex_fault),
+    "regex": pattern_that(anchored_fault),
     "tls-version": text_that(among("TLS10 TLS11 TLS12 TLS13")),
     "span": lambda value, scope: _STRICT_SPAN(as_go_reads(marked(value, str)), scope),
 }

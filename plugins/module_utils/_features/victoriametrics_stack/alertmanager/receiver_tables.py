@@ -65,7 +65,8 @@ def custom_fields_fault(fields: Manifest) -> str | None:
 def webhook_url_fault(url: str, scope: Scope) -> str | None:
     if "{{" in url and not why_unsupported("a template in a URL", scope.program, scope.version):
         # The URL may hold a token, and a template's fault may quote a part of it.
-        return "is not a valid template." if scope.checks_languages and read_template(url).fault else None
+        is_broken = scope.checks_languages and template_verdict(url, PLAIN, scope.version.release)
+        return "is not a valid template with Go's own functions alone." if is_broken else None
     return url_fault(url)
 
 

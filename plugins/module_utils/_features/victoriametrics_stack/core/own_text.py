@@ -13,6 +13,7 @@ from ...._base.data import Manifest
 from ...._base.errors import InputError
 from ...._base.field_tables import FLAG, Converter, FaultOf, Finish, wrong_type
 from ...._base.yaml_reader import read_spellings
+from ..languages.syntax import Release
 from .marks import HIDDEN, ParentSecretText, ParentText, SecretMapping, SecretText, UnreadText
 from .names import Name, names_in, why_absent
 from .scope import Scope
@@ -168,6 +169,13 @@ def text_that(fault_of: FaultOf, is_parsed_by_yaml: bool = True) -> Converter:
             scope.refuse(f"{fault.partition(': ')[0].rstrip('.')}." if isinstance(value, SecretText) else fault)
         elif is_parsed_by_yaml and text in TAKEN_FOR_NULL:
             scope.refuse(NULL_FAULT)
+
+    return check
+
+
+def pattern_that(fault_of: Callable[[str, Release], str | None], is_parsed_by_yaml: bool = True) -> Converter:
+    def check(value: Any, scope: Scope) -> None:
+        text_that(lambda text: fault_of(text, scope.version.release), is_parsed_by_yaml)(value, scope)
 
     return check
 

@@ -68,15 +68,25 @@ def _stored(kind: str, reference: Manifest, scope: Scope) -> bytes | None:
     return value
 
 
-def mounted_value(kind: str, reference: Manifest, scope: Scope) -> bytes | None:
-    """Return a value that the pod mounts itself. It is only looked at, so it may be absent or unreadable for now."""
-    if scope.types_only or not is_plain_reference(reference, scope) or not scope.reads or scope.run.source is None:
-        return None
+def mounted_values(kind: str, name: str, scope: Scope) -> dict[str, bytes]:
+    """Return what a pod mounts itself. It is only looked at, so it may be absent or unreadable for now."""
+    if not scope.reads or scope.run.source is None or not is_object_name(name):
+        return {}
     try:
-        holder = scope.run.source.get(kind, scope.kube_object.namespace, reference["name"])
-        return None if holder is None else stored_value(holder, reference["key"])
+        holder = scope.run.source.get(kind, scope.kube_object.namespace, name)
+        if holder is None:
+            return {}
+        sections = [holder.manifest.get(field) for field in ("data", "stringData", "binaryData")]
+        keys = [key for section in sections if isinstance(section, dict) for key in section]
+        return {key: stored_value(holder, key) or b"" for key in keys}
     except (Forbidden, ValueError):
+        return {}
+
+
+def mounted_value(kind: str, reference: Manifest, scope: Scope) -> bytes | None:
+    if scope.types_only or not is_plain_reference(reference, scope):
         return None
+    return mounted_values(kind, reference["name"], scope).get(reference["key"])
 
 
 def read_text(kind: str, reference: Manifest, scope: Scope, trims: bool = True) -> str:

@@ -62,8 +62,6 @@ def _file_faults(builder: PodBuilder, values: Values) -> Faults:
         names = [f"{prefix}tls{item}File" for item in ("CA", "Cert", "Key")]
         faults = tls_file_faults([values.at(name) for name in names], builder.parent.scope, builder.section)
         yield from ((name, f"names a file that {fault}") for name, fault in zip(names, faults) if fault)
-        if prefix and values.at(names[1]) and not values.at(names[2]):
-            yield names[1], f"needs -{names[2]} beside it."
 
 
 def _tls_faults(values: Values) -> Faults:

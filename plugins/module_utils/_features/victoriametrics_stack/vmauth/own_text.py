@@ -7,10 +7,10 @@ from typing import Any
 from ...._base.data import Manifest
 from ...._base.field_tables import Converter, Finish, at_least_one, at_most_one
 from ..core.metrics_keys import KEYS
-from ..core.own_text import Format, among, field_that, refuse_type, required, text_that
+from ..core.own_text import Format, among, field_that, pattern_that, refuse_type, required, text_that
 from ..core.scope import Scope
 from ..languages.pem import public_key_fault
-from ..languages.regexes import regex_fault
+from ..languages.regexes import anchored_fault, unanchored_fault
 from ..languages.urls import header_fault, scheme_fault, url_fault
 from .placeholders import check_jwt_placeholders
 from .routes import check_label_names, query_condition_fault
@@ -85,10 +85,10 @@ def _check_jwt(jwt: Manifest, _: Manifest, scope: Scope) -> None:
 
 _VALUES: dict[str, Converter] = {
     "backends": _check_backends,
-    "regex": text_that(regex_fault),
-    "claim": text_that(regex_fault, is_parsed_by_yaml=False),
+    "regex": pattern_that(anchored_fault),
+    "claim": pattern_that(unanchored_fault, is_parsed_by_yaml=False),
     "header": text_that(header_fault),
-    "query": text_that(query_condition_fault),
+    "query": pattern_that(query_condition_fault),
 }
 _POLICY = field_that("load_balancing_policy", POLICY_FAULT)
 _RULES: dict[str, list[Finish]] = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...._base.data import Manifest
@@ -15,6 +15,7 @@ from ...._base.field_tables import (
     NUMBER,
     TEXT_MAP,
     TEXTS,
+    Converter,
     Table,
     at_least_one,
     checked,
@@ -35,7 +36,8 @@ from ..core.own_text import step_of, text_of
 from ..core.references import SECRET
 from ..core.scope import Scope
 from ..core.yaml_text import TAKEN_FOR_NULL, null_fault, parse_yaml
-from ..languages.regexes import regex_fault
+from ..languages.regexes import anchored_fault
+from ..languages.syntax import Release
 from ..languages.urls import header_fault, named_header_fault, url_fault
 from .addresses import TARGETS, UNREAD_URL, object_url, suffix_fault, with_suffix
 from .placeholders import check_jwt_placeholders
@@ -56,7 +58,14 @@ _SELECT_PATHS = [
 _HEADER_LISTS = ("headers", "response_headers")
 
 
-def query_condition_fault(text: str) -> str | None:
+def pattern_for(fault_of: Callable[[str, Release], str | None]) -> Converter:
+    def convert(text: Any, scope: Scope) -> Any:
+        return in_language(lambda pattern: fault_of(pattern, scope.version.release))(text, scope)
+
+    return convert
+
+
+def query_condition_fault(text: str, release: Release) -> str | None:
     """vmauth reads the value as YAML once more, and takes the result for a pattern."""
     value = text.partition("=")[2]
     pattern = value[1:] if value.startswith("~") else re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", value)
@@ -66,7 +75,7 @@ def query_condition_fault(text: str) -> str | None:
         read = {}
     if isinstance(read, (dict, list)) or read in TAKEN_FOR_NULL:
         return "has a value that vmauth cannot read, since it parses that as YAML. Write it as name=~(pattern)."
-    return regex_fault(text_of(read))
+    return anchored_fault(text_of(read), release)
 
 
 def check_label_names(labels: Manifest, scope: Scope) -> Manifest:
@@ -112,7 +121,7 @@ def _default_paths(component: str, has_suffix: bool) -> list[str]:
 
 
 URL = checked(url_fault, even_if_empty=True)
-PATTERNS = each(checked(null_fault, in_language(regex_fault)))
+PATTERNS = each(checked(null_fault, pattern_for(anchored_fault)))
 METRIC_LABELS = rows("metric_labels", then(TEXT_MAP, check_label_names))
 _SHARED: Table = {
     **rows(" ".join(_HEADER_LISTS), each(checked(named_header_fault, even_if_empty=True))),
@@ -124,7 +133,7 @@ _SHARED: Table = {
 ROUTE_FIELDS: Table = {
     **_SHARED,
     **rows("src_headers", each(checked(header_fault, even_if_empty=True))),
-    **rows("src_query_args", each(checked(null_fault, in_language(query_condition_fault)))),
+    **rows("src_query_args", each(checked(null_fault, pattern_for(query_condition_fault)))),
 }
 _ACCESS_LOG = object_of(rows("filters", object_of(rows("skip_status_codes", each(NUMBER)))))
 OPTIONS: Table = {
