@@ -26,7 +26,7 @@ def verdicts_on(seed, folder):
     ours, written = our_verdict(objects)
     if not written:
         return ours, ours
-    theirs = programs_verdict([*objects, *written], folder)
+    theirs = programs_verdict([*objects, *written], folder, 1 if ours and not reason_for(ours, None) else 0.04)
     shutil.rmtree(folder)
     return ours, theirs
 

@@ -2,7 +2,9 @@
 
 import re
 import socket
+import subprocess
 import time
+from contextlib import suppress
 from unittest import mock
 
 import yaml
@@ -15,7 +17,6 @@ from tests.support.started.mutations import OWN_TEXT, PROGRAMS, login
 
 _CHILD_OF = {parent_kind: kind for kind, parent_kind in PARENT_OF.items()}
 _REFUSAL = re.compile(r"skipping `scrape_config`.*")
-_LAST_WORDS_SECONDS = 0.04  # for a check that runs beside the start of the server
 _PATIENCE_SECONDS = 30
 
 
@@ -73,7 +74,7 @@ class _Started(Pods):
     def with_addresses(self, text):
         return text
 
-    def complaint(self, name):
+    def complaint(self, name, last_words_seconds):
         process = self._start(name)
         try:
             deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -81,7 +82,8 @@ class _Started(Pods):
                 if time.monotonic() > deadline:
                     return f"It never listens: {self.log(name)[-300:]}"
                 time.sleep(0.005)
-            time.sleep(_LAST_WORDS_SECONDS if process.poll() is None else 0)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(last_words_seconds)
             if process.poll() is not None:
                 return _last_words(self.log(name))
             return next(iter(_REFUSAL.findall(self.log(name))), None)
@@ -114,8 +116,8 @@ def _last_words(log):
     return (found[0] if found else log[-400:]) or "It ended without a word."
 
 
-def programs_verdict(objects, folder):
-    """Return the last words of the first program that does not start, or None."""
+def programs_verdict(objects, folder, last_words_seconds):
+    """Return the last words of the first program that does not start, or None. They may come once it listens."""
     folder.mkdir()
     with _Started(objects, folder) as pods:
-        return next(filter(None, map(pods.complaint, pods.workloads)), None)
+        return next(filter(None, (pods.complaint(name, last_words_seconds) for name in pods.workloads)), None)

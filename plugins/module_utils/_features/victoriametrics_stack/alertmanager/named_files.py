@@ -1,4 +1,4 @@
-"""The templates and the TLS files that are named by their paths. Alertmanager does not start unless it can load each."""
+"""The templates and the TLS files that are named by their paths. Alertmanager stops unless each loads."""
 
 from __future__ import annotations
 

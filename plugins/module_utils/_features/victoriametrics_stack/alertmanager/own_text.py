@@ -101,6 +101,8 @@ def _check_file(file: Manifest, _: Manifest, scope: Scope) -> None:
         for kind, configs in (receiver or {}).items():
             for index, config in enumerate(configs if isinstance(configs, list) else ()):
                 with scope.at("receivers", position, str(kind), index):
+                    if config is None:
+                        scope.refuse("must be a mapping, not null.")
                     check_needs(kind, _filled(config), defaults, scope)
                     # A receiver that no route names is never made.
                     if text_of(receiver.get("name")) in used:

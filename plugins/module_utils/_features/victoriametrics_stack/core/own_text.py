@@ -16,7 +16,7 @@ from ...._base.yaml_reader import read_spellings
 from ..languages.syntax import Release
 from .marks import HIDDEN, ParentSecretText, ParentText, SecretMapping, SecretText, UnreadText
 from .names import Name, names_in, why_absent
-from .scope import Scope
+from .scope import MOST_PROBLEMS, Scope
 from .yaml_text import NULL_FAULT, TAKEN_FOR_NULL, repeats_a_key
 
 _RANGES = {"int": (-(2**63), 2**63), "count": (0, 2**64), "count32": (0, 2**32), "float": (-1e309, 1e309)}
@@ -96,6 +96,8 @@ class Format:
         types = {each.name: each.type for each in table if each.name in mapping and each.is_in(scope.version)}
         faults = scope.faults
         for key, value in mapping.items():
+            if len(scope.problems) >= MOST_PROBLEMS:
+                return
             if key in types:
                 with scope.at(str(key)):
                     self._check(value, types[key], scope, is_strict)

@@ -76,7 +76,7 @@ def mounted_values(kind: str, name: str, scope: Scope) -> dict[str, bytes]:
         holder = scope.run.source.get(kind, scope.kube_object.namespace, name)
         if holder is None:
             return {}
-        sections = [holder.manifest.get(field) for field in ("data", "stringData", "binaryData")]
+        sections = [holder.manifest.get(field) for field in ("data", "stringData")]
         keys = [key for section in sections if isinstance(section, dict) for key in section]
         return {key: stored_value(holder, key) or b"" for key in keys}
     except (Forbidden, ValueError):

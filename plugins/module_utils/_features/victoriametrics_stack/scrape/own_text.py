@@ -44,6 +44,12 @@ def _texts_that(fault_of: FaultOf) -> Converter:
     return check
 
 
+def _check_selectors(value: Any, scope: Scope) -> None:
+    if value == []:
+        scope.refuse("must not be empty.")
+    _texts_that(series_selector_fault)(value, scope)
+
+
 def _joined(value: Any) -> Any:
     """vmagent joins a list of patterns before it parses them."""
     if not isinstance(value, list):
@@ -66,10 +72,8 @@ def _check_relabeling(rule: Manifest, _: Manifest, scope: Scope) -> None:
         scope.refuse(fault, "action")
         return
     given = {key: value for key, value in rule.items() if value not in (None, "", [], {})}
-    given.update({key: text_of(rule[key]) for key in ("regex", "replacement") if rule.get(key) is not None})
+    given.update({key: _joined(rule[key]) for key in ("regex", "replacement") if rule.get(key) is not None})
     given["action"] = action
-    if rule.get("if") == []:
-        scope.refuse("must not be empty.", "if")
     check_action(given, given, scope)
 
 
@@ -107,7 +111,7 @@ _VALUES: dict[str, Converter] = {
     "duration": text_that(duration_fault),
     "secret": text_that(lambda text: None),
     "proxy": text_that(proxy_url_fault),
-    "selectors": _texts_that(series_selector_fault),
+    "selectors": _check_selectors,
     "regexes": _check_regexes,
     "zones": _texts_that(lambda zone: None),
 }
@@ -139,6 +143,6 @@ _NOTIFIER_RULES: dict[str, list[Finish]] = {
     "Relabel": _RULES["Relabel"],
     "TLS": _RULES["TLS"],
     "BasicAuth": _RULES["BasicAuth"][1:],
-    "Client": [at_most_one("basic_auth bearer_token bearer_token_file oauth2")],
+    "Client": [at_most_one("basic_auth bearer_token bearer_token_file")],
 }
 NOTIFIERS = Format(KEYS, _VALUES, _NOTIFIER_RULES)

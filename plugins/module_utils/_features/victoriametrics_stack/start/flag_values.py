@@ -127,6 +127,14 @@ def _positive_fault(text: str) -> str | None:
     return None if (go_seconds(text) or 0) > 0 else "must be above zero."
 
 
+def _an_hour_fault(text: str) -> str | None:
+    return None if (go_seconds(text) or 0) >= 3600 else "must be 1h or more."
+
+
+def _under_a_day_fault(text: str) -> str | None:
+    return None if (go_seconds(text) or 0) <= 23 * 3600 else "must not be above 23h."
+
+
 def _pair_fault(text: str) -> str | None:
     return None if not text or "=" in text else "must have the form name=value."
 
@@ -185,6 +193,7 @@ def _of_servers(name: str, fault_of: FaultOf) -> dict[str, FaultOf]:
     return {f"{server}.{name}": fault_of for server in ("datasource", "remoteWrite", "remoteRead", "notifier")}
 
 
+_ONE_OR_MORE = _whole_fault(1, 2**63 - 1)
 # By `program/name`, or by the name alone. A list is asked about item by item.
 _MEANINGS: dict[str, FaultOf] = {
     "retentionPeriod": _at_least_days(1),
@@ -196,6 +205,13 @@ _MEANINGS: dict[str, FaultOf] = {
     "loggerTimezone": _or_empty(location_fault),
     "loggerJSONFields": _json_fields_fault,
     "memory.allowedPercent": _number_from(1, 100),
+    **_each("cacheExpireDuration internStringCacheExpireDuration vmagent/remoteWrite.flushInterval", _positive_fault),
+    **_each("maxConcurrentPerUserRequests search.maxConcurrentRequests remoteWrite.maxQueueSize", TYPES["count"]),
+    **_each("promscrape.cluster.membersCount remoteWrite.maxRowsPerBlock vminsert/maxConcurrentInserts", _ONE_OR_MORE),
+    **_each("vmsingle/maxLabelNameLen vmsingle/maxLabelValueLen", _whole_fault(1, 65535)),
+    **_each("vminsert/maxLabelNameLen vminsert/maxLabelValueLen", _whole_fault(1, 65535)),
+    "storage.finalDedupScheduleCheckInterval": _an_hour_fault,
+    "storage.idbPrefillStart": _under_a_day_fault,
     "precisionBits": _whole_fault(1, 64),
     "loadBalancingPolicy": _or_empty(POLICY_FAULT),
     "vmagent/remoteWrite.url": scheme_fault,
