@@ -9,6 +9,7 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoria
     KUBERNETES_SHAPES,
 )
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoriametrics_stack.stack import PARENTS
+from tests.support.pem import with_real_pem
 from tests.support.shared import SHARED
 from tests.support.stack import full_parents, rendered, whole_stack
 from tools.control_plane.admin_client import read_manifests, ref
@@ -96,10 +97,14 @@ class TestWithTheRealCRDs:
     def test_every_object_of_the_shared_cases_and_samples_is_accepted(self, cluster):
         cases = json.loads((SHARED / "cases/victoriametrics-stack.json").read_text(encoding="utf-8"))
         samples = map(read_manifests, sorted((SHARED / "samples/victoriametrics").glob("*.yaml")))
-        results = [stack_of(inputs) for inputs in (*(case["objects"] for case in cases), *samples, full_parents())]
+        results = [
+            stack_of(inputs)
+            for inputs in (*(with_real_pem(case)["objects"] for case in cases), *samples, full_parents())
+        ]
 
         assert_accepted(cluster, [each for result in results for each in result["objects"]])
         problems = [row for result in results for row in result["problems"] if row["kind"] in PARENTS]
         assert [(row["name"], row["field"]) for row in problems] == [
-            ("example-service-change", "spec.vmstorage.containers[0].image")
+            ("example-service-change", "spec.vmstorage.containers[0].image"),
+            ("streaming-aggr", "spec.streamAggrConfig.dedupInterval"),  # The real program does not start on it.
         ]

@@ -1,6 +1,8 @@
 """Throwaway keys and certificates in PEM."""
 
+import base64
 import datetime
+import json
 from functools import cache
 
 from cryptography import x509
@@ -44,3 +46,12 @@ def certificate(kind="ecdsa"):
     builder = x509.CertificateBuilder(name, name, _key(kind).public_key(), 1, *years)
     signed = builder.sign(_key(kind), None if kind == "ed25519" else hashes.SHA256())
     return signed.public_bytes(serialization.Encoding.PEM).decode()
+
+
+def with_real_pem(case):
+    """Alertmanager and vmalert do not start on the made-up TLS files of the shared cases."""
+    text = json.dumps(case)
+    for made_up, real in {"fake-ca": certificate(), "fake-cert": certificate(), "fake-key": private_key()}.items():
+        old, new = (json.dumps(base64.b64encode(each.strip().encode()).decode()) for each in (made_up, real))
+        text = text.replace(old, new)
+    return json.loads(text)

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.support import pem
+from tests.support.pem import with_real_pem
 from tests.support.shared import shared_cases
 from tests.support.stack import by_identity, pod_of, problems_filter, take_documents, whole_stack
 
@@ -23,25 +23,6 @@ SERVER_DEFAULTS = [
     ("externalTrafficPolicy", "Cluster"),
     ("allocateLoadBalancerNodePorts", True),
 ]
-
-
-def with_real_pem(value):
-    """Alertmanager and vmalert do not start on the cases' made-up TLS files."""
-    if isinstance(value, (list, dict)):
-        return (
-            [*map(with_real_pem, value)] if isinstance(value, list) else {k: with_real_pem(v) for k, v in value.items()}
-        )
-    return REAL_PEM.get(value, value)
-
-
-REAL_PEM = {
-    base64.b64encode(made_up).decode(): base64.b64encode(real.strip().encode()).decode()
-    for made_up, real in {
-        b"fake-ca": pem.certificate(),
-        b"fake-cert": pem.certificate(),
-        b"fake-key": pem.private_key(),
-    }.items()
-}
 
 
 def with_our_corrections(case):
@@ -111,7 +92,7 @@ def comparable(value):
 
 @pytest.mark.parametrize("case", shared_cases("victoriametrics-stack"))
 def test_the_filter_gives_the_objects_of_the_shared_case(case):
-    case = with_real_pem(case) if "alert" in case["name"] else case
+    case = with_real_pem(case)
     result = whole_stack(case["objects"])
 
     objects = by_identity(result["objects"])
@@ -129,7 +110,7 @@ def test_the_filter_gives_the_objects_of_the_shared_case(case):
 
 @pytest.mark.parametrize("case", shared_cases("victoriametrics-stack"))
 def test_the_filter_gives_the_documents_of_the_shared_case(case):
-    objects = with_real_pem(case["objects"]) if "alert" in case["name"] else case["objects"]
+    objects = with_real_pem(case)["objects"]
     before = copy.deepcopy(objects)
 
     result = whole_stack(objects)

@@ -158,6 +158,7 @@ def test_a_parent_that_would_not_start_fails_before_it_gives_anything(kind, spec
     [
         ("VMAlertmanager", {"configRawYaml": UPDATING, "image": {"tag": "v0.32.0"}}),
         ("VMAuth", {"unauthorizedUserAccessSpec": FILTERED, "license": {"key": "a"}}),
+        ("VMAgent", {"remoteWrite": [{"url": "kafka://broker:9092/?topic=a"}], "license": {"key": "a"}}),
         ("VMSingle", {"extraArgs": {"search.maxSeries": "$(MOST)", "search.maxQueryLen": "%{LONGEST}"}}),
         ("VMSingle", {"extraArgs": {"nope": "1"}, "containers": [{"name": "vmsingle", "args": ["-tls=false"]}]}),
         ("VMAgent", {"inlineScrapeConfig": "- {job_name: a, scrape_interval: '%{EVERY}'}"}),

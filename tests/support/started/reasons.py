@@ -13,7 +13,10 @@ _STRICTER = {
     ),
     "a credential that is the word null is a slip, and stops some receivers and jobs": "whose value is text that",
     "no client could be verified": "client_ca_secret_ref names a value",
-    "the CRD refuses it too": r"(\]\.targets|mattermost_configs\[0\]\.text) is required|\]\.scheme must be one of",
+    "the CRD refuses it too": (
+        r"(\.targets|mattermost_configs\[0\]\.text|\.confirm\.text) (is required|must not be empty)"
+        r"|\.scheme must be one of"
+    ),
     "nothing could be sent there": r"sns_configs\[0\]\.api_url is not",
     "vmalert could not sign in with it, and older releases stop on it": "gives the flag -\\w+\\.tls(Cert|Key)File",
     "we join it to a URL ourselves": "target_path_suffix cannot be a part",

@@ -243,6 +243,8 @@ def value_fault(program: str, name: str, type_name: str, text: str, version: Ver
     is_in_months = type_name == "retention" and text.endswith("M") and program != "vlsingle"
     if is_in_months and (why := why_unsupported("the unit M", program, version)):
         return why
+    if name == "remoteWrite.url" and version.is_enterprise:  # It also writes to Kafka and to Google's Pub/Sub.
+        return any_url_fault(text)
     if name == "enable-feature":
         return _features_fault(text, version)
     meaning = _MEANINGS.get(f"{program}/{name}") or _MEANINGS.get(name)
