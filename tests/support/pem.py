@@ -53,5 +53,5 @@ def with_real_pem(case):
     text = json.dumps(case)
     for made_up, real in {"fake-ca": certificate(), "fake-cert": certificate(), "fake-key": private_key()}.items():
         old, new = (json.dumps(base64.b64encode(each.strip().encode()).decode()) for each in (made_up, real))
-        text = text.replace(old, new)
+        text = text.replace(old, new).replace(json.dumps(made_up), json.dumps(real))
     return json.loads(text)

@@ -101,7 +101,7 @@ PARENTS = [
         "needs alertmanager 0.32",
     ),
     ("VMAlertmanager", {"configRawYaml": f"{ROUTED}route: {{receiver: a}}"}, "configRawYaml", "twice"),
-    ("VMAlertmanager", {"retention": "5d"}, "retention", "-data.retention"),
+    ("VMAlertmanager", {"retention": "1y"}, "retention", "-data.retention"),
     ("VMAlertmanager", {"webConfig": {"basic_auth_users": {"a": "plain"}}}, "webConfig.basic_auth_users.a", "bcrypt"),
     ("VMSingle", {"retentionPeriod": "1h"}, "retentionPeriod", "1d or more"),
     ("VLSingle", {"retentionPeriod": "1h"}, "retentionPeriod", "1d or more"),
@@ -157,6 +157,7 @@ def test_a_parent_that_would_not_start_fails_before_it_gives_anything(kind, spec
     ("kind", "spec"),
     [
         ("VMAlertmanager", {"configRawYaml": UPDATING, "image": {"tag": "v0.32.0"}}),
+        ("VMAlertmanager", {"retention": "5d"}),
         ("VMAuth", {"unauthorizedUserAccessSpec": FILTERED, "license": {"key": "a"}}),
         ("VMAgent", {"remoteWrite": [{"url": "kafka://broker:9092/?topic=a"}], "license": {"key": "a"}}),
         ("VMSingle", {"extraArgs": {"search.maxSeries": "$(MOST)", "search.maxQueryLen": "%{LONGEST}"}}),
@@ -271,10 +272,12 @@ def test_the_word_null_is_written_as_a_list_where_it_is_ours_or_was_given_so():
     endpoint = {"relabelConfigs": [{"action": "labeldrop", "regex": ["null"]}], "filterRunning": False}
     pods = custom("VMPodScrape", {"selector": {"matchLabels": {"a": "null"}}, "podMetricsEndpoints": [endpoint]})
 
-    [config] = stack([parent("VMAgent"), pods])["configs"].values()
+    nodes = custom("VMNodeScrape", {"selector": {"matchLabels": {"a": "null"}}})
 
-    rules = config["scrape_configs"][0]["relabel_configs"]
-    assert (rules[0]["regex"], rules[-1]["regex"]) == (["null"], ["null"])
+    [config] = stack([parent("VMAgent"), pods, nodes])["configs"].values()
+
+    of_pods, of_nodes = (job["relabel_configs"] for job in config["scrape_configs"])
+    assert [rule["regex"] for rule in (of_pods[0], of_pods[-1], of_nodes[0])] == [["null"]] * 3
 
 
 @pytest.mark.parametrize("kind", ["ecdsa", "p384", "p521", "rsa", "ed25519"])

@@ -10,11 +10,12 @@ _STRICTER = {
     "an empty password would let in anyone who knows the name": "whose value is empty",
     "it can only be a slip, and would do nothing": (
         "must be a year|must be a mapping, not null|needs one of targetRefs|has no name before its colon"
+        "|notifierConfigRef.*cannot be given together with username"
     ),
     "a credential that is the word null is a slip, and stops some receivers and jobs": "whose value is text that",
     "no client could be verified": "client_ca_secret_ref names a value",
     "the CRD refuses it too": (
-        r"(\.targets|mattermost_configs\[0\]\.text|\.confirm\.text) (is required|must not be empty)"
+        r"(\.targets|mattermost_configs\[0\]\.text|\.confirm\.text|\.href|\.url) (is required|must not be empty)"
         r"|\.scheme must be one of"
     ),
     "nothing could be sent there": r"sns_configs\[0\]\.api_url is not",
@@ -25,6 +26,8 @@ _STRICTER = {
 # We write it, and the program stops.
 _UNKNOWABLE = {
     "a cluster with no storage nodes gets only a warning": "missing -storageNode arg",
+    "Debian's Alertmanager has no days or weeks in flags": r'alertmanager: error: time: unknown unit "[dw]"',
+    "only an old vmalert stops on half of a key pair": r'cannot load TLS certificate from .*_file`=""',
 }
 
 

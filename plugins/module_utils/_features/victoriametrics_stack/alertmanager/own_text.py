@@ -43,6 +43,14 @@ from .routes import all_routes, group_by_fault
 _LABEL_NAME = re.compile("[a-zA-Z_][a-zA-Z0-9_]*")
 _GO_DURATION = text_that(go_duration_fault)
 _STRICT_SPAN = strictly(SPAN)
+_SPAN_KEYS = Format(
+    {
+        "Span": "times:[Times] weekdays:any months:any days_of_month:any years:any location",
+        "Times": "start_time end_time",
+    },
+    {},
+    {},
+)
 
 
 def as_go_reads(value: Any) -> Any:
@@ -181,6 +189,13 @@ def _check_go_duration(value: Any, scope: Scope) -> None:
         _GO_DURATION(value, scope)
 
 
+def _check_span(span: Any, scope: Scope) -> None:
+    faults = scope.faults
+    _STRICT_SPAN(as_go_reads(marked(span, str)), scope)
+    if scope.faults == faults:  # That passes over a key whose value is null, whatever its name.
+        _SPAN_KEYS.check(span, "Span", scope)
+
+
 def _check_url_template(value: Any, scope: Scope) -> None:
     text_that(lambda url: webhook_url_fault(url, scope) if url else None)(value, scope)
 
@@ -196,7 +211,7 @@ _VALUES: dict[str, Converter] = {
     "matchers": text_that(lambda text: matchers_fault(text) if text else None, is_parsed_by_yaml=False),
     "regex": pattern_that(anchored_fault),
     "tls-version": text_that(among("TLS10 TLS11 TLS12 TLS13")),
-    "span": lambda value, scope: _STRICT_SPAN(as_go_reads(marked(value, str)), scope),
+    "span": _check_span,
 }
 _RULES: dict[str, list[Finish]] = {
     "File": [_check_file],

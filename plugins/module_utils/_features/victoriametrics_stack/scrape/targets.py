@@ -9,6 +9,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ...._base.data import Manifest
+from ...._base.field_tables import text_or_list
 from ..core.marks import ParentText
 from ..core.scope import Scope
 from ..core.selectors import check_selector, selector_text
@@ -139,7 +140,7 @@ def node_targets(selected: Selected, job: Manifest) -> list[Manifest]:
     rules = selecting_rules(selected, "node", own)
     with selected.scope.at("selector"):
         for rule in rules:
-            REGEX(rule["regex"], selected.scope)
+            text_or_list(REGEX)(rule["regex"], selected.scope)
     rules += [copy(f"{META}node_name", "node"), *(fill("node", key) for key in own.get("targetLabels", ()))]
     rules += [set_label("job", selected.scope.kube_object.key), *_job_from_label("node", own)]
     if "port" in own:

@@ -49,6 +49,11 @@ def faults_together(builder: PodBuilder, program: str, values: Values, version: 
     for index in range(len(values.all("remoteWrite.url"))):
         if all(is_true(values.at(f"remoteWrite.force{name}Proto", index)) for name in ("VM", "Prom")):
             yield "remoteWrite.forcePromProto", "cannot be true together with -remoteWrite.forceVMProto."
+    promotes_all = "opentelemetry.promoteAllResourceAttributes"
+    if values.all("opentelemetry.promoteResourceAttributes") and is_true(values.at(promotes_all) or "true"):
+        yield "opentelemetry.promoteResourceAttributes", f"needs -{promotes_all}=false."
+    if values.all("opentelemetry.ignoreResourceAttributes") and not is_true(values.at(promotes_all) or "true"):
+        yield "opentelemetry.ignoreResourceAttributes", f"cannot be given together with -{promotes_all}=false."
     if values.all("notifier.url") and values.at("notifier.config"):
         yield "notifier.config", "cannot be given together with -notifier.url."
 

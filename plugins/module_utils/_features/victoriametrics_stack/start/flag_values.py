@@ -175,6 +175,14 @@ def _json_fields_fault(text: str) -> str | None:
     return None
 
 
+def _alertmanager_duration_fault(name: str, text: str) -> str | None:
+    """Its flags also take days and weeks. Only the form and the sign matter here."""
+    in_hours = re.sub("[dw]", "h", text)
+    if go_duration_fault(in_hours):
+        return "must be a duration with no unit above w, such as 30s or 5d."
+    return _positive_fault(in_hours) if name.endswith(("maintenance-interval", "gc-interval")) else None
+
+
 def _features_fault(text: str, version: Version) -> str | None:
     names = text.split(",") if text else []
     known = ["receiver-name-in-metrics", "classic-mode", "utf8-strict-mode", "auto-gomemlimit"]
@@ -232,12 +240,13 @@ _MEANINGS: dict[str, FaultOf] = {
     "log.format": among("logfmt json"),
     "web.external-url": _or_empty(scheme_fault),
     **_each("web.listen-address cluster.listen-address", _address_fault),
-    **_each("data.maintenance-interval alerts.gc-interval dispatch.maintenance-interval", _positive_fault),
 }
 
 
 def value_fault(program: str, name: str, type_name: str, text: str, version: Version) -> str | None:
     """Judge a value, or one item of a list."""
+    if program == "alertmanager" and type_name == "duration":
+        return _alertmanager_duration_fault(name, text)
     if type_name in TYPES and (fault := TYPES[type_name](text)):
         return fault
     is_in_months = type_name == "retention" and text.endswith("M") and program != "vlsingle"
