@@ -20,12 +20,15 @@ _STRICTER = {
     ),
     "nothing could be sent there": r"sns_configs\[0\]\.api_url is not",
     "vmalert could not sign in with it, and older releases stop on it": "gives the flag -\\w+\\.tls(Cert|Key)File",
+    "the duration overflows": "notifierConfigRef.timeout must be a duration",
+    "an old program takes a host with a bracket, which no name has": r"static\.urls?(\[[0-9]+\])? is not an http",
     "we join it to a URL ourselves": "target_path_suffix cannot be a part",
     "the discovery would find nothing, and say so only in a log": r"^spec\.\w+SDConfigs\[",
 }
 # We write it, and the program stops.
 _UNKNOWABLE = {
     "a cluster with no storage nodes gets only a warning": "missing -storageNode arg",
+    "only the pod knows its addresses": "listen tcp4?: lookup|cannot assign requested address",
     "Debian's Alertmanager has no days or weeks in flags": r'alertmanager: error: time: unknown unit "[dw]"',
     "only an old vmalert stops on half of a key pair": r'cannot load TLS certificate from .*_file`=""',
 }

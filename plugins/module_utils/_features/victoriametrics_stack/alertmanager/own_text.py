@@ -54,12 +54,12 @@ _SPAN_KEYS = Format(
 
 
 def as_go_reads(value: Any) -> Any:
-    """Alertmanager takes a number where it wants text, as in `group_wait: 0`."""
+    """Alertmanager takes any scalar where it wants text, as in `group_wait: 0`."""
     if isinstance(value, dict):
-        return {key: as_go_reads(item) for key, item in value.items()}
+        return {key: item if key == "continue" else as_go_reads(item) for key, item in value.items()}
     if isinstance(value, list):
         return [as_go_reads(item) for item in value]
-    return str(value) if value.__class__ in (int, float) else value
+    return text_of(value) if isinstance(value, (int, float)) else value
 
 
 def _filled(mapping: Any) -> Manifest:

@@ -219,6 +219,7 @@ _MEANINGS: dict[str, FaultOf] = {
     **_each("vmsingle/maxLabelNameLen vmsingle/maxLabelValueLen", _whole_fault(1, 65535)),
     **_each("vminsert/maxLabelNameLen vminsert/maxLabelValueLen", _whole_fault(1, 65535)),
     "storage.finalDedupScheduleCheckInterval": _an_hour_fault,
+    "vmalert/remoteWrite.flushInterval": lambda text: "must not be negative." if (go_seconds(text) or 0) < 0 else None,
     "storage.idbPrefillStart": _under_a_day_fault,
     "precisionBits": _whole_fault(1, 64),
     "loadBalancingPolicy": _or_empty(POLICY_FAULT),

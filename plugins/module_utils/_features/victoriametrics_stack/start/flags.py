@@ -19,7 +19,6 @@ from .flag_values import items_of, value_fault
 
 Path = Tuple[Union[str, int], ...]
 _SECTIONS = ("vmstorage", "vmselect", "vminsert", "requestsLoadBalancer")
-_PROGRAMS = {"vmclusterlb": "vmauth", "vmalertmanager": "alertmanager"}
 # The kubelet, the program or we put something else in the place of these.
 _VARIABLE = re.compile(r"\$\(|%\{|%SHARD_NUM%")
 _COMMUNITY_IMAGE = re.compile(r"(^|/)victoriametrics/[a-z-]+:v[0-9.]+(-cluster)?(-scratch)?(@|$)")
@@ -41,7 +40,7 @@ def _table_of(program: str) -> dict[str, list[Name]]:
 
 
 def check_flags(builder: PodBuilder) -> None:
-    program = _PROGRAMS.get(builder.program, builder.program)
+    program = builder.container_name
     if not _table_of(program):
         return
     version = version_of(builder, program)
