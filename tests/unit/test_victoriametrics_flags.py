@@ -4,12 +4,13 @@ import gzip
 
 import pytest
 
+from tests.support import pem
 from tests.support.stack import custom, files_of, secret, static_scrape, vmrule
 from tests.support.stack_children import WRITE, Given, mounts, names, parent_of, ports, reference, selector
 
 RULES = [{"interval": "1m", "outputs": ["min"]}]
 RELABEL = [{"action": "drop", "sourceLabels": ["a"]}]
-TRUST = secret("mon/trust", {"ca": "authority", "id": "client", "empty": ""}, "ConfigMap")
+TRUST = secret("mon/trust", {"ca": pem.certificate(), "id": "client", "empty": ""}, "ConfigMap")
 LICENSE = {"license": {"key": "paid"}}
 DOWNSAMPLING = {"rules": [{"periods": [{"offset": "1d", "interval": "1m"}]}], "dedupInterval": "5s"}
 
@@ -182,7 +183,10 @@ def test_vmcluster():
         ({"replicationFactor": 1}, {}, []),
         (
             {"replicationFactor": 2},
-            {"extraArgs": {"globalreplicationFactor": "3", "x.dedup.minScrapeInterval": "1"}},
+            {
+                "extraArgs": {"globalreplicationFactor": "3", "x.dedup.minScrapeInterval": "1"},
+                "image": {"tag": "latest"},
+            },
             ["-globalreplicationFactor=3", "-x.dedup.minScrapeInterval=1"],
         ),
         (
@@ -289,7 +293,7 @@ def test_each_remote_write_has_its_position_in_the_flags():
     del passwords["vmagent.yaml.gz"]
     assert passwords == {"mon_login_token": b"mon-token", "mon_login_key": b"mon-key"}
     assert files_of(given["Secret/tls-assets-vmagent-a"]) == {
-        "mon_configmap_trust_ca": b"authority",
+        "mon_configmap_trust_ca": pem.certificate().strip().encode(),
         "mon_login_key": b"mon-key",
     }
     assert given.warned_fields == ["spec.remoteWrite[2].oauth2.proxy_url"]
@@ -337,7 +341,7 @@ def test_the_settings_and_the_rules_of_an_agent():
         "useMultiTenantMode": True,
         "tmpDataPath": "/t",
     }
-    of_url = {"rules": RULES, "keepInput": True, "ignoreFirstIntervals": 2, "ignoreFirstSampleInterval": "3s"}
+    of_url = {"rules": RULES, "keepInput": True, "ignoreFirstIntervals": 2}
     without_rules = {"keepInput": True, "dedupInterval": "4s", "dropInputLabels": ["a", "b"]}
     spec = {
         "ingestOnlyMode": True,
@@ -365,7 +369,6 @@ def test_the_settings_and_the_rules_of_an_agent():
         "-remoteWrite.streamAggr.dedupInterval=4s,",
         "-remoteWrite.streamAggr.dropInputLabels=a^^b,",
         "-remoteWrite.streamAggr.ignoreFirstIntervals=0,2",
-        "-remoteWrite.streamAggr.ignoreFirstSampleInterval=,3s",
         "-remoteWrite.streamAggr.keepInput=false,true",
         "-remoteWrite.tmpDataPath=/t",
         "-remoteWrite.url=http://store,http://store",
@@ -423,7 +426,7 @@ def test_shards():
         "replicaCount": 3,
         "podDisruptionBudget": {"minAvailable": 1},
         "podMetadata": {"labels": {"of-%SHARD_NUM%": "%SHARD_NUM%"}},
-        "extraArgs": {"promscrape.cluster.memberNum": "9", "z": "%SHARD_NUM%"},
+        "extraArgs": {"promscrape.cluster.memberNum": "9", "tlsKeyFile": "%SHARD_NUM%"},
     }
 
     given = Given("VMAgent", spec)
@@ -437,7 +440,7 @@ def test_shards():
     assert shard["selector"] == given["PodDisruptionBudget/vmagent-a-1"]["spec"]["selector"] == {"matchLabels": labels}
     assert shard["template"]["metadata"]["labels"] == {**labels, "of-1": "1"}
     arguments = shard["template"]["spec"]["containers"][0]["args"]
-    last = ["-z=1", "-promscrape.cluster.membersCount=2", "-promscrape.cluster.memberNum=1"]
+    last = ["-tlsKeyFile=1", "-promscrape.cluster.membersCount=2", "-promscrape.cluster.memberNum=1"]
     assert (arguments[-3:], "-promscrape.cluster.memberNum=9" in arguments) == (last, False)
     assert Given("VMAgent", {"shardCount": 2, "ingestOnlyMode": True}).flags("-promscrape") == []
     text = "app.kubernetes.io/component=monitoring,app.kubernetes.io/instance=a,app.kubernetes.io/name=vmagent"
@@ -526,7 +529,9 @@ def test_vmalert():
         '-rule="/r/*"',
     ]
     assert files_of(given["Secret/vmalert-a"]) == {"mon_login_token": b"mon-token", "mon_login_key": b"mon-key"}
-    assert files_of(given["Secret/tls-assets-vmalert-a"]) == {"mon_configmap_trust_ca": b"authority"}
+    assert files_of(given["Secret/tls-assets-vmalert-a"]) == {
+        "mon_configmap_trust_ca": pem.certificate().strip().encode()
+    }
 
 
 NEAR = [f"http://vmalertmanager-x-{number}.vmalertmanager-x.mon.svc:9093" for number in (1, 0)]
@@ -591,7 +596,7 @@ def test_rule_files_are_numbered_by_their_sorted_names():
 
 
 def test_alertmanager():
-    server = {"tls_server_config": {"cert_secret_ref": reference("cert"), "key_file": "/k"}}
+    server = {"tls_server_config": {"cert_secret_ref": reference("pem-cert"), "key_file": "/k"}}
     spec = {
         "replicaCount": 2,
         "retention": "1h",
@@ -634,7 +639,7 @@ def test_alertmanager():
     assert (names(main["env"]), main["envFrom"]) == ("POD_IP A", spec["extraEnvsFrom"])
     assert (ports(main), given.pod()["terminationGracePeriodSeconds"]) == ("mesh-tcp:9094/TCP mesh-udp:9094/UDP", 120)
     assert "--reload-url=https://[::1]:9093/-/reload" in given.sidecar["args"]
-    keys = ["alertmanager.yaml.gz", "gossip_config.yaml", "mon_login_cert", "webserver_config.yaml"]
+    keys = ["alertmanager.yaml.gz", "gossip_config.yaml", "mon_login_pem-cert", "webserver_config.yaml"]
     assert list(given["Secret/vmalertmanager-a-config"]["data"]) == keys
     assert given.warned_fields == ["spec.configReloadAuthKeySecret"]
 

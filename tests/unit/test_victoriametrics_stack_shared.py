@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from tests.support.pem import with_real_pem
 from tests.support.shared import shared_cases
 from tests.support.stack import by_identity, pod_of, problems_filter, take_documents, whole_stack
 from tests.support.stack_cases import comparable, with_our_roles_and_secrets
@@ -59,6 +60,7 @@ def with_our_objects(case):
 
 @pytest.mark.parametrize("case", shared_cases("victoriametrics-stack"))
 def test_the_filter_gives_the_objects_of_the_shared_case(case):
+    case = with_real_pem(case)
     result = whole_stack(case["objects"])
 
     objects = by_identity(result["objects"])
@@ -79,7 +81,7 @@ def test_the_filter_gives_the_objects_of_the_shared_case(case):
 
 @pytest.mark.parametrize("case", shared_cases("victoriametrics-stack"))
 def test_the_filter_gives_the_documents_of_the_shared_case(case):
-    objects = case["objects"]
+    objects = with_real_pem(case)["objects"]
     before = copy.deepcopy(objects)
 
     result = whole_stack(objects)
