@@ -11,6 +11,7 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._features.victoria
 )
 from tests.support.daemon import Daemon, review_of
 from tests.support.daemon_runs import settings_file
+from tests.support.objects import deployment, with_meta
 from tests.support.stack_runs import custom
 from tools.control_plane.admin_client import Refused, read_manifests
 from tools.control_plane.checkout import ROOT
@@ -18,6 +19,14 @@ from tools.control_plane.processes import eventually
 
 [SHIPPED] = read_manifests(ROOT / "deploy/daemon/validating-webhook.yaml")
 PATH = SHIPPED["webhooks"][0]["clientConfig"]["service"]["path"]
+TARGET = {"static": {"url": "http://backend"}}
+ALERT_OF_1_129 = {"alert": "A", "expr": "up", "annotations": {"at": "{{ now }}"}}
+LABELS_OF_MAIN = {
+    "app.kubernetes.io/name": "vmalert",
+    "app.kubernetes.io/instance": "main",
+    "app.kubernetes.io/component": "monitoring",
+    "managed-by": "vm-operator",
+}
 
 
 def rule(namespace, name, expr):
@@ -99,3 +108,31 @@ def test_the_route_itself_blocks_no_deletion_and_follows_the_settings(plane):
         assert response({**bad, "kind": "VMAnomaly"})["allowed"]
         assert "spec.misspelt" in response(custom("VMAgent", "a", misspelt=1))["warnings"][0]
         assert [daemon.post(body, PATH).status for body in ("{", json.dumps(review_of([])))] == [400, 400]
+
+
+def test_an_object_is_judged_by_the_images_and_flags_of_the_parents_that_select_it(plane, cluster, namespace):
+    user = custom("VMUser", namespace, ip_filters={"allow_list": ["10.0.0.0/8"]}, bearerToken="t", targetRefs=[TARGET])
+    logs = rule(namespace, "logs", "error | stats count() n")
+    newer = custom("VMRule", namespace, groups=[{"name": "g", "rules": [ALERT_OF_1_129], "type": "prometheus"}])
+    with Daemon(plane, certificate=plane.authority.issue("daemon")) as daemon:
+
+        def fault(manifest):
+            response = json.loads(daemon.post(json.dumps(review_of(manifest)), PATH).data)["response"]
+            return response.get("status", {}).get("message", "")
+
+        daemon.ready()
+        enterprise = {"image": {"tag": "v1.150.0-enterprise"}, "license": {"key": "k"}}
+        cluster.create(custom("VMAuth", namespace, "other", userSelector={"matchLabels": {"a": "b"}}, **enterprise))
+        assert "needs an enterprise vmauth" in fault(user)
+        assert ("expr" in fault(logs), fault(newer)) == (True, "")
+
+        cluster.create(custom("VMAuth", namespace, "own", userSelector={}, **enterprise))
+        assert fault(user) == ""
+
+        flags = {"rule.defaultRuleType": "vlogs", "notifier.blackhole": "true"}
+        spec = {"ruleSelector": {}, "datasource": {"url": "http://logs"}, "extraArgs": flags}
+        cluster.create(custom("VMAlert", namespace, "main", **spec))
+        running = deployment("vmalert-main", {"containers": [{"name": "vmalert", "image": "vmalert:v1.120.0"}]})
+        cluster.create(with_meta(running, namespace=namespace, labels=LABELS_OF_MAIN))
+        assert fault(logs) == ""
+        assert "now" in fault(newer)

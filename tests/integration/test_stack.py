@@ -258,6 +258,19 @@ class TestRuns(OnFullPlane):
             pods,
         )
 
+    def test_a_rule_that_is_left_out_says_so_in_its_own_status(self, stack, rests, cluster, namespace):
+        servers = {"datasource": {"url": "http://a.example"}, "notifier": {"url": "http://b.example"}}
+        cluster.create(custom("VMAlert", namespace, ruleSelector={}, **servers))
+        rules = [{"record": "a:b", "expr": "up"}, {"alert": "Down", "expr": "up == 0"}]
+        rule = cluster.create(custom("VMRule", namespace, groups=[{"name": "g", "rules": rules}]))
+
+        stack()
+
+        [condition] = cluster.get(rule)["status"]["conditions"]
+        assert condition["status"] == "True"
+        assert "has no remoteWrite, so the recording rules are left out" in condition["message"]
+        rests()
+
     def test_bytes_that_unpack_to_the_same_text_stay(self, stack, rests, cluster, namespace):
         cluster.create(custom("VMAgent", namespace))
         stack()

@@ -331,7 +331,9 @@ def test_a_child_that_two_parents_select_has_its_problem_once():
 def status_after(before, verdicts, generation=1, undecided=(), now="then"):
     child = objects.KubeObject({**vmrule(metadata={"generation": generation}), "status": before})
     problems = {name: [objects.Problem("", "", "", "", msg)] if msg else [] for name, msg in verdicts.items()}
-    return status.selected_status(child, problems, undecided, now)
+    return status.selected_status(
+        child, {name: status.Judgement(each) for name, each in problems.items()}, undecided, now
+    )
 
 
 def test_each_parent_keeps_one_condition_in_a_childs_status():

@@ -13,10 +13,10 @@ from functools import partial
 from ...module_utils._base.data import Manifest
 from ...module_utils._base.errors import InputError, SteadyStateError
 from ...module_utils._features.pod_metrics.manifests import WEBHOOK_PATH
-from ...module_utils._features.victoriametrics_stack.core.settings import Settings
 from . import metrics, validation
 from .admission import answer
 from .kserve_config import ConfigWatch
+from .live_parents import LiveParents
 from .options import Address
 from .spark import SparkCounter
 
@@ -31,7 +31,6 @@ log = logging.getLogger(__name__)
 MAX_REQUEST_BYTES = 4 * 2**20
 _TIMEOUT_SECONDS = 10  # seconds, for a request's body, for /ready, and for requests in flight at the end
 _POLL_SECONDS = 0.02
-_QUICK_BYTES = 16_384
 
 
 class Listener:
@@ -88,8 +87,8 @@ async def until(condition: Callable[[], bool]) -> None:
                 await asyncio.sleep(_POLL_SECONDS)
 
 
-def webhook_routes(watch: ConfigWatch | None, stack: Settings | None) -> list[web.RouteDef]:
-    """With no watch or no settings, that controller is switched off, and everything passes as it is."""
+def webhook_routes(watch: ConfigWatch | None, parents: LiveParents | None) -> list[web.RouteDef]:
+    """With no watch or no parents, that controller is switched off, and everything passes as it is."""
 
     async def mutate(body: bytes) -> Manifest:
         config = watch.config if watch else None
@@ -99,10 +98,7 @@ def webhook_routes(watch: ConfigWatch | None, stack: Settings | None) -> list[we
         return reviewed
 
     async def validate(body: bytes) -> Manifest:
-        # Checking a large rule file takes long enough to hold up other requests.
-        if len(body) > _QUICK_BYTES:
-            return await asyncio.to_thread(validation.answer, body, stack)
-        return validation.answer(body, stack)
+        return await asyncio.to_thread(validation.answer, body, parents)
 
     return [web.post(WEBHOOK_PATH, _reviewing(mutate)), web.post(validation.PATH, _reviewing(validate))]
 

@@ -20,6 +20,7 @@ from .controllers.loop import ControllerLoop
 from .controllers.process import preload
 from .election import Election
 from .listeners import Listener, metrics_routes, probe_routes, webhook_routes
+from .live_parents import LiveParents
 from .logs import set_up_logging
 from .options import Options
 from .retrying import BackOff, in_background
@@ -93,8 +94,9 @@ class Service:
 
     async def _listen(self) -> list[Listener]:
         options = self._options
+        parents = LiveParents(self._cluster, options.stack) if options.stack else None
         wanted = [
-            (options.webhook, webhook_routes(self._config, options.stack)),
+            (options.webhook, webhook_routes(self._config, parents)),
             (options.metrics, metrics_routes(self._counter)),
             (options.probes, probe_routes(self._is_ready, self._stop.is_set)),
         ]

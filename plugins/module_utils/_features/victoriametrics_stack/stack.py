@@ -14,6 +14,7 @@ from .alertmanager import generator as alertmanager
 from .core.objects import GROUP, KubeObject, Problem
 from .core.results import Configuration
 from .core.scope import Run, Scope
+from .core.selection import may_select
 from .core.versions import Version
 from .parents.validation import checked_spec
 from .rules import generator as rules
@@ -34,7 +35,7 @@ class ParentKind(NamedTuple):
     generate: Callable[[Scope, Manifest], Configuration]
     tls_folder: str = ""  # in the pod
     selects: tuple[str, ...] = ()
-    validate_selected: Callable[[Scope], None] = lambda scope: None
+    validate_selected: Callable[[Scope, Manifest | None], None] = lambda scope, parents_spec: None
 
 
 def _no_documents(parent: Scope, spec: Manifest) -> Configuration:
@@ -66,6 +67,12 @@ PARENTS = {
     "VTCluster": ParentKind("vmauth", balancer.generate),
 }
 SELECTED_KINDS = {kind: parent for parent in PARENTS.values() for kind in parent.selects}
+_SELECTOR_PREFIXES = {
+    **{name: kind.prefix for name, kind in SCRAPE_KINDS.items()},
+    "VMRule": "rule",
+    "VMAlertmanagerConfig": "config",
+    "VMUser": "user",
+}
 
 
 def is_active(parent: KubeObject) -> bool:
@@ -205,8 +212,11 @@ def _unreadable(parent: KubeObject, error: SteadyStateError) -> Configuration:
     return Configuration(parent, [Problem(parent.kind, parent.namespace, parent.name, "", str(error))])
 
 
-def problems_of(manifest: Manifest, run: Run) -> list[Problem]:
-    """Validate one object alone. The run has no source."""
+def problems_of(manifest: Manifest, run: Run, parents: Iterable[KubeObject] = ()) -> list[Problem]:
+    """Validate one object, in a run with no source.
+
+    It passes if one of the `parents` that may select it would load it. If there is none, the default image judges.
+    """
     kube_object = KubeObject(manifest)
     if group_of(manifest) != GROUP or kube_object.kind not in (*PARENTS, *SELECTED_KINDS):
         kinds = ", ".join([*PARENTS, *SELECTED_KINDS])
@@ -216,9 +226,17 @@ def problems_of(manifest: Manifest, run: Run) -> list[Problem]:
     if kube_object.kind in PARENTS:
         return configuration(kube_object, run).problems
     kind = SELECTED_KINDS[kube_object.kind]
-    scope = Scope(kube_object, run, kind.program, is_parent=False)
-    if not scope.faults:
-        kind.validate_selected(scope)
+    judges: list[tuple[Scope, Manifest | None]] = [
+        (scope.scope_of(kube_object), spec)
+        for scope, spec in (_checked(parent, replace(run, warn=lambda text: None)) for parent in parents)
+        if may_select(scope, spec, _SELECTOR_PREFIXES[kube_object.kind], kube_object)
+    ]
+    for scope, spec in judges or [(Scope(kube_object, run, kind.program, is_parent=False), None)]:
+        scope.run = run  # The object's warnings count, unlike those of its parents.
+        if not scope.faults:
+            kind.validate_selected(scope, spec)
+        if not scope.problems:
+            break
     return scope.problems
 
 

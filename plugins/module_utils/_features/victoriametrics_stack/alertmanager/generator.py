@@ -14,7 +14,7 @@ from ..core.references import REFERENCE, mounted_value, read_bytes
 from ..core.results import Configuration, Document, base_name
 from ..core.scope import Scope
 from ..core.selection import select
-from ..languages.queries import matchers_fault
+from ..languages.matchers import matchers_fault
 from .base import Base, read_base
 from .named_files import check_template
 from .origins import KIND, origins_of, stored_in
@@ -54,7 +54,7 @@ _FIELDS = object_of(
 
 def generate(parent: Scope, spec: Manifest) -> Configuration:
     fields = _FIELDS(spec, parent)
-    if any(map(matchers_fault, namespace_matchers(spec, "x"))):
+    if any(matchers_fault(each, parent.version.release) for each in namespace_matchers(spec, "x")):
         parent.refuse("cannot be the label of a matcher.", "enforcedNamespaceLabel")
     base = read_base(parent, spec)
     name = f"{base_name(parent.kube_object, spec)}-config"
@@ -105,7 +105,7 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     return Configuration.of(parent, [document(tuple(admitted)), *sections], [each.scope for each in candidates])
 
 
-def validate_selected(scope: Scope) -> None:
+def validate_selected(scope: Scope, parents_spec: Manifest | None) -> None:
     SPEC(scope.kube_object.spec, scope)
 
 

@@ -22,8 +22,8 @@ from ..core.own_text import (
 from ..core.scope import Scope
 from ..core.yaml_text import null_fault
 from ..languages.durations_and_sizes import alertmanager_duration_fault, alertmanager_period_fault, go_duration_fault
+from ..languages.matchers import matchers_fault
 from ..languages.pem import tls_faults
-from ..languages.queries import matchers_fault
 from ..languages.regexes import anchored_fault
 from ..languages.urls import any_url_fault, host_and_port_fault, url_fault
 from .http_tables import RESERVED_HEADERS
@@ -208,7 +208,7 @@ _VALUES: dict[str, Converter] = {
     "go-duration": _check_go_duration,
     "go-duration-text": _GO_DURATION,
     "address": text_that(lambda text: host_and_port_fault(text) if text else None),
-    "matchers": text_that(lambda text: matchers_fault(text) if text else None, is_parsed_by_yaml=False),
+    "matchers": pattern_that(matchers_fault, is_parsed_by_yaml=False),
     "regex": pattern_that(anchored_fault),
     "tls-version": text_that(among("TLS10 TLS11 TLS12 TLS13")),
     "span": _check_span,

@@ -8,11 +8,10 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from ...._base.data import Manifest, dig
+from ...._base.data import Manifest
 from ...._base.errors import SteadyStateError
 from ...._cluster import discovery
 from ...._cluster.errors import ApiError
-from ...._cluster.transport import Request
 from ...._controller.context import Context
 from ...._controller.index import Index, Listing, Query
 from ..core.objects import Forbidden, KubeObject
@@ -200,11 +199,7 @@ class ClusterSource:
 
     @cached_property
     def _own_account(self) -> tuple[str, str] | None:
-        """Everyone may ask who they are. The review stores nothing, and is sent as a dry run to say so."""
-        review = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
-        path = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
-        request = Request("POST", path, {"dryRun": "All"}, review, resource="selfsubjectreviews")
-        user = dig(self._context.cluster.transport.call(request), "status", "userInfo", "username", default="")
+        user = self._context.cluster.own_user().get("username", "")
         found = re.fullmatch(r"system:serviceaccount:([^:]+):([^:]+)", user)
         return (found[1], found[2]) if found else None
 

@@ -14,9 +14,9 @@ from ...._cluster.discovery import Resource
 from ...._controller.context import Context
 from ...._controller.status import StatusWriter
 from ...._engine import Outcome
-from ..core.objects import KubeObject, Problem
+from ..core.objects import KubeObject
 from ..core.results import Configuration
-from ..core.status import condition_type, parent_status, selected_status
+from ..core.status import Judgement, condition_type, parent_status, selected_status
 from ..stack import SELECTED_KINDS
 from .events import Events
 from .failures import failing_alone
@@ -65,10 +65,11 @@ class Statuses:
 
         `configurations` are those that have been written, and `children` holds the self-scrapes as they now are.
         """
-        verdicts: dict[str, dict[str, list[Problem]]] = {}
+        verdicts: dict[str, dict[str, Judgement]] = {}
         for configuration in configurations:
             for each, problems in configuration.verdicts:
-                verdicts.setdefault(str(each), {})[condition_type(configuration.parent)] = problems
+                judgement = Judgement(problems, configuration.remarks.get(each, ""))
+                verdicts.setdefault(str(each), {})[condition_type(configuration.parent)] = judgement
         undecided = _Undecided(self._source, self._kinds, {condition_type(each.parent) for each in configurations})
         listed = {str(each): each for kind in selected_kinds(self._kinds) for each in self._source.listed(kind)}
         self_scrapes = {
@@ -88,7 +89,7 @@ class Statuses:
                 self._report.unchanged()
         in_parallel(lambda pair: self._write_verdicts(*pair, undecided), due)
         for name, own in verdicts.items():
-            messages = dict.fromkeys(problem.msg for found in own.values() for problem in found)
+            messages = dict.fromkeys(problem.msg for found in own.values() for problem in found.problems)
             if messages and (broken := selectable.get(name)):
                 self._report.failed_afterwards(broken.manifest, InputError(" ".join(messages)))
 
@@ -99,7 +100,7 @@ class Statuses:
         else:
             self._report.changed("updated", before, after, with_status=True)
 
-    def _write_verdicts(self, selected: KubeObject, verdicts: dict[str, list[Problem]], undecided: _Undecided) -> None:
+    def _write_verdicts(self, selected: KubeObject, verdicts: dict[str, Judgement], undecided: _Undecided) -> None:
         def status_for(live: Manifest) -> Manifest | None:
             if live["metadata"].get("generation") != selected.metadata.get("generation"):
                 return live.get("status")  # the verdict is about another spec

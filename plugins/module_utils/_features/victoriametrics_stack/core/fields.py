@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Optional
 
-from ...._base.field_tables import TEXT, Converter, FaultOf, Row, Table, checked, then
+from ...._base.field_tables import TEXT, Converter, Row, Table, checked, then
 from ..languages.syntax import Release, Verdict
 from .placeholders import filled_in
 from .scope import Scope
@@ -29,10 +29,14 @@ def check_language(verdict_on: VerdictOn, text: str, scope: Scope, *steps: str |
         scope.refuse(verdict.fault, *steps)
 
 
-def in_language(fault_of: FaultOf, even_if_empty: bool = False) -> Converter:
-    """Return a converter for text in a language that we can only nearly check, so that the check may be skipped."""
-    check = checked(fault_of, TEXT, even_if_empty)
-    return lambda value, scope: (check if scope.checks_languages else TEXT)(value, scope)
+def in_language(fault_of: Callable[[str, Release], str | None], even_if_empty: bool = False) -> Converter:
+    """Return a converter for text that the program's version must parse. An annotation may turn the check off."""
+
+    def convert(value: Any, scope: Scope) -> Any:
+        check = checked(lambda text: fault_of(text, scope.version.release), TEXT, even_if_empty)
+        return (check if scope.checks_languages else TEXT)(value, scope)
+
+    return convert
 
 
 def needing(feature: str, convert: Converter, even_if_empty: bool = False) -> Converter:

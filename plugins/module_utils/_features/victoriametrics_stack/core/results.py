@@ -45,6 +45,7 @@ class Configuration:
     credential_secrets: list[Manifest] = field(default_factory=list)  # to be created before the documents
     notes: list[str] = field(default_factory=list)  # for the parent's status
     losses: list[Loss] = field(default_factory=list)  # what the documents drop, unless that is confirmed
+    remarks: dict[KubeObject, str] = field(default_factory=dict)  # for the status of a selected object that is loaded
     lacks_trust: bool = False  # That is among its problems.
 
     @classmethod
@@ -63,7 +64,14 @@ class Configuration:
             (selected.kube_object, selected.problems) for selected in selected_objects if not selected.is_carried
         ]
         return cls(
-            parent.kube_object, [], documents, files, parent.extra_files, verdicts, [], parent.notes, parent.losses
+            parent.kube_object,
+            documents=documents,
+            tls_files=files,
+            extra_files=parent.extra_files,
+            verdicts=verdicts,
+            notes=parent.notes,
+            losses=parent.losses,
+            remarks={each.kube_object: " ".join(each.notes) for each in selected_objects if each.notes},
         )
 
     @property

@@ -68,7 +68,7 @@ class Scope(FieldScope):
         self.unread_faults = 0  # those that say only that the run may not read something
         self.lacks_trust = False  # whether a fault would go if its parent were trusted
         self.is_carried = False  # It stands for what the parent has loaded of an object.
-        self.notes: list[str] = []  # for a parent's status
+        self.notes: list[str] = []  # for its status
         self.losses: list[Loss] = []  # what the parent's new configuration would drop
         self.beyond_trust: list[KubeObject] = []  # what the parent selects in other namespaces, and may not have
         self.files: dict[str, bytes] = {}  # TLS files, by name

@@ -45,6 +45,19 @@ def select(parent: Scope, spec: Manifest, kind: str, prefix: str, loaded: Loaded
     ]
 
 
+def may_select(parent: Scope, spec: Manifest, prefix: str, selected: KubeObject) -> bool:
+    """With no source, a namespace's labels are not known, so a selector of those may match."""
+    selector, namespace_selector = (
+        _selector_at(key, spec, parent) for key in (f"{prefix}Selector", f"{prefix}NamespaceSelector")
+    )
+    if parent.faults or not selects_any(spec, prefix) or not matches(selector or {}, selected.labels):
+        return False
+    own = parent.kube_object.namespace
+    if not parent.run.settings.trusts(own) or (namespace_selector is None and selector is not None):
+        return selected.namespace == own
+    return matches(_terms_on_name(namespace_selector or {}), {_NAME_LABEL: selected.namespace})
+
+
 def _note_gaps(parent: Scope, kind: str, unread: Collection[str], undecided: Collection[str], loaded: Loaded) -> None:
     if unread:
         loaded.keep(kind, unread)
@@ -63,10 +76,7 @@ def _selector_at(key: str, spec: Manifest, parent: Scope) -> Manifest | None:
 
 def _chosen_namespaces(selector: Manifest, names: Collection[str], source: Source) -> tuple[set[str], set[str]]:
     """Return those that match, and those that may. The terms on a namespace's name need no read."""
-    by_name = {
-        "matchLabels": {key: value for key, value in selector.get("matchLabels", {}).items() if key == _NAME_LABEL},
-        "matchExpressions": [term for term in selector.get("matchExpressions", ()) if term["key"] == _NAME_LABEL],
-    }
+    by_name = _terms_on_name(selector)
     possible = {name for name in names if matches(by_name, {_NAME_LABEL: name})}
     if all(len(selector.get(part, ())) == len(terms) for part, terms in by_name.items()):
         return possible, set()
@@ -80,3 +90,10 @@ def _chosen_namespaces(selector: Manifest, names: Collection[str], source: Sourc
             if matches(selector, {**(namespace.labels if namespace else {}), _NAME_LABEL: name}):
                 chosen.add(name)
     return chosen, undecided
+
+
+def _terms_on_name(selector: Manifest) -> Manifest:
+    return {
+        "matchLabels": {key: value for key, value in selector.get("matchLabels", {}).items() if key == _NAME_LABEL},
+        "matchExpressions": [term for term in selector.get("matchExpressions", ()) if term["key"] == _NAME_LABEL],
+    }

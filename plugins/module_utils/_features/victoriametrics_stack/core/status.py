@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Mapping, Sequence
+from typing import NamedTuple
 
 from ...._base.data import Manifest, dig
 from ...._base.reasons import Reason
@@ -11,12 +12,19 @@ from .objects import KubeObject, Problem
 _SUFFIX = ".victoriametrics.com/Applied"
 
 
+class Judgement(NamedTuple):
+    """What one parent says of an object that it selects."""
+
+    problems: Sequence[Problem]
+    remark: str = ""  # on an object that is loaded
+
+
 def condition_type(parent: KubeObject) -> str:
     return f"{parent.name}.{parent.namespace}.{parent.kind.lower()}{_SUFFIX}"
 
 
 def selected_status(
-    selected: KubeObject, verdicts: Mapping[str, Sequence[Problem]], undecided: Container[str], now: str
+    selected: KubeObject, verdicts: Mapping[str, Judgement], undecided: Container[str], now: str
 ) -> Manifest | None:
     """Return the status that the selected object should have, which equals the one it has if nothing changed.
 
@@ -33,8 +41,8 @@ def selected_status(
     if not verdicts and conditions == before:
         return status or None
     generation = selected.metadata.get("generation", 0)
-    for name, problems in verdicts.items():
-        conditions[name] = _condition(name, problems, before.get(name, {}), generation, now)
+    for name, judgement in verdicts.items():
+        conditions[name] = _condition(name, judgement, before.get(name, {}), generation, now)
     ours = [condition for name, condition in conditions.items() if name.endswith(_SUFFIX)]
     messages = sorted(condition.get("message", "") for condition in ours if condition["status"] != "True")
     state = "ignored" if not ours else "failed" if len(messages) == len(ours) else "operational"
@@ -71,8 +79,9 @@ def ready_condition(parent: Manifest) -> Manifest:
     return next((each for each in conditions if each.get("type") == "Ready"), {})
 
 
-def _condition(name: str, problems: Sequence[Problem], before: Manifest, generation: int, now: str) -> Manifest:
-    message = {"message": problems[0].msg} if problems else {}
+def _condition(name: str, judgement: Judgement, before: Manifest, generation: int, now: str) -> Manifest:
+    problems, remark = judgement
+    message = {"message": problems[0].msg if problems else remark} if problems or remark else {}
     condition = {"type": name, "status": str(not problems), **message, "reason": Reason.CONFIG_PARSED_AND_APPLIED.value}
     return _with_times(condition, before, generation, now)
 

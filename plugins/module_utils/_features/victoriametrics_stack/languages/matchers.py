@@ -12,7 +12,7 @@ _WORD = r""""(?:[^"\\]|\\.)*"|[^\s"'`\\{}!=~,]+"""
 _MATCHER = re.compile(rf"\s*(?P<name>{_WORD})\s*(?P<operator>=~|!~|!=|=)\s*(?P<value>{_WORD})\s*(?:,\s*|\Z)", re.DOTALL)
 
 
-def matchers_fault(text: str, release: Release = (0, 31)) -> str | None:
+def matchers_fault(text: str, release: Release) -> str | None:
     body = text.strip()
     if body.startswith("{") and body.endswith("}"):
         body = body[1:-1].strip()

@@ -534,3 +534,8 @@ class _Parser(Cursor):
         self._growth += size
         if self._growth > self._most_growth:
             self.fail(f"its templates make it grow beyond the limit of {MOST_GROWTH} times its length", start)
+
+
+def series_selector_fault(text: str, release: Release) -> str | None:
+    verdict = selector_verdict(text, release)
+    return verdict.fault if verdict else None

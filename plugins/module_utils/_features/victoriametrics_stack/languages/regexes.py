@@ -51,7 +51,7 @@ def anchored_fault(pattern: str, release: Release) -> str | None:
     return _fault(f"^(?:{pattern})$", release, len("^(?:"))
 
 
-def regex_fault(pattern: str, release: Release = (1, 150)) -> str | None:
+def regex_fault(pattern: str, release: Release) -> str | None:
     """For a relabel rule's pattern. The program drops its anchors, and compiles it both ways."""
     bare = pattern.lstrip("^")
     return unanchored_fault(bare, release) or anchored_fault(bare, release)

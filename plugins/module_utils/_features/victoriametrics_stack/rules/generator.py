@@ -40,8 +40,8 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     return Configuration.of(parent, documents, [each.scope for each in candidates])
 
 
-def validate_selected(scope: Scope) -> None:
-    _with_groups(scope, groups_of(scope, Vmalert()))
+def validate_selected(scope: Scope, parents_spec: Manifest | None) -> None:
+    _with_groups(scope, groups_of(scope, Vmalert() if parents_spec is None else vmalert_of(scope, parents_spec)))
 
 
 def _candidate(scope: Scope, parent: Scope, vmalert: Vmalert) -> Candidate:

@@ -59,7 +59,7 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     return Configuration.of(parent, documents + pipelines, [each.scope for each in candidates])
 
 
-def validate_selected(scope: Scope) -> None:
+def validate_selected(scope: Scope, parents_spec: Manifest | None) -> None:
     _candidate(scope, Agent({}, has_any_class=True), set())
 
 

@@ -12,6 +12,7 @@ from ..core.own_text import (
     among,
     at_most_one_given,
     field_that,
+    pattern_that,
     refuse_type,
     required,
     text_of,
@@ -20,8 +21,8 @@ from ..core.own_text import (
 from ..core.scope import Scope
 from ..core.yaml_text import NULL_FAULT, TAKEN_FOR_NULL
 from ..languages.durations_and_sizes import duration_fault, size_fault
+from ..languages.metricsql import series_selector_fault
 from ..languages.pem import tls_faults
-from ..languages.queries import series_selector_fault
 from ..languages.regexes import regex_fault
 from ..languages.urls import any_url_fault, header_fault, proxy_url_fault
 from .aggregation import check_aggregation
@@ -47,7 +48,7 @@ def _texts_that(fault_of: FaultOf) -> Converter:
 def _check_selectors(value: Any, scope: Scope) -> None:
     if value == []:
         scope.refuse("must not be empty.")
-    _texts_that(series_selector_fault)(value, scope)
+    _texts_that(lambda text: series_selector_fault(text, scope.version.release))(value, scope)
 
 
 def _joined(value: Any) -> Any:
@@ -61,7 +62,7 @@ def _joined(value: Any) -> Any:
 
 
 def _check_regexes(value: Any, scope: Scope) -> None:
-    text_that(regex_fault, is_parsed_by_yaml=not isinstance(value, list))(_joined(value), scope)
+    pattern_that(regex_fault, is_parsed_by_yaml=not isinstance(value, list))(_joined(value), scope)
 
 
 def _check_relabeling(rule: Manifest, _: Manifest, scope: Scope) -> None:

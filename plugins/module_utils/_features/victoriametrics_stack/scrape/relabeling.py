@@ -22,7 +22,7 @@ from ...._base.field_tables import (
 from ..core.fields import in_language
 from ..core.scope import Scope
 from ..core.yaml_text import NULL_FAULT, TAKEN_FOR_NULL
-from ..languages.queries import series_selector_fault
+from ..languages.metricsql import series_selector_fault
 from ..languages.regexes import regex_fault
 
 META = "__meta_kubernetes_"

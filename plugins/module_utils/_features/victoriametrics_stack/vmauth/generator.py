@@ -58,7 +58,7 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     return configuration
 
 
-def validate_selected(scope: Scope) -> None:
+def validate_selected(scope: Scope, parents_spec: Manifest | None) -> None:
     candidate_of(scope, None)
 
 

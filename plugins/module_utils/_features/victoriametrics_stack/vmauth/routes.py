@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ...._base.data import Manifest
@@ -15,7 +15,6 @@ from ...._base.field_tables import (
     NUMBER,
     TEXT_MAP,
     TEXTS,
-    Converter,
     Table,
     at_least_one,
     checked,
@@ -56,13 +55,6 @@ _SELECT_PATHS = [
     *(f"{_API}/notifiers", f"{_API}/query_exemplars"),
 ]
 _HEADER_LISTS = ("headers", "response_headers")
-
-
-def pattern_for(fault_of: Callable[[str, Release], str | None]) -> Converter:
-    def convert(text: Any, scope: Scope) -> Any:
-        return in_language(lambda pattern: fault_of(pattern, scope.version.release))(text, scope)
-
-    return convert
 
 
 def query_condition_fault(text: str, release: Release) -> str | None:
@@ -121,7 +113,7 @@ def _default_paths(component: str, has_suffix: bool) -> list[str]:
 
 
 URL = checked(url_fault, even_if_empty=True)
-PATTERNS = each(checked(null_fault, pattern_for(anchored_fault)))
+PATTERNS = each(checked(null_fault, in_language(anchored_fault)))
 METRIC_LABELS = rows("metric_labels", then(TEXT_MAP, check_label_names))
 _SHARED: Table = {
     **rows(" ".join(_HEADER_LISTS), each(checked(named_header_fault, even_if_empty=True))),
@@ -133,7 +125,7 @@ _SHARED: Table = {
 ROUTE_FIELDS: Table = {
     **_SHARED,
     **rows("src_headers", each(checked(header_fault, even_if_empty=True))),
-    **rows("src_query_args", each(checked(null_fault, pattern_for(query_condition_fault)))),
+    **rows("src_query_args", each(checked(null_fault, in_language(query_condition_fault)))),
 }
 _ACCESS_LOG = object_of(rows("filters", object_of(rows("skip_status_codes", each(NUMBER)))))
 OPTIONS: Table = {

@@ -28,7 +28,7 @@ from ...._base.field_tables import (
     unwritten,
 )
 from ..core.admission import Candidate, UniqueKey
-from ..core.fields import needing
+from ..core.fields import in_language, needing
 from ..core.marks import SecretText
 from ..core.objects import RESERVED_PREFIXES, KubeObject, stored_value
 from ..core.references import FILLED_SECRET, find, secret_that
@@ -39,7 +39,7 @@ from ..languages.pem import public_key_fault
 from ..languages.regexes import unanchored_fault
 from ..languages.urls import scheme_fault
 from .placeholders import check_jwt_placeholders
-from .routes import METRIC_LABELS, OPTIONS, add_routes, check_retry_codes, pattern_for, routes_of
+from .routes import METRIC_LABELS, OPTIONS, add_routes, check_retry_codes, routes_of
 
 _PASSWORD_LENGTH = 32
 # It does not say which, since that would tell one tenant another's password.
@@ -76,7 +76,7 @@ _JWT = object_of(
         **snake("skipVerify", FLAG),
         **snake("publicKeys", each(checked(public_key_fault, even_if_empty=True))),
         **snake("publicKeyRefs", each(secret_that(public_key_fault))),
-        **snake("matchClaims", map_of(pattern_for(unanchored_fault))),
+        **snake("matchClaims", map_of(in_language(unanchored_fault))),
         **rows("oidc", object_of(rows("issuer", checked(scheme_fault, even_if_empty=True)), "issuer")),
         **rows("defaultVMAccessClaim*>default_vm_access_claim", _JWT_ACCESS),
     },
