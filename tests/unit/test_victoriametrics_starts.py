@@ -305,3 +305,20 @@ def test_no_damage_to_a_pem_block_raises():
     assert len(list(filter(None, refused))) > len(refused) / 2
     # These characters hold the point, which then lies on no curve.
     assert all(public_key_fault(each) for each in damaged(public, range(70, 90)) if each != public)
+
+
+@pytest.mark.parametrize(
+    ("tag", "url", "words"),
+    [
+        ("v0.31.0", "slack", ["needs alertmanager 0.32"]),
+        ("v0.32.0", "url", ["needs the api_url"]),
+        ("v0.32.0", "slack", []),
+    ],
+)
+def test_updating_a_slack_message_needs_a_new_image_and_slacks_own_address(tag, url, words):
+    receiver = {"name": "a", "slack_configs": [{"api_url": login(url), "update_message": True}]}
+    child = custom("VMAlertmanagerConfig", {"receivers": [receiver]})
+
+    problems = stack([parent("VMAlertmanager", {"image": {"tag": tag}}), child, *SECRETS])["problems"]
+
+    assert all(each in row["msg"] for each, row in zip(words, problems, strict=True))
