@@ -323,9 +323,10 @@ def test_a_cluster_without_the_crds_fails_or_is_skipped(run, bare_plane):
     assert run("victoriametrics_stack", missing_crds="skip", **options)["skipped"]
 
 
-# This sample has a container with no image, which the API server would refuse.
+# The first sample has a container with no image, which the API server would refuse.
 REFUSED = {
     "vmcluster-with-service-override/VMCluster": "spec.vmstorage.containers[0].image",
+    "vmsingle-stream-aggr/VMSingle": "spec.streamAggrConfig.dedupInterval",  # The real program does not start on it.
 }
 
 

@@ -296,7 +296,7 @@ class TestPrivilege(OnFullPlane):
     @pytest.mark.oldest
     def test_a_parents_text_is_never_a_template(self, stack, playbook, cluster, namespace):
         text = "{{ 6 * 7 }}"
-        cluster.create(custom("VMSingle", namespace, extraArgs={"a": text}))
+        cluster.create(custom("VMSingle", namespace, extraArgs={"selfScrapeJob": text}))
         cluster.create(custom("VLSingle", namespace, extraArgs={text: []}))
         task = {"steadystate.k8s.victoriametrics_stack": {"namespaces": [namespace], "wait_timeout": 0}}
         shown = {"ansible.builtin.debug": {"msg": "field={{ result.problems[0].field }}"}}
@@ -305,7 +305,7 @@ class TestPrivilege(OnFullPlane):
 
         assert f"field=spec.extraArgs.{text}" in output
         deployment = cluster.get(ref("apps/v1", "Deployment", "vmsingle-main", namespace))
-        assert f"-a={text}" in deployment["spec"]["template"]["spec"]["containers"][0]["args"]
+        assert f"-selfScrapeJob={text}" in deployment["spec"]["template"]["spec"]["containers"][0]["args"]
 
     def test_pod_security_warnings_are_reported(self, stack, cluster, namespace):
         labels = {"pod-security.kubernetes.io/warn": "baseline"}
