@@ -14,7 +14,9 @@ options:
     default: false
   program_version:
     description:
-      - The versions of the programs that will read the result. A selected object that needs a newer one is then broken.
+      - The versions of the programs that will read the result. A selected object that needs a newer one is broken.
+      - It is for files on a host, for an object that is checked alone, and for an image whose tag is no version.
+        Otherwise each parent's own image tells. Without it, the version is that of the default image.
       - Give one version as text, a list, or a mapping with the keys C(vmagent), C(vmalert), C(vmauth) and C(alertmanager).
         Outside a mapping, 1.x is taken for VictoriaMetrics and 0.x for Alertmanager.
       - An enterprise build's version ends in V(-enterprise).

@@ -259,8 +259,7 @@ class TestRuns(OnFullPlane):
         )
 
     def test_a_rule_that_is_left_out_says_so_in_its_own_status(self, stack, rests, cluster, namespace):
-        servers = {"datasource": {"url": "http://a.example"}, "notifier": {"url": "http://b.example"}}
-        cluster.create(custom("VMAlert", namespace, ruleSelector={}, **servers))
+        cluster.create(custom("VMAlert", namespace, notifier={"url": "http://a.example"}, remoteWrite=None))
         rules = [{"record": "a:b", "expr": "up"}, {"alert": "Down", "expr": "up == 0"}]
         rule = cluster.create(custom("VMRule", namespace, groups=[{"name": "g", "rules": rules}]))
 

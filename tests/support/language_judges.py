@@ -54,6 +54,7 @@ def vmagent_takes(relabel_rules, folder):
         return not _complaint(
             "vmagent",
             f"-remoteWrite.url=http://127.0.0.1:{server.getsockname()[1]}",
+            "-remoteWrite.forcePromProto",  # or it would wait for the server to say which protocol it takes
             f"-remoteWrite.tmpDataPath={folder}/queue",
             f"-remoteWrite.relabelConfig={_write(folder / 'relabel.yaml', relabel_rules)}",
         )

@@ -31,7 +31,11 @@ problems_filter = victoriametrics_problems.FilterModule().filters()["victoriamet
 PARENT_OF = {"VMRule": "VMAlert", "VMAlertmanagerConfig": "VMAlertmanager", "VMUser": "VMAuth"}
 _NEEDED = {
     "VMAgent": {"remoteWrite": [{"url": "http://store.example/api/v1/write"}]},
-    "VMAlert": {"datasource": {"url": "http://store.example"}, "notifier": {"url": "http://alerts.example"}},
+    "VMAlert": {
+        "datasource": {"url": "http://store.example"},
+        "notifier": {"url": "http://alerts.example"},
+        "remoteWrite": {"url": "http://store.example"},
+    },
 }
 
 

@@ -13,9 +13,10 @@ FINALIZER = "apps.victoriametrics.com/finalizer"
 AT_V1 = ("VLSingle", "VLCluster", "VLAgent", "VTSingle", "VTCluster", "VMAnomaly")
 NEWER_KINDS = ("VLCluster", "VLAgent", "VLogs", "VTSingle", "VTCluster")
 PARENT_KINDS = ("VMSingle", "VMCluster", "VMAgent", "VMAlert", "VMAlertmanager", "VMAuth", "VLSingle", *NEWER_KINDS)
+_STORE = {"url": "http://store.example:8428"}
 _REQUIRED = {
     "VMAgent": {"remoteWrite": [{"url": "http://store.example:8428/api/v1/write"}], "selectAllByDefault": True},
-    "VMAlert": {"datasource": {"url": "http://store.example:8428"}, "selectAllByDefault": True},
+    "VMAlert": {"datasource": _STORE, "remoteWrite": _STORE, "selectAllByDefault": True},
     "VMAuth": {"selectAllByDefault": True},
     "VLAgent": {"remoteWrite": [{"url": "http://store.example:9428/insert/native"}]},
     "VLogs": {"retentionPeriod": "30d"},

@@ -20,7 +20,7 @@ OUR_NAME = re.compile(
 # These name the dry-run pods, and working files in Ansible's temporary folder.
 NEVER_STORED = {
     f"steadystate-{name}"
-    for name in ("probe-", "notes-", "answer-", "predictions-", "helm-", "kinds-", "rate", "credential-")
+    for name in ("probe-", "notes-", "answer-", "predictions", "helm-", "kinds-", "rate", "credential-")
 }
 
 

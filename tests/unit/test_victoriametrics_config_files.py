@@ -50,7 +50,7 @@ def site(tmp_path):
 def test_check_mode_predicts_the_run_and_a_second_run_changes_nothing(site):
     site.put(
         static_scrape(tlsConfig={"keySecret": TOKEN}),
-        source("PrometheusRule", "shop"),
+        source("PrometheusRule", "shop") | {"spec": vmrule()["spec"]},
         vmuser(generatePassword=True),
         *SECRETS,
     )
@@ -249,7 +249,7 @@ def test_a_broken_child_is_named_with_its_file_and_left_out(site):
         ("PodMonitor", "spec.jobLabel"),
         ("VMRule", "spec.groups[0].rules[0].expr"),
     ]
-    assert f"{site.src}/bad.yaml, line 1: VMRule shop/bad: spec.groups[0].rules[0].expr has a (" in warned(result)
+    assert f"{site.src}/bad.yaml, line 1: VMRule shop/bad: spec.groups[0].rules[0].expr is not" in warned(result)
     assert list(site.actions(result)) == ["vmalert/shop_good.yaml"]
 
 
@@ -296,11 +296,11 @@ def test_a_file_from_windows_gives_the_same_bytes(site):
 @pytest.mark.parametrize(
     ("version", "left_out"),
     [
-        (None, []),
+        (None, ["tenant"]),
         ("v1.112.0", ["jwt", "tenant"]),
         ("1.137.0-enterprise", []),
-        ({"vmauth": "1.136.1"}, ["jwt"]),
-        (["0.28.1"], []),
+        ({"vmauth": "1.136.1"}, ["jwt", "tenant"]),
+        (["0.28.1"], ["tenant"]),
     ],
 )
 def test_a_child_that_needs_a_newer_program_is_broken(site, version, left_out):
@@ -318,7 +318,8 @@ def test_an_installed_program_finds_what_python_cannot(site, monkeypatch):
         custom("VMAlertmanagerConfig", {"receivers": [{"name": "a", **each}]}, f"shop/{name}")
         for name, each in receivers.items()
     ]
-    site.put(vmrule("shop/good"), vmrule("shop/typo", expr="up === 0"), *configs)
+    # The installed vmalert is older than the default image, and lacks this function.
+    site.put(vmrule("shop/good"), vmrule("shop/typo", annotations={"at": "{{ now }}"}), *configs)
 
     unchecked = site.run()
     assert (unchecked["problems"], bool(complaint("VMAlert", site.dest / "vmalert/*.yaml"))) == ([], True)
@@ -326,7 +327,7 @@ def test_an_installed_program_finds_what_python_cannot(site, monkeypatch):
 
     assert [each["checked_by"] for each in result["programs"]] == ["vmalert", "amtool"]
     assert [row["name"] for row in result["problems"]] == ["typo", "jira"]
-    assert "invalid expression" in result["problems"][0]["msg"]
+    assert "not defined" in result["problems"][0]["msg"]
     assert complaint("VMAlert", site.dest / "vmalert/*.yaml") is None
     assert site.read("vmalertmanager/alertmanager.yaml")["receivers"] == [
         {"name": "blackhole"},

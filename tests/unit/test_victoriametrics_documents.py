@@ -349,7 +349,6 @@ def test_the_rule_that_passes_the_limit_of_files_or_is_too_large_alone_is_broken
     ("given", "words"),
     [
         ([parent("VMAlert", {"notifier": None}), vmrule()], "has no notifier"),
-        ([parent("VMAlert"), custom("VMRule", {"groups": [{"name": "g", "tenant": "1", "rules": []}]})], "enterprise"),
         ([parent("VMAgent", {"networkPolicy": {}})], "denies all ingress"),
         ([parent("VMAgent"), static_scrape(path="/%{TEAM}")], "spec.targetEndpoints[0].path has a placeholder"),
         ([parent("VMAlertmanager", {"configRawYaml": "global: {}"})], "has no route"),

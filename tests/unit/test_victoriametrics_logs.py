@@ -255,3 +255,14 @@ def test_a_remote_write_cannot_mount_the_token_of_the_runs_own_account():
     given = Given("VLAgent", {"remoteWrite": [{**WRITE, "bearerTokenSecret": reference("token")}]}, platform=platform)
 
     assert given.faults == ["spec.remoteWrite[0].bearerTokenSecret.name"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "field"),
+    [
+        ("VTSingle", {"extraArgs": {"retentionPeriod": "soon"}}, "spec.extraArgs.retentionPeriod"),
+        ("VLCluster", {"vlstorage": {"extraArgs": {"tls": "maybe"}}}, "spec.vlstorage.extraArgs.tls"),
+    ],
+)
+def test_a_flag_whose_value_would_stop_the_program_fails_its_parent(kind, spec, field):
+    assert [row["field"] for row in stack([parent(kind, spec)])["problems"]] == [field]

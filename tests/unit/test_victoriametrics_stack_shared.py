@@ -15,6 +15,17 @@ pytestmark = pytest.mark.usefixtures("warned")
 OF_A_DATABASE = ["Deployment", "Service", "ServiceAccount", "VMServiceScrape"]
 
 
+def made_valid(case):
+    """Give it TLS files that parse, and somewhere for recording rules to write. The programs start on no less."""
+    case = with_real_pem(case)
+    if case["name"] in ("rules-full", "rules-broken-beside-good"):
+        case = copy.deepcopy(case)
+        by_identity(case["objects"])["VMAlert/mon/main"]["spec"]["remoteWrite"] = {"url": "http://store.example"}
+        flags = pod_of(by_identity(case["expected"])["Deployment/mon/vmalert-main"])["containers"][0]["args"]
+        flags[:] = sorted([*flags, "-remoteWrite.url=http://store.example"])
+    return case
+
+
 def with_our_corrections(case):
     configs = copy.deepcopy(case["configs"])
     jobs = {
@@ -60,7 +71,7 @@ def with_our_objects(case):
 
 @pytest.mark.parametrize("case", shared_cases("victoriametrics-stack"))
 def test_the_filter_gives_the_objects_of_the_shared_case(case):
-    case = with_real_pem(case)
+    case = made_valid(case)
     result = whole_stack(case["objects"])
 
     objects = by_identity(result["objects"])
@@ -81,7 +92,7 @@ def test_the_filter_gives_the_objects_of_the_shared_case(case):
 
 @pytest.mark.parametrize("case", shared_cases("victoriametrics-stack"))
 def test_the_filter_gives_the_documents_of_the_shared_case(case):
-    objects = with_real_pem(case)["objects"]
+    objects = made_valid(case)["objects"]
     before = copy.deepcopy(objects)
 
     result = whole_stack(objects)

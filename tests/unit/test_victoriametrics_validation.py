@@ -142,18 +142,18 @@ LANGUAGES = {
         ],
     ),
     with_if: (
-        ["up", "{}", 'a:b{c!~"d.*",}', "{a='b' or c=`d`}", '{"a.b"="c"}', r'{a=~"\d"}'],
-        ["{a=b}", '{a="b"', 'a{b=~"("}', "a b", "1", "inf", 'a{__name__="b"}', "rate(a)"],
+        ["up", "{}", 'a:b{c!~"d.*",}', "{a='b' or c=`d`}", '{"a.b"="c"}'],
+        [r'{a=~"\d"}', "{a=b}", '{a="b"', 'a{b=~"("}', "a b", "1", "inf", 'a{__name__="b"}', "rate(a)"],
     ),
     with_template: (
         [
             "}} {",
+            "{{ $value",  # vmalert takes it for plain text
             "{{ $x := 1 }}{{ $x }}",
             '{{ "{{ end }}" }}',
             "{{- with $.Labels -}}a{{ else }}b{{ end }}",
-            "{{ new 1 }}",
         ],
-        ["{{ $value", "{{ range $labels }}", "{{ end }}", "{{ else }}", "{{ $x }}", '{{ "a }}', "{{ }}"],
+        ["{{ new 1 }}", "{{ range $labels }}", "{{ end }}", "{{ else }}", "{{ $x }}", '{{ "a }}', "{{ }}"],
     ),
     with_expression: (
         ["WITH (f(x) = x) f(up)", "up # (", 'up{a="("}', r"a\(b", r'up{a="\""}'],
@@ -224,7 +224,7 @@ def nested_route(depth):
         (static_scrape(metadata={"labels": ["a"]}), "metadata.labels"),
         (custom("VMScrapeConfig", {"ec2SDConfigs": [{"secretKey": {"name": "large", "key": "a"}}] * 20_000}), "16 MiB"),
         (vmuser(targetRefs=[{"static": {"urls": ["http://a"] * 20_000}, "target_path_suffix": "a" * 2**20}]), "16 MiB"),
-        (with_template("{{/*}}" * 100_000), "comment that is not closed"),
+        (with_template("{{/*}}" * 100_000), "this comment must end"),
         (custom("VMRule", "text"), "must be a mapping"),
         (
             custom("VMPodScrape", {"podTargetLabels": ["a"] * 20_000, "podMetricsEndpoints": [{}] * 20_000}),

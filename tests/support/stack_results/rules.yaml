@@ -56,6 +56,8 @@ with-no-notifier-only-recording-rules-stay:
 
 what-newer-releases-have:
   newer: true
+  parent: {image: {tag: v1.150.0-enterprise}, license: {key: k}}
+  options: {program_version: 1.150.0-enterprise}
   children:
     - - VMRule
       - shop/web

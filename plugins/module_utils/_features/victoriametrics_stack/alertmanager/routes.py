@@ -7,14 +7,14 @@ from typing import Any
 
 from ...._base.data import Manifest
 from ...._base.field_tables import FILLED, FLAG, TEXTS, Table, checked, each, object_of, rows, strictly
-from ..core.fields import in_language
+from ..core.fields import parsed_by
 from ..core.scope import Scope
 from ..languages.durations_and_sizes import alertmanager_duration_fault, alertmanager_period_fault
 from ..languages.matchers import matchers_fault
 
 MAX_ROUTE_DEPTH = 32
 INTERVAL_KEYS = ("mute_time_intervals", "active_time_intervals")
-MATCHERS = each(in_language(matchers_fault))
+MATCHERS = each(parsed_by(matchers_fault))
 
 
 def group_by_fault(labels: list[str]) -> str | None:

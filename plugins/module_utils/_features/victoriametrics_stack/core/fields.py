@@ -10,6 +10,7 @@ from .placeholders import filled_in
 from .scope import Scope
 
 VerdictOn = Callable[[str, Release], Optional[Verdict]]
+FaultIn = Callable[[str, Release], Optional[str]]
 
 
 def check_language(verdict_on: VerdictOn, text: str, scope: Scope, *steps: str | int) -> None:
@@ -29,14 +30,19 @@ def check_language(verdict_on: VerdictOn, text: str, scope: Scope, *steps: str |
         scope.refuse(verdict.fault, *steps)
 
 
-def in_language(fault_of: Callable[[str, Release], str | None], even_if_empty: bool = False) -> Converter:
-    """Return a converter for text that the program's version must parse. An annotation may turn the check off."""
+def parsed_by(fault_of: FaultIn, even_if_empty: bool = False) -> Converter:
+    """Return a converter for text that the program's version must parse."""
 
     def convert(value: Any, scope: Scope) -> Any:
-        check = checked(lambda text: fault_of(text, scope.version.release), TEXT, even_if_empty)
-        return (check if scope.checks_languages else TEXT)(value, scope)
+        return checked(lambda text: fault_of(text, scope.version.release), TEXT, even_if_empty)(value, scope)
 
     return convert
+
+
+def in_language(fault_of: FaultIn, even_if_empty: bool = False) -> Converter:
+    """The same for a language that grows with the program, so that an annotation may turn the check off."""
+    check = parsed_by(fault_of, even_if_empty)
+    return lambda value, scope: (check if scope.checks_languages else TEXT)(value, scope)
 
 
 def needing(feature: str, convert: Converter, even_if_empty: bool = False) -> Converter:

@@ -1,4 +1,4 @@
-"""Asks an installed vmalert or amtool about a result, since Python cannot fully check expressions and templates."""
+"""Asks an installed vmalert or amtool about a result, since it may be another version than we were told."""
 
 from __future__ import annotations
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Tuple, Union
 
 from ..core.names import Name, names_in, why_absent
 from ..core.versions import Version
+from ..parents.components import CLUSTERS, ROLES
 from ..workloads.flags import text_of
 from ..workloads.images import main_image, version_of
 from ..workloads.pod_builder import PodBuilder
@@ -18,7 +19,9 @@ from .flag_sets import Values, faults_together
 from .flag_values import items_of, value_fault
 
 Path = Tuple[Union[str, int], ...]
-_SECTIONS = ("vmstorage", "vmselect", "vminsert", "requestsLoadBalancer")
+_SECTIONS = {kind.path(role)[0] for kind in CLUSTERS.values() for role in ROLES.values()}
+# The databases of logs and traces share most of their flags, and the table is too old to refuse any.
+_LIKE_VLSINGLE = ("vlogs", "vlstorage", "vlselect", "vlinsert", "vtsingle", "vtstorage", "vtselect", "vtinsert")
 # The kubelet, the program or we put something else in the place of these.
 _VARIABLE = re.compile(r"\$\(|%\{|%SHARD_NUM%")
 _COMMUNITY_IMAGE = re.compile(r"(^|/)victoriametrics/[a-z-]+:v[0-9.]+(-cluster)?(-scratch)?(@|$)")
@@ -40,7 +43,7 @@ def _table_of(program: str) -> dict[str, list[Name]]:
 
 
 def check_flags(builder: PodBuilder) -> None:
-    program = builder.container_name
+    program = "vlsingle" if builder.container_name in _LIKE_VLSINGLE else builder.container_name
     if not _table_of(program):
         return
     version = version_of(builder, program)
