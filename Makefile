@@ -36,7 +36,7 @@ pytest: .venv/test/ready
 	$(TEST)/pytest -n 2 $(ARGS)
 
 oldest: .venv/oldest/ready
-	.venv/oldest/bin/pytest -n 2 -m oldest
+	.venv/oldest/bin/pytest -m oldest
 
 versions: .venv/test/ready
 	$(TEST)/python -m tools.versions $(ARGS)

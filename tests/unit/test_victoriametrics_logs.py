@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.stack import parent, stack
 from tests.support.stack_children import WRITE, Given, mounts, names, parent_of, ports, reference
 
 CLAIM = {"volumeClaimTemplate": {"spec": {"resources": {"requests": {"storage": "4G"}}}}}
