@@ -14,7 +14,8 @@ demo: .venv/demo/ready
 	@.venv/demo/bin/python -m tools.demo $(SCENES)
 
 # pytest takes longer than all the rest, so it starts first.
-test: .venv/test/ready .venv/oldest/ready
+test:
+	@$(MAKE) --no-print-directory $(SIDE_BY_SIDE) .venv/test/ready .venv/oldest/ready
 	@$(MAKE) --no-print-directory $(SIDE_BY_SIDE) pytest lint molecule oldest sanity
 
 quick: .venv/test/ready

@@ -19,6 +19,7 @@ sys.path.insert(0, [wheel for folder in folders for wheel in glob.glob(os.path.j
 sys.argv = ["pip", "install", *(word for word in sys.argv[1:] if word not in ("--no-setuptools", "--no-wheel"))]
 runpy.run_module("pip", run_name="__main__")
 """
+_NOT_SHIPPED = (":!tests", ":!tools")  # Galaxy runs these checks on the tarball. Ruff checks all code.
 
 
 def _holds_several_documents(file: Path) -> bool:
@@ -33,7 +34,7 @@ def main(arguments: list[str]) -> int:
     del environment["ANSIBLE_COLLECTIONS_PATH"], environment["ANSIBLE_CONFIG"]
     with tempfile.TemporaryDirectory(prefix="steadystate-sanity-") as folder:
         copy = Path(folder, "ansible_collections", "steadystate", "k8s")
-        listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+        listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *_NOT_SHIPPED]
         for name in subprocess.check_output(listing, cwd=ROOT, text=True).split("\0"):
             if (ROOT / name).is_file() and not _holds_several_documents(ROOT / name):
                 (copy / name).parent.mkdir(parents=True, exist_ok=True)
