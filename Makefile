@@ -33,11 +33,13 @@ lint: .venv/test/ready
 sanity: .venv/test/ready
 	$(TEST)/python -m tools.control_plane.sanity
 
+# The tests often wait, so three workers fill two cores.
 pytest: .venv/test/ready
-	$(TEST)/pytest -n 2 $(ARGS)
+	$(TEST)/pytest -n 3 $(ARGS)
 
+# Ansible takes seconds to pack a module for another interpreter, so only a few such tests run a second time.
 oldest: .venv/oldest/ready
-	.venv/oldest/bin/pytest -m oldest
+	.venv/oldest/bin/pytest -m oldest -k "not another-interpreter"
 
 versions: .venv/test/ready
 	$(TEST)/python -m tools.versions $(ARGS)

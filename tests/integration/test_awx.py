@@ -82,18 +82,19 @@ def test_the_workflow_applies_only_what_its_preview_has_shown(launch, cluster, n
     assert cluster.get(at(secret(), namespace))
 
 
-def test_events_stay_whole_and_small_at_ten_thousand_objects(launch, namespace, tmp_path):
-    (tmp_path / "many.json").write_text("\n".join(json.dumps(config_map(f"map-{number}")) for number in range(10_000)))
+def test_events_stay_whole_and_small_at_thousands_of_objects(launch, namespace, tmp_path):
+    names = [f"{'a' * 240}-{number}" for number in range(2500)]  # Their rows alone are more than AWX keeps.
+    (tmp_path / "many.json").write_text("\n".join(json.dumps(config_map(name)) for name in names))
     own = {"converge_enabled": True, "converge_src": [str(tmp_path / "many.json")], "converge_namespace": namespace}
     report = tmp_path / "report.md"
 
     job = launch("drift.yml", **own, drift_report_file=str(report))
 
     assert job.status == "failed"
-    assert artifacts(job)["reconcile"]["totals"]["created"] == 10_000
-    assert "10000 drifted" in artifacts(job)["drift_report"]
+    assert artifacts(job)["reconcile"]["totals"]["created"] == 2500
+    assert "2500 drifted" in artifacts(job)["drift_report"]
     events = list(job.events)
     assert max(len(json.dumps(event)) for event in events) < 500_000
     results = [event["event_data"].get("res", {}) for event in events if event["event"] == "runner_on_ok"]
     (result,) = [result for result in results if "omitted" in result]
-    assert len(result["changes"]) + result["omitted"]["changes"] == 10_000
+    assert len(result["changes"]) + result["omitted"]["changes"] == 2500

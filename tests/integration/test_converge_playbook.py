@@ -36,9 +36,9 @@ def other_python(tmp_path):
     return str(python)
 
 
-@pytest.fixture(params=["in-process", "module"])
+@pytest.fixture(params=["in-process", "another-interpreter"])
 def interpreter(request, other_python):
-    return {"ansible_python_interpreter": other_python if request.param == "module" else sys.executable}
+    return {"ansible_python_interpreter": other_python if request.param != "in-process" else sys.executable}
 
 
 def converge(**arguments):
