@@ -14,7 +14,7 @@ def role(name, **variables):
     """Tasks that run the role, and write its result to <name>.json even if it fails."""
     include = {"name": "steadystate.k8s.converge", "apply": {"ignore_errors": True}}
     content = "{{ converge_result | to_json }}"
-    keep = {"ansible.builtin.copy": {"dest": f"{name}.json", "content": content}, "check_mode": False, "diff": False}
+    keep = {"save_text": {"dest": f"{name}.json", "content": content}}
     return [{"ansible.builtin.include_role": include, "vars": variables}, keep]
 
 

@@ -18,7 +18,7 @@ def task(name, module="converge", **options):
     keep = {"dest": f"{name}.json", "content": "{{ result | to_json }}"}
     return [
         {f"steadystate.k8s.{module}": options, "register": "result", "ignore_errors": True, **keywords},
-        {"ansible.builtin.copy": keep, "check_mode": False, "diff": False},
+        {"save_text": keep},
     ]
 
 

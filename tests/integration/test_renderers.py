@@ -314,7 +314,7 @@ def messages_of(playbook, tmp_path, tasks, *arguments, **options):
     steps = [{**task, "register": f"r{n}", "ignore_errors": True} for n, task in enumerate(tasks)]
     messages = ", ".join(f"r{n}.msg | default('')" for n in range(len(tasks)))
     save = {"content": f"{{{{ [{messages}] | to_json }}}}", "dest": str(tmp_path / "messages")}
-    run = playbook([*steps, {"ansible.builtin.copy": save}], *arguments, **options)
+    run = playbook([*steps, {"save_text": save}], *arguments, **options)
     return run, json.loads((tmp_path / "messages").read_text())
 
 

@@ -103,7 +103,7 @@ def test_the_drift_report_lists_what_was_checked_and_who_changed_it():
 @pytest.mark.oldest
 def test_each_run_of_a_play_reports_only_its_own_results(playbook, namespace, tmp_path):
     def attempt(name, **variables):
-        keep = {"ansible.builtin.copy": {"content": "{{ reconcile_result | to_json }}", "dest": f"{tmp_path}/{name}"}}
+        keep = {"save_text": {"content": "{{ reconcile_result | to_json }}", "dest": f"{tmp_path}/{name}"}}
         include = {**RECONCILE, "vars": {"reconcile_metrics_textfile": f"{name}.prom", **variables}}
         return {"block": [include], "rescue": [{"ansible.builtin.meta": "noop"}], "always": [keep]}
 

@@ -52,7 +52,7 @@ def run_playbook(playbook, *arguments, environment, folder, variables=None, expe
     command = ["ansible-playbook", str(playbook), *arguments, *(["-e", json.dumps(variables)] if variables else [])]
     done = subprocess.run(
         command,
-        env=environment,
+        env={**environment, "ANSIBLE_ACTION_PLUGINS": str(Path(__file__).with_name("action_plugins"))},
         cwd=folder,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
