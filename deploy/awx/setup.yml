@@ -17,6 +17,25 @@
       - {name: reconcile, every: FREQ=MINUTELY;INTERVAL=10}
       - {name: drift, every: FREQ=HOURLY;INTERVAL=1}
       - {name: doctor}
+    # Spark's counters are exact only from one minute to the next, so they get a job of their own.
+    __setup_disabled: "{{ setup_variables.reconcile_disabled_controllers | default([]) }}"
+    __setup_counts_spark: >-
+      {{ setup_variables.spark_executor_metrics_enabled | default(false) | bool
+         and 'spark_executor_metrics' not in __setup_disabled }}
+    __setup_without_spark:
+      spark_executor_metrics_enabled: false
+    __setup_only_spark:
+      reconcile_leader_election: false  # The ledger needs no Lease, and must not wait for that of reconcile.
+      reconcile_disabled_controllers:
+        - converge
+        - otel_collector
+        - pod_metrics
+        - victoriametrics_convert
+        - victoriametrics_stack
+        - vmoperator_cleanup
+        - vmoperator_runner
+    __setup_spark_job: {name: spark, playbook: reconcile, every: FREQ=MINUTELY;INTERVAL=1}
+    __setup_jobs: "{{ setup_jobs + ([__setup_spark_job] if __setup_counts_spark | bool else []) }}"
   tasks:
     - name: Check the settings
       ansible.builtin.assert:
@@ -25,6 +44,15 @@
           Set setup_project_url (a git URL), setup_image (the execution environment that you built)
           and setup_credential (the name of a Kubernetes bearer token credential in AWX).
         quiet: true
+
+    - name: Check that Spark's counts have somewhere to go
+      ansible.builtin.assert:
+        that: setup_variables.spark_executor_metrics_pushgateway | default('', true) | length > 0
+        fail_msg: >-
+          Put spark_executor_metrics_pushgateway, the URL of a Pushgateway, into setup_variables.
+          A textfile would be deleted with the job's pod.
+        quiet: true
+      when: __setup_counts_spark | bool
 
     - name: Register the execution environment
       awx.awx.execution_environment:
@@ -55,14 +83,16 @@
         name: steadystate {{ item.name }}
         organization: "{{ setup_organization }}"
         project: steadystate
-        playbook: "{{ [setup_folder, item.name ~ '.yml'] | select | join('/') }}"
+        playbook: "{{ [setup_folder, item.playbook | default(item.name) ~ '.yml'] | select | join('/') }}"
         inventory: steadystate
         credentials: ["{{ setup_credential }}"]
         execution_environment: steadystate
-        extra_vars: "{{ setup_variables }}"
+        extra_vars: "{{ setup_variables | combine(__setup_own if __setup_counts_spark | bool else {}) }}"
         diff_mode: true
         ask_job_type_on_launch: true
-      loop: "{{ setup_jobs }}"
+      loop: "{{ __setup_jobs }}"
+      vars:
+        __setup_own: "{{ __setup_only_spark if item.name == 'spark' else __setup_without_spark }}"
 
     - name: Create the template with which users get a VM
       awx.awx.job_template:
@@ -127,4 +157,4 @@
         organization: "{{ setup_organization }}"
         unified_job_template: steadystate {{ item.name }}
         rrule: DTSTART:20250101T000000Z RRULE:{{ item.every }}
-      loop: "{{ setup_jobs | selectattr('every', 'defined') }}"
+      loop: "{{ __setup_jobs | selectattr('every', 'defined') }}"

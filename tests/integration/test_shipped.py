@@ -9,6 +9,7 @@ import os
 import pytest
 import yaml
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._manager.registry import CONTROLLERS
 from tests.support.objects import collector_named, config_map, inference_service, service_monitor
 from tests.support.running import STAND_IN_CRDS
 from tests.support.vm_pools import install, pool, vm
@@ -155,3 +156,34 @@ def test_every_role_runs(playbook, cluster):
 
     assert (run.recap["failed"], run.recap["rescued"], run.recap["ignored"]) == (0, 0, 0)
     assert all(map(cluster.get, [COLLECTOR, SCRAPE, ref("v1", "ConfigMap", "site", "default")]))
+
+
+class TestSparkOnAwx:
+    @pytest.fixture
+    def plane(self, stand_in_plane):
+        return stand_in_plane
+
+    def test_it_gets_a_job_of_its_own_each_minute_and_needs_a_pushgateway(self, playbook, awx, tmp_path):
+        def set_up(variables, **options):
+            settings = {"setup_project_url": "url", "setup_image": "image", "setup_credential": "cluster"}
+            variables = {**settings, "setup_variables": variables}
+            return playbook(ROOT / "deploy/awx/setup.yml", env=awx, variables=variables, **options)
+
+        counting = {"spark_executor_metrics_enabled": True, "reconcile_leader_election": True}
+        assert "Put spark_executor_metrics_pushgateway" in set_up(counting, expect=2).output
+        assert not (tmp_path / "calls").exists()
+        set_up({**counting, "spark_executor_metrics_pushgateway": "http://127.0.0.1:1"})
+
+        calls = [json.loads(line) for line in (tmp_path / "calls").read_text().splitlines()]
+        jobs = {call["name"]: call for name, call in calls if name == "awx.awx.job_template"}
+        rules = {call["unified_job_template"]: call["rrule"] for name, call in calls if name == "awx.awx.schedule"}
+        spark = jobs.pop("steadystate spark")
+        assert rules["steadystate spark"].endswith("RRULE:FREQ=MINUTELY;INTERVAL=1")
+        assert spark["playbook"] == "deploy/awx/reconcile.yml"
+        assert spark["extra_vars"] == {
+            "spark_executor_metrics_enabled": True,
+            "spark_executor_metrics_pushgateway": "http://127.0.0.1:1",
+            "reconcile_leader_election": False,
+            "reconcile_disabled_controllers": [name for name in CONTROLLERS if name != "spark_executor_metrics"],
+        }
+        assert [job["extra_vars"]["spark_executor_metrics_enabled"] for job in jobs.values()] == [False] * 3
