@@ -10,6 +10,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
+  # Only with applications.
+  - apiGroups: [sparkoperator.k8s.io]
+    resources: [sparkapplications]
+    verbs: [list, watch]
   # Only in the ledger's namespace.
   - apiGroups: [""]
     resources: [configmaps]

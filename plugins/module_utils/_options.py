@@ -289,6 +289,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "role_variables_info": {"roles": {"type": "list", "elements": "str", "required": True}},
     "spark_executor_metrics": {
         "namespaces": {"type": "list", "elements": "str", "default": []},
+        "selector": {"type": "raw", "default": ""},
+        "applications": {"type": "bool", "default": False},
         "prefix": {"type": "str", "default": ""},
         "labels": {"type": "list", "elements": "str", "default": []},
         "ledger": {

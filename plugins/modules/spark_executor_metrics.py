@@ -6,13 +6,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: spark_executor_metrics
-short_description: Count running, successful and failed Spark executors
+short_description: Count Spark's executors and applications
 version_added: 0.1.0
 description:
-  - Keeps the Spark operator's three executor metrics in a ledger, a ConfigMap. Each run replays the pod events since the last,
-    so executors that lived and died in between are counted, and runs that overlap or are killed count nothing twice.
+  - Keeps the Spark operator's executor and application metrics in a ledger, a ConfigMap. Each run replays the events since the last,
+    so those that lived and died in between are counted, and runs that overlap or are killed count nothing twice.
   - The counters are exact while runs are at most 60 seconds apart and the API server is not restarted. Otherwise see RV(gaps).
-  - A change of O(prefix), O(labels) or O(namespaces) starts the counters again.
+  - A change of O(prefix), O(labels) or O(namespaces) starts the counters again, and one of O(selector) those of the executors.
   - A run with nothing new saves its place in the event stream, and reports no change. Check mode saves and publishes nothing.
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
@@ -26,19 +26,31 @@ options:
     type: list
     elements: str
     default: []
+  selector:
+    description:
+      - Which pods are executors, as for C(kubectl -l), or a mapping of labels, or one with C(matchLabels) and C(matchExpressions).
+      - Empty means C(spark-role=executor,sparkoperator.k8s.io/launched-by-spark-operator=true). It does not select among applications.
+    type: raw
+    default: ""
+    version_added: 0.3.0
+  applications:
+    description: Whether to count the SparkApplications of C(sparkoperator.k8s.io/v1beta2) too. Turning it on keeps the executors' counts.
+    type: bool
+    default: false
+    version_added: 0.3.0
   prefix:
     description: Put before each metric's name, with no separator.
     type: str
     default: ""
   labels:
     description:
-      - Keys of the pod labels that become metric labels. A pod without one gets the value V(Unknown).
-      - V(namespace) falls back on the pod's namespace.
+      - Keys of the labels that become metric labels. A pod or an application without one gets the value V(Unknown).
+      - V(namespace) falls back on its namespace.
     type: list
     elements: str
     default: []
   ledger:
-    description: The ConfigMap that holds the counts. It has room for about 24,000 executors, and a warning comes at 80%.
+    description: The ConfigMap that holds the counts. It has room for about 24,000 executors and applications together, and a warning comes at 80%.
     type: dict
     default: {}
     suboptions:
@@ -80,13 +92,20 @@ EXAMPLES = r"""
 
 RETURN = r"""
 samples:
-  description: Every series of the three metrics, as C(name), C(labels) and C(value), sorted.
+  description: The executors' series, as C(name), C(labels) and C(value), sorted. A counter that is still 0 is left out.
   returned: success
   type: list
   elements: dict
   sample: [{name: spark_executor_running_count, labels: {app_type: batch}, value: 4}]
+application_samples:
+  description: The applications' series in the same form, as they are published. It is empty without O(applications).
+  returned: success
+  type: list
+  elements: dict
+  sample: [{name: spark_application_success_count, labels: {app_type: batch}, value: 2}]
+  version_added: 0.3.0
 gaps:
-  description: How often a watch has lost events since the counters started. Above 0, the two counters are lower bounds.
+  description: How often a watch has lost events since the counters started. Above 0, the counters are lower bounds.
   returned: success
   type: int
 new_gaps:

@@ -7,11 +7,13 @@ import yaml
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._manager.metrics import gauges
 from ansible_collections.steadystate.k8s.plugins.module_utils._manager.outcomes import Run
+from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.flags import read_flags
+from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.options import Options
 from tests.support.daemon import Daemon, as_in_the_image
 from tests.support.exposition import series
 from tests.support.pods import AGGREGATION, model_pod
 from tests.support.scraping import needs_promtool, promtool
-from tests.support.spark import live
+from tests.support.spark import live, run_application
 from tools.control_plane.admin_client import Refused, read_manifests, ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
@@ -42,6 +44,8 @@ def test_the_manifests_install_and_the_daemon_works_with_their_flags_and_rbac(pl
     command, environment = as_in_the_image(tmp_path)
     environment["KUBECONFIG"] = str(plane.write_kubeconfig("daemon", {"token": token}))
     flags = DEPLOYMENT["spec"]["template"]["spec"]["containers"][0]["args"]
+    assert not Options.of(read_flags([flag for flag in flags if "webhook" not in flag])).ledger
+    flags = [*flags, *re.findall(r"# - (--spark-\S+)", (DEPLOY / "manifests/deployment.yaml").read_text())]
 
     # Addresses and certificates that come later on the command line replace the manifest's.
     with Daemon(plane, *flags, certificate=plane.authority.issue("daemon"), env=environment, command=command) as daemon:
@@ -49,6 +53,8 @@ def test_the_manifests_install_and_the_daemon_works_with_their_flags_and_rbac(pl
         live(cluster, namespace, "a", "Failed", "deleted")
         live(cluster, namespace, "b", "Running", "Succeeded", "deleted")
         eventually(lambda: daemon.metric("spark_executor_success_count", namespace=namespace) == 1, "the count")
+        run_application(cluster, namespace, "a", "deleted")
+        eventually(lambda: daemon.metric("spark_application_count", namespace=namespace) == 1, "the application")
         text = daemon.scrape()
         assert daemon.terminate() == 0
     # KServe's CRDs are here, but not its settings.

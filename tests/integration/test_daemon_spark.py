@@ -8,8 +8,9 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.daemon import Daemon
+from tests.support.exposition import series
 from tests.support.scraping import needs_prometheus, prometheus
-from tests.support.spark import LEDGER, ledger_of, live, totals
+from tests.support.spark import LEDGER, application_totals, ledger_of, live, run_application, set_state, totals
 from tools.control_plane.admin_client import read_manifests, ref
 from tools.control_plane.checkout import ROOT
 from tools.control_plane.processes import eventually
@@ -36,7 +37,8 @@ def electing(namespace, seconds):
 
 
 def counts(daemon, **expected):
-    eventually(lambda: daemon.executors() == {"running": 0, **expected}, f"the counts to be {expected}")
+    expected = {"running": 0, "success": 0, "failure": 0, **expected}
+    eventually(lambda: daemon.executors() == expected, f"the counts to be {expected}")
 
 
 def holder(cluster, namespace):
@@ -88,6 +90,36 @@ def test_a_broken_watch_and_a_failed_save_lose_nothing(start, run_executor, prox
 
     counts(daemon, success=2)
     assert daemon.metric("steadystate_spark_gaps_total") == 0
+
+
+def test_applications_and_chosen_pods_are_counted_once_over_a_restart(plane, cluster, namespace, start):
+    kubeconfig = plane.write_kubeconfig(namespace, {"token": cluster.account(namespace, "daemon", RULES)})
+    flags = ("--spark-applications", "--spark-selector=team=a", f"--kubeconfig={kubeconfig}")
+    first = start(*flags).ready()
+    run_application(cluster, namespace, "kept", "SUBMITTED", "RUNNING", "COMPLETED")
+    bad = run_application(cluster, namespace, "bad", "SUBMITTED")
+    set_state(cluster, bad, "FAILED", terminationTime="2024-01-01T00:00:00Z")
+    eventually(lambda: first.metric("spark_application_failure_count") == 1, "the counts")
+    assert first.has_logged(f"SparkApplication {namespace}/bad: status.terminationTime is before")
+    assert first.terminate() == 0
+    run_application(cluster, namespace, "gone", "SUBMITTED", "RUNNING", "COMPLETED", "deleted")
+    for team in "ab":
+        live(cluster, namespace, team, "Running", "Failed", "deleted", team=team)
+
+    second = start(*flags).ready()
+
+    counted = application_totals(series(second.scrape()))
+    assert [counted[name] for name in ("count", "submit_count", "success_count", "failure_count")] == [3, 3, 2, 1]
+    assert second.executors() == {"running": 0, "success": 0, "failure": 1}
+    assert not second.has_logged("terminationTime")
+
+
+def test_applications_that_cannot_be_read_do_not_keep_the_daemon_unready(start, run_executor, proxy):
+    proxy.inject(lambda exchange: exchange.refuse(404), lambda exchange: "sparkapplications" in exchange.path, times=99)
+    daemon = start("--spark-applications", env={"KUBECONFIG": str(proxy.kubeconfig)}).ready()
+    run_executor("Succeeded")
+    counts(daemon, success=1)
+    assert daemon.has_logged("Install the Spark operator's CRDs")
 
 
 def test_a_restart_of_the_api_server_is_counted_as_a_gap():

@@ -9,7 +9,7 @@ import pytest
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.client import connect
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.spark import ledger as ledgers
-from ansible_collections.steadystate.k8s.plugins.module_utils._features.spark.rules import Event, Executor, Naming
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.spark.rules import Event, Known, Naming
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.spark.store import LedgerStore
 from tests.support.exposition import HTTP, series
 from tests.support.running import run_module
@@ -64,6 +64,21 @@ def test_executors_that_live_and_die_between_runs_count_once_under_the_least_rba
     assert 'spark_executor_failure_count{team="b"} 20' in second["diff"][0]["after"]
     assert (second["changed"], second["gaps"], second["api"]["writes"]) == (True, 0, 1)
     assert (third["changed"], third["samples"], third["api"]["reads"]) == (False, second["samples"], 3)
+
+
+def test_a_selector_replaces_both_labels_and_a_new_one_restarts_the_executors(cluster, namespace, count, tmp_path):
+    unlaunched = {"sparkoperator.k8s.io/launched-by-spark-operator": "false", "spark-role": "worker"}
+    count(selector="team in (b,a),spark-role")
+    for team in "abc":
+        live(cluster, namespace, team, "Running", "Succeeded", "deleted", team=team, **unlaunched)
+    live(cluster, namespace, "launched", "Running")
+
+    same = count(selector="spark-role,team in (a,b)", textfile=str(tmp_path / "spark.prom"))
+    other = count()
+
+    assert totals(same["samples"]) == {"running": 0, "success": 2} and "warnings" not in same
+    assert totals(series((tmp_path / "spark.prom").read_text(), "spark_")) == {"running": 0, "success": 2, "failure": 0}
+    assert totals(other["samples"]) == {"running": 1} and "another selector" in other["warnings"][0]
 
 
 @needs_shared
@@ -138,7 +153,7 @@ def test_overlapping_runs_count_nothing_twice(cluster, namespace, count, tmp_pat
 
     assert max(totals(run.result()["samples"])["success"] for run in runs) == 24
     assert seen == sorted(seen)
-    assert totals(series(textfile.read_text(), "spark_")) == {"running": 0, "success": 24}
+    assert totals(series(textfile.read_text(), "spark_")) == {"running": 0, "success": 24, "failure": 0}
 
 
 @needs_pushgateway
@@ -160,7 +175,7 @@ def test_a_slow_run_does_not_publish_over_a_later_one(cluster, namespace, count,
 
         pushed = HTTP.request("GET", f"{url}/metrics").data.decode()
     for text in (pushed, (tmp_path / "spark.prom").read_text()):
-        assert totals(series(text, "spark_")) == {"running": 1, "success": 1}
+        assert totals(series(text, "spark_")) == {"running": 1, "success": 1, "failure": 0}
         assert "# TYPE spark_executor_success_count counter\n" in text
     assert series(pushed, "spark_")[0]["labels"] == {
         "job": "spark_executor_metrics",
@@ -290,7 +305,7 @@ def test_changed_settings_start_again_and_keep_what_others_put_on_the_config_map
     ("data", "reason"),
     [
         ({"ledger.json": '{"format": 1, "pre'}, "LedgerDamaged"),
-        ({"ledger.json": '{"format": 2}'}, "LedgerTooNew"),
+        ({"ledger.json": '{"format": 3}'}, "LedgerTooNew"),
         ({"ledger.json": None}, "LedgerDamaged"),
         ({"ledger.json": None, "app.ini": "x"}, "LedgerDamaged"),
     ],
@@ -320,8 +335,8 @@ def test_the_ledger_holds_what_the_docs_say_and_warns_before_it_is_full(plane, n
     def text_for(executors, applications):
         ledger = ledgers.Ledger.empty(ledgers.Settings.of(Naming("", ("spark-app-selector",)), []))
         values = [(f"spark-{number % applications:032x}",) for number in range(executors)]
-        listed = [Event(str(uuid.uuid4()), Executor("RUNNING", each)) for each in values]
-        ledger.take("*", ledgers.Replay(None, 10**9, listed=listed))
+        listed = [Event(str(uuid.uuid4()), Known("RUNNING", each)) for each in values]
+        ledger.executors.take("*", ledgers.Replay(None, 10**9, listed=listed))
         return ledger.encode()
 
     assert store.size_warning(text_for(10_000, 1_000)) is None
@@ -339,6 +354,9 @@ def test_the_ledger_holds_what_the_docs_say_and_warns_before_it_is_full(plane, n
         ({"ledger": {}}, "ledger.namespace is not set"),
         ({"ledger": {"namespace": "a", "name": "My/Ledger"}}, "ledger.name"),
         ({"namespaces": ["My_ns"]}, "not a namespace name"),
+        ({"selector": "a=b=c d"}, "selector: 'a=b=c d' is not of the form"),
+        ({"selector": {"a": 1}}, "selector: the value of a must be text"),
+        ({"labels": ["le"], "applications": True}, "reserve the label le"),
         ({"labels": ["__x"]}, "reserves a leading __"),
         ({"textfile": "/no/such/folder/spark.prom"}, "textfile"),
         ({"pushgateway": "http://127.0.0.1/a b"}, "not an http or https URL"),

@@ -86,7 +86,7 @@ class Daemon:
         return sum(sample["value"] for sample in found if labels.items() <= sample["labels"].items())
 
     def executors(self):
-        return totals(series(self.scrape(), "spark_"))
+        return totals(series(self.scrape(), "spark_executor_"))
 
     def logs(self):
         return [json.loads(line) for line in self.log_file.read_text().splitlines()]

@@ -1,6 +1,7 @@
 """The real Prometheus, promtool and Pushgateway, on loopback."""
 
 import json
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -25,7 +26,11 @@ def lint_findings(text):
     done = promtool("check", "metrics", stdin=text)
     assert done.returncode in (0, 3), done.stderr
     known = ('should have "_total" suffix', 'should not have "_count" suffix')
-    return [line for line in done.stderr.splitlines() if not ("spark_executor_" in line and line.endswith(known))]
+    return [
+        line
+        for line in done.stderr.splitlines()
+        if not (re.search("spark_(executor|application)_", line) and line.endswith(known))
+    ]
 
 
 @contextmanager

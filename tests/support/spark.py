@@ -1,4 +1,4 @@
-"""Executor pods, and what the tests ask of their counts."""
+"""Executor pods and SparkApplications, and what the tests ask of their counts."""
 
 from tools.control_plane.admin_client import ref
 
@@ -28,6 +28,42 @@ def live(cluster, namespace, name, *steps, **labels):
         else:
             set_phase(cluster, pod, step)
     return pod
+
+
+def application(name, namespace, **labels):
+    manifest = ref("sparkoperator.k8s.io/v1beta2", "SparkApplication", name, namespace)
+    manifest["metadata"]["labels"] = labels
+    spec = {"type": "Scala", "sparkVersion": "4.0.0", "mainApplicationFile": "local:///job.jar"}
+    return {**manifest, "spec": {**spec, "driver": {}, "executor": {}}}
+
+
+def set_state(cluster, manifest, state, **status):
+    status = {"driverInfo": {}, "applicationState": {"state": state}, **status}
+    return cluster.patch(manifest, {"status": status}, manager="spark-operator", subresource="status")
+
+
+def run_application(cluster, namespace, name, *steps, **labels):
+    """Create an application and take it through states, in 90 seconds by its status. "deleted" deletes it."""
+    created = cluster.create(application(name, namespace, **labels))
+    first = {"submissionAttempts": 1, "executionAttempts": 1, "lastSubmissionAttemptTime": "2025-01-01T00:00:00Z"}
+    for step in steps:
+        if step == "deleted":
+            cluster.delete(created)
+        elif step in ("COMPLETED", "FAILED"):
+            set_state(cluster, created, step, terminationTime="2025-01-01T00:01:30Z")
+        else:
+            set_state(cluster, created, step, **first)
+    return created
+
+
+def application_totals(samples):
+    """Sum the applications' samples up by name, without buckets and zeros, as {"count": 2, "success_count": 1}."""
+    sums = {}
+    for sample in samples:
+        name = sample["name"].partition("spark_application_")[2]
+        if name and sample["value"] and not name.endswith("_bucket"):
+            sums[name] = sums.get(name, 0) + sample["value"]
+    return sums
 
 
 def ledger_of(namespace):

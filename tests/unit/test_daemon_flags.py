@@ -89,6 +89,8 @@ def test_in_a_pod_the_lease_is_in_its_namespace(tmp_path):
         ("--spark-ledger counts", "--spark-ledger: 'counts'"),
         ("--spark-ledger a/B", "--spark-ledger: 'B'"),
         ("--spark-ledger a/b --spark-labels __x", "--spark-labels: '__x'"),
+        ("--spark-ledger a/b --spark-selector a=b=c", "--spark-selector: 'b=c' is not"),
+        ("--spark-applications", "--spark-applications needs --spark-ledger"),
         ("--spark-prefix a", "--spark-prefix needs --spark-ledger"),
         ("--leader-elect", "--leader-elect needs --leader-lease"),
         ("--leader-lease-duration 0", "--leader-lease-duration: '0'"),

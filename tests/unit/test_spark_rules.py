@@ -6,9 +6,9 @@ from ansible.errors import AnsibleFilterError
 
 from ansible_collections.steadystate.k8s.plugins.filter.spark_executor_samples import FilterModule
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.spark import ledger as ledgers
-from ansible_collections.steadystate.k8s.plugins.module_utils._features.spark.rules import Naming
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.spark.rules import Naming, executor_event
 from tests.support.shared import shared_cases
-from tests.support.spark import EXECUTOR, totals
+from tests.support.spark import EXECUTOR, application_totals, totals
 
 pytestmark = pytest.mark.oldest
 samples = FilterModule().filters()["spark_executor_samples"]
@@ -17,6 +17,13 @@ samples = FilterModule().filters()["spark_executor_samples"]
 FORMAT_1 = (
     '{"format":1,"gaps":2,"labels":["app-type"],"prefix":"ops_","series":[[["batch"],1,7,0],[["stream"],0,0,3]],'
     '"watches":{"etl":{"cursor":1234,"pods":{"PENDING":{"u2":1},"RUNNING":{"u1":0}}},"new":{"cursor":null,"pods":{}}}}'
+)
+# Written by release 0.3.0, and never to be edited either.
+FORMAT_2 = (
+    '{"applications":{"gaps":1,"series":[[["batch"],[9,8,1,5,2],[5,450000],[2,61500],[8,19000,0,1,5,2],[7,900000,6]]],'
+    '"watches":{"etl":{"cursor":1240,"objects":{"NEW":{"a2":0},"RUNNING":{"a1":0}}}}},"format":2,"gaps":2,'
+    '"labels":["app-type"],"prefix":"ops_","selector":"spark-role in (executor)","series":[[["batch"],1,7,0]],'
+    '"watches":{"etl":{"cursor":1234,"pods":{"RUNNING":{"u1":0}}}}}'
 )
 
 
@@ -112,13 +119,15 @@ def test_storing_between_overlapping_replays_changes_no_count(seed):
         for number in range(100)
     ]
     naming = Naming("", ("t",))
-    stream = [(number, naming.event(e["object"], e["type"] == "DELETED")) for number, e in enumerate(events, 2)]
+    stream = [
+        (number, executor_event(naming, e["object"], e["type"] == "DELETED")) for number, e in enumerate(events, 2)
+    ]
     ledger = ledgers.Ledger.empty(ledgers.Settings.of(naming, ["etl"]))
-    ledger.take("etl", ledgers.Replay(None, 1, listed=[]))
+    ledger.executors.take("etl", ledgers.Replay(None, 1, listed=[]))
 
     for end in [*(rng.randrange(1, 102) for run in range(10)), 101]:
         ledger = ledgers.decode(ledger.encode())
-        ledger.take("etl", ledgers.Replay(1, end, [entry for entry in stream if entry[0] <= end]))
+        ledger.executors.take("etl", ledgers.Replay(1, end, [entry for entry in stream if entry[0] <= end]))
 
     assert ledger.samples() == samples(events, labels=["t"])
 
@@ -126,9 +135,42 @@ def test_storing_between_overlapping_replays_changes_no_count(seed):
 def test_the_first_format_stays_readable():
     ledger = ledgers.decode(FORMAT_1)
     assert totals(ledger.samples()) == {"failure": 3, "running": 1, "success": 7}
-    assert (ledger.gaps, ledger.watches["etl"].cursor, ledger.watches["new"].cursor) == (2, 1234, None)
+    watches = ledger.executors.watches
+    assert (ledger.gaps, watches["etl"].cursor, watches["new"].cursor) == (2, 1234, None)
     assert ledger.settings == ledgers.Settings.of(Naming("ops_", ("app-type",)), ["new", "etl"])
-    assert ledger.encode() == FORMAT_1
+    assert json.loads(ledger.encode()) == {
+        **json.loads(FORMAT_1),
+        "format": 2,
+        "selector": "spark-role in (executor),sparkoperator.k8s.io/launched-by-spark-operator in (true)",
+        "applications": {"gaps": 0, "series": [], "watches": {}},
+    }
+
+
+def test_the_second_format_stays_readable():
+    ledger = ledgers.decode(FORMAT_2)
+    assert ledger.settings == ledgers.Settings.of(
+        Naming("ops_", ("app-type",)), ["etl"], "spark-role in (executor)", True
+    )
+    assert (ledger.gaps, totals(ledger.samples())) == (3, {"running": 1, "success": 7})
+    assert application_totals(ledger.application_samples()) == {
+        "count": 9,
+        "submit_count": 8,
+        "failed_submission_count": 1,
+        "running_count": 1,
+        "success_count": 5,
+        "failure_count": 2,
+        "success_execution_time_seconds_count": 5,
+        "success_execution_time_seconds_sum": 450,
+        "failure_execution_time_seconds_count": 2,
+        "failure_execution_time_seconds_sum": 61.5,
+        **{f"submit_latency_seconds{form}_count": 8 for form in ("", "_histogram")},
+        **{f"submit_latency_seconds{form}_sum": 19 for form in ("", "_histogram")},
+        **{f"start_latency_seconds{form}_count": 7 for form in ("", "_histogram")},
+        **{f"start_latency_seconds{form}_sum": 900 for form in ("", "_histogram")},
+    }
+    buckets = [sample["value"] for sample in ledger.application_samples() if "le" in sample["labels"]]
+    assert buckets == [0, 1, 6, *[8] * 8, *[6] * 10, 7]
+    assert ledger.encode() == FORMAT_2
 
 
 def _damaged(value):
@@ -139,10 +181,11 @@ def _damaged(value):
             yield {**value, key: part} if isinstance(value, dict) else [*value[:key], part, *value[key + 1 :]]
 
 
-def test_damage_anywhere_is_noticed():
-    document = json.loads(FORMAT_1)
+@pytest.mark.parametrize("sample", [FORMAT_1, FORMAT_2], ids=["1", "2"])
+def test_damage_anywhere_is_noticed(sample):
+    document = json.loads(sample)
     texts = [json.dumps(variant) for variant in _damaged(document)]
     texts += [json.dumps({key: value for key, value in document.items() if key != gone}) for gone in document]
-    for text in [*texts, "", FORMAT_1[:-1], "[" * 100_000, FORMAT_1.replace('"u1":0', '"u1":5')]:
+    for text in [*texts, "", sample[:-1], "[" * 100_000, sample.replace('"u1":0', '"u1":5')]:
         with pytest.raises(ledgers.LedgerError, match="is damaged"):
             ledgers.decode(text)

@@ -38,8 +38,10 @@ spec:
             - --webhook-key=/etc/steadystate/tls/tls.key
             - --metrics-address=:8080
             - --probe-address=:8081
-            - --spark-ledger=steadystate-system/spark-executor-metrics
-            - --spark-labels=app_type,namespace
+            # To count Spark's jobs. If the Spark operator's own metrics are scraped too, add a --spark-prefix.
+            # - --spark-ledger=steadystate-system/spark-executor-metrics
+            # - --spark-labels=app_type,namespace
+            # - --spark-applications
             # To run controllers, name them here, and apply their files of deploy/daemon/rbac.
             # - --controllers=victoriametrics_convert,victoriametrics_stack
             # - --settings=/etc/steadystate/settings/settings.yml

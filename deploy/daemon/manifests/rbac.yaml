@@ -14,6 +14,9 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, watch]
+  - apiGroups: [sparkoperator.k8s.io]
+    resources: [sparkapplications]
+    verbs: [list, watch]
   # For the webhook. A Role in KServe's namespace is enough, but could not be installed before KServe.
   - apiGroups: [""]
     resources: [configmaps]

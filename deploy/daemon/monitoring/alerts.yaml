@@ -98,7 +98,7 @@ groups:
         expr: increase((max by (ledger) (steadystate_spark_gaps_total))[1h:1m]) > 0
         labels: {severity: warning}
         annotations:
-          summary: "Pod events were lost, so the counters of {{ $labels.ledger }} are lower bounds."
+          summary: "Events were lost, so the counters of {{ $labels.ledger }} are lower bounds."
       - alert: SteadyStateSparkLedgerNearlyFull
         expr: max by (ledger) (steadystate_spark_ledger_usage_ratio) >= 0.8
         for: 5m

@@ -35,7 +35,9 @@ FLAGS = (
     Flag("--probe-address", "HOST:PORT", "127.0.0.1:8081", "Where GET /health and /ready are served; 0 turns it off."),
     Flag("--spark-ledger", "NAMESPACE/NAME", "", "The ConfigMap for Spark's counts. It turns the Spark watch on."),
     Flag("--spark-prefix", "TEXT", "", "Put before the name of each Spark metric."),
-    Flag("--spark-labels", "A,B", "", "Keys of the pod labels that become metric labels."),
+    Flag("--spark-labels", "A,B", "", "Keys of the labels that become metric labels."),
+    Flag("--spark-selector", "SELECTOR", "", "Which pods are executors, if not those of the Spark operator."),
+    Flag("--spark-applications", "bool", False, "Count SparkApplications too."),
     Flag("--namespaces", "A,B", "", "Where to work, in place of reconcile_namespaces. Empty means everywhere."),
     Flag("--disabled-controllers", "A,B", "", "Controllers to switch off, named as for the reconcile role."),
     Flag("--leader-elect", "bool", False, "Write and count only while holding the lease."),
@@ -79,7 +81,7 @@ def read_flags(arguments: Sequence[str]) -> argparse.Namespace:
     """Return each flag's text, or its default. `given` holds the names of those on the command line."""
     parser = _Parser(
         prog=f"python -m {__package__}",
-        description="Runs controllers on watch events, answers admission requests, and counts Spark executors.",
+        description="Runs controllers on watch events, answers admission requests, and counts Spark's jobs.",
         allow_abbrev=False,
     )
     for flag in FLAGS:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from ...module_utils._base.data import check_namespace, check_namespaces, check_object_name
 from ...module_utils._base.errors import InputError
 from ...module_utils._cluster.settings import own_namespace
-from ...module_utils._features.spark.ledger import Settings
+from ...module_utils._features.spark.ledger import Settings, executor_selector
 from ...module_utils._features.spark.rules import Naming
 from ...module_utils._manager.registry import CONTROLLERS
 from ..json_log import LogFormat
@@ -27,6 +27,8 @@ _REQUIRED_TOGETHER = (
     ("--metrics-client-ca", "--metrics-cert"),
     ("--spark-prefix", "--spark-ledger"),
     ("--spark-labels", "--spark-ledger"),
+    ("--spark-selector", "--spark-ledger"),
+    ("--spark-applications", "--spark-ledger"),
     ("--leader-lease", "--leader-elect"),
     ("--resync-period", "--controllers"),
 )
@@ -84,7 +86,8 @@ class Options:
         running = [name for name in _names("--controllers", flags.controllers) if name not in disabled]
         parsed = {name: _settings_of(name, file, warnings) for name in running}
         ledger = _named("--spark-ledger", flags.spark_ledger) if flags.spark_ledger else None
-        counting = Settings.of(naming, namespaces)
+        selector = executor_selector(flags.spark_selector, "--spark-selector")
+        counting = Settings.of(naming, namespaces, selector, flags.spark_applications)
         if spark := parsed.pop(SPARK, None):
             if ledger:
                 raise InputError(f"--spark-ledger and --controllers {SPARK} both start the count. Give one of them.")

@@ -1,4 +1,4 @@
-"""Counts Spark executors as it happens, into the module's ledger.
+"""Counts Spark's executors and applications as they change, into the module's ledger.
 
 The ledger's conditional write, and not the lease, is what keeps counts exact: counts and cursors are saved together,
 so whoever continues replays just what was not saved.
@@ -11,11 +11,13 @@ import threading
 import time
 from functools import partial
 
+from ...module_utils._base.data import describe
 from ...module_utils._base.errors import SteadyStateError
+from ...module_utils._base.reasons import Reason
 from ...module_utils._features.spark.exposition import Snapshot
 from ...module_utils._features.spark.ledger import LedgerError, Replay, Settings
 from ...module_utils._features.spark.store import LedgerStore, Overtaken
-from ...module_utils._features.spark.watching import Executors
+from ...module_utils._features.spark.watching import Source, sources_of
 from . import metrics
 from .election import Election
 from .retrying import BackOff, in_background, keep_watching
@@ -40,17 +42,19 @@ class Term:
         self._live, self._text = stored.live, stored.text
         self._ledger = store.to_continue(stored, settings, log.warning)
         self._lock = threading.Lock()
-        self._behind = set(settings.scopes)
+        sources = sources_of(store.cluster, settings)
+        self._behind = set(sources)
+        self._has_read = False
         self._has_news = False
         self._saved_at = 0.0
         self.snapshot = Snapshot.of(store.title, self._ledger, self._text) if self._ledger is stored.ledger else None
         self.is_synced = False
         self.over = threading.Event()
-        for scope in settings.scopes:
-            source = Executors(store.cluster, settings.naming, scope)
-            back_off = BackOff(CONTROLLER, f"Watching the executors of {source.place}")
+        for source in sources:
+            kind = "executors" if source.has_executors else "applications"
+            back_off = BackOff(CONTROLLER, f"Watching the {kind} of {source.place}")
             follow = partial(self._follow, source, back_off)
-            in_background(partial(keep_watching, follow, back_off, self.over), f"executors-{scope}")
+            in_background(partial(keep_watching, follow, back_off, self.over), f"{kind}-{source.scope}")
 
     @property
     def is_due(self) -> bool:
@@ -60,11 +64,12 @@ class Term:
     def save(self) -> None:
         """Only what is saved is published."""
         with self._lock:
-            if len(self._behind) == len(self._ledger.watches):
+            if not self._has_read:
                 return
             text, is_synced, self._has_news = self._ledger.encode(), not self._behind, False
             snapshot = Snapshot.of(self._store.title, self._ledger, text)
-            metrics.OBJECTS.labels(CONTROLLER).set(sum(len(watch.pods) for watch in self._ledger.watches.values()))
+            watches = [*self._ledger.executors.watches.values(), *self._ledger.applications.watches.values()]
+            metrics.OBJECTS.labels(CONTROLLER).set(sum(len(watch.objects) for watch in watches))
         if text != self._text:
             try:
                 self._live = self._store.save(self._live, text)
@@ -77,13 +82,21 @@ class Term:
             log.warning("%s", warning)
         self._text, self._saved_at, self.snapshot, self.is_synced = text, time.monotonic(), snapshot, is_synced
 
-    def _follow(self, source: Executors, back_off: BackOff) -> None:
-        watch = self._ledger.watches[source.scope]  # only this thread changes it
-        replay = source.since(watch)
+    def _follow(self, source: Source, back_off: BackOff) -> None:
+        watch = source.tally_in(self._ledger).watches[source.scope]  # only this thread changes it
+        try:
+            replay = source.since(watch)
+        except SteadyStateError:
+            if not source.has_executors:
+                # A missing CRD must not keep the replica from being ready, and so from admitting pods.
+                with self._lock:
+                    self._behind.discard(source)
+                    self._has_news = True
+            raise
         with self._lock:
-            self._ledger.take(source.scope, replay)
-            self._behind.discard(source.scope)
-            self._has_news = True
+            self._take(source, replay)
+            self._behind.discard(source)
+            self._has_news = self._has_read = True
         if replay.has_gap and not self.over.is_set():
             log.warning("%s", source.gap_warning)
         del replay  # it may hold a whole list, and this call lasts for days
@@ -91,8 +104,13 @@ class Term:
         for version, event in source.follow(watch.cursor or 0, _WATCH_SECONDS, lambda: not self.over.is_set()):
             with self._lock:
                 # Most events, such as a container's restart, change nothing that is remembered.
-                self._has_news |= bool(event and (event.deleted or watch.pods.get(event.uid) != event.executor))
-                self._ledger.take(source.scope, Replay(watch.cursor, version, [(version, event)] if event else []))
+                self._has_news |= bool(event and (event.deleted or watch.objects.get(event.uid) != event.known))
+                self._take(source, Replay(watch.cursor, version, [(version, event)] if event else []))
+
+    def _take(self, source: Source, replay: Replay) -> None:
+        for fault in source.tally_in(self._ledger).take(source.scope, replay):
+            metrics.ERRORS.labels(CONTROLLER, Reason.INVALID).inc()
+            log.warning("%s: %s", describe(fault.about), fault.message)
 
 
 class SparkCounter:

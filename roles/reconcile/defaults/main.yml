@@ -109,6 +109,8 @@ victoriametrics_stack_allowed_service_accounts: []  # noqa: var-naming[no-role-p
 victoriametrics_stack_max_shard_count: 100  # noqa: var-naming[no-role-prefix]
 victoriametrics_stack_max_replica_count: 1000  # noqa: var-naming[no-role-prefix]
 spark_executor_metrics_namespaces: "{{ reconcile_namespaces | default([]) }}"  # noqa: var-naming[no-role-prefix]
+spark_executor_metrics_selector: ""  # noqa: var-naming[no-role-prefix]
+spark_executor_metrics_applications: false  # noqa: var-naming[no-role-prefix]
 spark_executor_metrics_prefix: ""  # noqa: var-naming[no-role-prefix]
 spark_executor_metrics_labels: []  # noqa: var-naming[no-role-prefix]
 spark_executor_metrics_ledger: {}  # noqa: var-naming[no-role-prefix]

@@ -2,7 +2,7 @@
 # Written by `make generate`. Edit the module or the registry, not this file.
 argument_specs:
   main:
-    short_description: Count running, successful and failed Spark executors
+    short_description: Count Spark's executors and applications
     description: Runs M(steadystate.k8s.spark_executor_metrics), and leaves its result in C(spark_executor_metrics_result).
     options:
       spark_executor_metrics_namespaces:
@@ -12,6 +12,19 @@ argument_specs:
         type: list
         elements: str
         default: []
+      spark_executor_metrics_selector:
+        description:
+          - Which pods are executors, as for C(kubectl -l), or a mapping of labels, or one with C(matchLabels) and C(matchExpressions).
+          - Empty means C(spark-role=executor,sparkoperator.k8s.io/launched-by-spark-operator=true). It does not select among
+            applications.
+        type: raw
+        default: ""
+      spark_executor_metrics_applications:
+        description:
+          - Whether to count the SparkApplications of C(sparkoperator.k8s.io/v1beta2) too. Turning it on keeps the executors'
+            counts.
+        type: bool
+        default: false
       spark_executor_metrics_prefix:
         description:
           - Put before each metric's name, with no separator.
@@ -19,14 +32,15 @@ argument_specs:
         default: ""
       spark_executor_metrics_labels:
         description:
-          - Keys of the pod labels that become metric labels. A pod without one gets the value V(Unknown).
-          - V(namespace) falls back on the pod's namespace.
+          - Keys of the labels that become metric labels. A pod or an application without one gets the value V(Unknown).
+          - V(namespace) falls back on its namespace.
         type: list
         elements: str
         default: []
       spark_executor_metrics_ledger:
         description:
-          - The ConfigMap that holds the counts. It has room for about 24,000 executors, and a warning comes at 80%.
+          - The ConfigMap that holds the counts. It has room for about 24,000 executors and applications together, and a warning
+            comes at 80%.
           - M(steadystate.k8s.spark_executor_metrics) describes its keys.
         type: dict
         default: {}

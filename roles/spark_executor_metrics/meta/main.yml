@@ -2,7 +2,7 @@
 # Written by `make generate`. Edit the module or the registry, not this file.
 galaxy_info:
   author: The steadystate.k8s contributors
-  description: Count running, successful and failed Spark executors.
+  description: Count Spark's executors and applications.
   license: GPL-3.0-or-later
   min_ansible_version: "2.18"
   standalone: false

@@ -1,4 +1,4 @@
-"""Counts Spark executors into the ledger, and publishes the counts."""
+"""Counts Spark's executors and applications into the ledger, and publishes the counts."""
 
 from __future__ import annotations
 
@@ -11,8 +11,9 @@ from ..._base.data import check_object_name
 from ..._cluster.settings import DEFAULT_TIMEOUT, namespace_or_own
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller, Permission
+from .applications import APPLICATIONS
 from .counting import Counting
-from .ledger import Settings
+from .ledger import Settings, executor_selector
 from .publishing import Pushgateway, Textfile, latest
 from .rules import Naming
 from .store import LedgerStore
@@ -35,7 +36,7 @@ def parse(arguments: Arguments) -> SparkSettings:
     timeout = arguments["request_timeout"] or DEFAULT_TIMEOUT
     return SparkSettings(
         namespaces=namespaces,
-        counting=Settings.of(naming, namespaces),
+        counting=Settings.of(naming, namespaces, executor_selector(arguments["selector"]), arguments["applications"]),
         ledger_namespace=namespace_or_own(arguments["ledger"]["namespace"], "ledger.namespace"),
         ledger_name=check_object_name(arguments["ledger"]["name"], "ledger.name"),
         textfile=Textfile(arguments["textfile"]) if arguments["textfile"] else None,
@@ -54,7 +55,12 @@ def run(context: Context, settings: SparkSettings) -> dict[str, Any]:
         settings.textfile.publish(snapshot, read_again)
     if settings.gateway and not context.dry_run:
         settings.gateway.publish(read_again)
-    return {"samples": snapshot.samples, "gaps": snapshot.gaps, "new_gaps": counting.new_gaps}
+    return {
+        "samples": snapshot.samples,
+        "application_samples": snapshot.application_samples,
+        "gaps": snapshot.gaps,
+        "new_gaps": counting.new_gaps,
+    }
 
 
 CONTROLLER = Controller(
@@ -62,6 +68,7 @@ CONTROLLER = Controller(
     run,
     permissions=[
         Permission("", ["pods"], ["list", "watch"]),
+        Permission(APPLICATIONS.group, [APPLICATIONS.plural], ["list", "watch"], note="Only with applications."),
         Permission(
             "", ["configmaps"], ["get", "update"], ["spark-executor-metrics"], note="Only in the ledger's namespace."
         ),

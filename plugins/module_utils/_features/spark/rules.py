@@ -1,4 +1,4 @@
-"""How events on executor pods become the Spark operator's three metrics."""
+"""How objects get their series, and how events on executor pods become the Spark operator's three metrics."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import lru_cache
 from typing import Any, Dict, NamedTuple, Tuple
 
@@ -33,18 +34,35 @@ _EVENT_TYPES = ("ADDED", "MODIFIED", "DELETED", "BOOKMARK")
 Values = Tuple[str, ...]
 
 
-class Executor(NamedTuple):
+class Known(NamedTuple):
+    """What is remembered of an executor or an application."""
+
     state: str
     values: Values
 
 
-Remembered = Dict[str, Executor]
+Remembered = Dict[str, Known]
+
+
+class Fault(NamedTuple):
+    about: Manifest
+    message: str
 
 
 class Event(NamedTuple):
     uid: str
-    executor: Executor | None  # None for a pod that does not count
+    known: Known
     deleted: bool = False
+    milliseconds: int | None = None  # how long an application took to enter its state
+    fault: Fault | None = None
+
+
+class Origin(Enum):
+    """Where an event comes from, which says what it means for an object that is not remembered."""
+
+    WATCH = auto()
+    FIRST_LIST = auto()
+    LIST_AFTER_GAP = auto()
 
 
 @lru_cache(maxsize=1024)
@@ -80,15 +98,15 @@ class Naming:
     def names(self) -> list[str]:
         return [label_name(key) for key in self.keys]
 
-    def event(self, pod: Manifest, deleted: bool = False) -> Event:
-        """Reduce a pod to the fields that the metrics depend on."""
-        metadata = pod["metadata"]
-        labels = metadata.get("labels") or {}
-        if any(labels.get(key) != value for key, value in EXECUTOR_LABELS.items()):
-            return Event(metadata.get("uid") or "", None, deleted)
-        values = tuple(_label_value(key, labels, metadata.get("namespace")) for key in self.keys)
-        state = _STATE_OF_PHASE.get(str(dig(pod, "status", "phase")), UNKNOWN)
-        return Event(metadata["uid"], Executor(state, values), deleted)
+    def values_of(self, live: Manifest) -> Values:
+        metadata = live["metadata"]
+        return tuple(_label_value(key, metadata.get("labels") or {}, metadata.get("namespace")) for key in self.keys)
+
+
+def executor_event(naming: Naming, pod: Manifest, deleted: bool = False) -> Event:
+    """Reduce a selected pod to the fields that the metrics depend on."""
+    state = _STATE_OF_PHASE.get(str(dig(pod, "status", "phase")), UNKNOWN)
+    return Event(pod["metadata"]["uid"], Known(state, naming.values_of(pod)), deleted)
 
 
 def _label_value(key: str, labels: Mapping[str, str], namespace: str | None) -> str:
@@ -108,13 +126,11 @@ class Series:
     successes: Counter[Values] = field(default_factory=Counter)
     failures: Counter[Values] = field(default_factory=Counter)
 
-    def apply(self, pods: Remembered, event: Event, after_gap: bool = False) -> None:
+    def apply(self, pods: Remembered, event: Event, origin: Origin = Origin.WATCH) -> None:
         """Count the event and update `pods`. After a gap, a finished pod that is not remembered ended during it."""
         known = pods.pop(event.uid, None)
-        executor = event.executor
-        if executor is None:
-            return
-        state_changed = known.state != executor.state if known else after_gap
+        executor = event.known
+        state_changed = known.state != executor.state if known else origin is Origin.LIST_AFTER_GAP
         if state_changed:
             if executor.state == COMPLETED:
                 self.successes[executor.values] += 1
@@ -125,13 +141,17 @@ class Series:
             if executor.state == RUNNING:
                 self.gauges.add(executor.values)
 
-    def samples(self, naming: Naming, executors: Iterable[Executor]) -> list[dict[str, Any]]:
-        """Return every series, sorted by name and labels."""
+    def rows(self, executors: Iterable[Known]) -> list[Values]:
+        return sorted({*(executor.values for executor in executors), *self.gauges, *self.successes, *self.failures})
+
+    def samples(self, naming: Naming, executors: Sequence[Known], from_zero: bool = False) -> list[dict[str, Any]]:
+        """Return every series, sorted by name and labels. With `from_zero`, each has both counters."""
+        zeros = dict.fromkeys(self.rows(executors), 0) if from_zero else {}
         running = Counter(executor.values for executor in executors if executor.state == RUNNING)
         metrics = {
-            FAILURE_METRIC: self.failures,
+            FAILURE_METRIC: {**zeros, **self.failures},
             RUNNING_METRIC: {values: running[values] for values in self.gauges},
-            SUCCESS_METRIC: self.successes,
+            SUCCESS_METRIC: {**zeros, **self.successes},
         }
         names = naming.names
         return [
@@ -147,9 +167,14 @@ def samples_of(events: Sequence[Any], naming: Naming) -> list[dict[str, Any]]:
     pods: Remembered = {}
     for index, event in enumerate(events):
         _check_event(event, f"events[{index}]")
-        if event["type"] != "BOOKMARK":
-            series.apply(pods, naming.event(event["object"], deleted=event["type"] == "DELETED"))
-    return series.samples(naming, pods.values())
+        if event["type"] == "BOOKMARK":
+            continue
+        pod = event["object"]
+        if EXECUTOR_LABELS.items() <= (pod["metadata"].get("labels") or {}).items():
+            series.apply(pods, executor_event(naming, pod, deleted=event["type"] == "DELETED"))
+        else:
+            pods.pop(pod["metadata"].get("uid") or "", None)
+    return series.samples(naming, list(pods.values()))
 
 
 def _check_event(event: Any, where: str) -> None:

@@ -18,7 +18,7 @@ KEY = "ledger.json"
 LABEL = "steadystate.k8s/ledger"
 NEARLY_FULL = 0.8
 _MAKE_ROOM = (
-    "Each remembered executor takes about 42 bytes, and a series never goes away. Delete finished executor pods, "
+    "Each executor or application takes about 42 bytes, and a series never goes away. Delete finished ones, "
     "give groups of namespaces their own ledgers, or drop labels that differ by application."
 )
 
@@ -73,12 +73,10 @@ class LedgerStore:
             ) from None
 
     def to_continue(self, stored: Stored, settings: Settings, warn: Callable[[str], None]) -> Ledger:
-        """Return the stored ledger, or an empty one if there is none for these settings."""
-        if stored.ledger and stored.ledger.settings == settings:
-            return stored.ledger
-        if stored.ledger:
-            warn(f"The ledger {self.title} was kept with another prefix, labels or namespaces. Its counters restart.")
-        return Ledger.empty(settings)
+        """Return the stored ledger, or what of it still holds under these settings."""
+        if stored.ledger is None:
+            return Ledger.empty(settings)
+        return stored.ledger.under(settings, lambda phrase: warn(f"The ledger {self.title} {phrase}."))
 
     def save(self, live: Manifest | None, text: str) -> Manifest:
         """Write the text, provided that the ConfigMap is still `live`. Raises Overtaken otherwise."""
