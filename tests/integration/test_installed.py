@@ -1,7 +1,11 @@
 """The collection as users get it: installed outside the checkout."""
 
+import json
+import re
 import shutil
 import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -28,8 +32,9 @@ def sh(*command, folder, env=None):
         capture_output=True,
         text=True,
         check=False,
+        timeout=300,
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout[-4000:] + done.stderr
     return done.stdout
 
 
@@ -119,6 +124,56 @@ def test_the_daemon_runs_from_the_installed_tarball(install, plane, settings, cl
         daemon.ready()
         eventually(lambda: all(done_so_far(cluster, namespace).values()), "each controller to do its work")
         assert daemon.terminate() == 0
+
+
+def processes_naming(folder):
+    found = []
+    for file in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            found += [file.parent.name] if bytes(folder) in file.read_bytes() else []
+    return found
+
+
+@pytest.mark.skipif(not Path("/proc/net/tcp").exists(), reason="it reads processes and sockets from /proc")
+def test_a_new_role_passes_the_manuals_molecule_scenario_and_reaches_no_other_cluster(
+    install, plane, cluster, tmp_path
+):
+    """The shared control plane plays the user's own cluster, to which the environment leads in two ways."""
+    role, ephemeral = tmp_path / "web", tmp_path / "ephemeral"
+    container = {"name": "web", "image": "example/web:1"}
+    template = {"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [container]}}
+    spec = {"selector": {"matchLabels": {"app": "web"}}, "template": template}
+    deployment = {**ref("apps/v1", "Deployment", "web", "default"), "spec": spec}
+    copy_sockets = (
+        "cat /proc/net/tcp /proc/net/tcp6 > sockets; "
+        f"for id in $(grep -l {ephemeral} /proc/[0-9]*/cmdline); do ls -l ${{id%cmdline}}fd; done > files; true"
+    )
+    tasks = [
+        {"steadystate.k8s.converge": {"definition": deployment, "wait": True}},
+        {
+            "shell": "kubectl get pods -n default -o name > pods; " + copy_sockets,
+            "args": {"chdir": str(tmp_path)},
+            "changed_when": False,
+        },
+    ]
+    (role / "tasks").mkdir(parents=True)
+    (role / "tasks/main.yml").write_text(json.dumps(tasks))
+    env = {**with_collection(plane.environment()), **install("tarball"), "ANSIBLE_HOME": str(tmp_path / "home")}
+    env.update(K8S_AUTH_HOST=plane.url, K8S_AUTH_API_KEY=plane.token, MOLECULE_EPHEMERAL_DIRECTORY=str(ephemeral))
+    pip, *steps = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/molecule.md").read_text(), re.MULTILINE | re.DOTALL)
+    own_kubeconfig = plane.kubeconfig.read_bytes()
+
+    with cluster.audit() as requests:
+        sh("sh", "-ec", "".join(steps), folder=role, env=env)
+
+    assert (tmp_path / "pods").read_text().startswith("pod/web-")
+    assert [request.uri for request in requests if "default" in request.uri] == []
+    assert plane.kubeconfig.read_bytes() == own_kubeconfig
+    held = re.findall(r"socket:\[(\d+)\]", (tmp_path / "files").read_text())
+    sockets = [line.split() for line in (tmp_path / "sockets").read_text().splitlines()]
+    listening = [fields[1].partition(":")[0] for fields in sockets if fields[3] == "0A" and fields[9] in held]
+    assert listening == ["0100007F"] * 3  # the API server's port, and etcd's two, on 127.0.0.1
+    assert processes_naming(ephemeral) == [] and not (ephemeral / "control-plane").exists()
 
 
 class TestWithKServesOwnSamples:

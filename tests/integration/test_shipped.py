@@ -48,6 +48,8 @@ RUN_ELSEWHERE = {
     "deploy/awx/preview.yml",  # by test_awx.py, which passes the artifact of one to the other
     "deploy/awx/apply.yml",
     "deploy/operator/playbook.yml",  # by test_operator.py, with the SDK's extra variables
+    "playbooks/molecule_create.yml",  # by test_installed.py, under molecule
+    "playbooks/molecule_destroy.yml",
     "playbooks/plays/closing.yml",  # by reconcile and drift, which import it
 }
 # Each role, with the variables that it cannot do without.

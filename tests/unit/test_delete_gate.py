@@ -37,6 +37,8 @@ def test_only_the_gate_sends_a_delete():
     }
 
     assert found.pop(f"{UTILS}/_cluster/client.py") == ["DELETE"]
+    for name in ("admin_client", "node"):  # They reach only the throwaway control plane that they belong to.
+        assert found.pop(f"plugins/plugin_utils/control_plane/{name}.py") == ["DELETE"]
     assert {path: set(ways) for path, ways in found.items()} == {
         f"{UTILS}/_engine/delete/gate.py": {"send_delete", "send_eviction"}
     }

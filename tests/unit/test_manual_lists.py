@@ -13,7 +13,8 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._base.reasons impo
 from ansible_collections.steadystate.k8s.plugins.module_utils._manager.registry import CONTROLLERS
 from tools.control_plane.checkout import ROOT
 
-FILES = sorted((ROOT / "plugins").rglob("*.py"))
+# The throwaway control plane stores nothing in a cluster of the user's.
+FILES = sorted(path for path in (ROOT / "plugins").rglob("*.py") if path.parent.name != "control_plane")
 OUR_NAME = re.compile(
     r"(steadystate\.k8s|applyset\.kubernetes\.io|operator-sdk|argocd\.argoproj\.io)/[\w-]+|steadystate(-[\w-]*)?"
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import importlib.util
 import os
 import re
 import subprocess
@@ -90,8 +91,12 @@ def numbers_of(version: str) -> tuple[int, ...]:
 
 
 def _conda_forge(*arguments: str) -> str:
+    if not importlib.util.find_spec("rattler"):
+        raise SetupError(
+            f"The download needs the Python package py-rattler: {sys.executable} -m pip install py-rattler"
+        )
     # In a process of its own, so that the installer's threads and memory do not stay.
-    command = [sys.executable, Path(__file__).with_name("conda_forge.py"), *arguments]
+    command = [sys.executable, str(Path(__file__).with_name("conda_forge.py")), *arguments]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise SetupError(done.stderr.strip())

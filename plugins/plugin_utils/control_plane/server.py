@@ -15,6 +15,7 @@ from .admin_client import ADMIN_USER, PRODUCT_USER, AdminClient, Manifest, ref
 from .binaries import CONTROLLER_MANAGER, SetupError, find_binaries, find_kubectl, minor_version
 from .certificates import Authority
 from .collector import wait_for_collector
+from .environment import confined
 from .node import StandInNode
 from .processes import eventually, free_port, spawn, stop
 
@@ -28,8 +29,6 @@ _AUDIT_POLICY = {
     "omitStages": ["ResponseStarted", "ResponseComplete"],
     "rules": [{"level": "None", "users": ["system:apiserver", *_UNAUDITED_USERS]}, {"level": "Metadata"}],
 }
-# Variables that would lead a child process to the user's own cluster.
-_FOREIGN_PREFIXES = ("K8S_AUTH_", "KUBERNETES_SERVICE_", "STEADYSTATE_")
 
 
 class ControlPlane:
@@ -108,14 +107,7 @@ class ControlPlane:
 
     def environment(self) -> dict[str, str]:
         """Return the environment for a child process that may reach this control plane and no other."""
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_FOREIGN_PREFIXES)}
-        return {
-            **inherited,
-            "KUBECONFIG": str(self.kubeconfig),
-            "KUBECACHEDIR": str(self.folder / "kubectl-cache"),
-            "NO_PROXY": "127.0.0.1,localhost",
-            "PATH": f"{inherited['PATH']}{os.pathsep}{self._kubectl.parent}",
-        }
+        return confined(os.environ, self.kubeconfig, self._kubectl.parent)
 
     def start(self) -> None:
         self.authority.issue("apiserver")

@@ -1,0 +1,6 @@
+---
+scenario:
+  name: default
+  test_sequence:
+    - create
+    - destroy
