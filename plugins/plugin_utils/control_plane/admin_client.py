@@ -13,10 +13,12 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-import urllib3
 import yaml
 
 from .processes import eventually
+
+with contextlib.suppress(ImportError):  # The keeper reports a missing library.
+    import urllib3
 
 Manifest = dict[str, Any]
 PRODUCT_USER = "steadystate"

@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
-import rattler
-from rattler.exceptions import SolverError
+with suppress(ImportError):  # Its caller reports the missing library.
+    import rattler
+    from rattler.exceptions import SolverError
 
 _CHANNELS = ["conda-forge"]
 

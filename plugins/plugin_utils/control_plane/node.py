@@ -10,16 +10,16 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 
-import urllib3
-
 from . import node_objects
 from .admin_client import AdminClient, Manifest, Refused, ref
 from .node_objects import NODE_NAME, PodState
 from .processes import eventually
 
+with suppress(ImportError):  # The keeper reports a missing library.
+    from urllib3.exceptions import HTTPError
+
 STAY_PENDING = "stand-in-node/stay-pending"
 _WATCHED = ("pods", "persistentvolumeclaims", "persistentvolumes")
-_CONNECTION_ERRORS = (OSError, urllib3.exceptions.HTTPError)
 
 
 class StandInNode:
@@ -77,7 +77,7 @@ class StandInNode:
     def _watch(self, resource: str) -> None:
         while not self._stopped.is_set():
             seen = self._seen[resource] = {}
-            with suppress(Refused, *_CONNECTION_ERRORS):
+            with suppress(Refused, OSError, HTTPError):
                 for event in self._cluster.watch(f"/api/v1/{resource}"):
                     if event["type"] == "ERROR":
                         break
@@ -103,7 +103,7 @@ class StandInNode:
     def _try(self, reconcile: Callable[[Manifest], None], live: Manifest) -> None:
         try:
             _unless_outdated(reconcile, live)
-        except (Refused, *_CONNECTION_ERRORS) as error:
+        except (Refused, OSError, HTTPError) as error:
             # A test may restart the API server, or register a webhook that refuses us. No event would follow.
             if not self._stopped.wait(0.2):
                 if isinstance(error, Refused):

@@ -7,6 +7,7 @@ nobody signals a process by a stored id, and a scenario whose folder is removed 
 from __future__ import annotations
 
 import fcntl
+import importlib.util
 import json
 import os
 import shutil
@@ -88,6 +89,8 @@ class Scenario:
         """Be the keeper. The inventory file outlasts it, so a later step fails, and reaches no other cluster."""
         from .server import control_plane  # Only the keeper needs its libraries, which are slow to import.
 
+        if missing := [name for name in ("cryptography", "urllib3") if not importlib.util.find_spec(name)]:
+            raise SetupError(f"It needs a Python package: {sys.executable} -m pip install {' '.join(missing)}")
         exit_on_sigterm()
         fcntl.flock(os.open(self.lock, os.O_RDONLY), fcntl.LOCK_EX)  # held until the process ends
         threading.Thread(target=self._end_when_unwanted, args=(lifetime,), daemon=True).start()
