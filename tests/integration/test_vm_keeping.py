@@ -137,7 +137,7 @@ def test_each_loss_of_a_claim_needs_a_confirmation_of_its_own(site, predicted, c
 
 def test_a_pod_that_waits_for_the_deleted_claim_of_a_removed_disk_is_replaced(site, proxy, predicted):
     site.add(desk())
-    before_first(proxy, "POST", "/pods", lambda: lose(site, "desk-system-disk"))
+    before_first(proxy, "PATCH", "/pods/desk?", lambda: lose(site, "desk-system-disk"))
     site.reconcile(via=proxy)
     site.edit(disks=[])
 
@@ -238,7 +238,7 @@ def test_ignored_fields_stay_as_actions_left_them_even_if_their_lines_go(site, c
 
 def test_a_late_start_is_taken_back_by_the_run_that_made_it(site, proxy):
     site.add(desk())
-    before_first(proxy, "POST", "/pods", lambda: site.act(state="stopped"))
+    before_first(proxy, "PATCH", "/pods/desk?", lambda: site.act(state="stopped"))
 
     site.reconcile(via=proxy)
 

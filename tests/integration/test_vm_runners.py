@@ -588,7 +588,7 @@ def test_a_run_that_dies_at_any_request_is_finished_by_the_next(site, proxy, mon
     assert [len(each) for each in uids.values()] == [pods] * count
 
 
-@pytest.mark.parametrize("path", ["/configmaps/", "/secrets/", "/pods?"])
+@pytest.mark.parametrize("path", ["/configmaps/", "/secrets/", "/pods/desk?"])
 def test_a_write_whose_answer_was_lost_is_reported(site, proxy, path):
     site.add(desk())
     fault = proxy.inject(Exchange.lose_answer, lambda request: request.is_write and path in request.path)

@@ -122,10 +122,13 @@ class ChildWriter:
         return outcome.action is Action.DELETED
 
     def create_pod(self, pod: Manifest) -> None:
-        self._create(pod, partial(self.cluster.create, PODS, pod))
+        self.create_unowned(PODS, pod)
 
     def create_unowned(self, resource: Resource, manifest: Manifest) -> None:
-        """Not by POST, to which the Operator SDK's proxy adds an owner. The object would be deleted with that."""
+        """Not by POST, to which the Operator SDK's proxy adds an owner.
+
+        A disk would be deleted with that owner, and a pod would outlive its VM.
+        """
         self._create(manifest, partial(create_if_absent, self.cluster, resource, manifest))
 
     def annotate_pod(self, pod: Manifest, annotations: dict[str, str]) -> Manifest:
