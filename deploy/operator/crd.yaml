@@ -52,6 +52,30 @@ spec:
                             memoryRequest: {type: string, maxLength: 64}
                             cpuLimit: {type: string, maxLength: 64}
                             memoryLimit: {type: string, maxLength: 64}
+                podMetrics:
+                  description: KServe's metric settings in the pod templates of the namespace's workloads. It rolls their pods.
+                  type: object
+                  default: {}
+                  x-kubernetes-validations:
+                    - rule: "!has(self.enabled) || !self.enabled || has(self.matchLabels)"
+                      message: matchLabels must say which workloads to patch
+                  properties:
+                    enabled: {type: boolean, default: false}
+                    # Checked here, because the finalizer needs it too, and must not be held up.
+                    matchLabels:
+                      description: The labels of the workloads.
+                      type: object
+                      minProperties: 1
+                      maxProperties: 10
+                      additionalProperties:
+                        type: string
+                        maxLength: 63
+                        pattern: ^([A-Za-z0-9]([-A-Za-z0-9_.]*[A-Za-z0-9])?)?$
+                      x-kubernetes-validations:
+                        - rule: >-
+                            self.all(key, size(key) <= 253 && key.matches(
+                            '^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$'))
+                          message: each key must be the key of a label
                 victoriametricsConvert:
                   description: VictoriaMetrics objects for the namespace's Prometheus objects.
                   type: object
@@ -78,8 +102,42 @@ spec:
                       default: []
                       maxItems: 100
                       items: {type: string, maxLength: 317}
+                victoriametricsStack:
+                  description: The workloads of the namespace's VMSingle, VMAgent and other parents.
+                  type: object
+                  default: {}
+                  properties:
+                    enabled: {type: boolean, default: false}
+                    kinds:
+                      description: Empty means all.
+                      type: array
+                      default: []
+                      x-kubernetes-list-type: set
+                      items:
+                        type: string
+                        enum: [VMSingle, VMCluster, VMAgent, VMAlert, VMAlertmanager, VMAuth, VLSingle, VLCluster, VLAgent, VLogs, VTSingle, VTCluster]
+                sparkExecutorMetrics:
+                  description: Counts of the namespace's Spark jobs, in its ConfigMap spark-executor-metrics.
+                  type: object
+                  default: {}
+                  properties:
+                    enabled: {type: boolean, default: false}
+                    applications: {type: boolean, default: false}
+                    prefix: {type: string, default: "", maxLength: 64}
+                    selector: {type: string, default: "", maxLength: 1024}
+                    labels:
+                      type: array
+                      default: []
+                      maxItems: 20
+                      items: {type: string, maxLength: 317}
                 vmoperatorCleanup:
                   description: Housekeeping of the namespace's VM pools.
+                  type: object
+                  default: {}
+                  properties:
+                    enabled: {type: boolean, default: false}
+                vmoperatorRunner:
+                  description: The pods, disks and settings of the namespace's VMs.
                   type: object
                   default: {}
                   properties:
@@ -98,6 +156,10 @@ spec:
                   description: For each controller, ok, changed, skipped, failed or not_run.
                   type: object
                   additionalProperties: {type: string}
+                withheld:
+                  description: The controllers that the spec turns on, and that the operator's installer has disabled.
+                  type: array
+                  items: {type: string}
                 conditions:
                   description: Written by the Operator SDK.
                   type: array

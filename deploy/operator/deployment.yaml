@@ -31,6 +31,10 @@ spec:
             - --ansible-verbosity=0
             # By default the SDK runs one playbook for each core of the node, which the memory limit may not hold.
             - --max-concurrent-reconciles=4
+          env:
+            - {name: STEADYSTATE_OPERATOR_SETTINGS, value: /etc/steadystate/settings/settings.yml}
+          volumeMounts:
+            - {name: settings, mountPath: /etc/steadystate/settings, readOnly: true}
           securityContext:
             allowPrivilegeEscalation: false
             capabilities:
@@ -43,3 +47,7 @@ spec:
           resources:
             requests: {cpu: 100m, memory: 256Mi}
             limits: {memory: 1Gi}
+      volumes:
+        - name: settings
+          configMap:
+            name: steadystate-operator-settings

@@ -9,9 +9,14 @@ import time
 import pytest
 import yaml
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._manager.registry import CONTROLLERS
 from tests.support.objects import collector_named, inference_service, service_monitor
+from tests.support.pods import ON, model_pod, template_of, workload
 from tests.support.running import actions
-from tools.control_plane.admin_client import Refused, ref
+from tests.support.spark import ledger_of, live
+from tests.support.stack_runs import custom
+from tests.support.vm_runners import desk, prepare_namespace
+from tools.control_plane.admin_client import Refused, read_manifests, ref
 from tools.control_plane.checkout import ROOT, with_collection
 from tools.control_plane.processes import eventually, free_port, spawn
 
@@ -63,7 +68,15 @@ def test_the_manifests_install_with_no_warning_under_the_restricted_profile(inst
 
 @pytest.mark.parametrize(
     "spec",
-    [{"reconcile_namespaces": ["other"]}, {"converge_src": "/etc"}, {"victoriametricsConvert": {"adopt": True}}],
+    [
+        {"reconcile_namespaces": ["other"]},
+        {"converge_src": "/etc"},
+        {"victoriametricsConvert": {"adopt": True}},
+        {"victoriametricsStack": {"trustedNamespaces": ["*"]}},
+        {"vmoperator_runner_allowed_images": ["*"]},
+        {"sparkExecutorMetrics": {"pushgateway": "http://127.0.0.1:1"}},
+        {"podMetrics": {"mode": "policy"}},
+    ],
 )
 def test_a_resource_can_hold_nothing_but_its_settings(installed, cluster, namespace, spec):
     with pytest.raises(Refused, match="unknown field"):
@@ -129,6 +142,104 @@ def test_the_playbook_takes_a_resource_from_its_defaults_to_its_finalizer(
     cluster.delete(resource)
 
 
+@pytest.mark.parametrize("settings", [{"enabled": True}, {"matchLabels": {"a b": "c"}}, {"matchLabels": {"a": "b c"}}])
+def test_a_selector_that_would_hold_up_the_finalizer_is_refused(installed, cluster, namespace, settings):
+    with pytest.raises(Refused, match="matchLabels"):
+        cluster.create(reconciler(namespace, podMetrics=settings))
+
+
+def test_a_resource_has_a_switch_for_each_controller_but_converge(installed, cluster, namespace):
+    spec = cluster.create(reconciler(namespace), dryRun="All")["spec"]
+
+    assert {key.lower() for key in spec} == {name.replace("_", "") for name in CONTROLLERS if name != "converge"}
+    assert {key for key in spec if spec[key]["enabled"]} == {"otelCollector", "victoriametricsConvert"}
+
+
+def test_the_sdk_caches_only_the_kinds_whose_changes_start_a_run(cluster):
+    [watch] = yaml.safe_load((FOLDER / "watches.yaml").read_text())
+    [own] = read_manifests(FOLDER / "role.yaml")
+    rules = [rule for file in FOLDER.glob("rbac/*.yaml") for rule in read_manifests(file)[0]["rules"]]
+
+    def named(rules, verb):
+        return {(rule["apiGroups"][0], name) for rule in rules if verb in rule["verbs"] for name in rule["resources"]}
+
+    served = {}
+    versions = [
+        each["groupVersion"] for group in cluster.request("GET", "/apis")["groups"] for each in group["versions"]
+    ]
+    for group, version in {(each["group"], each["version"]) for each in watch["blacklist"]}:
+        if not group or f"{group}/{version}" in versions:
+            for each in cluster.request("GET", f"/apis/{group}/{version}" if group else "/api/v1")["resources"]:
+                served[group, each["name"]] = {"group": group, "version": version, "kind": each["kind"]}
+    by_name = named(rules, "get") - named(own["rules"], "watch") - {("", "endpoints")}  # which it only grants
+    uncached = [served[name] for name in by_name if name in served]
+    assert len(uncached) > 25 and [each for each in uncached if each not in watch["blacklist"]] == []
+
+
+@pytest.mark.oldest
+def test_a_resource_runs_the_other_controllers_in_its_namespace_under_the_installers_guards(
+    installed, playbook, plane, cluster, namespace, new_namespace, tmp_path
+):
+    settings = {
+        **yaml.safe_load((FOLDER / "settings.yml").read_text()),
+        "reconcile_disabled_controllers": ["otel_collector"],
+        "vmoperator_runner_allowed_bridges": ["br7"],
+        "pod_metrics_kserve_config": ON,
+        # As in a file that was written for the daemon.
+        "reconcile_namespaces": [],
+        "victoriametrics_stack_namespaces": [],
+    }
+    (tmp_path / "settings.yml").write_text(json.dumps(settings))
+    kubeconfig = plane.write_kubeconfig("operator", {"token": cluster.account(*["steadystate-operator"] * 2)})
+    env = {"KUBECONFIG": str(kubeconfig), "STEADYSTATE_OPERATOR_SETTINGS": str(tmp_path / "settings.yml")}
+    elsewhere = new_namespace()
+    prepare_namespace(cluster, namespace)
+    service = {"spec": {"externalIPs": ["192.0.2.1"]}}
+    inputs = [
+        *(custom("VMAgent", where) for where in (namespace, elsewhere)),
+        custom("VMAgent", namespace, "wide", serviceSpec=service),
+        *(desk(name, namespace, networks=[{"tap": {"bridge": name}}]) for name in ("br0", "br7")),
+    ]
+    for manifest in inputs:
+        cluster.create(manifest)
+    model = cluster.create(workload("Deployment", model_pod(namespace)))
+    live(cluster, namespace, "executor", "Running", team="data")
+    on = {"enabled": True}
+    spec = {"victoriametricsStack": on, "vmoperatorRunner": on, "podMetrics": {**on, "matchLabels": {"metrics": "on"}}}
+    spark = {**on, "labels": ["team"], "applications": True, "selector": "spark-role"}
+    resource = cluster.create(reconciler(namespace, **spec, sparkExecutorMetrics=spark))
+    agent, pod = ref("apps/v1", "Deployment", "vmagent-main", namespace), ref("v1", "Pod", "br7", namespace)
+
+    def play(expect, **variables):
+        arguments = sdk_arguments(cluster.get(resource), tmp_path, **variables)
+        return playbook(FOLDER / "playbook.yml", *arguments, env=env, expect=expect).output
+
+    with cluster.audit() as requests:
+        output = play(expect=2)
+
+    status = cluster.get(resource)["status"]
+    assert (status["summary"]["failed"], status["withheld"]) == (2, ["otel_collector"]), output
+    assert "allowed only in trusted_namespaces" in output and "allowed_bridges" in output
+    assert {request.namespace for request in requests if request.is_write} == {namespace}
+    # The SDK's proxy would make the Reconciler an owner of whatever is sent by POST.
+    posted = {request.resource for request in requests if request.is_write and request.verb == "create"}
+    assert posted <= {"events", "configmaps"}
+    made = [cluster.get(each)["metadata"] for each in (agent, pod)]
+    assert [key for each in made for key in each.get("annotations", {}) if key.startswith("operator-sdk/")] == []
+    assert not cluster.get(ref("v1", "Pod", "br0", namespace))
+    assert template_of(cluster.get(model)) != template_of(model)
+    ledger = json.loads(cluster.get(ledger_of(namespace))["data"]["ledger.json"])
+    assert (ledger["series"], ledger["selector"]) == ([[["data"], 1, 0, 0]], "spark-role")
+    assert list(ledger["applications"]["watches"]) == [namespace]
+
+    play(expect=0, reconciler_is_deleted=True)
+
+    assert template_of(cluster.get(model)) == template_of(model)
+    assert [cluster.get(each)["metadata"] for each in (agent, pod)] == made
+    for manifest in (resource, *inputs):
+        cluster.delete(manifest)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="ru_maxrss is in KiB only on Linux")
 def test_the_memory_limit_holds_as_many_playbooks_as_may_run_at_once(installed, plane, cluster, namespace, tmp_path):
     cluster.create(inference_service("chat", namespace))
@@ -154,7 +265,8 @@ def operator(installed, plane, cluster, tmp_path):
         pytest.skip("ansible-operator is not on PATH")
     watches = yaml.safe_load((FOLDER / "watches.yaml").read_text())
     (tmp_path / "watches.yaml").write_text(yaml.safe_dump([{**watches[0], "reconcilePeriod": "10h"}]))
-    shutil.copy(FOLDER / "playbook.yml", tmp_path)
+    for name in ("playbook.yml", "settings.yml"):
+        shutil.copy(FOLDER / name, tmp_path)
     token = cluster.account("steadystate-operator", "steadystate-operator")
     env = {
         **with_collection(plane.environment()),

@@ -20,6 +20,8 @@ _LEASE = Permission(
 
 
 _HAS_ITS_OWN_WATCH = "spark_executor_metrics"
+# The operator's other controllers are in its role.yaml.
+_OF_THE_OPERATOR = ("pod_metrics", "spark_executor_metrics", "victoriametrics_stack", "vmoperator_runner")
 
 
 def _is_virtual(permission: Permission) -> bool:
@@ -39,6 +41,7 @@ def files() -> dict[str, str]:
             for entry in REGISTRY
             if (permissions := permissions_of(entry.name))
         },
+        **{f"deploy/operator/rbac/{name}.yaml": _operator_role(name) for name in _OF_THE_OPERATOR},
         "examples/reconcile/roles.yaml": _roles("reconcile", [*by_default, _LEASE]),
         **{
             f"examples/rbac/{entry.name}.yaml": _roles(entry.name, permissions)
@@ -90,6 +93,22 @@ def _daemon_roles(name: str, permissions: Sequence[Permission]) -> str:
                 "subjects:",
                 "  - {kind: ServiceAccount, name: steadystate-daemon, namespace: steadystate-system}",
             ]
+    return "\n".join([*lines, ""])
+
+
+def _operator_role(name: str) -> str:
+    """A Reconciler may be in any namespace, and runs nothing that acts on the whole cluster."""
+    role = f"steadystate-operator-{name.replace('_', '-')}"
+    needed = [
+        each for each in permissions_of(name) if each.where is not Where.CLUSTER and "mode policy" not in each.note
+    ]
+    head = ["apiVersion: rbac.authorization.k8s.io/v1", "kind: {}", "metadata:", f"  name: {role}"]
+    lines = [HEADER.rstrip(), f"# What the operator needs so that a Reconciler can turn on {name}."]
+    lines += ["---", *(line.format("ClusterRole") for line in head), "rules:"]
+    lines += [line for each in needed for line in _rule(each._replace(note=""))]
+    lines += ["---", *(line.format("ClusterRoleBinding") for line in head), "roleRef:"]
+    lines += ["  apiGroup: rbac.authorization.k8s.io", "  kind: ClusterRole", f"  name: {role}", "subjects:"]
+    lines += ["  - {kind: ServiceAccount, name: steadystate-operator, namespace: steadystate-operator}"]
     return "\n".join([*lines, ""])
 
 
