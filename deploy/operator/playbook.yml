@@ -19,6 +19,7 @@
       spark_executor_metrics: "{{ reconciler.sparkExecutorMetrics.enabled }}"
       vmoperator_cleanup: "{{ reconciler.vmoperatorCleanup.enabled }}"
       vmoperator_runner: "{{ reconciler.vmoperatorRunner.enabled }}"
+    reconciler_wants: "{{ reconciler_switches | dict2items | selectattr('value') | map(attribute='key') | list }}"
     reconciler_resource: Reconciler.steadystate.k8s/{{ ansible_operator_meta.namespace }}/{{ ansible_operator_meta.name }}
     # What these make belongs to a parent or a VM, holds data, and outlives the Reconciler.
     reconciler_does_not_own: [victoriametrics_stack, vmoperator_runner]
@@ -93,6 +94,6 @@
               success: "{{ reconcile_result.success }}"
               summary: "{{ reconcile_result.totals }}"
               controllers: "{{ dict(reconcile_result.controllers | zip(reconcile_result.controllers.values() | map(attribute='status'))) }}"
-              withheld: "{{ reconciler_switches | dict2items | selectattr('value') | map(attribute='key') | select('in', reconcile_disabled_controllers) | list }}"
+              withheld: "{{ reconciler_wants | select('in', reconcile_disabled_controllers) | list }}"
           changed_when: false
           when: reconcile_result is defined and not reconciler_is_deleted
