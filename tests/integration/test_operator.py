@@ -176,7 +176,6 @@ def test_the_sdk_caches_only_the_kinds_whose_changes_start_a_run(cluster):
     assert len(uncached) > 25 and [each for each in uncached if each not in watch["blacklist"]] == []
 
 
-@pytest.mark.oldest
 def test_a_resource_runs_the_other_controllers_in_its_namespace_under_the_installers_guards(
     installed, playbook, plane, cluster, namespace, new_namespace, tmp_path
 ):
