@@ -45,7 +45,7 @@ versions: .venv/test/ready
 	$(TEST)/python -m tools.versions $(ARGS)
 
 molecule: .venv/test/ready
-	$(SAVING_CPU) $(TEST)/python -m tools.control_plane molecule test $(if $(SCENARIO),-s $(SCENARIO),--all)
+	$(SAVING_CPU) $(WITH_COLLECTION) molecule test $(if $(SCENARIO),-s $(SCENARIO),--all)
 
 bench: .venv/bench/ready
 	.venv/bench/bin/python -m tools.benchmarks $(ARGS)
