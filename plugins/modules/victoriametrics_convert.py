@@ -23,7 +23,9 @@ extends_documentation_fragment:
   - steadystate.k8s.victoriametrics.kinds
 options:
   namespaces:
-    description: Where to convert. Empty means everywhere. With any, nothing outside them is read.
+    description:
+      - Where to convert. Empty means everywhere. With any, nothing outside them is read.
+      - While it is empty and another converter's targets exist, nothing new is converted without O(adopt).
     type: list
     elements: str
     default: []
@@ -36,7 +38,7 @@ options:
     type: bool
     default: false
   prune:
-    description: Whether to delete our targets, of O(kinds) in O(namespaces), whose source is gone.
+    description: Whether to delete our targets, of O(kinds) in O(namespaces), whose source is gone. Otherwise each is reported.
     type: bool
     default: false
   state:

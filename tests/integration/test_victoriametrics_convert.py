@@ -1,8 +1,10 @@
 import hashlib
+import re
 
 import pytest
 import yaml
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._manager import drift
 from tests.support.prometheus import TARGET_KINDS, TEMPLATED, source, target_of
 from tests.support.running import STAND_IN_CRDS, actions, run_module
 from tools.control_plane.admin_client import read_manifests
@@ -250,6 +252,51 @@ def test_prune_deletes_only_our_orphans_in_scope(cluster, convert, settle, names
     assert not settle()["changed"]
     assert reasons(settle(prune=True, adopt=True, kinds=["PodMonitor"])) == {"web": "deleted", "kept": "Kept"}
     assert [cluster.get(target_of(each)) is None for each in (*gone, going)] == [True, False, False, False, False]
+
+
+def test_a_target_whose_source_is_gone_is_named_by_the_run_and_the_report(cluster, settle, namespace):
+    rules = cluster.create(source("PrometheusRule", namespace))
+    settle()
+    cluster.delete(rules)
+
+    result = settle()
+
+    assert (reasons(result), result["changed"]) == ({"web": "SourceGone"}, False)
+    assert [f"VMRule {namespace}/web" in warning for warning in result["warnings"]] == [True]
+    report = drift.markdown({"victoriametrics_convert": result}, drift.Scope())
+    assert f"VMRule {namespace}/web" in report
+    assert "Nothing has drifted" not in report
+    cluster.patch(target_of(rules), {"metadata": {"annotations": {"steadystate.k8s/keep": "true"}}})
+    assert settle()["changes"] == []
+
+
+@pytest.mark.parametrize("decision", ["namespaces", "adopt", "no converter"])
+def test_beside_another_converter_nothing_new_is_converted_until_told(cluster, run, new_namespace, decision):
+    served, left_out = new_namespace(), new_namespace()
+    monitor = cluster.create(source("ServiceMonitor", served))
+    rules = cluster.create(source("PrometheusRule", left_out))
+    manager = "kubectl-create" if decision == "no converter" else "app"
+    cluster.create({**target_of(monitor), "spec": {"endpoints": []}}, manager)
+
+    def convert(**options):
+        """The cluster is shared, so only this test's rows count, and nothing is written."""
+        result = run("victoriametrics_convert", check_mode=True, fails=None, **options)
+        rows = [row for row in result["changes"] if row["namespace"] in (served, left_out)]
+        warnings = [text for text in result.get("warnings", []) if re.search(rf"converter, such|{served}/", text)]
+        return {row["kind"]: row.get("reason", row["action"]) for row in rows}, warnings
+
+    try:
+        rows, warnings = convert()
+        if decision == "no converter":
+            assert rows == {"VMServiceScrape": "NotOurs", "VMRule": "created"}
+            return
+        assert rows == {"VMServiceScrape": "NotOurs", "VMRule": "OperatorRunning"}
+        assert ["nothing new is converted" in warning for warning in warnings] == [True]
+        options = {"adopt": True} if decision == "adopt" else {"namespaces": [served, left_out]}
+        assert convert(**options)[0]["VMRule"] == "created"
+    finally:
+        for manifest in (monitor, rules, target_of(monitor)):
+            cluster.delete(manifest)
 
 
 def test_a_failed_list_or_a_bad_source_prunes_nothing_and_stops_no_other(cluster, convert, proxy, monitor, namespace):

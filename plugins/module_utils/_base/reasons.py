@@ -63,6 +63,7 @@ class Reason(StrEnum):
     REFUSED = "Refused"
     RECORD_DAMAGED = "RecordDamaged"
     SOURCE_FAILED = "SourceFailed"
+    SOURCE_GONE = "SourceGone"
     SPARED = "Spared"
     STARTED_AGAIN = "StartedAgain"
     STILL_OWNER = "StillOwner"

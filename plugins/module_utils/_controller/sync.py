@@ -6,16 +6,21 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Dict, NamedTuple, Tuple
 
-from .._base.data import Manifest
+from .._base.data import Manifest, is_terminating
 from .._base.errors import InputError
+from .._base.reasons import Reason
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError, KindNotServed
-from .._engine import Cause, ObjectPolicy, Target
+from .._engine import KEEP, Cause, ObjectPolicy, Target, keep_annotation
 from .context import Context
 from .index import Query
 
 Key = Tuple[str, str]  # namespace and name
 _ByKey = Dict[Key, Manifest]
+_LEFT_BEHIND = (
+    "Its source is gone or no longer asks for it, and prune is off, so it is still in effect. "
+    f'Set prune=true to delete it, or annotate it {KEEP}: "true".'
+)
 
 
 class Output(NamedTuple):
@@ -64,15 +69,25 @@ class Synced:
 
 def sync(context: Context, generators: Sequence[Generator], field_manager: str, prune: bool) -> Synced:
     """Keep the outputs in step with their sources. A bad source or a forbidden namespace stops no other."""
+    synced = plan_sync(context, generators, prune)
+    context.engine(field_manager).apply(synced.wanted)
+    prune_planned(context, synced, field_manager)
+    return synced
+
+
+def plan_sync(context: Context, generators: Sequence[Generator], prune: bool) -> Synced:
+    """List and render, and write nothing. It is for a controller that must see all outputs before it applies any."""
     synced = Synced()
     for generator in generators:
         for scope in context.scopes:
-            if listed := _list(context, generator, scope, prune):
+            if listed := _list(context, generator, scope):
                 _plan(context, generator, *listed, prune, synced)
-    engine = context.engine(field_manager)
-    engine.apply(synced.wanted)
-    synced.pruned = [each.target for each in engine.delete(synced.pruned, Cause.PRUNE) if not each.skip_reason]
     return synced
+
+
+def prune_planned(context: Context, synced: Synced, field_manager: str) -> None:
+    outcomes = context.engine(field_manager).delete(synced.pruned, Cause.PRUNE)
+    synced.pruned = [each.target for each in outcomes if not each.skip_reason]
 
 
 def remove_outputs(context: Context, marks: Sequence[tuple[Resource, Mark]], field_manager: str) -> None:
@@ -92,7 +107,7 @@ def key_of(manifest: Manifest) -> Key:
     return manifest["metadata"]["namespace"], manifest["metadata"]["name"]
 
 
-def _list(context: Context, generator: Generator, scope: str | None, prune: bool) -> tuple[_ByKey, _ByKey] | None:
+def _list(context: Context, generator: Generator, scope: str | None) -> tuple[_ByKey, _ByKey] | None:
     """Return the sources and the outputs of one scope, or None if either could not be listed."""
     index = context.index()
 
@@ -102,13 +117,9 @@ def _list(context: Context, generator: Generator, scope: str | None, prune: bool
             return None
         return {key_of(live): live for live in listing.items} if listing else {}
 
-    if prune:
-        # Outputs are listed first. Otherwise a source created between the two lists would have its output pruned.
-        outputs = by_key(generator.output)
-        sources = by_key(generator.source)
-    else:
-        sources = by_key(generator.source)
-        outputs = by_key(generator.output) if sources else {}
+    # Outputs are listed first. Otherwise a source created between the two lists would have its output pruned.
+    outputs = by_key(generator.output)
+    sources = by_key(generator.source)
     return None if sources is None or outputs is None else (sources, outputs)
 
 
@@ -129,8 +140,11 @@ def _plan(context: Context, generator: Generator, sources: _ByKey, live: _ByKey,
     for key, found in live.items():
         if key in retired:
             synced.pruned.append(Target(resource, found, found, retired[key].policy))
-        elif prune and key not in wanted and key not in undecided and generator.mark.is_on(found):
-            synced.pruned.append(Target(resource, found, found, generator.mark.policy))
+        elif key not in wanted and key not in undecided and generator.mark.is_on(found):
+            if prune:
+                synced.pruned.append(Target(resource, found, found, generator.mark.policy))
+            elif not (is_terminating(found) or keep_annotation(found) or generator.mark.policy.skip_reason(found)):
+                context.report.skipped(found, Reason.SOURCE_GONE, _LEFT_BEHIND)
 
 
 def _render(context: Context, generator: Generator, source: Manifest) -> Desired:

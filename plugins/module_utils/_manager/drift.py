@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .._base.reasons import Reason
 from .._cluster.namespaces import missing_namespace_warning
 from .._engine import WRITES
 from .markdown import escaped, fenced, unified
@@ -49,6 +50,8 @@ def findings(results: Mapping[str, Mapping[str, Any]], scope: Scope, heading: st
     drifted = [name for name, result in results.items() if result.get("changed")]
     failed = [name for name, result in results.items() if result.get("failed") or not result]
     verdict = [f"Drift in: {', '.join(drifted)}."] if drifted else []
+    if left_behind := with_left_behind(results):
+        verdict.append(f"Objects have outlived their source in: {', '.join(left_behind)}.")
     verdict += [f"Could not be checked in full: {', '.join(failed)}."] if failed else []
     if reason := why_nothing_was_checked(results, scope):
         verdict.append(f"Nothing was checked. {reason}")
@@ -56,6 +59,15 @@ def findings(results: Mapping[str, Mapping[str, Any]], scope: Scope, heading: st
     for name, result in results.items():
         lines += ["", f"{heading} {name}", "", *_section(result)]
     return lines
+
+
+def with_left_behind(results: Mapping[str, Mapping[str, Any]]) -> list[str]:
+    """Return the controllers that have objects whose source is gone, and that do not prune them."""
+    return [
+        name
+        for name, result in results.items()
+        if any(row.get("reason") == Reason.SOURCE_GONE for row in result.get("changes", []))
+    ]
 
 
 def _coverage(results: Mapping[str, Mapping[str, Any]], scope: Scope) -> Iterator[str]:

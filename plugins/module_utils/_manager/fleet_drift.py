@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .drift import Scope, findings, why_nothing_was_checked
+from .drift import Scope, findings, why_nothing_was_checked, with_left_behind
 from .fleet import ClusterRun
 from .markdown import escaped, fenced
 
@@ -24,7 +24,10 @@ def markdown(clusters: Sequence[ClusterRun]) -> str:
     groups = {
         "Drift in": [cluster.name for cluster in clusters if _drifted(cluster)],
         "Could not be checked in full": [cluster.name for cluster in clusters if _is_unchecked(cluster)],
-        "Nothing has drifted in": [cluster.name for cluster in clusters if not problems(cluster)],
+        "Objects have outlived their source in": [each.name for each in clusters if with_left_behind(each.results)],
+        "Nothing has drifted in": [
+            each.name for each in clusters if not (problems(each) or with_left_behind(each.results))
+        ],
     }
     lines = ["# Drift report", ""]
     lines += [f"- {verdict}: {escaped(', '.join(names))}." for verdict, names in groups.items() if names]

@@ -8,6 +8,7 @@ argument_specs:
       victoriametrics_convert_namespaces:
         description:
           - Where to convert. Empty means everywhere. With any, nothing outside them is read.
+          - While it is empty and another converter's targets exist, nothing new is converted without C(victoriametrics_convert_adopt).
           - It follows C(reconcile_namespaces) until it is set.
         type: list
         elements: str
@@ -25,7 +26,7 @@ argument_specs:
       victoriametrics_convert_prune:
         description:
           - Whether to delete our targets, of C(victoriametrics_convert_kinds) in C(victoriametrics_convert_namespaces), whose
-            source is gone.
+            source is gone. Otherwise each is reported.
         type: bool
         default: false
       victoriametrics_convert_state:

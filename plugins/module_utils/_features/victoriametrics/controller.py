@@ -12,9 +12,10 @@ from ..._cluster.discovery import Resource
 from ..._cluster.errors import KindNotServed
 from ..._controller.context import Context, all_objects
 from ..._controller.controller import Arguments, Controller, Permission
-from ..._controller.sync import Desired, Generator, Mark, Output, remove_outputs, sync
+from ..._controller.sync import Desired, Generator, Mark, Output, key_of, plan_sync, prune_planned, remove_outputs
+from .other_converter import without_new_targets
 from .policies import FIELD_MANAGER, MARK, ConvertedPolicy, TargetGuard, is_ours, marked
-from .rules import KINDS, SOURCE_GROUP, TARGET_VERSION, Settings, convert
+from .rules import KINDS, SOURCE_GROUP, TARGET_VERSION, Conversion, Settings, convert
 
 _NOT_SERVED = "Its CRD is not installed, so this kind was neither converted nor pruned. Leave it out of kinds."
 
@@ -47,7 +48,7 @@ def run(context: Context, settings: ConverterSettings) -> dict[str, Any]:
     if settings.skips_without_crds:
         converter.raise_unless_crds_are_served()
     if settings.is_present:
-        sync(context, converter.generators(), FIELD_MANAGER, settings.prune)
+        converter.converge()
     else:
         served = [(resource, _mark(kind)) for kind in settings.kinds if (resource := converter.targets_of(kind))]
         remove_outputs(context, served, FIELD_MANAGER)
@@ -61,6 +62,19 @@ class _Converter:
     context: Context
     settings: ConverterSettings
     losses: list[Manifest] = field(default_factory=list)
+    _lossy: list[tuple[Manifest, Conversion]] = field(default_factory=list)
+
+    def converge(self) -> None:
+        context, settings = self.context, self.settings
+        synced = plan_sync(context, self.generators(), settings.prune)
+        wanted = synced.wanted if settings.namespaces else without_new_targets(synced.wanted, context.report)
+        converted = {(target.resource.kind, key_of(target.manifest)) for target in wanted}
+        for source, conversion in self._lossy:
+            if (conversion.target["kind"], key_of(source)) in converted:
+                context.report.warn(conversion.warning, source)
+                self.losses.append(conversion.loss)
+        context.engine(FIELD_MANAGER).apply(wanted)
+        prune_planned(context, synced, FIELD_MANAGER)
 
     def raise_unless_crds_are_served(self) -> None:
         """Raise KindNotServed if the cluster plainly has no use for a conversion."""
@@ -95,8 +109,7 @@ class _Converter:
             raise KindNotServed(TARGET_VERSION, KINDS[kind].target)
         conversion = convert(source, self.settings.conversion)
         if conversion.dropped:
-            self.context.report.warn(conversion.warning, source)
-            self.losses.append(conversion.loss)
+            self._lossy.append((source, conversion))
         manifest = marked(conversion.target, kind)
         return Desired([Output(manifest, ConvertedPolicy(kind, self.settings.adopt, manifest))])
 
