@@ -19,6 +19,16 @@ rules:
   - apiGroups: [batch]
     resources: [cronjobs]
     verbs: [list, patch]
+  # For scrape of this kind, in its namespace.
+  - apiGroups: [operator.victoriametrics.com]
+    resources: [vmpodscrapes]
+    resourceNames: [steadystate-pod-metrics]
+    verbs: [get, create, patch, delete]
+  # For scrape of this kind, in its namespace.
+  - apiGroups: [monitoring.coreos.com]
+    resources: [podmonitors]
+    resourceNames: [steadystate-pod-metrics]
+    verbs: [get, create, patch, delete]
 ---
 # Bind it in KServe's namespace.
 apiVersion: rbac.authorization.k8s.io/v1

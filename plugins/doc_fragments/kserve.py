@@ -10,7 +10,7 @@ options:
     description:
       - The JSON that KServe keeps for this feature in its ConfigMap, as a mapping or as text.
       - Without it O(kserve_config_map) is read, and if there is no such ConfigMap, KServe's shipped values are used.
-      - That gives a warning on a cluster that serves InferenceServices.
+      - On a cluster that serves InferenceServices that gives a warning, and M(steadystate.k8s.pod_metrics) fails before it injects by them.
     type: raw
   kserve_config_map:
     description: Where KServe keeps its settings. Under Kubeflow the namespace is V(kubeflow).

@@ -235,6 +235,13 @@ OPTIONS: dict[str, dict[str, Any]] = {
         "namespaces": {"type": "list", "elements": "str", "default": []},
         "label_selector": {"type": "raw", "default": ""},
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "scrape": {
+            "type": "dict",
+            "options": {
+                "kind": {"type": "str", "choices": ["VMPodScrape", "PodMonitor"], "default": "VMPodScrape"},
+                "namespace": {"type": "str", "required": True},
+            },
+        },
         "probe_namespace": {"type": "str"},
         "wait_timeout": {"type": "float", "default": 30},
         "webhook": {

@@ -44,6 +44,21 @@ options:
     type: str
     choices: [present, absent]
     default: present
+  scrape:
+    description:
+      - Also keep the object C(steadystate-pod-metrics), which has a VMAgent or a Prometheus scrape the model pods of O(namespaces).
+      - O(state=absent) deletes it only if this option is given.
+    type: dict
+    suboptions:
+      kind:
+        description: The kind that your agent reads.
+        type: str
+        choices: [VMPodScrape, PodMonitor]
+        default: VMPodScrape
+      namespace:
+        description: Where to keep the object. Your agent must select scrape objects there.
+        type: str
+        required: true
   probe_namespace:
     description: Where the policy's dry-run pods are made. Unset, the first namespace that takes them is used.
     type: str

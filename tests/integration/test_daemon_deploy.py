@@ -9,7 +9,7 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._manager.metrics i
 from ansible_collections.steadystate.k8s.plugins.module_utils._manager.outcomes import Run
 from tests.support.daemon import Daemon, as_in_the_image
 from tests.support.exposition import series
-from tests.support.pods import AGGREGATION, model_pod
+from tests.support.pods import model_pod
 from tests.support.scraping import needs_promtool, promtool
 from tests.support.spark import live
 from tools.control_plane.admin_client import Refused, read_manifests, ref
@@ -45,7 +45,7 @@ def test_the_manifests_install_and_the_daemon_works_with_their_flags_and_rbac(pl
 
     # Addresses and certificates that come later on the command line replace the manifest's.
     with Daemon(plane, *flags, certificate=plane.authority.issue("daemon"), env=environment, command=command) as daemon:
-        assert AGGREGATION in daemon.ready().admit(model_pod())["metadata"]["annotations"]
+        assert daemon.ready().admit(model_pod()) == model_pod()
         live(cluster, namespace, "a", "Failed", "deleted")
         live(cluster, namespace, "b", "Running", "Succeeded", "deleted")
         eventually(lambda: daemon.metric("spark_executor_success_count", namespace=namespace) == 1, "the count")

@@ -23,6 +23,7 @@ inject = FilterModule().filters()["inject_pod_metrics"]
 
 @pytest.fixture
 def start(plane, namespace):
+    set_kserve_config(plane.cluster, namespace, OFF)
     flag = f"--kserve-config-map={namespace}/inferenceservice-config"
     return lambda *flags, **options: Daemon(
         plane, flag, *flags, certificate=plane.authority.issue(namespace), **options
@@ -73,11 +74,13 @@ class TestWithNoAdmissionPolicy:
                 assert created(model_pod(namespace, "unlabelled", labels={}))[0] is None
             finally:
                 run("pod_metrics", mode="webhook", state="absent")
+            cluster.delete(set_kserve_config(cluster, namespace, ON))
+            eventually(lambda: aggregation(daemon) == "false", "the shipped settings to count where there is no KServe")
 
 
 def test_it_follows_the_config_map_and_keeps_the_last_good_one(cluster, namespace, start, proxy):
     with start(env={"KUBECONFIG": str(proxy.kubeconfig)}) as daemon:
-        assert aggregation(daemon.ready()) == "false"  # as KServe ships
+        assert aggregation(daemon.ready()) == "false"
         config_map = set_kserve_config(cluster, namespace, ON)
         eventually(lambda: aggregation(daemon) == "true", "the new ConfigMap to count")
 
@@ -89,7 +92,7 @@ def test_it_follows_the_config_map_and_keeps_the_last_good_one(cluster, namespac
         cluster.patch(config_map, {"data": None})
         eventually(lambda: aggregation(daemon) == "", "the absent key to count")
         cluster.delete(config_map)
-        eventually(lambda: aggregation(daemon) == "false", "the deletion to count")
+        eventually(lambda: daemon.admit(model_pod()) == model_pod(), "the deletion to count")
         assert daemon.metric("steadystate_daemon_kserve_config_malformed") == 0
     assert sum("configmaps" in path for method, path in proxy.seen) == 2  # one list and one watch
 

@@ -18,6 +18,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob(
 def plane():
     with control_plane() as plane:
         plane.cluster.install_crds(*sorted(STAND_IN_CRDS.glob("*.yaml")))
+        plane.cluster.kubectl("apply", "-f", str(ROOT / "tools/demo/kserve-settings.yaml"))
         yield plane
 
 

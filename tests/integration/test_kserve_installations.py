@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.daemon import Daemon, set_kserve_config
+from tests.support.keda import scale
 from tests.support.objects import collector_named, inference_service, rule, scaled_component
 from tests.support.pods import AGGREGATION, model_pod
 from tests.support.running import run_module, warned
@@ -36,13 +37,16 @@ class TestUnderKubeflow:
         assert "kubeflow" in warning
         assert "warnings" not in run(module, namespaces=[namespace], **kubeflow)
 
-    def test_the_policy_warns_while_it_switches_aggregation_off(self, run, cluster, namespace, kubeflow):
+    def test_injection_fails_until_it_is_told_the_namespace(self, run, cluster, namespace, kubeflow):
         def aggregation():
             return cluster.create(model_pod(namespace), dryRun="All")["metadata"]["annotations"][AGGREGATION]
 
+        for options in ({}, {"mode": "workloads", "label_selector": "app=web"}):
+            with cluster.expect_no_writes():
+                message = run("pod_metrics", namespaces=[namespace], **options, fails=True)["msg"]
+            assert MISPLACED in message
+            assert "kserve_config_map" in message
         try:
-            assert MISPLACED in warned(run("pod_metrics", namespaces=[namespace]))
-            assert aggregation() == "false"
             assert "warnings" not in run("pod_metrics", namespaces=[namespace], **kubeflow)
             assert aggregation() == "true"
         finally:
@@ -57,10 +61,11 @@ class TestUnderKubeflow:
         assert (result["summary"]["created"], result.get("warnings")) == (1, None)
 
     @pytest.mark.parametrize(("where", "warns"), [("kserve", True), ("kubeflow", False)])
-    def test_the_daemon_warns_too(self, plane, where, warns):
+    def test_the_daemon_warns_and_admits_pods_unchanged(self, plane, kubeflow, where, warns):
         flag = f"--kserve-config-map={where}/inferenceservice-config"
         with Daemon(plane, flag, certificate=plane.authority.issue("webhook")) as daemon:
             assert daemon.ready().has_logged("Kubeflow uses the namespace kubeflow") == warns
+            assert (daemon.admit(model_pod()) == model_pod()) == warns
 
 
 def test_a_cluster_without_kserve_gets_no_warning_about_its_config_map(bare_plane):
@@ -94,8 +99,11 @@ class TestWithoutTheRuntimeInTheStatus:
     @pytest.fixture
     def serve(self, cluster, namespace):
         def serve(name="chat", annotations=None, **status):
-            predictor = scaled_component("waiting", model={"modelFormat": {"name": "onnx"}, "protocolVersion": "v2"})
+            predictor = scaled_component(
+                "waiting", model={"modelFormat": {"name": "onnx"}, "protocolVersion": "v2"}, maxReplicas=2
+            )
             service = cluster.create(inference_service(name, namespace, annotations, predictor=predictor))
+            scale(cluster, service)
             cluster.patch(service, {"status": {"deploymentMode": "RawDeployment", **status}}, subresource="status")
 
         return serve

@@ -78,6 +78,7 @@ SCRAPE = ref("operator.victoriametrics.com/v1beta1", "VMServiceScrape", "web", "
 @pytest.fixture
 def plane():
     with control_plane(crds=sorted(STAND_IN_CRDS.glob("*.yaml"))) as plane:
+        plane.cluster.kubectl("apply", "-f", str(ROOT / "tools/demo/kserve-settings.yaml"))
         plane.cluster.create(inference_service("chat", "default"))
         plane.cluster.create(service_monitor("web", "default"))
         install(plane.cluster, "default", pool(permissions=[{"user": "007"}]), vm("desk"))

@@ -9,6 +9,7 @@ from contextlib import suppress
 import pytest
 import yaml
 
+from tests.support.pods import ON, SERVICE, container, model_pod
 from tests.support.programs import FOLDER, VERSIONS, needs_programs
 from tests.support.running import run_module
 from tests.support.stack import custom, parent, secret
@@ -93,6 +94,39 @@ def scrape_objects(namespace, address):
     ]
 
 
+def scraped(objects, tmp_path, address, count):
+    """Return vmagent's targets once `count` of them are up, and the result of writing its configuration."""
+    (tmp_path / "objects.yaml").write_text(yaml.safe_dump_all(objects))
+    result = run_module(
+        "victoriametrics_config_files", src=str(tmp_path), dest=str(tmp_path / "out"), program_version=VERSIONS
+    )
+    listen = f"127.0.0.1:{free_port()}"
+    flags = {
+        "promscrape.config": result["programs"][0]["documents"][0],
+        "promscrape.kubernetesSDCheckInterval": "1s",
+        "httpListenAddr": listen,
+        "remoteWrite.url": f"http://{address}/write",
+        "remoteWrite.tmpDataPath": tmp_path / "queue",
+    }
+
+    def targets():
+        with suppress(OSError), urllib.request.urlopen(f"http://{listen}/api/v1/targets") as response:
+            found = json.load(response)["data"]["activeTargets"]
+            return len(found) >= count and all(target["health"] == "up" for target in found) and found
+        return None
+
+    vmagent = spawn(
+        [FOLDER / "vmagent", *(f"-{name}={value}" for name, value in flags.items())],
+        tmp_path / "log",
+        {"HOME": "/leak"},
+    )
+    try:
+        found = eventually(targets, f"vmagent to scrape {count} targets")
+    finally:
+        stop(vmagent)
+    return found, result
+
+
 @pytest.mark.parametrize("api_selectors", [False, True])
 def test_vmagent_finds_the_selected_targets_with_their_labels(
     plane, cluster, new_namespace, exporter, tmp_path, api_selectors
@@ -124,34 +158,7 @@ def test_vmagent_finds_the_selected_targets_with_their_labels(
     if api_selectors:  # the EndpointSlice controller copies the Service's labels
         labels = {"metadata": {"labels": {"app.kubernetes.io/name": "web"}}}
         cluster.patch(ref("discovery.k8s.io/v1", "EndpointSlice", "web-1", namespace), labels)
-    (tmp_path / "objects.yaml").write_text(yaml.safe_dump_all(objects))
-    result = run_module(
-        "victoriametrics_config_files", src=str(tmp_path), dest=str(tmp_path / "out"), program_version=VERSIONS
-    )
-    listen = f"127.0.0.1:{free_port()}"
-    flags = {
-        "promscrape.config": result["programs"][0]["documents"][0],
-        "promscrape.kubernetesSDCheckInterval": "1s",
-        "httpListenAddr": listen,
-        "remoteWrite.url": f"http://{address}/write",
-        "remoteWrite.tmpDataPath": tmp_path / "queue",
-    }
-
-    def targets():
-        with suppress(OSError), urllib.request.urlopen(f"http://{listen}/api/v1/targets") as response:
-            found = json.load(response)["data"]["activeTargets"]
-            return len(found) >= 3 and all(target["health"] == "up" for target in found) and found
-        return None
-
-    vmagent = spawn(
-        [FOLDER / "vmagent", *(f"-{name}={value}" for name, value in flags.items())],
-        tmp_path / "log",
-        {"HOME": "/leak"},
-    )
-    try:
-        found = eventually(targets, "vmagent to scrape three targets")
-    finally:
-        stop(vmagent)
+    found, result = scraped(objects, tmp_path, address, 3)
 
     common = {"namespace": namespace, "tenant": namespace}
     of_pod = {
@@ -169,3 +176,41 @@ def test_vmagent_finds_the_selected_targets_with_their_labels(
     ]
     assert ("/pod?home=%25%7BHOME%7D", "Bearer made-up") in requests
     assert [row["name"] for row in result["problems"]] == ["broken"]
+
+
+@pytest.mark.parametrize("kind", ["VMPodScrape", "PodMonitor"])
+def test_vmagent_finds_a_knative_model_and_a_plain_one(plane, cluster, run, namespace, exporter, tmp_path, kind):
+    port, requests = exporter
+    address = f"127.0.0.1:{port}"
+    model = {SERVICE: "iris", "component": "predictor"}
+    where = {"prometheus.kserve.io/port": str(port), "prometheus.kserve.io/path": "/stats"}
+    server = container("kserve-container")
+    proxy = container("queue-proxy", ports=[{"name": "aggr-metric", "containerPort": port}, {"containerPort": 8012}])
+    for pod in (
+        model_pod(namespace, "knative", where, {**model, "serving.knative.dev/revision": "iris-1"}, [server, proxy]),
+        model_pod(namespace, "plain", where, model, [server, container("agent")]),
+        model_pod(namespace, "no-model", where, {"app": "web"}, [server, proxy]),
+    ):
+        cluster.patch(cluster.create(pod), {"status": {"phase": "Running", "podIP": "127.0.0.1"}}, subresource="status")
+    scrape = {"kind": kind, "namespace": namespace}
+    run("pod_metrics", mode="workloads", namespaces=[namespace], label_selector="a", kserve_config=ON, scrape=scrape)
+    if kind == "PodMonitor":
+        assert run("victoriametrics_convert", namespaces=[namespace])["dropped"] == []
+    stored = cluster.get(
+        ref("operator.victoriametrics.com/v1beta1", "VMPodScrape", "steadystate-pod-metrics", namespace)
+    )
+    api = {
+        "host": plane.url,
+        "bearerToken": cluster.account(namespace, "vmagent", RULES),
+        "tlsConfig": {"caFile": str(plane.authority.cert)},
+    }
+    agent = parent("VMAgent", {"apiServerConfig": api, "scrapeInterval": "1s"})
+
+    found, result = scraped([agent, stored], tmp_path, address, 2)
+
+    assert sorted((each["labels"]["pod"], each["scrapeUrl"]) for each in found) == [
+        ("knative", f"http://{address}/metrics"),
+        ("plain", f"http://{address}/stats"),
+    ]
+    for labels in (each["labels"] for each in found):
+        assert (labels["serving_kserve_io_inferenceservice"], labels["component"]) == ("iris", "predictor")

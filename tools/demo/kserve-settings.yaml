@@ -11,5 +11,7 @@ metadata:
   name: inferenceservice-config
   namespace: kserve
 data:
-  opentelemetryCollector: '{"scrapeInterval": "5s", "metricReceiverEndpoint": "keda-otel-scaler.keda.svc:4317"}'
+  opentelemetryCollector: >-
+    {"scrapeInterval": "5s", "metricReceiverEndpoint": "keda-otel-scaler.keda.svc:4317",
+    "metricScalerEndpoint": "keda-otel-scaler.keda.svc:4318"}
   metricsAggregator: '{"enableMetricAggregation": "false", "enablePrometheusScraping": "false"}'

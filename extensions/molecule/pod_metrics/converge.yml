@@ -4,3 +4,4 @@
   vars:
     reconcile_namespaces: [serving]
     pod_metrics_enabled: true
+    pod_metrics_kserve_config: {enableMetricAggregation: "false", enablePrometheusScraping: "false"}

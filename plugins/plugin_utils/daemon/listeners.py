@@ -92,7 +92,7 @@ def webhook_routes(watch: ConfigWatch | None, parents: LiveParents | None) -> li
 
     async def mutate(body: bytes) -> Manifest:
         config = watch.config if watch else None
-        reviewed = answer(body, config)
+        reviewed = answer(body, None if watch and watch.is_elsewhere else config)
         if watch and not config:
             raise _Unavailable("KServe's ConfigMap has not been read yet, or is malformed.")
         return reviewed

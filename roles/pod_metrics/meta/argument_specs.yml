@@ -36,6 +36,13 @@ argument_specs:
           - present
           - absent
         default: present
+      pod_metrics_scrape:
+        description:
+          - Also keep the object C(steadystate-pod-metrics), which has a VMAgent or a Prometheus scrape the model pods of
+            C(pod_metrics_namespaces).
+          - C(pod_metrics_state=absent) deletes it only if this option is given.
+          - M(steadystate.k8s.pod_metrics) describes its keys.
+        type: dict
       pod_metrics_probe_namespace:
         description:
           - Where the policy's dry-run pods are made. Unset, the first namespace that takes them is used.
@@ -57,7 +64,8 @@ argument_specs:
           - The JSON that KServe keeps for this feature in its ConfigMap, as a mapping or as text.
           - Without it C(pod_metrics_kserve_config_map) is read, and if there is no such ConfigMap, KServe's shipped values
             are used.
-          - That gives a warning on a cluster that serves InferenceServices.
+          - On a cluster that serves InferenceServices that gives a warning, and M(steadystate.k8s.pod_metrics) fails before
+            it injects by them.
         type: raw
       pod_metrics_kserve_config_map:
         description:

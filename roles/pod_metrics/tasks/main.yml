@@ -6,6 +6,7 @@
     namespaces: "{{ pod_metrics_namespaces }}"
     label_selector: "{{ pod_metrics_label_selector }}"
     state: "{{ pod_metrics_state }}"
+    scrape: "{{ omit if pod_metrics_scrape is none else pod_metrics_scrape }}"
     probe_namespace: "{{ pod_metrics_probe_namespace or omit }}"
     wait_timeout: "{{ pod_metrics_wait_timeout }}"
     webhook: "{{ pod_metrics_webhook }}"

@@ -54,10 +54,15 @@ class KServe:
         self._cluster_runtimes: dict[str, Manifest | None] = {}
         self._has_all_cluster_runtimes: bool | None = None  # None until a list has been tried
 
+    @property
+    def is_config_elsewhere(self) -> bool:
+        """Whether KServe is installed, and so has settings, which are not where they were looked for."""
+        return self._config is SHIPPED_CONFIG and self._is_installed
+
     def section(self, key: str) -> Section:
         if isinstance(self._config, ConfigForbidden):
             raise self._config
-        if self._config is SHIPPED_CONFIG and self._is_installed:
+        if self.is_config_elsewhere:
             self._warn(
                 f"The cluster serves InferenceServices, but has no ConfigMap {'/'.join(self._config_map)}, so KServe's "
                 f"shipped settings are used, which may not be yours. Set kserve_config_map to where KServe keeps "

@@ -20,6 +20,7 @@ from .manifests import ADMISSION, FIELD_MANAGER, NAME, WEBHOOKS, webhook_configu
 from .pitfalls import config_pitfalls
 from .policy import TRIAL, Policy
 from .rules import MetricsConfig
+from .scrape import OurScrapeObject, scrape_object
 from .selection import Selection, parse_selector, selector_text
 from .workloads import Workloads
 
@@ -36,6 +37,7 @@ class InjectionSettings:
     probe_namespace: str | None
     wait_timeout: float
     webhook: Manifest | None
+    scrape: Manifest | None
 
     @property
     def namespaces(self) -> Sequence[str]:
@@ -68,7 +70,16 @@ def parse(arguments: Arguments) -> InjectionSettings:
         arguments["probe_namespace"],
         arguments["wait_timeout"],
         webhook,
+        _parse_scrape(arguments, selection),
     )
+
+
+def _parse_scrape(arguments: Arguments, selection: Selection) -> Manifest | None:
+    if (scrape := arguments["scrape"]) is None:
+        return None
+    if arguments["mode"] == "workloads":  # There, label_selector is about workloads and not about pods.
+        selection = Selection(selection.namespaces, []).of_kserve()
+    return scrape_object(scrape["kind"], check_namespace(scrape["namespace"], "scrape.namespace"), selection)
 
 
 def _check_policy_options(arguments: Arguments) -> None:
@@ -79,6 +90,23 @@ def _check_policy_options(arguments: Arguments) -> None:
 
 
 def run(context: Context, settings: InjectionSettings) -> None:
+    scrapes = _scrape_targets(context, settings)  # first, so that a missing CRD ends the run before any write
+    _inject(context, settings)
+    if scrapes and settings.is_present:
+        context.engine(FIELD_MANAGER).apply(scrapes)
+    elif scrapes:
+        context.engine(FIELD_MANAGER).delete(scrapes, Cause.ABSENT)
+
+
+def _scrape_targets(context: Context, settings: InjectionSettings) -> list[Target]:
+    if not (manifest := settings.scrape):
+        return []
+    find = context.cluster.resource if settings.is_present else context.cluster.discovery.find
+    resource = find(manifest["apiVersion"], manifest["kind"])
+    return [Target(resource, manifest, policy=OurScrapeObject())] if resource else []
+
+
+def _inject(context: Context, settings: InjectionSettings) -> None:
     if settings.webhook:
         _register_webhook(context, settings, settings.webhook)
     elif settings.mode == "workloads":
@@ -114,6 +142,12 @@ def _register_webhook(context: Context, settings: InjectionSettings, manifest: M
 
 def _config(context: Context, settings: InjectionSettings, given: MetricsConfig | None) -> MetricsConfig:
     kserve = KServe(context.cluster, [], settings.config_map, context.report.warn)
+    if not given and not settings.webhook and kserve.is_config_elsewhere:
+        raise InputError(
+            f"The cluster serves InferenceServices, but has no ConfigMap {'/'.join(settings.config_map)}. Guessing "
+            "its settings could switch the models' metrics off, so nothing was written. Set kserve_config_map to "
+            "where KServe keeps it (Kubeflow uses the namespace kubeflow), or give the settings in kserve_config."
+        )
     config = given or MetricsConfig.parse(kserve.section(AGGREGATOR_KEY))
     for pitfall in config_pitfalls(config):
         context.report.warn(pitfall)
@@ -121,6 +155,7 @@ def _config(context: Context, settings: InjectionSettings, given: MetricsConfig 
 
 
 _WRITE = ["get", "create", "patch", "delete"]
+_FOR_SCRAPE = "For scrape of this kind, in its namespace."
 CONTROLLER = Controller(
     parse,
     run,
@@ -143,6 +178,8 @@ CONTROLLER = Controller(
             "apps", ["deployments", "statefulsets", "daemonsets"], ["list", "patch"], note="For the mode workloads."
         ),
         Permission("batch", ["cronjobs"], ["list", "patch"], note="For the mode workloads."),
+        Permission("operator.victoriametrics.com", ["vmpodscrapes"], _WRITE, [NAME], note=_FOR_SCRAPE),
+        Permission("monitoring.coreos.com", ["podmonitors"], _WRITE, [NAME], note=_FOR_SCRAPE),
         READ_CONFIG,
     ],
 )

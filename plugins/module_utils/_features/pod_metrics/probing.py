@@ -19,6 +19,7 @@ from ..._cluster.discovery import PODS, Resource
 from ..._cluster.errors import ApiError
 from ..._engine import is_invalid
 from ..kserve.components import PORT_ANNOTATION
+from ..kserve.pods import trial_container, trial_pod
 from .ledger import FIELDS
 from .manifests import FIELD_MANAGER, NAME, PROBE_LABEL, probe_label_value
 from .rules import AGGREGATION, ON, PORT_VARIABLE, QUEUE_PROXY, SCRAPING, MetricsConfig, injected_for_writing
@@ -26,7 +27,6 @@ from .rules import AGGREGATION, ON, PORT_VARIABLE, QUEUE_PROXY, SCRAPING, Metric
 _SERVICE_ACCOUNTS = Resource("v1", "ServiceAccount", "serviceaccounts", namespaced=True)
 _QUOTED_EXPRESSION = re.compile(r"expression '.*' resulted in ", re.DOTALL)
 _NO_REVISION = "anyone"
-_RESOURCES = {"cpu": "10m", "memory": "16Mi"}
 _FROM_FIELD = {"fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.name"}}
 
 
@@ -51,10 +51,15 @@ def sample_pods(labels: Mapping[str, str]) -> list[Manifest]:
         "ports": [{"containerPort": 8012}],
     }
     return [
-        _pod(labels, {}, _container("model"), _container(QUEUE_PROXY)),
-        _pod(labels, on, _container(QUEUE_PROXY)),
-        _pod(labels, {**on, PORT_ANNOTATION: ""}, _container("model"), {**_container(QUEUE_PROXY), **existing_entries}),
-        _pod(labels, {**on, AGGREGATION: "false"}, _container("model")),
+        trial_pod(labels, {}, trial_container("model"), trial_container(QUEUE_PROXY)),
+        trial_pod(labels, on, trial_container(QUEUE_PROXY)),
+        trial_pod(
+            labels,
+            {**on, PORT_ANNOTATION: ""},
+            trial_container("model"),
+            {**trial_container(QUEUE_PROXY), **existing_entries},
+        ),
+        trial_pod(labels, {**on, AGGREGATION: "false"}, trial_container("model")),
     ]
 
 
@@ -110,25 +115,3 @@ def _probe_label_was_rejected(error: ApiError) -> bool:
 def _injected_fields(pod: Manifest) -> list[object]:
     """Other admission may add to a pod, so only the rule's fields are compared."""
     return [*(annotations_of(pod).get(key) for key in (AGGREGATION, SCRAPING)), *(field.read(pod) for field in FIELDS)]
-
-
-def _pod(labels: Mapping[str, str], annotations: Mapping[str, str], *containers: Manifest) -> Manifest:
-    return {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": {"generateName": "steadystate-probe-", "labels": dict(labels), "annotations": dict(annotations)},
-        "spec": {
-            "automountServiceAccountToken": False,
-            "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
-            "containers": list(containers),
-        },
-    }
-
-
-def _container(name: str) -> Manifest:
-    return {
-        "name": name,
-        "image": "steadystate/never-pulled:1",
-        "resources": {"requests": _RESOURCES, "limits": _RESOURCES},
-        "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
-    }
