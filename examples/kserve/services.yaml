@@ -15,6 +15,7 @@ metadata:
     sidecar.opentelemetry.io/inject: chat-predictor
 spec:
   predictor:
+    maxReplicas: 4
     model:
       modelFormat:
         name: huggingface

@@ -214,8 +214,26 @@ OPTIONS: dict[str, dict[str, Any]] = {
                 "annotations": {"type": "dict"},
                 "metric_names": {"type": "list", "elements": "str"},
                 "owner_reference": {"type": "dict"},
+                "deployment": {"type": "str"},
+                "autoscaling": {
+                    "type": "dict",
+                    "options": {
+                        "min_replicas": {"type": "raw"},
+                        "max_replicas": {"type": "raw"},
+                        "metrics": {
+                            "type": "list",
+                            "elements": "dict",
+                            "options": {
+                                "name": {"type": "str"},
+                                "target": {"type": "raw"},
+                                "operation_over_time": {"type": "str"},
+                            },
+                        },
+                    },
+                },
             },
         },
+        "image": {"type": "str"},
         "namespaces": {"type": "list", "elements": "str", "default": []},
         "prune": {"type": "bool", "default": True},
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},

@@ -11,6 +11,7 @@ version_added: 0.1.0
 description:
   - Follows the path of each InferenceService component's metrics, to KEDA and to Prometheus, and returns every fault
     on it. Where a component has no pods, it is judged from the InferenceService.
+  - It does the same for each entry of C(workloads) that M(steadystate.k8s.otel_collector) keeps. It passes over LLMInferenceServices.
   - It writes nothing. Findings do not fail the task. The playbook C(steadystate.k8s.doctor) prints them.
 author:
   - The steadystate.k8s contributors (!UNKNOWN)
@@ -18,7 +19,7 @@ extends_documentation_fragment:
   - steadystate.k8s.cluster
 options:
   namespaces:
-    description: Where to examine InferenceServices. Empty means everywhere.
+    description: Where to examine InferenceServices and workloads. Empty means everywhere.
     type: list
     elements: str
     default: []
@@ -61,7 +62,7 @@ findings:
       type: str
       sample: inject-missing
     severity:
-      description: V(error) if metrics cannot arrive, V(warning) if they may not, or V(info).
+      description: V(error) if metrics cannot arrive or cannot scale anything, V(warning) if they may not, or V(info).
       type: str
     object:
       description: The object at fault.
@@ -93,6 +94,10 @@ services:
   description: How many InferenceServices were examined.
   returned: success
   type: int
+workloads:
+  description: How many collectors of the option C(workloads) of M(steadystate.k8s.otel_collector) were examined.
+  returned: success
+  type: int
 report:
   description: The findings as lines of text for people.
   returned: success
@@ -121,8 +126,9 @@ def kserve_metrics_info(task: Task) -> dict[str, Any]:
     namespaces = check_namespaces(task.params["namespaces"])
     config_map = config_map_named(task.params["kserve_config_map"])
     examination = Examination(task.cluster, namespaces, config_map, task.report.warn)
-    findings, services = examination.findings(), len(examination.services)
-    return {"findings": findings, "services": services, "report": report_lines(findings, services)}
+    findings, services, workloads = examination.findings(), len(examination.services), len(examination.workloads)
+    report = report_lines(findings, services, workloads)
+    return {"findings": findings, "services": services, "workloads": workloads, "report": report}
 
 
 MODULE = Module("kserve_metrics_info", kserve_metrics_info, read_only=True)

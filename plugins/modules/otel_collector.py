@@ -10,7 +10,8 @@ short_description: Keep OpenTelemetry sidecar collectors for KServe models or an
 version_added: 0.1.0
 description:
   - Makes one sidecar C(OpenTelemetryCollector) for each InferenceService component that autoscales on its own metrics,
-    or for each of O(workloads). Whatever someone adds to a collector's spec by hand is removed.
+    or for each of O(workloads). Whatever someone adds to a collector's spec by hand is removed, except for an image.
+  - An entry of O(workloads) can also give a Deployment the sidecar, and have KEDA scale it on its own metrics.
   - A collector without the label C(steadystate.k8s/source) is someone else's. It is reported as skipped, and never written.
   - The annotation C(serving.kserve.io/stop=true) removes a collector.
 author:
@@ -23,6 +24,7 @@ options:
   workloads:
     description:
       - The collectors to keep, in place of discovery. No other name is touched, and nothing is pruned.
+      - A bad entry fails, and the others go on.
       - With O(state=absent) a null is an error, since it is more often an unset variable than a wish to delete every discovered collector.
     type: list
     elements: dict
@@ -39,12 +41,47 @@ options:
         description: Copied to the collector. C(prometheus.kserve.io/port) chooses the port to scrape, 8080 otherwise.
         type: dict
       metric_names:
-        description: The metrics to export. With none, all are exported.
+        description: The metrics to export. Those of O(workloads[].autoscaling) are added. With none, all are exported.
         type: list
         elements: str
       owner_reference:
-        description: The collector's owner, as for M(steadystate.k8s.converge).
+        description: The owner of the collector and of the ScaledObject, as for M(steadystate.k8s.converge).
         type: dict
+      deployment:
+        description:
+          - A Deployment in the same namespace, which must exist. Its pods get the sidecar, and roll whenever the collector changes.
+          - When the entry no longer names it, its annotations are taken back.
+        type: str
+      autoscaling:
+        description: Keeps a KEDA C(ScaledObject) for O(workloads[].deployment), under the same name.
+        type: dict
+        suboptions:
+          min_replicas:
+            description: The fewest replicas, as a whole number; 1 if unset.
+            type: raw
+          max_replicas:
+            description: The most replicas, as a whole number. It must be given.
+            type: raw
+          metrics:
+            description: What to scale on. There must be at least one.
+            type: list
+            elements: dict
+            suboptions:
+              name:
+                description: The metric's bare name. It is summed over the Deployment's pods.
+                type: str
+              target:
+                description: The value that one replica should carry, as a number above 0.
+                type: raw
+              operation_over_time:
+                description: How the scaler combines recent samples. One of V(last_one), V(avg), V(min), V(max), V(rate) and V(count).
+                type: str
+  image:
+    description:
+      - The collectors' image. It needs the processors C(resourcedetection) and C(transform).
+      - Without it, an image that someone else set stays. Where the operator would inject the core distribution, which
+        lacks those processors, a collector gets the distribution C(-k8s) of the same version.
+    type: str
   namespaces:
     description: Where to discover InferenceServices. Empty means everywhere.
     type: list
@@ -55,7 +92,7 @@ options:
     type: bool
     default: true
   state:
-    description: V(absent) deletes the collectors of O(workloads), or else all discovered ones in O(namespaces).
+    description: V(absent) takes back all that O(workloads) made, or else deletes all discovered collectors in O(namespaces).
     type: str
     choices: [present, absent]
     default: present
@@ -74,11 +111,26 @@ EXAMPLES = r"""
           prometheus.kserve.io/port: "9100"
         metric_names:
           - jobs_waiting
+
+- name: Run the workers, and leave their number to the autoscaler
+  steadystate.k8s.converge:
+    src: examples/autoscaling/worker.yaml
+
+- name: Scale them on the length of their own queue
+  steadystate.k8s.otel_collector:
+    workloads:
+      - name: worker
+        namespace: default
+        deployment: worker
+        autoscaling:
+          max_replicas: 10
+          metrics:
+            - {name: jobs_waiting, target: 5}
 """
 
 RETURN = r"""
 summary:
-  description: How many collectors met each outcome, as for M(steadystate.k8s.converge).
+  description: How many objects met each outcome, as for M(steadystate.k8s.converge).
   returned: always
   type: dict
 changes:

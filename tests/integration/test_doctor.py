@@ -6,6 +6,8 @@ import yaml
 
 from ansible_collections.steadystate.k8s.plugins.filter.inject_pod_metrics import FilterModule
 from ansible_collections.steadystate.k8s.plugins.module_utils._features.doctor.findings import SEVERITIES
+from tests.support.keda import report_ready, scale, scaled_object
+from tests.support.objects import at, deployment
 from tests.support.pods import AGGREGATION, PORT, SCRAPING, SERVICE, container, model_pod
 from tests.support.shared import SHARED
 from tools.control_plane.admin_client import read_manifests, ref
@@ -59,6 +61,8 @@ def deploy(cluster, run, namespace):
     def deploy(*manifests):
         for manifest in manifests:
             cluster.create(manifest)
+            if manifest["kind"] == "InferenceService":
+                scale(cluster, manifest)
         run("otel_collector", namespaces=[namespace])
 
     return deploy
@@ -121,7 +125,7 @@ def test_a_service_with_no_pods_is_checked_from_its_spec(deploy, codes, namespac
 
 def test_true_is_ambiguous_and_one_annotation_cannot_serve_two_components(deploy, examine, namespace):
     both = service(namespace)
-    both["spec"]["transformer"] = {"autoScaling": both["spec"]["predictor"]["autoScaling"]}
+    both["spec"]["transformer"] = {"autoScaling": both["spec"]["predictor"]["autoScaling"], "maxReplicas": 2}
     deploy(both, service(namespace, {INJECT: "true"}, "vague"))
 
     assert [(each["name"], each["component"], each["code"]) for each in examine()["findings"]] == [
@@ -132,7 +136,7 @@ def test_true_is_ambiguous_and_one_annotation_cannot_serve_two_components(deploy
 
 def test_true_is_ambiguous_before_the_collectors_are_made(cluster, codes, namespace):
     for name in "ab":
-        cluster.create(service(namespace, {INJECT: "true"}, name))
+        cluster.create(scale(cluster, service(namespace, {INJECT: "true"}, name)))
     assert codes() == ["inject-ambiguous", "collector-absent"] * 2
 
 
@@ -166,7 +170,7 @@ def test_a_runtime_or_a_declared_port_shows_that_a_port_is_served(deploy, codes,
     ],
 )
 def test_a_metric_that_cannot_work_is_named(cluster, codes, namespace, metric, code):
-    cluster.create(service(namespace, autoScaling={"metrics": [{"type": "PodMetric", **metric}]}))
+    cluster.create(scale(cluster, service(namespace, autoScaling={"metrics": [{"type": "PodMetric", **metric}]})))
     assert codes() == [code, "collector-absent"]
 
 
@@ -221,7 +225,9 @@ def test_faults_of_the_config_map_come_once_and_hide_no_other(cluster, codes, na
 def test_requests_do_not_grow_with_objects(cluster, examine, namespace):
     def add(numbers):
         for number in numbers:
-            cluster.create(service(namespace, name=f"m{number}", model={"runtime": f"runtime-{number}"}))
+            cluster.create(
+                scale(cluster, service(namespace, name=f"m{number}", model={"runtime": f"runtime-{number}"}))
+            )
             cluster.create(pod(namespace, f"m{number}", **{SERVICE: f"m{number}"}))
         return examine()
 
@@ -255,13 +261,132 @@ def test_forbidden_reads_are_reported_and_minimal_rbac_is_enough(cluster, plane,
 
 @pytest.mark.oldest
 def test_the_playbook_prints_findings_and_can_fail_on_them(cluster, playbook, namespace):
-    cluster.create(service(namespace, {INJECT: "{{ 6 * 7 }}"}))
+    cluster.create(scale(cluster, service(namespace, {INJECT: "{{ 6 * 7 }}"})))
 
     done = playbook(
         "steadystate.k8s.doctor", variables={"doctor_namespaces": [namespace], "doctor_fail_on_errors": True}, expect=2
     )
 
     assert all(words in done.output for words in ("ERROR inject-no-collector", "{{ 6 * 7 }}", "Fix:", "Errors: 2."))
+
+
+def scaling_on(query, *names):
+    metric = {"backend": "opentelemetry", "metricNames": list(names), **({"query": query} if query else {})}
+    return {"autoScaling": {"metrics": [{"type": "PodMetric", "podmetric": {"metric": metric}}]}}
+
+
+def test_each_fault_between_the_metric_and_the_replicas_is_named(cluster, deploy, examine, namespace):
+    cases = {
+        "no-maximum": ({"maxReplicas": None}, "never-scales"),
+        "same-maximum": ({"minReplicas": 4}, "never-scales"),
+        "braces": (scaling_on('queue{model="a"}', "queue"), "query-invalid"),
+        "function": (scaling_on("sum(queue)", "queue"), "query-invalid"),
+        "no-query": (scaling_on(None, "queue"), "query-invalid"),
+        "prefix": (scaling_on("queue_depth", "queue"), "query-not-exported"),
+        "histogram": (scaling_on("queue_count", "queue"), None),
+        "counter": (scaling_on("requests", "requests_total"), None),
+        "unscaled": ({}, "scaled-object-absent"),
+        "unready": ({}, "scaled-object-not-ready"),
+    }
+    deploy(*(service(namespace, name=name, **fields) for name, (fields, code) in cases.items()))
+    cluster.delete(scaled_object(namespace, "unscaled-predictor"))
+    report_ready(cluster, scaled_object(namespace, "unready-predictor"), "False", message="no scaler answers")
+
+    findings = examine()["findings"]
+
+    assert [(each["name"], each["code"]) for each in findings] == sorted(
+        (name, code) for name, (fields, code) in cases.items() if code
+    )
+    assert "no scaler answers" in findings[-2]["cause"]
+
+
+CORE = "otel/opentelemetry-collector:0.140.1"
+RUNNING = {"running": {}}
+# By pod: where its sidecar is, the sidecar's image, and its state.
+SIDECARS = {
+    "core": ("initContainers", CORE, {"waiting": {"reason": "CrashLoopBackOff"}}),
+    "exited": ("containers", "otel/opentelemetry-collector-k8s:1", {"terminated": {"exitCode": 1}}),
+    "recovered": ("initContainers", "otel/opentelemetry-collector-contrib:1", RUNNING),
+    "starting": ("containers", "otel/opentelemetry-collector-k8s:1", {"waiting": {"reason": "PodInitializing"}}),
+}
+SIDECAR_FINDINGS = [("image-lacks-processor", ["core"]), ("sidecar-crashes", ["core"]), ("sidecar-crashes", ["exited"])]
+
+
+def start_pod(cluster, manifest, config, field, image, state):
+    manifest["spec"].setdefault(field, []).append({**sidecar(config), "image": image})
+    status = {"name": "otc-container", "state": state, "restartCount": 2, "image": image, "imageID": "", "ready": False}
+    statuses = {"containers": "containerStatuses", "initContainers": "initContainerStatuses"}[field]
+    cluster.patch(cluster.create(manifest), {"status": {statuses: [status]}}, subresource="status")
+
+
+def test_a_sidecar_that_cannot_start_is_named_before_and_after_there_are_pods(cluster, deploy, examine, namespace):
+    deploy(service(namespace))
+    config = cluster.patch(collector(namespace), {"spec": {"image": CORE}})["spec"]["config"]
+    assert [each["code"] for each in examine()["findings"]] == ["image-lacks-processor"]
+    for name, details in SIDECARS.items():
+        start_pod(cluster, pod(namespace, name), config, *details)
+
+    assert [(each["code"], each["pods"]) for each in examine()["findings"]] == SIDECAR_FINDINGS
+
+
+def test_the_collector_of_kserve_0_15_has_no_fault(cluster, codes, namespace):
+    cluster.create(scale(cluster, service(namespace, **scaling_on("sum(queue)", "queue"))))
+    config = {"processors": {"filter/ottl": {"error_mode": "ignore"}}}
+    cluster.create({**collector(namespace), "spec": {"mode": "sidecar", "config": config}})
+    start_pod(cluster, pod(namespace, "a"), config, "containers", CORE, RUNNING)
+
+    assert codes() == []
+
+
+def test_it_says_that_it_passes_over_llm_services(cluster, examine, namespace):
+    cluster.create(ref("serving.kserve.io/v1alpha1", "LLMInferenceService", "large", namespace))
+
+    [found] = examine()["findings"]
+
+    assert (found["code"], found["severity"], found["name"]) == ("not-examined", "info", "large")
+
+
+class TestWorkloads:
+    @pytest.fixture
+    def web(self, cluster, run, namespace):
+        web = cluster.create(at(deployment(), namespace))
+        autoscaling = {"max_replicas": 3, "metrics": [{"name": "queue", "target": 1}]}
+        entry = {"name": "web", "namespace": namespace, "deployment": "web", "autoscaling": autoscaling}
+        run("otel_collector", workloads=[entry])
+        report_ready(cluster, scaled_object(namespace, "web"))
+        return web
+
+    def test_their_pods_are_checked_with_or_without_kserve(self, cluster, examine, proxy, namespace, web):
+        config = cluster.get(collector(namespace, "web"))["spec"]["config"]
+        start_pod(cluster, model_pod(namespace, "good", labels={"app": "web"}), config, *SIDECARS["recovered"])
+        cluster.create(model_pod(namespace, "unrelated", labels={"app": "other"}))
+        of_a_job = model_pod(namespace, "migration", labels={"app": "web"})
+        job = {"apiVersion": "batch/v1", "kind": "Job", "name": "web-1", "uid": "1", "controller": True}
+        cluster.create({**of_a_job, "metadata": {**of_a_job["metadata"], "ownerReferences": [job]}})
+        assert examine()["report"] == ["InferenceServices examined: 0. Workloads examined: 1. No fault found."]
+        for name, details in SIDECARS.items():
+            start_pod(cluster, model_pod(namespace, name, labels={"app": "web"}), config, *details)
+        cluster.create(model_pod(namespace, "older", labels={"app": "web"}))
+        proxy.inject(lambda asked: asked.refuse(404, "NotFound"), lambda asked: "kserve.io" in asked.path, 99)
+
+        findings = examine(kubeconfig=str(proxy.kubeconfig))["findings"]
+
+        assert [(each["code"], each["pods"]) for each in findings] == [*SIDECAR_FINDINGS, ("pod-no-sidecar", ["older"])]
+
+    def test_the_rest_of_their_chain_is_checked(self, cluster, codes, namespace, web):
+        scaled = scaled_object(namespace, "web")
+        queries = ['sum(rate(queue{a="b"}))', 'sum(queue_depth{a="b"})', 'max(queue_total{a="b", c=d})']
+        triggers = [{"type": "external", "metadata": {"metricQuery": query}} for query in queries]
+        cluster.patch(scaled, {"spec": {"maxReplicaCount": 1, "triggers": triggers}})
+        report_ready(cluster, scaled, "Unknown")
+        cluster.patch(web, {"spec": {"template": {"metadata": {"annotations": {INJECT: None}}}}})
+        assert codes() == [
+            *("inject-missing", "query-invalid", "query-not-exported", "never-scales", "scaled-object-not-ready")
+        ]
+
+        cluster.delete(scaled)
+        cluster.delete(web)
+        assert codes() == ["deployment-absent", "scaled-object-absent"]
 
 
 def test_the_manual_lists_every_code_with_its_severity():
@@ -278,7 +403,7 @@ class TestWithTheRealCrds:
         ("sample", "expected"),
         [
             ("otel-llama3-wrong-inject", ["mode-not-standard", "inject-no-collector", "collector-absent"]),
-            ("otel-no-mode", ["mode-not-standard", "autoscaler-not-keda", "collector-absent"]),
+            ("otel-no-mode", ["mode-not-standard", "autoscaler-not-keda", "query-invalid", "collector-absent"]),
             ("keda-prometheus", ["port-overwritten"]),
             ("aggregation-custom-port", ["port-not-exposed"]),
             *(
@@ -297,4 +422,5 @@ class TestWithTheRealCrds:
     def test_the_faults_of_kserves_samples_are_named(self, deploy, codes, namespace, sample, expected):
         (manifest,) = read_manifests(SHARED / "samples/kserve" / f"{sample}.yaml")
         deploy({**manifest, "metadata": {**manifest["metadata"], "namespace": namespace}})
-        assert codes() == expected
+        # These CRDs do not include KEDA's.
+        assert [code for code in codes() if code != "scaled-object-absent"] == expected

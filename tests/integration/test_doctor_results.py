@@ -4,6 +4,7 @@ from unittest.mock import ANY
 
 import pytest
 
+from tests.support.keda import scale
 from tests.support.pods import AGGREGATION, SCRAPING, SERVICE, container, model_pod
 from tools.control_plane.admin_client import ref
 
@@ -17,7 +18,11 @@ POD_METRIC = {
 
 
 def service(namespace, annotations, *metrics):
-    predictor = {"containers": [container("kserve-container")], "autoScaling": {"metrics": list(metrics)}}
+    predictor = {
+        "containers": [container("kserve-container")],
+        "autoScaling": {"metrics": list(metrics)},
+        "maxReplicas": 3,
+    }
     manifest = ref("serving.kserve.io/v1beta1", "InferenceService", "ranker", namespace)
     manifest["metadata"]["annotations"] = annotations
     return {**manifest, "spec": {"predictor": predictor}}
@@ -69,7 +74,7 @@ def finding(namespace, code, severity, pods=()):
     ],
 )
 def test_a_service_gives_its_whole_findings(cluster, run, namespace, annotations, metrics, expected):
-    cluster.create(service(namespace, annotations, *metrics))
+    cluster.create(scale(cluster, service(namespace, annotations, *metrics)))
 
     findings = run("kserve_metrics_info", namespaces=[namespace])["findings"]
 
@@ -79,7 +84,7 @@ def test_a_service_gives_its_whole_findings(cluster, run, namespace, annotations
 
 
 def test_a_fault_of_several_pods_is_one_finding_that_names_them(cluster, run, namespace):
-    cluster.create(service(namespace, {**STANDARD, **KEDA, INJECT: "ranker-predictor"}, POD_METRIC))
+    cluster.create(scale(cluster, service(namespace, {**STANDARD, **KEDA, INJECT: "ranker-predictor"}, POD_METRIC)))
     run("otel_collector", namespaces=[namespace])
     labels = {SERVICE: "ranker", "component": "predictor"}
     for name in ("ranker-b", "ranker-a"):

@@ -57,7 +57,7 @@ def test_a_preview_predicts_the_run_and_a_second_run_writes_nothing(discover, cl
     assert live["spec"]["resources"]["limits"] == {"cpu": "1", "memory": "2Gi"}
     with cluster.expect_no_writes():
         quiet = discover()
-    assert (quiet["changed"], quiet["api"]["dry_runs"]) == (False, 0)
+    assert (quiet["changed"], quiet["api"]["dry_runs"]) == (False, 1)  # the pod that shows the operator's image
     assert ["shipped settings are used" in warning for warning in quiet["warnings"]] == [True]
 
 
@@ -165,7 +165,7 @@ def test_prune_takes_only_discovered_collectors_of_the_listed_namespaces(
     for service in services:
         cluster.patch(service, {"spec": {"predictor": {"autoScaling": None}}})
 
-    assert not discover(prune=False)["changed"]
+    assert [row["reason"] for row in discover(prune=False)["changes"]] == ["SourceGone"]
     assert actions(discover()) == {"chat-predictor": "deleted"}
     assert cluster.get(collector_named("chat-predictor", elsewhere))
     assert actions(discover(namespaces=[namespace, elsewhere], state="absent")) == {"chat-predictor": "deleted"}

@@ -70,8 +70,10 @@ def install_every_feature(run, cluster):
     run("converge", src=[str(ROOT / "deploy/daemon/manifests")])
     cluster.kubectl("apply", "-k", str(ROOT / "deploy/operator"))
     run("otel_collector", **here)
-    run("otel_collector", workloads=[{"name": "worker", "namespace": "default"}])
-    run("pod_metrics", kserve_config=ON, **here)
+    autoscaling = {"max_replicas": 2, "metrics": [{"name": "jobs_waiting", "target": 1}]}
+    worker = {"name": "worker", "namespace": "default", "deployment": "model", "autoscaling": autoscaling}
+    run("otel_collector", workloads=[worker])
+    run("pod_metrics", kserve_config=ON, scrape={"namespace": "default"}, **here)
     run("pod_metrics", mode="webhook", **here)
     run("pod_metrics", mode="workloads", label_selector="app.kubernetes.io/component=model", kserve_config=ON, **here)
     run("victoriametrics_convert", **here)

@@ -17,6 +17,18 @@ rules:
   - apiGroups: [opentelemetry.io]
     resources: [opentelemetrycollectors]
     verbs: [get, list, create, patch, delete, watch]
+  # Not needed with image. It is for one dry run, which RBAC cannot tell from a real pod.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create]
+  # For workloads with deployment.
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [get, list, patch, watch]
+  # For workloads with autoscaling.
+  - apiGroups: [keda.sh]
+    resources: [scaledobjects]
+    verbs: [get, list, create, patch, delete, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

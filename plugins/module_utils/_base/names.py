@@ -21,3 +21,5 @@ REVISION = "steadystate.k8s/config-revision"  # the counter; on a pod template, 
 RECORD = "steadystate.k8s/config-revisions"
 HELM_RELEASE = "meta.helm.sh/release-name"
 HELM_NAMESPACE = "meta.helm.sh/release-namespace"
+# It annotates the pod templates of other people's Deployments, and only its own task takes that back.
+SIDECAR_MANAGER = "steadystate-otel-sidecar"

@@ -1,6 +1,7 @@
 ---
 # Written by `make generate`. Edit the module or the registry, not this file.
 otel_collector_workloads: null
+otel_collector_image: ""
 otel_collector_namespaces: "{{ reconcile_namespaces | default([]) }}"
 otel_collector_prune: true
 otel_collector_state: present

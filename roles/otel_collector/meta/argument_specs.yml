@@ -8,11 +8,19 @@ argument_specs:
       otel_collector_workloads:
         description:
           - The collectors to keep, in place of discovery. No other name is touched, and nothing is pruned.
+          - A bad entry fails, and the others go on.
           - With C(otel_collector_state=absent) a null is an error, since it is more often an unset variable than a wish to
             delete every discovered collector.
           - M(steadystate.k8s.otel_collector) describes its keys.
         type: list
         elements: dict
+      otel_collector_image:
+        description:
+          - The collectors' image. It needs the processors C(resourcedetection) and C(transform).
+          - Without it, an image that someone else set stays. Where the operator would inject the core distribution, which
+            lacks those processors, a collector gets the distribution C(-k8s) of the same version.
+        type: str
+        default: ""
       otel_collector_namespaces:
         description:
           - Where to discover InferenceServices. Empty means everywhere.
@@ -27,7 +35,7 @@ argument_specs:
         default: true
       otel_collector_state:
         description:
-          - V(absent) deletes the collectors of C(otel_collector_workloads), or else all discovered ones in C(otel_collector_namespaces).
+          - V(absent) takes back all that C(otel_collector_workloads) made, or else deletes all discovered collectors in C(otel_collector_namespaces).
         type: str
         choices:
           - present

@@ -3,6 +3,7 @@
 - name: Keep OpenTelemetry sidecar collectors for KServe models or any pod
   steadystate.k8s.otel_collector:
     workloads: "{{ omit if otel_collector_workloads is none else otel_collector_workloads }}"
+    image: "{{ otel_collector_image or omit }}"
     namespaces: "{{ otel_collector_namespaces }}"
     prune: "{{ otel_collector_prune }}"
     state: "{{ otel_collector_state }}"

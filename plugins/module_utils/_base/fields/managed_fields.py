@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from ..data import Manifest
-from ..names import LAST_APPLIED
+from ..names import LAST_APPLIED, SIDECAR_MANAGER
 from . import fieldsets
 from .fieldsets import FieldSet
 from .recorded_fields import entries_of
@@ -21,6 +21,8 @@ from .recorded_fields import entries_of
 _CLIENT_SIDE_APPLY = "kubectl-client-side-apply"
 # The fields that these managers write are allocated by the cluster, so `replace` does not treat them as additions.
 CONTROL_PLANE = {"kube-apiserver", "kube-controller-manager", "kube-scheduler", "clusterrole-aggregation-controller"}
+# These would put back whatever was taken from them.
+_LEFT_ALONE = {*CONTROL_PLANE, SIDECAR_MANAGER}
 # Removing the annotation that `kubectl rollout restart` wrote would roll the pods once more.
 _RESTARTED_AT = ("f:spec", "f:template", "f:metadata", "f:annotations", "f:kubectl.kubernetes.io/restartedAt")
 _NEVER_TAKEN: FieldSet = {"f:metadata": {"f:finalizers": {}}, "f:status": {}, **fieldsets.from_keys(_RESTARTED_AT)}
@@ -93,8 +95,8 @@ class Ownership:
 
         def fields_to_take(entry: Manifest) -> FieldSet:
             # An autoscaler's manager name varies, such as k3s or vpa-recommender, but it always writes through `scale`.
-            is_control_plane = entry.get("manager") in CONTROL_PLANE or entry.get("subresource") == "scale"
-            if is_control_plane or (not client_side and _is_client_side_apply(entry)):
+            is_left_alone = entry.get("manager") in _LEFT_ALONE or entry.get("subresource") == "scale"
+            if is_left_alone or (not client_side and _is_client_side_apply(entry)):
                 return {}
             return fieldsets.subtract(fields_in(entry), spared)
 
@@ -141,10 +143,10 @@ def body_of(fields: FieldSet) -> FieldSet:
 
 
 def is_named(manager: str, patterns: Collection[str]) -> bool:
-    """Whether `adopt_managers` names a manager. No pattern stands for one of the cluster's own controllers."""
+    """Whether `adopt_managers` names a manager. No pattern stands for one that would put its fields back."""
     if manager in patterns:
         return True
-    return manager not in CONTROL_PLANE and any(fnmatchcase(manager, pattern) for pattern in patterns)
+    return manager not in _LEFT_ALONE and any(fnmatchcase(manager, pattern) for pattern in patterns)
 
 
 def appliers_of_label(live: Manifest, label: str) -> list[str]:

@@ -27,14 +27,19 @@ def spec_differences(wanted: Manifest, live: Manifest) -> str:
 
 
 def stale_fields(sidecar: Manifest, chosen: Manifest) -> str:
-    text = next((each.get("value") for each in sidecar.get("env") or [] if each["name"] == _CONFIG_VARIABLE), None)
-    if text is None:
-        return ""
     try:
-        running = next(read_documents(text, _CONFIG_VARIABLE, lambda warning: None), (0, None))[1]
+        running = running_config(sidecar)
     except InputError:
         return f"{_CONFIG_VARIABLE} is not YAML"
-    return _listed(_config_differences(dig(chosen, "spec", "config"), running))
+    return "" if running is None else _listed(_config_differences(dig(chosen, "spec", "config"), running))
+
+
+def running_config(sidecar: Manifest) -> Any:
+    """Return the sidecar's copy of its collector's config, if it has one. Raise InputError if it is not YAML."""
+    text = next((each.get("value") for each in sidecar.get("env") or [] if each["name"] == _CONFIG_VARIABLE), None)
+    if text is None:
+        return None
+    return next(read_documents(text, _CONFIG_VARIABLE, lambda warning: None), (0, None))[1] or {}
 
 
 def _config_differences(wanted: Any, actual: Any) -> list[str]:

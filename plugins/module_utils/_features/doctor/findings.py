@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import textwrap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..._base.data import Manifest, describe
 
@@ -20,7 +20,15 @@ SEVERITIES = {
     "unreadable": WARNING,
     "namespace-missing": WARNING,
     "stopped": INFO,
+    "not-examined": INFO,
     "metric-invalid": ERROR,
+    "query-invalid": ERROR,
+    "never-scales": ERROR,
+    "scaled-object-absent": ERROR,
+    "scaled-object-not-ready": ERROR,
+    "deployment-absent": ERROR,
+    "image-lacks-processor": ERROR,
+    "sidecar-crashes": ERROR,
     "mode-not-standard": ERROR,
     "autoscaler-not-keda": ERROR,
     "query-not-exported": WARNING,
@@ -53,6 +61,17 @@ class Fault(NamedTuple):
     fix: str
 
 
+def shown_by(
+    pods: Iterable[Manifest | None], check: Callable[[Any], Iterable[Fault]]
+) -> Iterator[tuple[Fault, list[str]]]:
+    """Yield each fault that the check finds once, with the names of the pods that show it."""
+    names: dict[Fault, list[str]] = {}
+    for pod in pods:
+        for fault in check(pod):
+            names.setdefault(fault, []).extend([pod["metadata"]["name"]] if pod else [])
+    yield from names.items()
+
+
 def finding(fault: Fault, subject: Manifest, component: str | None = None, pods: Sequence[str] = ()) -> Manifest:
     return {
         "code": fault.code,
@@ -68,7 +87,7 @@ def finding(fault: Fault, subject: Manifest, component: str | None = None, pods:
     }
 
 
-def report_lines(findings: Sequence[Manifest], services: int) -> list[str]:
+def report_lines(findings: Sequence[Manifest], services: int, workloads: int) -> list[str]:
     """Format the findings in the order given, which follows the metrics from the model server to their consumer."""
     lines = []
     for (subject, component), group in groupby(findings, lambda each: (each["object"], each["component"])):
@@ -88,4 +107,5 @@ def report_lines(findings: Sequence[Manifest], services: int) -> list[str]:
                 )
     counts = Counter(each["severity"] for each in findings)
     found = f"Errors: {counts[ERROR]}. Warnings: {counts[WARNING]}." if findings else "No fault found."
-    return [*lines, f"InferenceServices examined: {services}. {found}"]
+    of_workloads = f"Workloads examined: {workloads}. " if workloads else ""
+    return [*lines, f"InferenceServices examined: {services}. {of_workloads}{found}"]

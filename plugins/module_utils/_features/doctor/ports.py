@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from ..._base.data import Manifest, dig
 from ..kserve.components import DEFAULT_PORT, PORT_ANNOTATION
-from .case import Case, containers_of
+from ..kserve.pods import containers_of
+from .case import Case
 from .findings import Fault
 
 _SIDECAR_NAMES = ("queue-proxy", "otc-container", "istio-proxy")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -19,22 +18,20 @@ from ..kserve.components import (
     mode_named,
 )
 from ..otel.pitfalls import INJECT_ANNOTATION
+from ..otel.policies import is_made_by_kserve
 from ..otel.rules import collector
-from .case import Case, containers_of, uses_collector
-from .drift import spec_differences, stale_fields
+from .case import Case, is_of_kserve_0_15, uses_collector
+from .drift import spec_differences
 from .findings import Fault
 from .ports import port_faults
+from .running import image_faults, sidecar_faults
+from .scaling import AUTOSCALER_ANNOTATION, component_query_faults
 
-AUTOSCALER_ANNOTATION = "serving.kserve.io/autoscalerClass"
-_SIDECAR = "otc-container"
-_METRIC_NAME = re.compile(r"[a-zA-Z_:][a-zA-Z0-9_:]*")
-_RESTART = "Restart the pods (kubectl rollout restart deployment/{}): a sidecar is added only when a pod is created."
 _RECONCILE = "run the playbook steadystate.k8s.reconcile"
 
 
 def component_faults(case: Case) -> Iterator[Fault]:
-    # External metrics, such as Prometheus's, need no collector, but they too are read by KEDA alone.
-    if any(metric.get("type") in ("PodMetric", "External") for metric in case.metrics):
+    if case.needs_keda:
         yield from _scaling_faults(case)
     if case.uses_collector:
         yield from _metric_faults(case)
@@ -55,19 +52,9 @@ def pod_faults(case: Case, pod: Manifest | None) -> Iterator[Fault]:
         port = case.annotations.get(PORT_ANNOTATION, DEFAULT_PORT)
         yield from port_faults(case, pod, PORT_ANNOTATION, port, "the collector")
     chosen = _chosen_collector(case)
-    if not pod or not (case.uses_collector or (chosen and _requests_injection(case))):
+    if not (case.uses_collector or (chosen and _requests_injection(case))):
         return
-    restart = _RESTART.format(case.component.name)
-    sidecar = next((container for container in containers_of(pod) if container["name"] == _SIDECAR), None)
-    if sidecar is None:
-        yield Fault(
-            "pod-no-sidecar",
-            f"The pods have no container {_SIDECAR}, so nothing collects their metrics.",
-            f"Mend the faults above, if any, and see that the OpenTelemetry operator runs. {restart}",
-        )
-    elif chosen and (stale := stale_fields(sidecar, chosen)):
-        name = chosen["metadata"]["name"]
-        yield Fault("pod-stale-sidecar", f"The sidecar's config differs from the collector {name}: {stale}.", restart)
+    yield from sidecar_faults(pod, chosen, case.component.name) if pod else image_faults(chosen)
 
 
 def _scaling_faults(case: Case) -> Iterator[Fault]:
@@ -103,16 +90,8 @@ def _metric_faults(case: Case) -> Iterator[Fault]:
         return
     if not names:
         yield Fault("metric-invalid", "No PodMetric names an opentelemetry metric, so no collector is made.", fix)
-    for query in (dig(metric, "podmetric", "metric", "query") for metric in case.metrics):
-        # Histograms and counters gain a suffix, so a query that starts with an exported name may be right.
-        if (
-            names
-            and isinstance(query, str)
-            and _METRIC_NAME.fullmatch(query)
-            and not query.startswith((*map(str, names),))
-        ):
-            cause = f"The query is {query}, but the collector exports only {', '.join(map(str, names))}."
-            yield Fault("query-not-exported", cause, f"Add {query} to metricNames.")
+    else:
+        yield from component_query_faults(case, names)
 
 
 def _inject_faults(case: Case) -> Iterator[Fault]:
@@ -213,13 +192,16 @@ def _collector_faults(case: Case) -> Iterator[Fault]:
             cause = f"{cause} The cluster lacks that kind."
             fix = f"Install the OpenTelemetry operator. {fix}"
         yield Fault("collector-absent", cause, fix)
-    elif case.collector_config:
+    elif case.collector_config and not is_of_kserve_0_15(found[component.name]):
         with suppress(InputError):  # _metric_faults has already reported this error.
             metadata = {"name": component.name, "annotations": dict(case.annotations)}
             wanted = collector(metadata, component.metric_names(), case.collector_config)["spec"]
             if fields := spec_differences(wanted, found[component.name].get("spec") or {}):
+                fix = f"To correct it, {_RECONCILE} (first delete it, if another tool made it)."
+                if is_made_by_kserve(found[component.name]):
+                    fix = "KServe keeps it, so see that KServe's controller runs, and read its log."
                 yield Fault(
                     "collector-differs",
                     f"The collector {component.name} is not what the service and KServe's settings call for: {fields}.",
-                    f"To correct it, {_RECONCILE} (first delete it, if another tool made it). Then restart the pods.",
+                    f"{fix} Then restart the pods.",
                 )

@@ -16,22 +16,43 @@ from ..._base.data import (
     with_metadata,
 )
 from ..._base.errors import InputError, SteadyStateError
+from ..._cluster.discovery import Resource
 from ..._controller.context import Context
 from ..._controller.controller import Controller, Permission
-from ..._controller.sync import Desired, Generator, Key, Mark, Output, Synced, key_of, remove_outputs, sync
-from ..._engine import Cause, Target
-from ..converge.targets.owner_references import owned_by
+from ..._controller.sync import (
+    Desired,
+    Generator,
+    Key,
+    Mark,
+    Output,
+    Synced,
+    key_of,
+    plan_sync,
+    prune_planned,
+    remove_outputs,
+)
 from ..kserve.components import MODE_ANNOTATION, STANDARD, Component, components_of, is_stopped
 from ..kserve.config import COLLECTOR_KEY
 from ..kserve.reading import READ_CONFIG, READ_SERVICES, SERVICES, ConfigForbidden, KServe
-from .pitfalls import INJECT_ANNOTATION, config_pitfalls, injection_pitfall, scrape_pitfalls
-from .policies import DISCOVERY, FIELD_MANAGER, SOURCE_LABEL, WORKLOADS, LabelledAsOurs, MadeByDiscovery
+from .images import Collectors
+from .pitfalls import config_pitfalls, injection_pitfall, scrape_pitfalls
+from .policies import (
+    DISCOVERY,
+    FIELD_MANAGER,
+    SOURCE_LABEL,
+    LabelledAsOurs,
+    MadeByDiscovery,
+    is_made_by_kserve,
+)
 from .rules import COLLECTORS, CollectorConfig, collector
-from .settings import BLANK_CONFIG, CollectorSettings, Workload, parse
+from .settings import CollectorSettings, Workload, parse
+from .workloads import Workloads
 
 _DISCOVERED = Mark(
     f"{SOURCE_LABEL} in ({DISCOVERY})", lambda live: labels_of(live).get(SOURCE_LABEL) == DISCOVERY, MadeByDiscovery()
 )
+# The operator may have been uninstalled first. Each collector is then found missing, and the rest is still taken back.
+_UNSERVED = Resource(*COLLECTORS, "opentelemetrycollectors", namespaced=True)
 
 
 class _SettingsUnusable(SteadyStateError):
@@ -39,6 +60,10 @@ class _SettingsUnusable(SteadyStateError):
 
 
 def run(context: Context, settings: CollectorSettings) -> None:
+    for bad_entry in settings.bad_entries:
+        context.report.failed(*bad_entry)
+    if settings.bad_entries and not settings.workloads:
+        return
     collectors = _Collectors(context, settings)
     if not settings.is_present:
         collectors.remove()
@@ -61,39 +86,25 @@ class _Collectors:
         outputs = self._context.cluster.resource(*COLLECTORS)
         services = self._context.cluster.resource(*SERVICES)
         generator = Generator(services, outputs, _DISCOVERED, self._render, _component_names)
-        synced = sync(self._context, [generator], FIELD_MANAGER, self._settings.prune)
+        synced = plan_sync(self._context, [generator], self._settings.prune)
+        Collectors(self._context, self._settings.image).apply(synced.wanted)
+        prune_planned(self._context, synced, FIELD_MANAGER)
         sidecars = _sidecars_by_namespace(synced)
         for target in synced.wanted:
-            self._warn_about(target.manifest, sidecars[target.namespace], judge_injection=True)
+            if not (target.live and is_made_by_kserve(target.live)):
+                self._warn_about(target.manifest, sidecars[target.namespace])
 
     def converge_workloads(self, workloads: Sequence[Workload]) -> None:
-        cluster = self._context.cluster
-        resource = cluster.resource(*COLLECTORS)
-        wanted: list[Target] = []
-        stopped: list[Target] = []
-        for workload in workloads:
-            manifest = self._build(workload.metadata, workload.metric_names, WORKLOADS)
-            target = Target(resource, manifest, policy=LabelledAsOurs(WORKLOADS))
-            if is_stopped(annotations_of(manifest)):
-                stopped.append(target)
-                continue
-            wanted += owned_by(cluster, workload.owner, [target], None, self._report) if workload.owner else [target]
-            # We do not see the pods' annotations, so only one that the task gives can be found wrong.
-            self._warn_about(manifest, {target.name}, judge_injection=INJECT_ANNOTATION in annotations_of(manifest))
-        engine = self._context.engine(FIELD_MANAGER)
-        engine.apply(wanted)
-        engine.delete(stopped, Cause.PRUNE)
+        resource = self._context.cluster.resource(*COLLECTORS)
+        if workloads:
+            Workloads(self._context, resource).converge(workloads, self._checked_config(), self._settings.image)
 
     def remove(self) -> None:
         resource = self._context.cluster.discovery.find(*COLLECTORS)
-        if resource is None:
-            return
-        if self._settings.workloads is None:
+        if self._settings.workloads is not None:
+            Workloads(self._context, resource or _UNSERVED).remove(self._settings.workloads)
+        elif resource:
             remove_outputs(self._context, [(resource, _DISCOVERED)], FIELD_MANAGER)
-            return
-        manifests = [collector(workload.metadata, None, BLANK_CONFIG) for workload in self._settings.workloads]
-        targets = [Target(resource, manifest, policy=LabelledAsOurs(WORKLOADS)) for manifest in manifests]
-        self._context.engine(FIELD_MANAGER).delete(targets, Cause.ABSENT)
 
     def _render(self, service: Manifest) -> Desired:
         running: list[Output] = []
@@ -126,7 +137,7 @@ class _Collectors:
         with _unless_settings_are_unusable():
             annotations = self._kserve.annotations(component)
             metadata = {"name": component.name, "namespace": component.namespace, "annotations": annotations}
-            manifest = self._build(metadata, metric_names, DISCOVERY)
+            manifest = with_labels(collector(metadata, metric_names, self._checked_config()), {SOURCE_LABEL: DISCOVERY})
         owned = with_metadata(manifest, ownerReferences=[controller_reference(component.service)])
         return Output(owned, LabelledAsOurs(DISCOVERY))
 
@@ -148,15 +159,15 @@ class _Collectors:
             )
         return mode
 
-    def _build(self, metadata: Manifest, metric_names: Sequence[str], source: str) -> Manifest:
+    def _checked_config(self) -> CollectorConfig:
         self._config = self._config or CollectorConfig.parse(self._kserve.section(COLLECTOR_KEY))
         for pitfall in config_pitfalls(self._config):
             self._report.warn(pitfall)
-        return with_labels(collector(metadata, metric_names, self._config), {SOURCE_LABEL: source})
+        return self._config
 
-    def _warn_about(self, manifest: Manifest, sidecars: set[str], judge_injection: bool) -> None:
+    def _warn_about(self, manifest: Manifest, sidecars: set[str]) -> None:
         annotations = annotations_of(manifest)
-        injection = injection_pitfall(annotations, *key_of(manifest), sidecars) if judge_injection else None
+        injection = injection_pitfall(annotations, *key_of(manifest), sidecars)
         for pitfall in filter(None, [*scrape_pitfalls(annotations), injection]):
             self._report.warn(pitfall, manifest)
 
@@ -195,6 +206,19 @@ CONTROLLER = Controller(
             note="For blockOwnerDeletion, where the cluster enforces it, as OpenShift does.",
         ),
         Permission("opentelemetry.io", ["opentelemetrycollectors"], ["get", "list", "create", "patch", "delete"]),
+        Permission(
+            "",
+            ["pods"],
+            ["create"],
+            note="Not needed with image. It is for one dry run, which RBAC cannot tell from a real pod.",
+        ),
+        Permission("apps", ["deployments"], ["get", "list", "patch"], note="For workloads with deployment."),
+        Permission(
+            "keda.sh",
+            ["scaledobjects"],
+            ["get", "list", "create", "patch", "delete"],
+            note="For workloads with autoscaling.",
+        ),
         READ_CONFIG,
     ],
 )

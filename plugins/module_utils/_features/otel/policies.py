@@ -1,16 +1,26 @@
-"""Which live collectors a task may change or delete."""
+"""Which live collectors and ScaledObjects a task may change or delete."""
 
 from __future__ import annotations
 
-from ..._base.data import Manifest, labels_of
+from ..._base.data import Manifest, annotations_of, controller_of, labels_of
 from ..._base.fields.managed_fields import appliers_of_label
 from ..._base.reasons import Reason
 from ..._engine import ObjectPolicy, SkipReason
+from ..kserve.reading import SERVICES
 
 FIELD_MANAGER = "steadystate-otel-collector"
 SOURCE_LABEL = "steadystate.k8s/source"
 DISCOVERY = "discovery"
 WORKLOADS = "workloads"
+# On a collector, these name what its entry keeps besides, so that it is taken back when the entry stops asking for it.
+DEPLOYMENT_RECORD = "steadystate.k8s/deployment"
+SCALED_OBJECT_RECORD = "steadystate.k8s/scaled-object"
+COLLECTOR_ANNOTATION = "steadystate.k8s/collector"  # on a ScaledObject
+
+
+def is_made_by_kserve(live: Manifest) -> bool:
+    owner = controller_of(live) or {}
+    return SOURCE_LABEL not in labels_of(live) and owner.get("kind") == SERVICES[1]
 
 
 class LabelledAsOurs(ObjectPolicy):
@@ -23,6 +33,8 @@ class LabelledAsOurs(ObjectPolicy):
         source = labels_of(live).get(SOURCE_LABEL)
         if source in self._may_touch:
             return None
+        if is_made_by_kserve(live):
+            return SkipReason(Reason.NOT_OURS, "KServe keeps this collector.", warn=False)
         if source == WORKLOADS:
             return SkipReason(
                 Reason.NOT_OURS, "A task with workloads keeps this collector, so discovery leaves it.", warn=False
@@ -45,4 +57,18 @@ class MadeByDiscovery(LabelledAsOurs):
             return SkipReason(
                 Reason.NOT_OURS, f"It has the label {SOURCE_LABEL}, but someone else made it.", warn=False
             )
+        return None
+
+
+class ScaledForCollector(ObjectPolicy):
+    """A ScaledObject is ours if we made it, for the entry with this collector."""
+
+    def __init__(self, collector: str) -> None:
+        self._collector = collector
+
+    def skip_reason(self, live: Manifest) -> SkipReason | None:
+        if FIELD_MANAGER not in appliers_of_label(live, SOURCE_LABEL):
+            return SkipReason(Reason.NOT_OURS, "Someone else made it, so it was left as it is.")
+        if annotations_of(live).get(COLLECTOR_ANNOTATION) != self._collector:
+            return SkipReason(Reason.NOT_OURS, "It belongs to another entry of workloads, so it was left as it is.")
         return None

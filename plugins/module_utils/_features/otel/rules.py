@@ -29,10 +29,11 @@ class CollectorConfig:
     scrape_interval: str
     endpoint: str
     resources: Mapping[str, Mapping[str, str]]
+    scaler_endpoint: str = ""  # for the ScaledObject
 
     @classmethod
     def parse(cls, section: Section) -> CollectorConfig:
-        section.text("metricScalerEndpoint")  # Only KEDA uses this field, but KServe rejects a wrong type in it too.
+        scaler_endpoint = section.text("metricScalerEndpoint")
         resources = {
             group: {
                 name: canonical(text, section.field("resource", field))
@@ -42,7 +43,7 @@ class CollectorConfig:
             for group, fields in _RESOURCE_FIELDS.items()
         }
         given = {group: quantities for group, quantities in resources.items() if quantities}
-        return cls(section.text("scrapeInterval"), section.text("metricReceiverEndpoint"), given)
+        return cls(section.text("scrapeInterval"), section.text("metricReceiverEndpoint"), given, scaler_endpoint)
 
 
 def collector(metadata: Mapping[str, Any], metric_names: Sequence[str] | None, config: CollectorConfig) -> Manifest:
