@@ -147,7 +147,10 @@ def test_reconcile_asks_once_and_only_about_a_namespace_that_gave_nothing(playbo
         ("vmoperator_cleanup", {"namespaces": ["mistyped"]}),
         ("vmoperator_runner", {"namespaces": ["mistyped"]}),
         ("vmoperator_vm_info", {"namespace": "mistyped"}),
-        ("pod_metrics", {"namespaces": ["mistyped"], "mode": "workloads", "label_selector": "app=web"}),
+        (
+            "pod_metrics",
+            {"namespaces": ["mistyped"], "mode": "workloads", "label_selector": "app=web", "kserve_config": {}},
+        ),
         ("spark_executor_metrics", {"namespaces": ["mistyped"], "ledger": {"namespace": "default"}}),
         ("kserve_metrics_info", {"namespaces": ["mistyped"]}),
         ("reconcile_report", {"namespaces": ["default", "mistyped"], "started": 0, "server_version": "v1"}),
