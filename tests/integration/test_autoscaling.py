@@ -5,11 +5,13 @@ import json
 import pytest
 
 from tests.support import keda
+from tests.support.daemon_runs import at_rest, manager
 from tests.support.objects import at, collector_named, config_map, deployment, inference_service, rule, with_meta
 from tests.support.pods import container, model_pod
 from tests.support.policies import mutating
 from tools.control_plane.admin_client import read_manifests
 from tools.control_plane.checkout import ROOT
+from tools.control_plane.processes import eventually
 
 INJECT = "sidecar.opentelemetry.io/inject"
 REVISION = "steadystate.k8s/collector-revision"
@@ -315,6 +317,19 @@ def test_the_shipped_role_is_enough_and_requests_do_not_grow(cluster, keep, name
     assert keep(*entries, api_key=token, state="absent")["summary"]["deleted"] == 20
 
 
+def test_the_daemon_keeps_all_three(plane, cluster, namespace, web, entry):
+    variables = {"otel_collector_workloads": [entry], "reconcile_namespaces": [namespace]}
+
+    with manager(plane, "otel_collector", variables) as daemon:
+        eventually(lambda: cluster.get(scaled_object(namespace)), "the ScaledObject")
+        at_rest(daemon.ready(), 0.3)
+        cluster.delete(scaled_object(namespace))
+        eventually(lambda: cluster.get(scaled_object(namespace)), "the ScaledObject to come back")
+        at_rest(daemon, 0.3)
+        annotate_pods(cluster, web, {INJECT: None})
+        eventually(lambda: INJECT in pod_annotations(cluster, web), "the annotation to come back")
+
+
 def operator_injects(cluster, namespace, image):
     sidecar = json.dumps({"name": "otc-container", "image": image})
     patch = f'[JSONPatch{{op: "add", path: "/spec/initContainers", value: [{sidecar}]}}]'
@@ -337,6 +352,20 @@ def test_the_core_distribution_is_replaced_before_any_pod_rolls(cluster, keep, s
 
     assert {image_of(cluster, namespace, name) for name in ("sidecar", "second", "older", "chat-predictor")} == {K8S}
     assert cluster.get(web)["metadata"]["generation"] == 2
+
+
+def test_the_image_is_chosen_again_once_its_record_is_removed(cluster, keep, namespace):
+    bare, record = {"name": "sidecar", "namespace": namespace}, "steadystate.k8s/replaced-image"
+    with operator_injects(cluster, namespace, CORE):
+        keep(bare)
+        cluster.patch(collector_named("sidecar", namespace), {"metadata": {"annotations": {record: f"{CORE}-old"}}})
+        keep(bare)
+        assert image_of(cluster, namespace) == f"{K8S}-old"
+        cluster.patch(collector_named("sidecar", namespace), {"metadata": {"annotations": {record: None}}})
+
+        assert by_kind(keep(bare)) == {"OpenTelemetryCollector": "updated"}
+
+    assert image_of(cluster, namespace) == K8S
 
 
 def test_a_collector_that_fails_does_not_leave_the_others_on_the_core(cluster, keep, namespace):

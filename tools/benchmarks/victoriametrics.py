@@ -12,7 +12,7 @@ from tools.benchmarks._measure import measure, median
 from tools.control_plane.server import control_plane
 
 MONITORS = 2000
-MOST_REQUESTS = 20  # discovery, a list of each kind, and their pages of 500
+MOST_REQUESTS = 21  # discovery, a list of each of the twelve kinds, and their pages of 500
 PLAY = {
     "hosts": "localhost",
     "connection": "local",
