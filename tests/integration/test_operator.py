@@ -203,7 +203,7 @@ def test_the_real_operator_converges_repairs_rests_and_cleans_up(operator, clust
     assert made["config"]["exporters"]["otlp"]["endpoint"] == TEMPLATE
     assert not cluster.get(collector_named("chat-predictor", elsewhere))
 
-    cluster.patch(collector, {"spec": {"image": "example/other:1"}})
+    cluster.patch(collector, {"spec": {"upgradeStrategy": "none"}})
     until(lambda: cluster.get(collector)["spec"] == made, "the edit to be undone")
     until(is_at_rest, "the loop to rest")
     cluster.delete(scrape)

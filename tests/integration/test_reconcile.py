@@ -200,7 +200,7 @@ def test_a_run_that_loses_the_lease_stops(reconcile, proxy, cluster, namespace, 
 def test_drift_writes_nothing_and_fails_until_it_is_gone(reconcile, run, cluster, namespace, tmp_path, elected):
     run("otel_collector", namespaces=[namespace])
     run("victoriametrics_convert", namespaces=[namespace])
-    cluster.patch(collector_named("chat-predictor", namespace), {"spec": {"image": "{{ 6 * 7 }} ```"}})
+    cluster.patch(collector_named("chat-predictor", namespace), {"spec": {"upgradeStrategy": "{{ 6 * 7 }} ```"}})
 
     with cluster.expect_no_writes():
         assert "Drift in: otel_collector" in reconcile(name="drift", **elected, expect=2).output
@@ -208,9 +208,9 @@ def test_drift_writes_nothing_and_fails_until_it_is_gone(reconcile, run, cluster
     run("otel_collector", namespaces=[namespace])
     reconcile(name="drift", drift_report_file="later.md")
 
-    assert f"| OpenTelemetryCollector {namespace}/chat-predictor | differs | /spec/image |" in report
+    assert f"| OpenTelemetryCollector {namespace}/chat-predictor | differs | /spec/upgradeStrategy |" in report
     assert "````diff" in report
-    assert "-  image: '{{ 6 * 7 }} ```'" in report
+    assert "-  upgradeStrategy: '{{ 6 * 7 }} ```'" in report
     assert "Nothing has drifted." in (tmp_path / "later.md").read_text()
 
 
