@@ -29,6 +29,10 @@ rules:
   - apiGroups: [opentelemetry.io]
     resources: [opentelemetrycollectors]
     verbs: [get, list, watch, create, patch, delete]
+  # For one dry run that shows the sidecar's image. It is not needed if settings.yml has otel_collector_image.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [create]
 
   # victoriametricsConvert
   - apiGroups: [monitoring.coreos.com]

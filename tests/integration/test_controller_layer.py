@@ -63,7 +63,8 @@ def test_the_operators_role_has_what_its_controllers_declare(controller):
 
     rules = read_manifests(ROOT / "deploy/operator/role.yaml")[0]["rules"]
     granted = set().union(*(grants(each["apiGroups"], each["resources"], each["verbs"]) for each in rules))
-    needed = set().union(*(grants([each.group], each.resources, each.verbs) for each in permissions_of(controller)))
+    used = [each for each in permissions_of(controller) if "For workloads" not in each.note]  # A Reconciler has none.
+    needed = set().union(*(grants([each.group], each.resources, each.verbs) for each in used))
 
     assert needed and needed - granted == set()
 

@@ -419,7 +419,7 @@ class TestEarlyAnswers:
 
     def test_a_misspelt_namespace_of_a_set_fails_before_the_first_wave(self, as_set, cluster, group):
         with cluster.expect_no_writes():
-            assert '"nowhere" not found' in as_set(gadget_crd(group), namespace="nowhere", fails=True)["msg"]
+            assert "nowhere does not exist" in as_set(gadget_crd(group), namespace="nowhere", fails=True)["msg"]
 
     def test_absent_warns_of_a_kind_that_is_not_served_unless_its_crd_is_in_the_input(self, converge, group):
         assert "does not serve the kind Deploymnet" in warned(

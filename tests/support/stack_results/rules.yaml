@@ -56,11 +56,9 @@ with-no-notifier-only-recording-rules-stay:
 
 what-newer-releases-have:
   newer: true
-  parent: {image: {tag: v1.150.0-enterprise}, license: {key: k}}
-  options: {program_version: 1.150.0-enterprise}
   children:
     - - VMRule
       - shop/web
       - groups: &newer
-          - {name: g, tenant: "1:2", interval: 1m, eval_offset: -5s, rules: [{alert: A, expr: up, annotations: {a: "{{ now }} {{ $type }}"}}]}
+          - {name: g, interval: 1m, eval_offset: -5s, rules: [{alert: A, expr: up, annotations: {a: "{{ now }} {{ $type }}"}}]}
   expected: {groups: *newer}

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from ..._base.data import Manifest, annotations_of, check_namespace, controller_of, dig, is_terminating, labels_of
 from ..._base.errors import InputError
+from ..._base.label_selectors import parse_selector
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import NAMESPACES, PODS, Resource
 from ..._cluster.errors import ApiError, KindNotServed
@@ -25,7 +26,6 @@ from ..otel.policies import DEPLOYMENT_RECORD, SCALED_OBJECT_RECORD, SOURCE_LABE
 from ..otel.rules import COLLECTORS, CollectorConfig
 from ..pod_metrics import pitfalls as pod_pitfalls
 from ..pod_metrics.rules import MetricsConfig
-from ..pod_metrics.selection import parse_selector
 from . import scaling, scraping, sidecar
 from .case import Case, uses_collector
 from .findings import Fault, finding, shown_by

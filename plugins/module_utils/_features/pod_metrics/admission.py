@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._base.data import Manifest, controller_of
+from ..._base.label_selectors import selector_text
 from ..._cluster.discovery import PODS
 from ..._cluster.errors import ApiError
 from ..._controller.context import Context
 from .pitfalls import pod_pitfalls
 from .rules import MetricsConfig
-from .selection import Selection, selector_text
+from .selection import Selection
 
 
 def warn_about_pods(context: Context, selection: Selection, config: MetricsConfig) -> None:

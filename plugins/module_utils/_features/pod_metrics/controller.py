@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from ..._base.data import Manifest, check_namespace
 from ..._base.documents import Document
 from ..._base.errors import InputError
+from ..._base.label_selectors import parse_selector, selector_text
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller, Permission, Where
 from ..._engine import Cause, Target
@@ -21,7 +22,7 @@ from .pitfalls import config_pitfalls
 from .policy import TRIAL, Policy
 from .rules import MetricsConfig
 from .scrape import OurScrapeObject, scrape_object
-from .selection import Selection, parse_selector, selector_text
+from .selection import Selection
 from .workloads import Workloads
 
 _LONGEST_WAIT = 3600

@@ -10,6 +10,7 @@ from itertools import islice
 
 from ..._base.data import Manifest, annotations_of, describe, dig
 from ..._base.errors import InputError, SteadyStateError
+from ..._base.label_selectors import Requirement
 from ..._base.reasons import Reason
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import NAMESPACES, Resource
@@ -19,7 +20,7 @@ from .availability import not_served_message
 from .manifests import ADMISSION, BINDING, FIELD_MANAGER, NAME, POLICY, REVISION_ANNOTATION, binding, policy
 from .probing import Outcome, Prober, Verdict, lacks_account, sample_pods
 from .rules import MetricsConfig
-from .selection import CONTROL_PLANE_LABEL, Requirement, Selection
+from .selection import CONTROL_PLANE_LABEL, Selection
 
 TRIAL = f"{NAME}-trial"
 _UNNARROWED = Selection([], [])

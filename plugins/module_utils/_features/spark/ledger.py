@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from ..._base.errors import InputError, SteadyStateError
+from ..._base.label_selectors import parse_selector, selector_text
 from ..._base.reasons import Reason
 from ..._cluster.scope import scopes_of
-from ..pod_metrics.selection import parse_selector, selector_text
 from . import applications
 from .applications import COUNTERS, RESERVED_LABELS, TIMINGS, ApplicationSeries, Counts, Timing
 from .rules import EXECUTOR_LABELS, RUNNING, STATES, Event, Fault, Known, Naming, Origin, Remembered, Series, Values
