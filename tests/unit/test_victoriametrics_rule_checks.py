@@ -178,3 +178,14 @@ def test_a_vmalert_that_cannot_write_loads_only_the_alerting_rules_and_says_so(s
     assert generated(objects).notes == (
         [] if records else ["It has no remoteWrite, so the recording rules that it selects are left out."]
     )
+
+
+@pytest.mark.parametrize(("tag", "is_loaded"), [("v1.150.0", False), ("v1.150.0-enterprise", True)])
+def test_a_tenant_is_loaded_only_by_an_enterprise_image(tag, is_loaded, warned):
+    rule = vmrule()
+    rule["spec"]["groups"][0]["tenant"] = "1:2"
+
+    result = stack([parent("VMAlert", {"image": {"tag": tag}}), rule])
+
+    assert ("'tenant': '1:2'" in str(result["configs"])) == is_loaded
+    assert faults(result) == ({} if is_loaded else {"shop/web": "spec.groups[0].tenant"})
