@@ -6,6 +6,8 @@ WITH_COLLECTION := env PATH="$(CURDIR)/$(TEST):$$PATH" ANSIBLE_COLLECTIONS_PATH=
 SAVING_CPU := env -u PYTHONDONTWRITEBYTECODE PYTHONPATH="$(CURDIR)/tools/control_plane/startup"
 # Two goals at a time, each printed whole when it ends. The make of macOS cannot do that, and runs them in turn.
 SIDE_BY_SIDE := $(if $(filter output-sync,$(.FEATURES)),--jobs=2 --output-sync=target)
+# What `make test` leaves out, so as to end within 25 minutes on two cores. `make pytest oldest` runs it all.
+IN_TIME := ARGS="-m 'not long'" OLDEST_ARGS="-k 'unit or shipped or operator or reconcile.py or terminal or object_info or connection'"
 
 .PHONY: demo quick test lint sanity pytest oldest versions molecule bench shell generate release clean
 .SECONDARY:
@@ -16,7 +18,7 @@ demo: .venv/demo/ready
 # pytest takes longer than all the rest, so it starts first.
 test:
 	@$(MAKE) --no-print-directory $(SIDE_BY_SIDE) .venv/test/ready .venv/oldest/ready
-	@$(MAKE) --no-print-directory $(SIDE_BY_SIDE) pytest lint molecule oldest sanity
+	@$(MAKE) --no-print-directory $(SIDE_BY_SIDE) pytest sanity lint molecule oldest $(IN_TIME)
 
 quick: .venv/test/ready
 	$(TEST)/ruff check .
@@ -37,9 +39,8 @@ sanity: .venv/test/ready
 pytest: .venv/test/ready
 	$(TEST)/pytest -n 3 $(ARGS)
 
-# Ansible takes seconds to pack a module for another interpreter, so only a few such tests run a second time.
 oldest: .venv/oldest/ready
-	.venv/oldest/bin/pytest -m oldest -k "not another-interpreter"
+	.venv/oldest/bin/pytest -m oldest $(OLDEST_ARGS)
 
 versions: .venv/test/ready
 	$(TEST)/python -m tools.versions $(ARGS)

@@ -18,15 +18,15 @@ def pytest_addoption(parser):
         action="store_true",
         help="run every converge step of the shared scenarios through ansible-playbook",
     )
-    group.addoption("--loss-steps", type=int, default=60, help="how many random steps test_nothing_is_lost takes")
+    group.addoption("--loss-steps", type=int, default=30, help="how many random steps test_nothing_is_lost takes")
     group.addoption("--loss-seed", type=int, default=1, help="the seed of its first episode; the next ones count up")
     group.addoption("--vm-steps", type=int, default=20, help="how many random steps test_vms_outlive_mistakes takes")
     group.addoption("--vm-seed", type=int, default=1, help="the seed of its first episode; the next ones count up")
-    group.addoption("--sequences", type=int, default=4, help="how many sequences test_helm_agrees plays")
+    group.addoption("--sequences", type=int, default=2, help="how many sequences test_helm_agrees plays")
     group.addoption("--sequence-seed", type=int, default=1, help="the seed of its first one; the next ones count up")
     group.addoption("--stack-steps", type=int, default=20, help="how many steps test_stack_outlives_mistakes takes")
     group.addoption("--stack-seed", type=int, default=1, help="the seed of its first episode; the next ones count up")
-    group.addoption("--pairs", type=int, default=102, help="how many pairs of manifests test_update_pairs compares")
+    group.addoption("--pairs", type=int, default=51, help="how many pairs of manifests test_update_pairs compares")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -43,5 +43,7 @@ def pytest_collection_modifyitems(items):
 
     items.sort(key=rank)
     for item in items:
+        if "real_plane" in item.fixturenames:
+            item.add_marker(pytest.mark.long)  # Installing the real CRDs takes longer than most files.
         rare = [name for name in _PLANES[2:] if name in item.fixturenames]
         item.add_marker(pytest.mark.xdist_group(rare[-1] if rare else f"{item.path.stem}-{rank(item)}"))

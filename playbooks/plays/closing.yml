@@ -20,7 +20,7 @@
       ../../roles/reconcile/tasks/{{ 'failure' if __reconcile_error is defined or __reconcile_report.failures else 'table' }}.yml
   tasks:
     # One task that chooses a file, since tasks with a `when` would be shown as skipped in every run.
-    - name: End with the outcome
+    - name: End with the outcome  # noqa: jinja[spacing]
       ansible.builtin.include_tasks:
         file: >-
           {% if __reconcile_plan is undefined and __reconcile_error is undefined %}../tasks/no_cluster.yml

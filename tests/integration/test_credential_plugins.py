@@ -44,7 +44,7 @@ def in_one_run(site, tmp_path):
     return in_one_run
 
 
-@pytest.fixture(params=["in-process", "another-interpreter"])
+@pytest.fixture(params=["in-process", pytest.param("another-interpreter", marks=pytest.mark.long)])
 def interpreter(request, tmp_path):
     """The variables that have a module run inside Ansible's worker, or as a process of its own."""
     if request.param == "in-process":

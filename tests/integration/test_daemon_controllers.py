@@ -110,7 +110,7 @@ class TestOnEvents(OnFullPlane):
             eventually(lambda: daemon.metric(RUNS, result="success", **converter), "another try, with no event")
         assert sum("PodMonitor" in line["msg"] for line in daemon.logs()) == 1
 
-    @pytest.mark.parametrize("count", [1, 12])
+    @pytest.mark.parametrize("count", [pytest.param(1, marks=pytest.mark.long), 12])
     def test_a_referenced_secret_is_followed_by_its_metadata_and_no_other(
         self, start, cluster, namespace, proxy, count
     ):

@@ -185,6 +185,7 @@ def test_a_workload_is_pruned_early_to_free_quota_for_new_pods(as_set, plane, cl
 
 
 @needs_shared
+@pytest.mark.long
 def test_real_crds_and_kube_prometheus_install_stay_unchanged_and_are_removed_as_one_set(run):
     with control_plane(controllers=True) as own:
         options = {

@@ -198,7 +198,9 @@ def assert_same_objects(ours, theirs, has_lost_sight, where):
         )
 
 
-@pytest.mark.parametrize("step", ["install", "upgrade", "uninstall"])
+@pytest.mark.parametrize(
+    "step", ["upgrade", *(pytest.param(each, marks=pytest.mark.long) for each in ("install", "uninstall"))]
+)
 def test_a_run_that_is_killed_at_any_write_is_finished_with_no_hook_run_twice(
     plane, run, proxy, new_namespace, renderers, tmp_path, step
 ):

@@ -15,6 +15,7 @@ SAMPLES = SHARED / "samples/ingress-nginx"
 NAMESPACE = "ingress-nginx"
 
 
+@pytest.mark.long
 def test_it_installs_upgrades_rests_and_is_removed(request, tmp_path):
     if not SAMPLES.is_dir():
         pytest.skip("../shared is not beside the checkout")

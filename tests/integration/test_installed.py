@@ -100,7 +100,7 @@ def done_so_far(cluster, namespace):
     }
 
 
-@pytest.mark.parametrize("how", ["tarball", "git"])
+@pytest.mark.parametrize("how", ["tarball", pytest.param("git", marks=pytest.mark.long)])
 def test_it_runs_once_installed(install, playbook, settings, cluster, namespace, tmp_path, how):
     run = playbook("steadystate.k8s.reconcile", "-vv", env=install(how), variables=settings)
 
@@ -176,6 +176,7 @@ def test_a_new_role_passes_the_manuals_molecule_scenario_and_reaches_no_other_cl
     assert processes_naming(ephemeral) == [] and not (ephemeral / "control-plane").exists()
 
 
+@pytest.mark.long
 class TestWithKServesOwnSamples:
     @pytest.fixture
     def plane(self, real_plane):

@@ -101,6 +101,7 @@ def test_a_module_still_returns_skipped_beside_its_reason(run):
 
 
 @pytest.mark.oldest
+@pytest.mark.long
 def test_reconcile_and_drift_know_a_skipped_controller_without_the_key_skipped(playbook, tmp_path):
     (tmp_path / "drop_skipped.py").write_text(_DROP_SKIPPED)
     env = {"ANSIBLE_CALLBACK_PLUGINS": str(tmp_path)}

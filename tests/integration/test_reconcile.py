@@ -94,6 +94,7 @@ def test_a_quiet_run_is_a_plan_a_task_for_each_controller_and_a_report(reconcile
     assert quiet.output.count("\nTASK [") <= 9
 
 
+@pytest.mark.long
 def test_the_plan_checks_settings_in_a_process_of_its_own_too(reconcile, cluster, other_python):
     with cluster.audit() as requests:
         refused = reconcile(expect=2, otel_collector_namespaces=["Not_A_Name"], **other_python)

@@ -75,7 +75,7 @@ def state(result):
     return release["action"], release["revision"]
 
 
-@pytest.mark.parametrize("major", [3, 4])
+@pytest.mark.parametrize("major", [pytest.param(3, marks=pytest.mark.long), 4])
 def test_helms_own_commands_work_on_a_release(install, helm, history, live, renderers, tmp_path, major):
     renderers(major)
     chart = write_chart(tmp_path, SETTINGS, deployment(replicas=0), **{"templates/NOTES.txt": "Hello"})

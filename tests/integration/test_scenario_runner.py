@@ -8,7 +8,9 @@ from tests.support import scenarios
 from tests.support.objects import config_map, job, secret, with_meta
 from tests.support.scenarios import StepFailed
 
-both_ways = pytest.mark.parametrize("through_ansible", [False, True], ids=["in-process", "through-ansible"])
+both_ways = pytest.mark.parametrize(
+    "through_ansible", [False, pytest.param(True, marks=pytest.mark.long)], ids=["in-process", "through-ansible"]
+)
 TEMPLATES = {"jinja": "{{ 1 + 1 }} {% if x %}\n", "json": '{"a": 1}', "plain": "yes"}
 
 
@@ -59,6 +61,7 @@ def test_an_unknown_option_is_not_the_expected_failure(play, through_ansible):
         play(step, through_ansible=through_ansible)
 
 
+@pytest.mark.long
 def test_a_loop_gives_each_item_as_the_definition_and_reports_their_messages(play, cluster, namespace):
     items = [config_map("first", **TEMPLATES), config_map("Not_A_Name")]
 
@@ -67,6 +70,7 @@ def test_a_loop_gives_each_item_as_the_definition_and_reports_their_messages(pla
     assert cluster.get(with_meta(items[0], namespace=namespace))["data"] == TEMPLATES
 
 
+@pytest.mark.long
 def test_vars_are_the_tasks_variables(play):
     with pytest.raises(StepFailed, match="no-such-python"):
         play(task({"definition": config_map()}, vars={"ansible_python_interpreter": "FOLDER/no-such-python"}))

@@ -364,6 +364,7 @@ REFUSED = {
 }
 
 
+@pytest.mark.long
 def test_each_real_sample_becomes_operational_and_rests_or_is_refused(run):
     if not (SHARED / "samples/victoriametrics").is_dir():
         pytest.skip("../shared is not beside the checkout")

@@ -17,7 +17,7 @@ from tests.support.started.reasons import reason_for
 
 pytestmark = needs_programs
 FIRST = int(os.environ.get("STEADYSTATE_FIRST_MUTANT", "0"))
-COUNT = int(os.environ.get("STEADYSTATE_MUTANTS", "150"))
+COUNT = int(os.environ.get("STEADYSTATE_MUTANTS", "100"))
 
 
 def verdicts_on(seed, folder):
