@@ -49,7 +49,7 @@ class ChangeLines:
 def worded(rows: Iterable[Sequence[str]], summary: Mapping[str, int], is_preview: bool) -> list[str]:
     """Every delete and recreate is named, and comes first. Several objects get a last line of totals."""
     order = [*DESTRUCTIVE, "updated", "created"]
-    unique = sorted({(action, text) for action, text in rows}, key=lambda row: (order.index(row[0]), row[1]))
+    unique = sorted(set(map(tuple, rows)), key=lambda row: (order.index(row[0]), row[1]))
     shown = MOST_LINES + sum(action in DESTRUCTIVE for action, text in unique)
     lines = [f"{PREDICTED[action] if is_preview else action} {text}" for action, text in unique[:shown]]
     if rest := unique[shown:]:

@@ -61,7 +61,7 @@ class Base(NamedTuple):
 def read_base(parent: Scope, spec: Manifest) -> Base:
     base = _given_base(parent, spec)
     if not parent.faults:
-        used = {route.get("receiver") for _, route in all_routes(base.shape.get("route", {}))}
+        used = {route.get("receiver") for steps, route in all_routes(base.shape.get("route", {}))}
         receivers: list[Manifest] = [
             each if str(each["name"]) in used else {} for each in base.data.get("receivers") or ()
         ]

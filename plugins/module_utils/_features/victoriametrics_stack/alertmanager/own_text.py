@@ -79,7 +79,7 @@ def _needed_once(words: str) -> list[Finish]:
 
 
 def _whole(key: str, fault_of: FaultOf) -> Finish:
-    def rule(mapping: Manifest, _: Manifest, scope: Scope) -> None:
+    def rule(mapping: Manifest, converted: Manifest, scope: Scope) -> None:
         if mapping.get(key) and (fault := fault_of(mapping[key])):
             scope.refuse(fault, key)
 
@@ -91,7 +91,7 @@ def _label_fault(name: str) -> str | None:
 
 
 def _has_label_names(words: str) -> Finish:
-    def rule(mapping: Manifest, _: Manifest, scope: Scope) -> None:
+    def rule(mapping: Manifest, converted: Manifest, scope: Scope) -> None:
         for key in words.split():
             for name, value in (mapping.get(key) or {}).items():
                 if not _LABEL_NAME.fullmatch(name):
@@ -102,9 +102,9 @@ def _has_label_names(words: str) -> Finish:
     return rule
 
 
-def _check_file(file: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_file(file: Manifest, converted: Manifest, scope: Scope) -> None:
     defaults = _filled(file.get("global"))
-    used = {text_of(route.get("receiver")) for _, route in all_routes(file.get("route") or {})}
+    used = {text_of(route.get("receiver")) for steps, route in all_routes(file.get("route") or {})}
     for position, receiver in enumerate(file.get("receivers") or ()):
         for kind, configs in (receiver or {}).items():
             for index, config in enumerate(configs if isinstance(configs, list) else ()):
@@ -132,7 +132,7 @@ def _check_tls_values(section: Any, scope: Scope, *steps: str) -> None:
             scope.refuse(fault, *steps, "tls_config", name)
 
 
-def _check_global(section: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_global(section: Manifest, converted: Manifest, scope: Scope) -> None:
     given = _filled(section)
     has_token = "slack_app_token" in given or "slack_app_token_file" in given
     has_url = "slack_api_url" in given or "slack_api_url_file" in given
@@ -140,12 +140,12 @@ def _check_global(section: Manifest, _: Manifest, scope: Scope) -> None:
         scope.refuse("cannot have both a Slack app's token and another slack_api_url.")
 
 
-def _check_certificate(tls: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_certificate(tls: Manifest, converted: Manifest, scope: Scope) -> None:
     if len({any(tls.get(f"{name}{form}") for form in ("", "_file", "_ref")) for name in ("cert", "key")}) > 1:
         scope.refuse("needs a certificate and its key together, or neither.")
 
 
-def _check_proxy(proxy: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_proxy(proxy: Manifest, converted: Manifest, scope: Scope) -> None:
     if proxy.get("no_proxy") and proxy.get("proxy_url") is None:
         scope.refuse("needs proxy_url.", "no_proxy")
     if proxy.get("proxy_connect_header") and not proxy.get("proxy_url") and not proxy.get("proxy_from_environment"):
@@ -157,7 +157,7 @@ def _reserved_header_fault(headers: Manifest) -> str | None:
     return f"cannot set the header {reserved[0]}." if reserved else None
 
 
-def _check_email(email: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_email(email: Manifest, converted: Manifest, scope: Scope) -> None:
     if not dig(email, "threading", "enabled"):
         return
     if {"references", "in-reply-to"} & {name.lower() for name in email.get("headers") or ()}:
@@ -166,18 +166,18 @@ def _check_email(email: Manifest, _: Manifest, scope: Scope) -> None:
         scope.refuse("must be one of none, daily.", "threading", "thread_by_date")
 
 
-def _check_slack(slack: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_slack(slack: Manifest, converted: Manifest, scope: Scope) -> None:
     has_token = slack.get("app_token") or slack.get("app_token_file")
     if has_token and dig(slack, "http_config", "authorization") is not None:
         scope.refuse("cannot be given together with an app's token.", "http_config", "authorization")
 
 
-def _has_authorization(config: Manifest, _: Manifest, scope: Scope) -> None:
+def _has_authorization(config: Manifest, converted: Manifest, scope: Scope) -> None:
     if all(dig(config, "http_config", key) is None for key in ("authorization", "bearer_token", "bearer_token_file")):
         scope.refuse("is required.", "http_config", "authorization")
 
 
-def _check_sigv4(sigv4: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_sigv4(sigv4: Manifest, converted: Manifest, scope: Scope) -> None:
     if bool(text_of(sigv4.get("access_key"))) != bool(text_of(sigv4.get("secret_key"))):
         scope.refuse("needs an access key and a secret key together, or neither.")
     if sigv4.get("external_id") and not sigv4.get("role_arn"):

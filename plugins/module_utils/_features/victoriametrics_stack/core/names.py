@@ -27,9 +27,9 @@ class Name(NamedTuple):
 
 def names_in(words: str) -> Iterator[Name]:
     for word in words.split():
-        described, _, releases = word.partition("@")
-        name, _, type_name = described.partition(":")
-        first, _, last = releases.partition("-")
+        described, at, releases = word.partition("@")
+        name, colon, type_name = described.partition(":")
+        first, dash, last = releases.partition("-")
         yield Name(name, type_name or "text", int(first or 0), int(last or _OPEN_END))
 
 

@@ -186,7 +186,7 @@ def field_that(key: str, fault_of: FaultOf) -> Finish:
     """Return a rule about a text, or about each of a list. Empty text passes, unless it is in a list."""
     check = text_that(fault_of, is_parsed_by_yaml=False)
 
-    def rule(mapping: Manifest, _: Manifest, scope: Scope) -> None:
+    def rule(mapping: Manifest, converted: Manifest, scope: Scope) -> None:
         value = mapping.get(key)
         if isinstance(value, list):
             for index, item in enumerate(value):
@@ -205,7 +205,7 @@ def among(words: str, fold: Callable[[str], str] = str) -> FaultOf:
 
 
 def required(words: str) -> Finish:
-    def rule(mapping: Manifest, _: Manifest, scope: Scope) -> None:
+    def rule(mapping: Manifest, converted: Manifest, scope: Scope) -> None:
         for key in words.split():
             if mapping.get(key) in (None, "", []):
                 scope.refuse("is required.", key)
@@ -216,7 +216,7 @@ def required(words: str) -> Finish:
 def at_most_one_given(words: str) -> Finish:
     """Unlike at_most_one, this also counts an empty mapping."""
 
-    def rule(mapping: Manifest, _: Manifest, scope: Scope) -> None:
+    def rule(mapping: Manifest, converted: Manifest, scope: Scope) -> None:
         given = [key for key in words.split() if mapping.get(key) not in (None, "")]
         if len(given) > 1:
             scope.refuse(f"cannot be given together with {given[0]}.", given[1])

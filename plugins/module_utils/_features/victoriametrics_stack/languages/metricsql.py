@@ -57,7 +57,8 @@ def selector_verdict(text: str, release: Release) -> Verdict | None:
     def check() -> None:
         value = _Parser(text, release, also_unanchored=True).whole(checks_functions=False)
         if value.kind != "selector" or value.has_window:
-            raise Mistake('it must be no more than a name and labels, as in up{job="web"}', 0)
+            example = 'up{job="web"}'
+            raise Mistake(f"it must be no more than a name and labels, as in {example}", 0)
 
     return verdict_on(text, "a series selector", check)
 

@@ -75,7 +75,7 @@ def _certificate_fault(content: bytes) -> str | None:
 
 
 def _private_key_fault(content: bytes, certificate: bytes | None) -> str | None:
-    body = next((body for label, _, body in _blocks(content) if label.endswith(b"PRIVATE KEY")), b"")
+    body = next((body for label, headers, body in _blocks(content) if label.endswith(b"PRIVATE KEY")), b"")
     try:
         key = _private_key(body)
     except ValueError:
@@ -88,7 +88,7 @@ def _private_key_fault(content: bytes, certificate: bytes | None) -> str | None:
 
 def public_key_fault(text: str) -> str | None:
     """Judge a key for JSON web tokens."""
-    body = next((body for _, _, body in _blocks(text.encode())), b"")
+    body = next((body for label, headers, body in _blocks(text.encode())), b"")
     try:
         key = _public_key(_only(body))
     except ValueError:
@@ -153,16 +153,18 @@ def _check_nesting(node: _Node, level: int = 0) -> None:
 
 
 def _first_certificate(content: bytes) -> _Key | None:
-    return _key_of_certificate(next((body for label, _, body in _blocks(content) if label == b"CERTIFICATE"), b""))
+    return _key_of_certificate(
+        next((body for label, headers, body in _blocks(content) if label == b"CERTIFICATE"), b"")
+    )
 
 
 def _key_of_certificate(body: bytes) -> _Key | None:
     try:
         whole = _only(body)
         _check_nesting(whole)
-        signed, algorithm, *_ = _items(whole, _SEQUENCE, _SEQUENCE, _BITS)
+        signed, algorithm, *_rest = _items(whole, _SEQUENCE, _SEQUENCE, _BITS)
         fields = [item for item in _items(signed) if item.tag != _FIRST_OPTION]
-        serial, inner_algorithm, issuer, validity, subject, key, *_ = fields
+        serial, inner_algorithm, issuer, validity, subject, key, *_rest = fields
         _require(serial.tag == _INTEGER and b"" < serial.content < b"\x80" and inner_algorithm == algorithm)
         _require(issuer.tag == subject.tag == _SEQUENCE)
         start, end = _items(validity)
@@ -173,12 +175,12 @@ def _key_of_certificate(body: bytes) -> _Key | None:
 
 
 def _public_key(node: _Node) -> _Key:
-    description, bits, *_ = _items(node, _SEQUENCE, _BITS)
+    description, bits, *_rest = _items(node, _SEQUENCE, _BITS)
     identifier, *parameters = _items(description, _IDENTIFIER)
     algorithm = _ALGORITHMS.get(identifier.content.hex(), "")
     key = bits.content[1:]
     if algorithm == "RSA":
-        modulus, *_ = _items(_only(key), _INTEGER, _INTEGER)
+        modulus, *_rest = _items(_only(key), _INTEGER, _INTEGER)
         return _Key(algorithm, modulus.content)
     if algorithm != "ECDSA":
         return _Key(algorithm, key)
@@ -199,9 +201,11 @@ def _is_point(key: bytes, prime: int, constant: int) -> bool:
 def _private_key(body: bytes, is_wrapped: bool = False) -> _Key:
     """Take the forms of PKCS #1, SEC 1 and PKCS #8, which wraps one of the others."""
     whole = _only(body)
-    _, second, *rest = _items(whole, _INTEGER)
+    _version, second, *rest = _items(whole, _INTEGER)
     if second.tag == _INTEGER:
-        _, modulus, _, _, *primes = (int.from_bytes(item.content, "big") for item in _items(whole, *[_INTEGER] * 6))
+        _number, modulus, _public, _private, *primes = (
+            int.from_bytes(item.content, "big") for item in _items(whole, *[_INTEGER] * 6)
+        )
         _require(primes[0] > 1 and primes[1] > 1 and modulus.bit_length() <= 2**15)
         _require(modulus % primes[0] == modulus % primes[1] == 0)
         return _Key("RSA", second.content)
@@ -209,7 +213,7 @@ def _private_key(body: bytes, is_wrapped: bool = False) -> _Key:
         points = [_only(item.content).content[1:] for item in rest if item.tag == _SECOND_OPTION]
         return _Key("ECDSA", next((point for point in points if point.startswith(b"\x04")), None))
     _require(not is_wrapped)
-    _, description, inner, *_ = _items(whole, _INTEGER, _SEQUENCE, _OCTETS)
+    _version, description, inner, *_rest = _items(whole, _INTEGER, _SEQUENCE, _OCTETS)
     algorithm = _ALGORITHMS.get(_items(description, _IDENTIFIER)[0].content.hex())
     if algorithm == "Ed25519":
         return _Key(algorithm, None)

@@ -42,7 +42,7 @@ def parse_url(text: str) -> Url | None:
             return Url(scheme, "", "", query)
         if ":" in path.partition("/")[0]:
             return None
-    user, _, host = (parts["authority"] or "").rpartition("@")
+    user, at, host = (parts["authority"] or "").rpartition("@")
     if _BAD_ESCAPE.search(path) or not _USER.fullmatch(user) or not _is_host(host):
         return None
     return Url(scheme, host, path, query)

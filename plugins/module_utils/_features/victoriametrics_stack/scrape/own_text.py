@@ -58,14 +58,14 @@ def _joined(value: Any) -> Any:
     parts = [_joined(item) for item in value]
     if not all(isinstance(part, str) for part in parts):
         return {}
-    return next((type(part) for part in parts if type(part) is not str), str)("|".join(parts))
+    return next((type(part) for part in parts if part.__class__ is not str), str)("|".join(parts))
 
 
 def _check_regexes(value: Any, scope: Scope) -> None:
     pattern_that(regex_fault, is_parsed_by_yaml=not isinstance(value, list))(_joined(value), scope)
 
 
-def _check_relabeling(rule: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_relabeling(rule: Manifest, converted: Manifest, scope: Scope) -> None:
     action = text_of(rule.get("action")) or "replace"
     if "%{" in action:
         return
@@ -78,7 +78,7 @@ def _check_relabeling(rule: Manifest, _: Manifest, scope: Scope) -> None:
     check_action(given, given, scope)
 
 
-def _check_tls(tls: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_tls(tls: Manifest, converted: Manifest, scope: Scope) -> None:
     ca, cert, key = (text_of(tls.get(name)).encode() for name in ("ca", "cert", "key"))
     if any(b"%{" in each for each in (ca, cert, key)):
         return
@@ -88,7 +88,7 @@ def _check_tls(tls: Manifest, _: Manifest, scope: Scope) -> None:
             scope.refuse(fault, name)
 
 
-def _has_user_name(login: Manifest, _: Manifest, scope: Scope) -> None:
+def _has_user_name(login: Manifest, converted: Manifest, scope: Scope) -> None:
     if any(login.values()) and not login.get("username") and not login.get("username_file"):
         scope.needs("basic authentication without a user name")
 
@@ -98,7 +98,7 @@ def _client_rules(prefix: str) -> list[Finish]:
     return [at_most_one_given(" ".join(prefix + way for way in ways)), field_that(f"{prefix}headers", header_fault)]
 
 
-def _check_notifier_addresses(file: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_notifier_addresses(file: Manifest, converted: Manifest, scope: Scope) -> None:
     """Relabel rules may still make an address of anything."""
     scheme = file.get("scheme") or "http"
     check = field_that("targets", lambda target: any_url_fault(target if "://" in target else f"{scheme}://{target}"))

@@ -76,7 +76,7 @@ def check_flags(builder: PodBuilder) -> None:
 def _flags_of(builder: PodBuilder, program: str) -> list[_Flag]:
     extra = []
     for key, value in builder.extra_args.items():
-        name, _, rest = f"{key.removeprefix('-')}={value}".partition("=")
+        name, equals, rest = f"{key.removeprefix('-')}={value}".partition("=")
         extra.append(_Flag(name, rest, key))
     replaced = {flag.name for flag in extra}
     generated = (each.lstrip("-").partition("=") for each in builder.flags)

@@ -34,7 +34,7 @@ def _check_backends(urls: Any, scope: Scope) -> None:
                 _URL(url, scope)
 
 
-def _check_file(file: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_file(file: Manifest, converted: Manifest, scope: Scope) -> None:
     seen = set()
     for index, given in enumerate(file.get("users") or ()):
         user = {key: value for key, value in (given or {}).items() if value not in (None, "")}
@@ -68,7 +68,7 @@ def _check_anonymous(user: Manifest, scope: Scope) -> None:
         scope.needs("an unauthorized_user with no address")
 
 
-def _check_user(user: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_user(user: Manifest, converted: Manifest, scope: Scope) -> None:
     has_jwt = user.get("jwt") is not None
     check_jwt_placeholders(user, has_jwt, scope)
     for index, route in enumerate(user.get("url_map") or ()):
@@ -78,7 +78,7 @@ def _check_user(user: Manifest, _: Manifest, scope: Scope) -> None:
         check_label_names(user.get("metric_labels") or {}, scope)
 
 
-def _check_jwt(jwt: Manifest, _: Manifest, scope: Scope) -> None:
+def _check_jwt(jwt: Manifest, converted: Manifest, scope: Scope) -> None:
     for key in ("public_keys", "public_key_files", "skip_verify"):
         at_most_one(f"oidc {key}")(jwt, jwt, scope)
 
