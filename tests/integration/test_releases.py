@@ -5,13 +5,15 @@ import gzip
 import json
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.charts import SETTINGS, write_chart
+from tests.support.charts import SETTINGS, pass_as_administrator, write_chart
 from tests.support.objects import at, config_map, deployment, gadget, gadget_crd, job, rule, secret, service, with_meta
 from tests.support.running import actions, row_of, warned
+from tests.support.vm_site import before_first
 from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
 
@@ -216,9 +218,7 @@ def test_a_failed_hook_names_its_pod_and_the_next_run_finishes_the_revision(
     plane.node.keep_pods(namespace, None)
     with ThreadPoolExecutor(1) as pool:
         again = pool.submit(install, chart, definition=service())
-        eventually(
-            lambda: live(account) and live(migrate) and not live(migrate)["status"].get("failed"), "the next try"
-        )
+        eventually(lambda: live(account) and (now := live(migrate)) and not now["status"].get("failed"), "the next try")
         plane.node.keep_pods(namespace, "Succeeded")
 
     assert (state(again.result()), history()) == (("installed", 1), ["deployed"])
@@ -263,11 +263,14 @@ def test_rolling_back_runs_its_hooks_and_then_rests(install, as_set, cluster, li
     assert history() == ["superseded", "superseded", "deployed"]
 
 
-def test_a_failed_upgrade_goes_back_if_asked_to(install, live, history, tmp_path):
+def test_a_failed_upgrade_goes_back_if_asked_to(install, live, history, plane, proxy, tmp_path):
     install(write_chart(tmp_path / "one", SETTINGS), colour("red"), definition=secret(a="1"))
     broken = write_chart(tmp_path / "two", SETTINGS, service(), deployment(replicas=-1))
+    before_first(proxy, "PATCH", "/services/", lambda: time.sleep(1))  # so that the Service is newer than the run
+    pass_as_administrator(proxy, plane)
+    options = {"definition": secret(a="1"), "rollback_on_failure": True, "kubeconfig": str(proxy.kubeconfig)}
 
-    result = install(broken, colour("blue"), definition=secret(a="1"), rollback_on_failure=True, fails=True)
+    result = install(broken, colour("blue"), **options, fails=True)
 
     assert (state(result), history()) == (("rolled_back", 3), ["superseded", "failed", "deployed"])
     assert (live(config_map())["data"]["colour"], live(service()), bool(live(secret()))) == ("red", None, True)

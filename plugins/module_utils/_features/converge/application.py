@@ -65,6 +65,7 @@ class Application(WriteHook):
             former=whole.former,
             outsiders=whole.outsiders,
             missed=self._among(whole.outsiders) if job.options.patch_only else (),
+            undone=whole.prunes_only or (),
         )
 
     @property

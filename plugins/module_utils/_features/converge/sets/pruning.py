@@ -64,6 +64,7 @@ class Pruning:
     former: Sequence[Target] = ()  # what a release had before it joined the set, as it now is
     outsiders: Collection[Identity] = ()  # what the task applies without the set's label, and so takes out of it
     missed: Sequence[Target] = ()  # what a patch did not find
+    undone: Collection[Identity] = ()  # what this run wrote and now rolls back, however new it is
     has_failures: bool = False  # of the whole task
     failures: list[Outcome] = field(default_factory=list)  # of the prune itself
     _gone: set[Identity] = field(default_factory=set)
@@ -223,7 +224,7 @@ class Pruning:
             return Fate.LEFT_ALONE
         if not (holders := membership.holders(live)):
             return Fate.OTHER_MANAGER
-        if self._is_newer_than_the_run(live):
+        if member.identity not in self.undone and self._is_newer_than_the_run(live):
             return Fate.NEWER
         is_guarded = self.engine.foresee(member, cause).action is Action.SKIPPED
         is_kept = keep_annotation(live) or keep_annotation(member.manifest)
