@@ -24,7 +24,19 @@ def read_objects(options: Mapping[str, Any], connect: Callable[[], Cluster], rep
         objects = query.read(cluster, resource)
     else:
         return {"resources": [], "api_found": False, "msg": query.why_not_served}
-    return {"resources": [without(each, hidden) for each in objects], "api_found": True}
+    texts: dict[str, str] = {}
+    for index, each in enumerate(objects):  # in place, so that no list is held twice
+        objects[index] = _sharing(texts, without(each, hidden))
+    return {"resources": objects, "api_found": True}
+
+
+def _sharing(texts: dict[str, str], value: Any) -> Any:
+    """Objects of one kind repeat most of their text. Held once, it also stays single in each of Ansible's copies."""
+    if isinstance(value, dict):
+        return {texts.setdefault(key, key): _sharing(texts, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_sharing(texts, item) for item in value]
+    return texts.setdefault(value, value) if isinstance(value, str) else value
 
 
 def names_secrets(kind: Any) -> bool:
