@@ -481,7 +481,7 @@ def test_notes_are_masked_and_a_repeated_variable_is_folded(install, live, tmp_p
     assert live(app)["spec"]["template"]["spec"]["containers"][0]["env"] == env[1:]
 
 
-@pytest.mark.parametrize("content", [b"no base64", base64.b64encode(gzip.compress(b'{"name": "shop"}'))])
+@pytest.mark.parametrize("content", [b"no base64", base64.b64encode(gzip.compress(b'{"name": "shop"}', mtime=0))])
 def test_a_damaged_record_is_named_before_any_write(install, cluster, namespace, tmp_path, content):
     chart = write_chart(tmp_path, SETTINGS)
     install(chart)
