@@ -15,9 +15,7 @@ _NAME_LABEL = "kubernetes.io/metadata.name"
 
 def select(parent: Scope, spec: Manifest, kind: str, prefix: str, loaded: Loaded) -> list[KubeObject]:
     """Return the selected objects of one kind, sorted. `prefix` starts the names of the parent's two selectors."""
-    selector, namespace_selector = (
-        _selector_at(key, spec, parent) for key in (f"{prefix}Selector", f"{prefix}NamespaceSelector")
-    )
+    selector, namespace_selector = _selectors_of(parent, spec, prefix)
     source, settings, own = parent.run.source, parent.run.settings, parent.kube_object.namespace
     if parent.faults or source is None or not selects_any(spec, prefix):
         return []
@@ -47,9 +45,7 @@ def select(parent: Scope, spec: Manifest, kind: str, prefix: str, loaded: Loaded
 
 def may_select(parent: Scope, spec: Manifest, prefix: str, selected: KubeObject) -> bool:
     """With no source, a namespace's labels are not known, so a selector of those may match."""
-    selector, namespace_selector = (
-        _selector_at(key, spec, parent) for key in (f"{prefix}Selector", f"{prefix}NamespaceSelector")
-    )
+    selector, namespace_selector = _selectors_of(parent, spec, prefix)
     if parent.faults or not selects_any(spec, prefix) or not matches(selector or {}, selected.labels):
         return False
     own = parent.kube_object.namespace
@@ -67,6 +63,10 @@ def _note_gaps(parent: Scope, kind: str, unread: Collection[str], undecided: Col
         parent.note(
             f"It selects nothing new in {names}, since the run lacks the right to get namespaces for their labels."
         )
+
+
+def _selectors_of(parent: Scope, spec: Manifest, prefix: str) -> tuple[Manifest | None, Manifest | None]:
+    return _selector_at(f"{prefix}Selector", spec, parent), _selector_at(f"{prefix}NamespaceSelector", spec, parent)
 
 
 def _selector_at(key: str, spec: Manifest, parent: Scope) -> Manifest | None:

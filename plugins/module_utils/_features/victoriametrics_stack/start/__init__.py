@@ -18,7 +18,7 @@ from .mounted_files import check_mounted_files
 
 def check_start(builder: PodBuilder) -> None:
     """Refuse a component whose program would not start."""
-    own = [each for each in builder.section.get("containers", ()) if each.get("name") == builder.container_name]
-    if builder.parent.scope.checks_languages and not any(each.get("args") or each.get("command") for each in own):
+    has_own_command = any(each.get("args") or each.get("command") for each in builder.main_overrides)
+    if builder.parent.scope.checks_languages and not has_own_command:
         check_flags(builder)
         check_mounted_files(builder)

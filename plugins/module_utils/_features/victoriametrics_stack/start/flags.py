@@ -113,9 +113,7 @@ def _is_community(builder: PodBuilder, version: Version) -> bool:
     """A licence makes no enterprise build of a tag that the parent names."""
     if not version.is_enterprise:
         return version.is_within_tables
-    own = [each for each in builder.section.get("containers", ()) if each.get("name") == builder.container_name]
-    image = next((each["image"] for each in reversed(own) if each.get("image")), None) or main_image(builder)
-    return bool(_COMMUNITY_IMAGE.search(image))
+    return bool(_COMMUNITY_IMAGE.search(builder.overriding_image or main_image(builder)))
 
 
 def _fault_of(flag: _Flag, type_name: str, item: str, program: str, version: Version) -> str | None:

@@ -30,9 +30,8 @@ def main_tag(builder: PodBuilder) -> str:
 
 def version_of(builder: PodBuilder, program: str) -> Version:
     """Return the version of the program in the main container. `program_version` stands in for a tag that has none."""
-    own = [each for each in builder.section.get("containers", ()) if each.get("name") == builder.container_name]
-    tag = next((tag_of(each["image"]) for each in reversed(own) if each.get("image")), None)
-    tag = main_tag(builder) if tag is None else tag
+    image = builder.overriding_image
+    tag = tag_of(image) if image else main_tag(builder)
     origin = "the parent's image"
     has_license = _has_license(builder)
     return (

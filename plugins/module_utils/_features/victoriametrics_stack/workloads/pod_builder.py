@@ -98,6 +98,15 @@ class PodBuilder:
         return "alertmanager" if self.program == "vmalertmanager" else self.program
 
     @property
+    def main_overrides(self) -> list[Manifest]:
+        """The entries of `containers` that are merged into the main container."""
+        return [each for each in self.section.get("containers", ()) if each.get("name") == self.container_name]
+
+    @property
+    def overriding_image(self) -> str | None:
+        return next((each["image"] for each in reversed(self.main_overrides) if each.get("image")), None)
+
+    @property
     def is_daemon_set(self) -> bool:
         return self.component.is_daemon_set
 
