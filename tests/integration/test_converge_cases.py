@@ -22,6 +22,7 @@ def plane(request, scenario):
             "converge-releases",
             "converge-ownership",
             "converge-charts",
+            "converge-causes",
         )
         for case in shared_cases(name)
     ],

@@ -179,5 +179,5 @@ def test_a_long_wait_shows_its_progress_unless_the_task_is_no_log(playbook, name
     output = playbook([waiting("loud"), waiting("quiet", no_log=True)]).output
 
     assert "[localhost] Waiting for 2 objects to be ready (" in output
-    assert f" s). Job {namespace}/loud: it has not completed." in output
+    assert f" s). Job {namespace}/loud: it has not completed; pod loud-" in output
     assert output.count("Waiting for") == 1

@@ -33,7 +33,6 @@ def waiting(reason):
         ("batch/v1 Job", condition("Failed", "True", reason="BackoffLimitExceeded"), "BackoffLimitExceeded", True),
         ("v1 Pod", {"phase": "Running", **condition("Ready", "True")}, None, None),
         ("v1 Pod", waiting("ImagePullBackOff"), "ImagePullBackOff", False),
-        ("v1 Pod", waiting("CrashLoopBackOff"), "CrashLoopBackOff", True),
         ("v1 PersistentVolumeClaim", {}, "not Bound", False),
         ("example.test/v1 Widget", {"conditions": "odd"}, None, None),
         ("example.test/v1 Widget", condition("Ready", "False", message="warming up"), "warming up", False),

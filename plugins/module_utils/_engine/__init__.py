@@ -57,6 +57,7 @@ from .plan.updates import adopts_client_side, has_body, is_patch, owned_part
 from .plans import Plan
 from .report.report import ACTIONS, WRITES, Report, one_line, shortened
 from .wait.causes import Causes
+from .wait.pods import has_newest_revision, ordinal_of, trouble_of
 from .wait.readiness import Pending, condition_of, has_condition, pending
 from .write.blockers import EarlyPrune
 from .write.editor import Edited, OwnWrite, Replacement
@@ -111,6 +112,7 @@ __all__ = [
     "grouped",
     "has_body",
     "has_condition",
+    "has_newest_revision",
     "identity_of",
     "is_annotated",
     "is_invalid",
@@ -119,6 +121,7 @@ __all__ = [
     "kept_because_of",
     "marks_of",
     "one_line",
+    "ordinal_of",
     "owned_part",
     "owner_identity",
     "pending",
@@ -126,6 +129,7 @@ __all__ = [
     "served_by",
     "shortened",
     "too_many_deletions",
+    "trouble_of",
     "with_marks",
     "without_controller_fields",
     "without_records",

@@ -9,6 +9,7 @@ from ..._base import kinds
 from ..._base.data import Manifest, dig, is_terminating, key_text
 from ..._base.fields.ignored_fields import values_at
 from ..model import WaitFor
+from .pods import trouble_of
 
 
 class Pending(NamedTuple):
@@ -187,13 +188,8 @@ def _pod(live: Manifest) -> Pending | None:
     phase = dig(live, "status", "phase", default="Pending")
     if phase == "Succeeded" or (phase == "Running" and has_condition(live, "Ready", "True")):
         return None
-    for container in [
-        *dig(live, "status", "initContainerStatuses", default=[]),
-        *dig(live, "status", "containerStatuses", default=[]),
-    ]:
-        reason = dig(container, "state", "waiting", "reason")
-        if reason and reason != "PodInitializing":
-            return Pending(f"the container {container['name']} is in {reason}", is_final=reason == "CrashLoopBackOff")
+    if trouble := trouble_of(live):
+        return Pending(trouble.why, is_final=phase == "Failed" or trouble.is_crash_loop)
     if has_condition(live, "PodScheduled", "False"):
         return Pending(_describe_condition(live, "PodScheduled"))
     return Pending(

@@ -25,7 +25,7 @@ from .readiness import Pending, pending, reports_nothing
 Check = Callable[[Target], Optional[Pending]]
 Sighting = Tuple[Target, Optional[Pending]]  # an object as it was last seen, and why it did not reach the goal
 PROGRESS_SECONDS = 3.0
-_MAX_PROGRESS_LINE = 300
+_MAX_PROGRESS_LINE = 700
 _MOST_EXPLAINED = 20  # looking for the cause of a failure costs up to three requests
 
 
@@ -148,11 +148,15 @@ class Waiter:
                     check_again(target, follower)
                 if is_progress_due and waiting:
                     next_progress = time.monotonic() + PROGRESS_SECONDS
-                    self._show_progress(seen[next(iter(waiting))], len(waiting), goal, time.monotonic() - started)
+                    # The objects take turns, so that a slow one does not hide one that is broken.
+                    shown = next(iter(waiting))
+                    waiting[shown] = waiting.pop(shown)
+                    self._show_progress(seen[shown], len(waiting), goal, time.monotonic() - started)
 
-    def _show_progress(self, first: Sighting, left: int, goal: str, seconds: float) -> None:
-        target, state = first
-        why = scrubbed(state.why if state else "", target.manifest, target.live)
+    def _show_progress(self, sighting: Sighting, left: int, goal: str, seconds: float) -> None:
+        target, state = sighting
+        hints = self._causes.why_unready(target.live) if target.live and goal == "ready" else ""
+        why = scrubbed((state.why if state else "") + hints, target.manifest, target.live)
         objects = count_of_objects(left)
         line = f"Waiting for {objects} to be {goal} ({seconds:.0f} s). {describe(target.manifest)}: {why}."
         self._journal.progress(one_line(line, _MAX_PROGRESS_LINE))

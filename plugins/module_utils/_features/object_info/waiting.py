@@ -21,7 +21,7 @@ from .query import Query
 
 _WATCH_SECONDS = 30
 _FIRST_PAUSE = 0.1
-_LONGEST_PROGRESS_LINE = 300
+_LONGEST_PROGRESS_LINE = 700
 
 
 class Goal(NamedTuple):
@@ -115,19 +115,19 @@ class Waiter:
         has_failed = self._query.name and any(state.is_final for state in self._unready.values())
         return bool(has_failed or (self._objects and not self._unready))
 
-    def _why(self, with_causes: bool = False) -> str:
+    def _why(self) -> str:
         if not self._objects:
             return f"There is no such {self._query.kind} yet."
         identity, state = min(self._unready.items())
         live = self._objects[identity]
-        why = scrubbed(state.why + (self._causes.why_unready(live) if with_causes else ""), live)
+        why = scrubbed(state.why + self._causes.why_unready(live), live)
         count = f"{len(self._unready)} of {len(self._objects)} are not ready. " if len(self._objects) > 1 else ""
         return f"{count}{describe(live)}: {why}."
 
     def _failure(self) -> SteadyStateError:
         if self._is_over():
-            return SteadyStateError(f"It will not become ready. {self._why(with_causes=True)}", Reason.NOT_READY)
-        return self._timeout(self._why(with_causes=True))
+            return SteadyStateError(f"It will not become ready. {self._why()}", Reason.NOT_READY)
+        return self._timeout(self._why())
 
     def _timeout(self, why: str) -> SteadyStateError:
         return SteadyStateError(f"Timed out after {self._goal.timeout:g} s (wait_timeout). {why}", Reason.TIMEOUT)

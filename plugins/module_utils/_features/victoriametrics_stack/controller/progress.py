@@ -7,19 +7,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ...._base.data import Manifest, annotations_of, controller_of, describe, dig, is_terminating, labels_of, uid_of
-from ...._engine import condition_of, has_condition, pending
+from ...._base.data import Manifest, controller_of, describe, dig, is_terminating, labels_of, uid_of
+from ...._engine import condition_of, has_condition, has_newest_revision, ordinal_of, pending, trouble_of
 from .ownership import controller_uid
-
-_REVISION = "controller-revision-hash"
-_NEVER_STARTED = {
-    "ImagePullBackOff",
-    "ErrImagePull",
-    "ErrImageNeverPull",
-    "InvalidImageName",
-    "CreateContainerConfigError",
-}
-_CANNOT_RUN = {*_NEVER_STARTED, "CrashLoopBackOff", "CreateContainerError", "RunContainerError"}
 
 
 class Unready(NamedTuple):
@@ -70,17 +60,19 @@ def trouble_among(live: Manifest, pods: Sequence[Manifest]) -> Unready | None:
     """Name the first pod that is not ready. One that cannot run is a failure, unless it is about to be replaced."""
     unready = [pod for pod in pods if not is_ready(pod) and not is_terminating(pod)]
     for pod in unready:
-        if _is_current(pod, live) and (why := _why_it_cannot_run(pod)):
-            return Unready(f"{describe(pod)} is not ready: {why}", is_failure=True)
-    state = pending(unready[0]) if unready else None
-    return Unready(f"{describe(unready[0])} is not ready: {state.why}", suspect=unready[0]) if state else None
+        if _is_current(pod, live) and (trouble := trouble_of(pod)) and trouble.cannot_run:
+            return Unready(f"{describe(pod)} is not ready: {trouble.why}", is_failure=True)
+    first = min(unready, key=lambda pod: not _is_current(pod, live), default=None)
+    if first and (state := pending(first)):
+        return Unready(f"{describe(first)} is not ready: {state.why}", suspect=first)
+    return None
 
 
 def pods_of(live: Manifest, pods: Iterable[Manifest]) -> list[Manifest]:
     """Return a StatefulSet's by rising ordinal, and the others' by name."""
     if live["kind"] == "StatefulSet":
         own = (pod for pod in pods if controller_uid(pod) == uid_of(live))
-        return sorted((pod for pod in own if 0 <= _ordinal(pod) < replicas_of(live)), key=_ordinal)
+        return sorted((pod for pod in own if 0 <= ordinal_of(pod) < replicas_of(live)), key=ordinal_of)
     selector = live["spec"]["selector"]["matchLabels"].items()
     # A pod that has ended, such as one that its node evicted, stays beside the one that took its place.
     running = (pod for pod in pods if dig(pod, "status", "phase") not in ("Failed", "Succeeded"))
@@ -132,17 +124,12 @@ def orphans_of(stateful_set: str, pods: Iterable[Manifest]) -> list[Manifest]:
 
 
 def replicas_among(pods: Iterable[Manifest]) -> int:
-    return 1 + max(map(_ordinal, pods), default=-1)
+    return 1 + max(map(ordinal_of, pods), default=-1)
 
 
 def _is_current(pod: Manifest, workload: Manifest) -> bool:
-    if workload["kind"] == "DaemonSet":
-        generation = annotations_of(workload).get("deprecated.daemonset.template.generation")
-        return labels_of(pod).get("pod-template-generation") == generation
-    if workload["kind"] == "Deployment":
-        # The condition names the newest ReplicaSet, which spares listing them.
-        newest = re.search(r'"(\S+)"', condition_of(workload, "Progressing").get("message", ""))
-        return not newest or (controller_of(pod) or {}).get("name") == newest[1]
+    if workload["kind"] != "StatefulSet":
+        return has_newest_revision(pod, workload)
     spec = workload["spec"]
     pvcs = {dig(volume, "persistentVolumeClaim", "claimName") for volume in pod["spec"].get("volumes", [])} - {None}
     wanted = {f"{each['metadata']['name']}-{pod['metadata']['name']}" for each in spec.get("volumeClaimTemplates", [])}
@@ -151,28 +138,11 @@ def _is_current(pod: Manifest, workload: Manifest) -> bool:
         dig(volume, "persistentVolumeClaim", "claimName") for volume in spec["template"]["spec"].get("volumes", [])
     }
     return (
-        labels_of(pod).get(_REVISION) == dig(workload, "status", "updateRevision")
+        has_newest_revision(pod, workload)
         and pod["spec"].get("subdomain", "") == spec.get("serviceName", "")
         and from_templates == wanted
     )
 
 
-def _why_it_cannot_run(pod: Manifest) -> str | None:
-    """Once a container has been started, the kubelet's message is left out, since it can quote what that printed."""
-    for key in ("initContainerStatuses", "containerStatuses"):
-        for container in dig(pod, "status", key, default=[]):
-            if (reason := dig(container, "state", "waiting", "reason")) in _CANNOT_RUN:
-                message = dig(container, "state", "waiting", "message") if reason in _NEVER_STARTED else None
-                return f"the container {container['name']} is in {reason}{f' ({message})' if message else ''}"
-            if code := dig(container, "state", "terminated", "exitCode"):
-                return f"the container {container['name']} ended with the code {code}"
-    return None
-
-
 def is_ready(pod: Manifest) -> bool:
     return dig(pod, "status", "phase") == "Running" and condition_of(pod, "Ready").get("status") == "True"
-
-
-def _ordinal(pod: Manifest) -> int:
-    last = pod["metadata"]["name"].rpartition("-")[2]
-    return int(last) if last.isdecimal() else -1

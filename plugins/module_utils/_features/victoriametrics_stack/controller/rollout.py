@@ -130,11 +130,12 @@ class Rollout:
         self._stages, self._is_written = self._stages[1:], False
         return bool(self._stages)
 
-    def explain(self, causes: Causes) -> None:
+    def explained(self, causes: Causes) -> Progress:
         """Add what only an event tells, such as a full quota, a node that fits no pod, or a Secret that is missing."""
         unready = self.progress.unready
         if unready and unready.suspect and (warning := causes.latest_warning(unready.suspect)):
-            self.progress = replace(self.progress, unready=Unready(f"{unready.why}; {warning}"))
+            return replace(self.progress, unready=Unready(f"{unready.why}; {warning}"))
+        return self.progress
 
     def _as_listed(self, target: Target, index: Index) -> Target:
         live = index.get(target.resource, target.namespace, target.name)

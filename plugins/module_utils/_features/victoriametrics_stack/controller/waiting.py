@@ -6,11 +6,12 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 
+from ...._base.data import describe
 from ...._base.reasons import Reason
 from ...._controller.context import Context
 from ...._controller.index import Index, Query
 from ...._controller.watching import Watcher
-from ...._engine import MAX_SINGLE_GETS, Causes
+from ...._engine import MAX_SINGLE_GETS, Causes, one_line
 from .child_objects import ChildWriter
 from .failures import failing_alone
 from .rollout import Rollout
@@ -19,6 +20,8 @@ from .rollout import Rollout
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 _LONGEST_SILENCE = 10.0  # A proxy may buffer a watch's events.
 _MOST_EXPLAINED = 20  # each costs a request
+_FIRST_CAUSES = 3.0  # Pods that start this quickly need no explanation.
+_LONGEST_LINE = 700
 
 
 def advance(rollouts: Sequence[Rollout], writer: ChildWriter, index: Index) -> None:
@@ -49,6 +52,8 @@ def wait(
 ) -> None:
     """Look again whenever a watch shows a change. `announce` hears once of each changed parent that is waited for."""
     announced: set[Rollout] = set()
+    shown: dict[Rollout, str] = {}
+    next_causes = time.monotonic() + _FIRST_CAUSES
     pause = _FIRST_PAUSE
     index = None
     with closing(Watcher()) as watcher:
@@ -65,18 +70,34 @@ def wait(
                 watcher.wait_for_change(index, min(_LONGEST_SILENCE, _seconds_until(deadline)))
             index = _look_again(context, waiting, queries)
             advance(waiting, writer, index)
+            if next_causes <= time.monotonic() < deadline:
+                _show_causes(context, waiting, shown)
+                next_causes = time.monotonic() + _LONGEST_SILENCE
 
 
 def conclude(context: Context, rollouts: Sequence[Rollout]) -> None:
     """Look for the causes of what is stuck, and report the workloads whose turn has not come."""
     causes = Causes(context.cluster)
-    stuck = [each for each in _waiting(rollouts) if each.progress.unready and each.progress.unready.suspect]
-    for rollout in stuck[:_MOST_EXPLAINED]:
-        rollout.explain(causes)
+    for rollout in _suspects(rollouts):
+        rollout.progress = rollout.explained(causes)
     for rollout in rollouts:
         why = str(rollout.progress.failure or rollout.progress.waits_for).rstrip(".")
         for target in rollout.held_back:
             context.report.skipped(target.manifest, Reason.NOT_STARTED, f"It was not applied: {why}.", warn=False)
+
+
+def _show_causes(context: Context, rollouts: Sequence[Rollout], shown: dict[Rollout, str]) -> None:
+    causes = Causes(context.cluster)
+    for rollout in _suspects(rollouts):
+        why = rollout.explained(causes).waits_for
+        if why != shown.get(rollout):
+            shown[rollout] = why
+            context.report.progress(one_line(f"{describe(rollout.desired.parent.manifest)}: {why}.", _LONGEST_LINE))
+
+
+def _suspects(rollouts: Sequence[Rollout]) -> list[Rollout]:
+    stuck = [each for each in _waiting(rollouts) if each.progress.unready and each.progress.unready.suspect]
+    return stuck[:_MOST_EXPLAINED]
 
 
 def _waiting(rollouts: Sequence[Rollout]) -> list[Rollout]:
