@@ -1,5 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 
+from ansible_collections.steadystate.k8s.plugins.module_utils._features.converge.sets.releases import releases_in
 from tests.support.objects import at, claim, config_map, gadget, gadget_crd, secret, service, widget, with_meta
 from tests.support.running import actions
 from tools.control_plane.admin_client import ref
@@ -141,6 +144,22 @@ def test_a_set_in_the_first_stored_format_is_still_read(converge, cluster):
     result = converge(config_map(), namespace="frozen-set", apply_set="shop", prune=True)
 
     assert actions(result) == {"settings": "created", "dial": "deleted"}
+
+
+def test_a_sets_records_in_their_first_format_are_still_read(converge, run, cluster):
+    """Never change this data."""
+    cluster.create(ref("v1", "Namespace", "frozen-records"))
+    theirs = cluster.create(at(config_map("dns", zone="theirs"), "frozen-records"))
+    options = {"namespace": "frozen-records", "apply_set": "shop"}
+    converge(config_map("dns", extra="1"), state="patched", **options)
+    data = {"not_created": "Service frozen-records/web\nWidget frozen-records/dial", "releases": "front\nback"}
+    parent = cluster.patch(ref("v1", "ConfigMap", "steadystate-set-shop", "frozen-records"), {"data": data})
+
+    [found] = run("apply_set_info", namespace="frozen-records")["sets"]
+
+    assert found["msg"] == "Its last run could not create Service frozen-records/web, Widget frozen-records/dial."
+    assert releases_in(SimpleNamespace(data=parent["data"])) == ["front", "back"]
+    assert list(cluster.get(theirs)["metadata"]["annotations"]) == ["steadystate.k8s/added-by-cdf1ecfe4c0e"]
 
 
 @pytest.mark.parametrize(("share", "action"), [("whole", "deleted"), ("part", "updated")])

@@ -26,6 +26,10 @@ from tests.support.stack import (
 )
 
 CA = {"ca": {"secret": {"name": "login", "key": "pem-cert"}}}
+FIRST_HEADING = (
+    "# The last items of each list are from these objects. The numbers count route, receivers, inhibit_rules, "
+    "time_intervals.\n# shop/a 1 1 1 0\n"
+)
 LABELLED = {"matchLabels": {"team": "yes"}}
 
 
@@ -155,6 +159,14 @@ def test_a_document_that_does_not_say_whose_its_items_are_loses_none_unconfirmed
     assert len(run(given, first, namespaces=["mon"]).configuration.losses) == 1
     assert run(given, first, namespaces=["mon", "shop"]).configuration.losses == []
     assert run(given[::2], first).configuration.losses == []
+
+
+@pytest.mark.parametrize(("kind", "frozen"), [("VMAuth", "\n# shop/a\n- "), ("VMAlertmanager", FIRST_HEADING)])
+def test_a_document_says_whose_its_items_are_in_the_first_format(kind, frozen):
+    """Later releases must read what this one has stored."""
+    assert any(
+        frozen in document.text for document in run([parent(kind), MAKERS[kind]("shop/a")]).configuration.documents
+    )
 
 
 def test_an_alertmanager_that_cannot_be_listed_is_still_notified():
