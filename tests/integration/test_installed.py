@@ -158,6 +158,11 @@ def test_a_new_role_passes_the_manuals_molecule_scenario_and_reaches_no_other_cl
     ]
     (role / "tasks").mkdir(parents=True)
     (role / "tasks/main.yml").write_text(json.dumps(tasks))
+    (role / "molecule/default").mkdir(parents=True)
+    delete = {"kind": "ConfigMap", "api_version": "v1", "name": "precious", "namespace": "default", "state": "absent"}
+    cleanup = {"hosts": "localhost", "gather_facts": False, "ignore_errors": True}
+    cleanup["tasks"] = [{"steadystate.k8s.converge": delete}]
+    (role / "molecule/default/cleanup.yml").write_text(json.dumps([cleanup]))  # It also runs before create.
     env = {**with_collection(plane.environment()), **install("tarball"), "ANSIBLE_HOME": str(tmp_path / "home")}
     env.update(K8S_AUTH_HOST=plane.url, K8S_AUTH_API_KEY=plane.token, MOLECULE_EPHEMERAL_DIRECTORY=str(ephemeral))
     pip, *steps = re.findall(r"^```sh\n(.*?)^```", (ROOT / "docs/molecule.md").read_text(), re.MULTILINE | re.DOTALL)
