@@ -9,7 +9,7 @@ SIDE_BY_SIDE := $(if $(filter output-sync,$(.FEATURES)),--jobs=2 --output-sync=t
 # What `make test` leaves out, so as to end within 25 minutes on two cores. `make pytest oldest` runs it all.
 IN_TIME := ARGS="-m 'not long'" OLDEST_ARGS="-k 'unit or shipped or operator or reconcile.py or terminal or object_info or connection'"
 
-.PHONY: demo quick test lint sanity pytest oldest versions molecule bench shell generate release clean
+.PHONY: demo quick test lint sanity pytest oldest versions molecule e2e bench shell generate release clean
 .SECONDARY:
 
 demo: .venv/demo/ready
@@ -47,6 +47,9 @@ versions: .venv/test/ready
 
 molecule: .venv/test/ready
 	$(SAVING_CPU) $(WITH_COLLECTION) molecule test $(if $(SCENARIO),-s $(SCENARIO),--all)
+
+e2e: .venv/test/ready
+	@$(TEST)/python -m tools.e2e $(ARGS)
 
 bench: .venv/bench/ready
 	.venv/bench/bin/python -m tools.benchmarks $(ARGS)

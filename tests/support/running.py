@@ -43,7 +43,7 @@ class PlaybookRun:
         return {name: int(count) for name, count in re.findall(r"(\w+)=(\d+)", self.output.rpartition("PLAY RECAP")[2])}
 
 
-def run_playbook(playbook, *arguments, environment, folder, variables=None, expect=0):
+def run_playbook(playbook, *arguments, environment, folder, variables=None, expect=0, timeout=300):
     """Run a playbook given by name, by path, or as a list of tasks for localhost, and check its exit code."""
     if isinstance(playbook, list):
         play = {"hosts": "localhost", "connection": "local", "gather_facts": False, "tasks": playbook}
@@ -59,7 +59,7 @@ def run_playbook(playbook, *arguments, environment, folder, variables=None, expe
         stderr=subprocess.STDOUT,
         text=True,
         check=False,
-        timeout=300,
+        timeout=timeout,
     )
     assert expect in (None, done.returncode), done.stdout[-6000:]
     return PlaybookRun(done.returncode, done.stdout)

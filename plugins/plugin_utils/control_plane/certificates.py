@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ipaddress
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
@@ -30,9 +31,9 @@ class Authority:
         extensions = [x509.BasicConstraints(ca=True, path_length=None), usage]
         self.cert = self._sign(name, self._name, self._key, extensions).cert
 
-    def issue(self, name: str, group: str | None = None) -> KeyPair:
-        """Write a certificate that is good for a loopback server and for a client called `name`."""
-        names = [x509.DNSName("localhost"), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]
+    def issue(self, name: str, group: str | None = None, hosts: Sequence[str] = ()) -> KeyPair:
+        """Write a certificate that is good for a server on loopback or at `hosts`, and for a client called `name`."""
+        names = [_general_name(host) for host in ("localhost", "127.0.0.1", *hosts)]
         issuer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key())
         key = ec.generate_private_key(ec.SECP256R1())
         return self._sign(name, _subject(name, group), key, [x509.SubjectAlternativeName(names), issuer])
@@ -58,6 +59,13 @@ class Authority:
             key.private_bytes(pem, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption())
         )
         return pair
+
+
+def _general_name(host: str) -> x509.GeneralName:
+    try:
+        return x509.IPAddress(ipaddress.ip_address(host))
+    except ValueError:
+        return x509.DNSName(host)
 
 
 def _subject(name: str, group: str | None = None) -> x509.Name:

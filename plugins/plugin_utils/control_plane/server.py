@@ -37,6 +37,8 @@ class ControlPlane:
     `cluster` is a separate client, for the tests.
     """
 
+    hosts: Sequence[str] = ()  # where the server can be reached, besides loopback
+
     def __init__(self, folder: Path, admission_policies: bool, controllers: bool = False) -> None:
         self.folder = folder
         self.binaries = find_binaries(controllers)
@@ -110,7 +112,7 @@ class ControlPlane:
         return confined(os.environ, self.kubeconfig, self._kubectl.parent)
 
     def start(self) -> None:
-        self.authority.issue("apiserver")
+        self.authority.issue("apiserver", hosts=self.hosts)
         (self.folder / "audit.json").write_text(json.dumps(_AUDIT_POLICY), encoding="utf-8")
         (self.folder / "egress.json").write_text(json.dumps(_blocked_egress_config(self.folder)), encoding="utf-8")
         lines = [f"{token},{user},{user},system:masters\n" for user, token in self._tokens.items()]
@@ -125,7 +127,17 @@ class ControlPlane:
 
     def start_controllers(self) -> None:
         """Start kube-controller-manager and the stand-in node, and return once garbage is being collected."""
-        flags = {
+        self._run(CONTROLLER_MANAGER, self._controller_flags())
+        self._start_node()
+        self.wait_for_collector()
+        self._wait_for_default_account("default")
+
+    def _start_node(self) -> None:
+        self._node = StandInNode(self._client(_NODE_USER))
+        self._node.start()
+
+    def _controller_flags(self) -> dict[str, object]:
+        return {
             "kubeconfig": self.write_kubeconfig(CONTROLLER_MANAGER, {"token": self._tokens[_CONTROLLERS_USER]}),
             "secure-port": 0,  # it listens nowhere
             "leader-elect": "false",
@@ -138,11 +150,6 @@ class ControlPlane:
             # It makes this folder when it starts, by default under /usr.
             "flex-volume-plugin-dir": self.folder / "flex-volumes",
         }
-        self._run(CONTROLLER_MANAGER, flags)
-        self._node = StandInNode(self._client(_NODE_USER))
-        self._node.start()
-        self.wait_for_collector()
-        self._wait_for_default_account("default")
 
     def restart_apiserver(self) -> None:
         """Lose the watch cache, and keep the data."""
@@ -170,7 +177,11 @@ class ControlPlane:
         self._start_apiserver()
 
     def _start_apiserver(self) -> None:
-        flags = {
+        self._run("kube-apiserver", self._apiserver_flags())
+        eventually(self._ready, "kube-apiserver to be ready", timeout=120)
+
+    def _apiserver_flags(self) -> dict[str, object]:
+        flags: dict[str, object] = {
             "etcd-servers": f"http://127.0.0.1:{self._etcd_port}",
             "bind-address": "127.0.0.1",
             "advertise-address": "127.0.0.1",
@@ -197,8 +208,7 @@ class ControlPlane:
         if not self._has_controllers:
             # No namespace would get its default ServiceAccount, and so every pod would be refused.
             flags["disable-admission-plugins"] = "ServiceAccount"
-        self._run("kube-apiserver", flags)
-        eventually(self._ready, "kube-apiserver to be ready", timeout=120)
+        return flags
 
     def _run(self, program: str, flags: dict[str, object]) -> None:
         command = [self.binaries / program, *(f"--{name}={value}" for name, value in flags.items())]
