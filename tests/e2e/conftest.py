@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -12,12 +13,27 @@ import pytest
 
 from tests.support.running import STAND_IN_CRDS, run_playbook
 from tools import release
+from tools.control_plane.admin_client import Refused
 from tools.control_plane.checkout import with_collection
 from tools.control_plane.renderers import helm_folder
 from tools.e2e.cluster import real_cluster
 from tools.e2e.network import HOST
 
 _numbers = itertools.count(1)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """The cluster is gone by the time that someone reads a failure."""
+    report = yield
+    if report.failed and (plane := item.funcargs.get("plane")):
+        report.sections.append(("pods", plane.cluster.kubectl("get", "pods", "--all-namespaces")))
+        for pod in plane.cluster.list("v1", "Pod"):
+            name, namespace = pod["metadata"]["name"], pod["metadata"]["namespace"]
+            with suppress(Refused):
+                log = plane.cluster.kubectl("logs", name, "-n", namespace, "--all-containers", "--prefix", "--tail=8")
+                report.sections.append((f"log of {namespace}/{name}", log))
+    return report
 
 
 @pytest.fixture(scope="session")

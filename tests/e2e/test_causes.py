@@ -6,6 +6,8 @@ from tests.support.real_pods import PATIENCE, pod_spec, pods_in, soon, workload
 from tools.control_plane.admin_client import ref
 
 MISSING = "example/missing:1"
+# With no probe, a container counts as ready for the moment before it ends.
+NEVER_READY = {"readinessProbe": {"tcpSocket": {"port": 81}, "periodSeconds": 2}}
 # It fails with one image and idles with the other, since a Pod's command cannot change.
 FAILS_WITHOUT_PYTHON = "python3 -V || exit 3; sleep 10000"
 WITH_PYTHON = "victoriametrics/operator:1"
@@ -36,8 +38,11 @@ def test_a_crashing_pod_that_gets_a_working_image_becomes_ready(converge, until_
 @pytest.mark.parametrize(
     ("pod", "cause"),
     [
-        (pod_spec("exit 3"), "ended with the code 3"),
-        (pod_spec("tail /dev/zero", resources={"limits": {"memory": "24Mi"}}), "ended with the code 137 (OOMKilled)"),
+        (pod_spec("exit 3", **NEVER_READY), "ended with the code 3"),
+        (
+            pod_spec("tail /dev/zero", resources={"limits": {"memory": "24Mi"}}, **NEVER_READY),
+            "ended with the code 137 (OOMKilled)",
+        ),
         (pod_spec(command=["serve"]), "ended with the code 128 (StartError: its command was not found)"),
     ],
     ids=["exit code", "memory", "command"],
@@ -68,7 +73,7 @@ def test_the_cause_comes_from_the_newest_revision_and_is_shown_while_the_task_wa
     assert f"{MISSING}: not found" in first["msg"]
     assert f"{MISSING}: not found" in first["progress"]
 
-    probed = workload("Deployment", pod_spec(readinessProbe={"tcpSocket": {"port": 81}, "periodSeconds": 2}))
+    probed = workload("Deployment", pod_spec(**NEVER_READY))
     converge(probed)
     soon(lambda: cluster.list("v1", "Event", namespace, fieldSelector="reason=Unhealthy"), "a failed probe")
     second = converge(probed, wait=True, wait_timeout=8, fails=True)

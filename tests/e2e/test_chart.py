@@ -63,7 +63,7 @@ def test_hooks_run_in_order_and_a_failed_upgrade_rolls_back(release, cluster, na
     [serving] = [each for each in containers_in(cluster, namespace).items() if each[0][0].startswith("app-")]
 
     # The deadline is the Deployment's own, so that the hooks have all the time they need.
-    cluster.patch(ref("apps/v1", "Deployment", "app", namespace), {"spec": {"progressDeadlineSeconds": 45}})
+    cluster.patch(ref("apps/v1", "Deployment", "app", namespace), {"spec": {"progressDeadlineSeconds": 60}})
     failed, calls = release("two", first="exit 3", fails=True)
 
     assert "ended with the code 3" in failed["msg"]

@@ -66,3 +66,13 @@ def test_a_stateful_sets_old_pod_is_named_while_the_task_waits(converge, playboo
     waiting = next(line for line in run.output.splitlines() if "Waiting for" in line)
     assert "pod web-0 still has the old revision" in waiting
     assert "so delete it (the container app ended with the code 3)" in waiting
+
+
+def test_going_back_after_a_missed_deadline_succeeds(converge, plane, namespace):
+    """Until the failed ReplicaSet has shrunk, the controller leaves its verdict on it in the status."""
+    converge(deployment())
+    plane.node.set_pods(namespace, "app=web", "Ready")
+    stuck = converge(deployment(pod=NEXT, progressDeadlineSeconds=1), wait=True, fails=True)
+    assert "It will not become ready: Progressing is False (ProgressDeadlineExceeded" in stuck["msg"]
+
+    assert converge(deployment(), wait=True)["changed"]

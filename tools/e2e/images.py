@@ -85,6 +85,8 @@ def build_all(folder: Path) -> Store:
         root = folder / program.name
         root.mkdir()
         shutil.copy(program, root)
+        if program.name == "prometheus-alertmanager":  # Debian's build reads its default templates from here.
+            shutil.copytree(program.parents[1] / "share/prometheus", root / "usr/share/prometheus", symlinks=True)
         return store.add_layer(root)
 
     small = folder / "busybox"

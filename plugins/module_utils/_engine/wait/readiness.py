@@ -134,7 +134,7 @@ def _deployment(live: Manifest) -> Pending | None:
     if wanted == 0:
         # Scaling leaves the conditions of an earlier rollout in place, even of one that was stuck.
         return _too_many(live, wanted) or _not_observed(live)
-    if progress.get("reason") == "ProgressDeadlineExceeded":
+    if progress.get("reason") == "ProgressDeadlineExceeded" and not _predates_the_template(progress, live):
         return _with_replica_failure(live, Pending(_describe_condition(live, "Progressing"), is_final=True))
     counts = _too_few(live, wanted, "replicas", "updatedReplicas", "availableReplicas", "readyReplicas") or _too_many(
         live, wanted
@@ -149,6 +149,13 @@ def _deployment(live: Manifest) -> Pending | None:
         if has_condition(live, "Available", "False")
         else _not_observed(live)
     )
+
+
+def _predates_the_template(condition: Manifest, live: Manifest) -> bool:
+    """Back on an earlier ReplicaSet, the controller raises observedGeneration and keeps its verdict on the last one."""
+    entries = live["metadata"].get("managedFields", [])
+    changes = [each.get("time", "") for each in entries if dig(each, "fieldsV1", "f:spec", "f:template")]
+    return bool(condition.get("lastUpdateTime")) and max(changes, default="") >= condition["lastUpdateTime"]
 
 
 def _with_replica_failure(live: Manifest, state: Pending) -> Pending:
