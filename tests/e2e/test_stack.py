@@ -120,5 +120,5 @@ def test_data_survives_a_rollout_and_a_refused_retention(reconcile, query, clust
     cluster.patch(DATABASE, {"spec": {"retentionPeriod": "1d"}})
     refused = task("victoriametrics_stack", trusted_namespaces=["monitoring"], fails=True)
 
-    assert [problem["reason"] for problem in refused["problems"]] == ["DataLeftBehind"]
+    assert refused["reason"] == "DataLeftBehind"
     assert (database_pod(), query(oldest_sample)) == (second_pod, oldest)
