@@ -5,11 +5,10 @@ import os
 import re
 import signal
 import time
-from pathlib import Path
 
 import pytest
 
-from tests.support.daemon_runs import RUNS, STACK, at_rest, manager
+from tests.support.daemon_runs import RUNS, STACK, at_rest, children_of, manager
 from tests.support.prometheus import source
 from tests.support.running import STAND_IN_CRDS
 from tests.support.spark import live
@@ -221,13 +220,8 @@ class TestOnEvents(OnFullPlane):
             daemon.process.kill()
 
     def test_a_run_that_is_killed_is_a_failure_and_is_tried_again(self, start, cluster, namespace, proxy):
-        def below(pid):
-            return [
-                int(each) for file in Path(f"/proc/{pid}/task").glob("*/children") for each in file.read_text().split()
-            ]
-
         def kill_the_run(request):
-            [run] = [each for child in below(daemon.process.pid) for each in below(child)]
+            [run] = [each for child in children_of(daemon.process.pid) for each in children_of(child)]
             os.kill(run, signal.SIGKILL)
             request.reset()
 

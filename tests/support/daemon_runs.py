@@ -1,6 +1,7 @@
 """Starts the daemon with controllers, and tells when they have come to rest."""
 
 import time
+from pathlib import Path
 
 import yaml
 
@@ -21,6 +22,10 @@ def manager(plane, controllers, variables, *flags, **options):
     """Only events start a run, unless a later flag gives a period."""
     own = [f"--controllers={controllers}", f"--settings={settings_file(plane, variables)}", "--resync-period=0"]
     return Daemon(plane, *own, *flags, **options)
+
+
+def children_of(pid):
+    return [int(each) for file in Path(f"/proc/{pid}/task").glob("*/children") for each in file.read_text().split()]
 
 
 def at_rest(daemon, seconds=1.0):

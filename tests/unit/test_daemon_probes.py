@@ -16,5 +16,5 @@ def test_ready_waits_for_the_first_lists_and_health_does_not(monkeypatch, path, 
         asks.append(None)
         return ready_at_ask is not None and len(asks) >= ready_at_ask
 
-    handlers = {route.path: route.handler for route in listeners.probe_routes(is_ready, lambda: False)}
+    handlers = {route.path: route.handler for route in listeners.probe_routes(list, is_ready, lambda: False)}
     assert asyncio.run(handlers[path](None)).status == status

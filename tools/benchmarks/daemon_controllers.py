@@ -14,6 +14,7 @@ from tests.support.daemon import Daemon, set_kserve_config
 from tests.support.daemon_runs import RUNS, STACK, at_rest, manager
 from tests.support.pods import ON
 from tests.support.stack_runs import agent_config
+from tests.support.vm_runners import desk, prepare_namespace
 from tools.benchmarks._scrapes import NAMESPACE, create_scrapes, plane_with_agent
 from tools.benchmarks.daemon import latencies, realistic_review
 from tools.benchmarks.victoriametrics_configs import scrape_object
@@ -21,10 +22,11 @@ from tools.control_plane.admin_client import ref
 from tools.control_plane.server import ControlPlane
 
 FEW, FEW_SECONDS = 100, 2
-MANY, MANY_SECONDS, MOST_MEGABYTES = 5_000, 5, 300
+MANY, MANY_SECONDS, MOST_MEGABYTES = 5_000, 1.2, 300
 BURST, MOST_WRITES = 1_000, 30
 CHANGES, GROWTH_MEGABYTES = 10_000, 5
 REVIEWS_A_SECOND, P99_MS = 100, 100
+VMS, UNRELATED_EDITS, MOST_RUNS = 50, 20, 2
 _SAMPLES = 7
 
 
@@ -119,6 +121,24 @@ def admission(plane: ControlPlane, daemon: Daemon) -> bool:
     return p99 < P99_MS and runs > 0
 
 
+def unrelated_edits(plane: ControlPlane) -> bool:
+    """The edits are far enough apart that none would be merged with another."""
+    cluster = plane.cluster
+    cluster.create(ref("v1", "Namespace", "desks"))
+    prepare_namespace(cluster, "desks")
+    for number in range(VMS):
+        cluster.create(desk(f"desk-{number}", "desks", state="Stopped"))
+    unrelated = cluster.create(ref("v1", "ConfigMap", "unrelated", "desks"))
+    with manager(plane, "vmoperator_cleanup,vmoperator_runner", {"reconcile_namespaces": ["desks"]}) as daemon:
+        before = at_rest(daemon.ready(), 3)
+        for number in range(UNRELATED_EDITS):
+            cluster.patch(unrelated, {"data": {"count": str(number)}})
+            time.sleep(0.5)
+        runs = at_rest(daemon, 3) - before
+    print(f"{UNRELATED_EDITS} edits of an unrelated ConfigMap among {VMS} VMs: {runs:.0f} runs (target {MOST_RUNS})")
+    return bool(runs <= MOST_RUNS)
+
+
 def main() -> int:
     variables = {"victoriametrics_stack_trusted_namespaces": [NAMESPACE]}
     flag = "--kserve-config-map=default/inferenceservice-config"
@@ -132,4 +152,5 @@ def main() -> int:
             create_scrapes(plane, range(FEW + _SAMPLES + BURST, MANY))
             wait_for_jobs(plane, MANY)
             met += [delay(plane, daemon, MANY, MANY_SECONDS), admission(plane, daemon)]
+        met.append(unrelated_edits(plane))
     return met.count(False)

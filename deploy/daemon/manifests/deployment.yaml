@@ -81,8 +81,6 @@ spec:
             - name: settings
               mountPath: /etc/steadystate/settings
               readOnly: true
-            - name: tmp
-              mountPath: /tmp
       volumes:
         - name: tls
           secret:
@@ -90,5 +88,3 @@ spec:
         - name: settings
           configMap:
             name: steadystate-daemon-settings
-        - name: tmp
-          emptyDir: {}

@@ -5,6 +5,6 @@ metadata:
   name: steadystate-daemon-settings
   namespace: steadystate-system
 data:
-  # The roles' own variables. The daemon reads them when it starts.
+  # The roles' own variables. The daemon takes up a change without a restart.
   settings.yml: |
     reconcile_namespaces: []

@@ -43,6 +43,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: KServe's metricsAggregator settings are malformed. A replica that restarts will not become ready.
+      - alert: SteadyStateSettingsRefused
+        expr: max(steadystate_daemon_settings_refused) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The daemon cannot use its settings file, and goes on with the last good one. It would not survive a restart.
       - alert: SteadyStateAdmissionFailing
         expr: sum(rate(steadystate_admission_requests_total{result=~"malformed|unavailable"}[5m])) > 0
         for: 10m

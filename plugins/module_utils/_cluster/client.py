@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from .._base.data import Manifest, dig
+from .._base.label_selectors import Requirement
 from .discovery import PODS, Discovery, Resource
 from .errors import ApiError, KindNotServed
 from .host_environment import HostEnvironment
@@ -146,6 +147,11 @@ class Cluster:
 
     def note_interest(self, resource: Resource, namespace: str | None, name: str) -> None:
         """Say that the run depends on an object, which the daemon then watches. A get or a list says so by itself."""
+
+    def note_selection(
+        self, resource: Resource, namespace: str | None, selector: Sequence[Requirement], listed: Iterable[Manifest]
+    ) -> None:
+        """Say that of a list, the run uses only what the noted selectors match and what it names to `note_interest`."""
 
     def list(
         self,

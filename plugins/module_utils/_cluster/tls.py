@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import ssl
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import IO, Any
 
 from .errors import ConfigError
 
@@ -57,10 +60,21 @@ def tls_context(config: TlsConfig, peer: str) -> ssl.SSLContext:
 
 
 def _load_client_certificate(context: ssl.SSLContext, certificate: bytes) -> None:
-    with tempfile.NamedTemporaryFile() as file:  # The ssl module can load keys only from files.
+    with _private_file() as (file, path):  # The ssl module can load keys only from files.
         file.write(certificate)
         file.flush()
         try:
-            context.load_cert_chain(file.name, password="")
+            context.load_cert_chain(path, password="")
         except ssl.SSLError:
             raise ConfigError("client_cert and client_key are not a matching, unencrypted PEM pair.") from None
+
+
+@contextmanager
+def _private_file() -> Iterator[tuple[IO[bytes], str]]:
+    """On Linux it is in memory, so no temporary folder is needed, and no key reaches the disk."""
+    if hasattr(os, "memfd_create") and os.path.isdir("/proc/self/fd"):
+        with open(os.memfd_create("steadystate"), "wb") as file:
+            yield file, f"/proc/self/fd/{file.fileno()}"
+    else:
+        with tempfile.NamedTemporaryFile() as named:
+            yield named, named.name

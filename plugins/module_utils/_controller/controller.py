@@ -69,3 +69,5 @@ class Controller(Generic[S]):
     advice: Mapping[str, str] = field(default_factory=dict)  # for options that users may bring from elsewhere
     # Whether a failed row of `changes` is for its object's author to mend. The daemon does not retry for those.
     is_authors_fault: Callable[[Mapping[str, Any]], bool] = lambda row: False
+    # The kinds whose long lists the daemon may keep between runs. Such a list can lag by as much as a watch does.
+    kept_kinds: Collection[str] = ()

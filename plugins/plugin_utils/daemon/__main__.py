@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import importlib.util
 import os
 import signal
@@ -30,13 +31,13 @@ def main(arguments: Sequence[str]) -> int:
         if flags.print_defaults:
             print(listing(defaults(), flags.print_defaults))
             return 0
-        return _serve(Options.of(flags), redact)
+        return _serve(flags, Options.of(flags), redact)
     except SteadyStateError as error:
         print(" ".join(redact(str(error)).splitlines()), file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
 
 
-def _serve(options: Options, redact: Redactor) -> int:
+def _serve(flags: argparse.Namespace, options: Options, redact: Redactor) -> int:
     if missing := [name for name in _PACKAGES if importlib.util.find_spec(name) is None]:
         raise SteadyStateError(
             f"The daemon needs {', '.join(missing)}. Install deploy/daemon/requirements.txt with pip."
@@ -44,10 +45,11 @@ def _serve(options: Options, redact: Redactor) -> int:
     # Until the listeners are up there is nothing to finish.
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda number, frame: sys.exit(0))
-    # This import is late so that --version and flag errors are fast, and work without those packages.
+    # These imports are late so that --version and flag errors are fast, and work without those packages.
     from .service import Service
+    from .settings_watch import SettingsWatch
 
-    return Service(options, redact).run()
+    return Service(SettingsWatch(flags, options), redact).run()
 
 
 if __name__ == "__main__":

@@ -11,14 +11,27 @@ import uuid
 from ...module_utils._base.errors import SteadyStateError
 from ...module_utils._cluster.client import Cluster
 from ...module_utils._cluster.lease import Lease
+from ...module_utils._cluster.ratelimit import RateLimiter
 from . import metrics
+from .health import Duty
 from .options import Named
 
 log = logging.getLogger(__name__)
 
+THREAD = "election"
+
+
+class LeaseFirst(RateLimiter):
+    """Renewals are exempt. Queued behind the requests of many watches, they would come too late to keep the lease."""
+
+    def acquire(self) -> None:
+        if threading.current_thread().name != THREAD:
+            super().acquire()
+
 
 class Election:
-    def __init__(self, cluster: Cluster, lease: Named, duration: int) -> None:
+    def __init__(self, cluster: Cluster, lease: Named, duration: int, patience: float) -> None:
+        self.duty = Duty("Leader election", patience)
         self._lease = Lease(cluster, *lease, f"{socket.gethostname()}_{uuid.uuid4()}", duration)
         self._title = f"{lease.namespace}/{lease.name}"
         self._holder: str | None = None
@@ -47,12 +60,15 @@ class Election:
 
     def _acquire_or_renew(self) -> None:
         asked = time.monotonic()
+        self.duty.is_at_work()
         try:
             holder = self._lease.acquire().holder
         except SteadyStateError as error:
             metrics.ERRORS.labels("leader_election", error.reason).inc()
             log.error("The lease %s could not be read or renewed: %s", self._title, error)
+            self.duty.failed()
             return
+        self.duty.is_well()
         is_ours = holder == self._lease.holder
         self._leads_until = asked + self._lease.duration * 2 / 3 if is_ours else 0.0
         if holder != self._holder:

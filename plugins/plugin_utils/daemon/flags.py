@@ -33,6 +33,7 @@ FLAGS = (
     Flag("--metrics-key", "FILE", "", "The key of the metrics certificate."),
     Flag("--metrics-client-ca", "FILE", "", "An authority whose client certificate a scraper must show."),
     Flag("--probe-address", "HOST:PORT", "127.0.0.1:8081", "Where GET /health and /ready are served; 0 turns it off."),
+    Flag("--unhealthy-after", "SECONDS", 600, "How long work may fail or hang until /health fails; 0 means for ever."),
     Flag("--spark-ledger", "NAMESPACE/NAME", "", "The ConfigMap for Spark's counts. It turns the Spark watch on."),
     Flag("--spark-prefix", "TEXT", "", "Put before the name of each Spark metric."),
     Flag("--spark-labels", "A,B", "", "Keys of the labels that become metric labels."),

@@ -15,10 +15,8 @@ from ...module_utils._base.errors import InputError, SteadyStateError
 from ...module_utils._features.pod_metrics.manifests import WEBHOOK_PATH
 from . import metrics, validation
 from .admission import answer
-from .kserve_config import ConfigWatch
-from .live_parents import LiveParents
 from .options import Address
-from .spark import SparkCounter
+from .parts import Parts
 
 with suppress(ImportError):  # ansible-test imports each file without dependencies. `__main__` reports them.
     from aiohttp import web
@@ -87,10 +85,11 @@ async def until(condition: Callable[[], bool]) -> None:
                 await asyncio.sleep(_POLL_SECONDS)
 
 
-def webhook_routes(watch: ConfigWatch | None, parents: LiveParents | None) -> list[web.RouteDef]:
+def webhook_routes(parts: Parts) -> list[web.RouteDef]:
     """With no watch or no parents, that controller is switched off, and everything passes as it is."""
 
     async def mutate(body: bytes) -> Manifest:
+        watch = parts.config
         config = watch.config if watch else None
         reviewed = answer(body, None if watch and watch.is_elsewhere else config)
         if watch and not config:
@@ -98,7 +97,7 @@ def webhook_routes(watch: ConfigWatch | None, parents: LiveParents | None) -> li
         return reviewed
 
     async def validate(body: bytes) -> Manifest:
-        return await asyncio.to_thread(validation.answer, body, parents)
+        return await asyncio.to_thread(validation.answer, body, parts.parents)
 
     return [web.post(WEBHOOK_PATH, _reviewing(mutate)), web.post(validation.PATH, _reviewing(validate))]
 
@@ -142,8 +141,9 @@ def _reviewing(judge: Callable[[bytes], Awaitable[Manifest]]) -> Callable[[web.R
     return timed
 
 
-def metrics_routes(counter: SparkCounter | None) -> list[web.RouteDef]:
+def metrics_routes(parts: Parts) -> list[web.RouteDef]:
     def exposition() -> bytes:
+        counter = parts.counter
         return generate_latest() + (counter.exposition() if counter else b"")
 
     async def scrape(request: web.Request) -> web.Response:
@@ -154,9 +154,12 @@ def metrics_routes(counter: SparkCounter | None) -> list[web.RouteDef]:
     return [web.get("/metrics", scrape)]
 
 
-def probe_routes(is_ready: Callable[[], bool], is_stopping: Callable[[], bool]) -> list[web.RouteDef]:
+def probe_routes(
+    troubles: Callable[[], Sequence[str]], is_ready: Callable[[], bool], is_stopping: Callable[[], bool]
+) -> list[web.RouteDef]:
     async def health(request: web.Request) -> web.Response:
-        return web.Response(text="ok\n")
+        found = troubles()
+        return web.Response(status=500 if found else 200, text=f"{' '.join(found) or 'ok'}\n")
 
     async def ready(request: web.Request) -> web.Response:
         await until(lambda: is_ready() or is_stopping())

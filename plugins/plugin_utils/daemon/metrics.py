@@ -34,6 +34,13 @@ with suppress(ImportError):  # ansible-test imports each file without dependenci
     CONFIG_MALFORMED = Gauge(
         "steadystate_daemon_kserve_config_malformed", "Whether KServe's ConfigMap is malformed at present"
     )
+    SETTINGS_REFUSED = Gauge(
+        "steadystate_daemon_settings_refused", "Whether the settings file is unusable, and the last good one in use"
+    )
+    SETTINGS_RELOADS = Counter("steadystate_daemon_settings_reloads", "Changes of the settings file that were taken up")
+    POLLED_LISTS = Gauge(
+        "steadystate_controller_polled_lists", "Lists of a controller that find no room for a watch", ["controller"]
+    )
     ADMISSIONS = Counter("steadystate_admission_requests", "Admission requests, by how they were answered", ["result"])
     ADMISSION_SECONDS = Histogram(
         "steadystate_admission_duration_seconds",

@@ -70,10 +70,12 @@ class Options:
     warnings: list[str]
     controllers: dict[str, dict[str, Any]]  # the arguments of each that runs on watch events
     resync_period: float
+    unhealthy_after: float
     stack: Any  # the settings of victoriametrics_stack, if the webhook is to validate by them
 
     @classmethod
-    def of(cls, flags: argparse.Namespace) -> Options:
+    def of(cls, flags: argparse.Namespace, earlier: Options | None = None) -> Options:
+        """With `earlier`, the settings file is read again, and the listeners stay as they are."""
         _check_combinations(flags)
         warnings: list[str] = []
         naming = Naming.parse(flags.spark_prefix, _items(flags.spark_labels), warnings.append, "--spark-labels")
@@ -96,13 +98,11 @@ class Options:
             ledger, counting = Named(spark.ledger_namespace, spark.ledger_name), spark.counting
         validates = flags.webhook_cert and STACK not in disabled
         log_format = LogFormat.parse(flags.log_fields, "--log-fields")
-        webhook_tls = Certificates("--webhook", flags.webhook_cert, flags.webhook_key) if flags.webhook_cert else None
-        metrics_files = (flags.metrics_cert, flags.metrics_key, flags.metrics_client_ca)
-        metrics_tls = Certificates("--metrics", *metrics_files) if flags.metrics_cert else None
+        webhook, metrics, probes = (earlier.webhook, earlier.metrics, earlier.probes) if earlier else _addresses(flags)
         return cls(
-            webhook=_address("--webhook-address", flags.webhook_address, webhook_tls) if webhook_tls else None,
-            metrics=_address("--metrics-address", flags.metrics_address, metrics_tls),
-            probes=_address("--probe-address", flags.probe_address, None),
+            webhook=webhook,
+            metrics=metrics,
+            probes=probes,
             kserve_config_map=_named("--kserve-config-map", flags.kserve_config_map),
             ledger=ledger,
             spark=counting,
@@ -122,6 +122,7 @@ class Options:
             warnings=warnings,
             controllers={name: file.arguments_of(name) for name in parsed},
             resync_period=float(_number("--resync-period", flags.resync_period, _DECIMAL, "seconds, or 0 for never")),
+            unhealthy_after=float(_number("--unhealthy-after", flags.unhealthy_after, _DECIMAL, "seconds, or 0")),
             stack=(parsed.get(STACK) or file.parsed(STACK, warnings)).rendering if validates else None,
         )
 
@@ -165,6 +166,17 @@ def _check_combinations(flags: argparse.Namespace) -> None:
 
 def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _addresses(flags: argparse.Namespace) -> tuple[Address | None, Address | None, Address | None]:
+    webhook_tls = Certificates("--webhook", flags.webhook_cert, flags.webhook_key) if flags.webhook_cert else None
+    metrics_files = (flags.metrics_cert, flags.metrics_key, flags.metrics_client_ca)
+    metrics_tls = Certificates("--metrics", *metrics_files) if flags.metrics_cert else None
+    return (
+        _address("--webhook-address", flags.webhook_address, webhook_tls) if webhook_tls else None,
+        _address("--metrics-address", flags.metrics_address, metrics_tls),
+        _address("--probe-address", flags.probe_address, None),
+    )
 
 
 def _address(flag: str, text: str, certificates: Certificates | None) -> Address | None:

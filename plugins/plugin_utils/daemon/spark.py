@@ -20,7 +20,9 @@ from ...module_utils._features.spark.store import LedgerStore, Overtaken
 from ...module_utils._features.spark.watching import Source, sources_of
 from . import metrics
 from .election import Election
+from .health import Duty
 from .retrying import BackOff, in_background, keep_watching
+from .watch_slots import WatchSlots
 
 log = logging.getLogger(__name__)
 
@@ -31,19 +33,24 @@ _CURSOR_SECONDS = 10
 # Every save is a new copy in etcd, so a large ledger is saved less often than once a second.
 _BYTES_A_SECOND = 100_000
 _TICK = 0.1
+# A source that finds no room for a watch replays its events from time to time, as the module does.
+_POLL_SECONDS = 5
+_POLLS_AT_ONCE = threading.Semaphore(16)
 
 
 class Term:
     """One reading of the ledger, carried forward until the lead is lost or someone else writes it."""
 
-    def __init__(self, store: LedgerStore, settings: Settings) -> None:
+    def __init__(self, store: LedgerStore, settings: Settings, slots: WatchSlots) -> None:
         stored = store.load()
+        self._slots = slots
         self._store = store
         self._live, self._text = stored.live, stored.text
         self._ledger = store.to_continue(stored, settings, log.warning)
         self._lock = threading.Lock()
         sources = sources_of(store.cluster, settings)
         self._behind = set(sources)
+        self._readable = set(sources)
         self._has_read = False
         self._has_news = False
         self._saved_at = 0.0
@@ -60,6 +67,12 @@ class Term:
     def is_due(self) -> bool:
         pause = max(1, len(self._text) / _BYTES_A_SECOND) if self._has_news else _CURSOR_SECONDS
         return (self._has_news or self.is_synced) and time.monotonic() - self._saved_at >= pause
+
+    @property
+    def reads_executors(self) -> bool:
+        """Whether any of their sources has not failed."""
+        with self._lock:
+            return any(source.has_executors for source in self._readable)
 
     def save(self) -> None:
         """Only what is saved is published."""
@@ -83,24 +96,42 @@ class Term:
         self._text, self._saved_at, self.snapshot, self.is_synced = text, time.monotonic(), snapshot, is_synced
 
     def _follow(self, source: Source, back_off: BackOff) -> None:
+        if not self._slots.take():
+            with _POLLS_AT_ONCE:
+                if not self.over.is_set():
+                    self._catch_up(source, back_off)
+            self.over.wait(_POLL_SECONDS)
+            return
+        try:
+            self._catch_up(source, back_off)
+            self._watch(source)
+        finally:
+            self._slots.give_back()
+
+    def _catch_up(self, source: Source, back_off: BackOff) -> None:
         watch = source.tally_in(self._ledger).watches[source.scope]  # only this thread changes it
         try:
             replay = source.since(watch)
         except SteadyStateError:
-            if not source.has_executors:
-                # A missing CRD must not keep the replica from being ready, and so from admitting pods.
-                with self._lock:
+            with self._lock:
+                self._readable.discard(source)
+                if not source.has_executors:
+                    # A missing CRD must not keep the replica from being ready, and so from admitting pods.
                     self._behind.discard(source)
                     self._has_news = True
             raise
         with self._lock:
+            self._has_news |= source in self._behind or bool(replay.events) or replay.listed is not None
             self._take(source, replay)
             self._behind.discard(source)
-            self._has_news = self._has_read = True
+            self._readable.add(source)
+            self._has_read = True
         if replay.has_gap and not self.over.is_set():
             log.warning("%s", source.gap_warning)
-        del replay  # it may hold a whole list, and this call lasts for days
         back_off.reset()
+
+    def _watch(self, source: Source) -> None:
+        watch = source.tally_in(self._ledger).watches[source.scope]
         for version, event in source.follow(watch.cursor or 0, _WATCH_SECONDS, lambda: not self.over.is_set()):
             with self._lock:
                 # Most events, such as a container's restart, change nothing that is remembered.
@@ -114,7 +145,11 @@ class Term:
 
 
 class SparkCounter:
-    def __init__(self, store: LedgerStore, settings: Settings, election: Election | None) -> None:
+    def __init__(
+        self, store: LedgerStore, settings: Settings, election: Election | None, slots: WatchSlots, patience: float
+    ) -> None:
+        self.duty = Duty("Counting Spark's jobs", patience)
+        self._slots = slots
         self._store = store
         self._settings = settings
         self._election = election
@@ -136,14 +171,17 @@ class SparkCounter:
             if not self._leads:
                 self._snapshot = None
                 metrics.OBJECTS.labels(CONTROLLER).set(0)
+                self.duty.is_well()
                 continue
+            self.duty.is_at_work()
             try:
-                self._count(Term(self._store, self._settings), stop)
+                self._count(Term(self._store, self._settings, self._slots), stop)
             except Overtaken as error:
                 metrics.ERRORS.labels(CONTROLLER, error.reason).inc()
                 log.info("Someone else wrote the ledger %s. Counting goes on from theirs.", self._store.title)
             except SteadyStateError as error:
                 self._snapshot = None
+                self.duty.failed()
                 stop.wait(self._back_off.failed(error))
 
     @property
@@ -157,6 +195,9 @@ class SparkCounter:
                 is_last = stop.is_set()
                 if is_last or (term.is_due and time.monotonic() >= retry_at):
                     retry_at = time.monotonic() + self._save(term)
+                if not term.reads_executors:
+                    self.duty.failed()
+                self.duty.is_at_work()
                 self._snapshot = term.snapshot
                 self._was_synced |= term.is_synced
                 if is_last:
@@ -173,6 +214,9 @@ class SparkCounter:
         except (Overtaken, LedgerError):
             raise
         except SteadyStateError as error:
+            self.duty.failed()
             return self._back_off.failed(error)
         self._back_off.reset()
+        if term.reads_executors:
+            self.duty.is_well()
         return 0

@@ -8,11 +8,22 @@ from functools import partial
 from typing import Any
 
 from ..._base.data import Manifest, is_terminating
+from ..._base.label_selectors import parse_selector
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import KindNotServed
 from ..._controller.context import Context, all_objects
 from ..._controller.controller import Arguments, Controller, Permission
-from ..._controller.sync import Desired, Generator, Mark, Output, key_of, plan_sync, prune_planned, remove_outputs
+from ..._controller.sync import (
+    Desired,
+    Generator,
+    Mark,
+    Output,
+    Synced,
+    key_of,
+    plan_sync,
+    prune_planned,
+    remove_outputs,
+)
 from .other_converter import without_new_targets
 from .policies import FIELD_MANAGER, MARK, ConvertedPolicy, TargetGuard, is_ours, marked
 from .rules import KINDS, SOURCE_GROUP, TARGET_VERSION, Conversion, Settings, convert
@@ -66,7 +77,9 @@ class _Converter:
 
     def converge(self) -> None:
         context, settings = self.context, self.settings
-        synced = plan_sync(context, self.generators(), settings.prune)
+        generators = self.generators()
+        synced = plan_sync(context, generators, settings.prune)
+        self._note_interests(generators, synced)
         wanted = synced.wanted if settings.namespaces else without_new_targets(synced.wanted, context.report)
         converted = {(target.resource.kind, key_of(target.manifest)) for target in wanted}
         for source, conversion in self._lossy:
@@ -75,6 +88,15 @@ class _Converter:
                 self.losses.append(conversion.loss)
         context.engine(FIELD_MANAGER).apply(wanted)
         prune_planned(context, synced, FIELD_MANAGER)
+
+    def _note_interests(self, generators: Sequence[Generator], synced: Synced) -> None:
+        """Someone else's object matters only if it has a source's name."""
+        cluster = self.context.cluster
+        for resource in filter(None, (generator.output for generator in generators)):
+            listed = (live for live in synced.listed if live["kind"] == resource.kind)
+            cluster.note_selection(resource, None, parse_selector(MARK), listed)
+        for target in synced.wanted:
+            cluster.note_interest(target.resource, target.namespace, target.name)
 
     def raise_unless_crds_are_served(self) -> None:
         """Raise KindNotServed if the cluster plainly has no use for a conversion."""

@@ -15,8 +15,11 @@ from ....module_utils._cluster.errors import Unreachable
 from ....module_utils._engine import ACTIONS, WRITES
 from .. import metrics
 from ..election import Election
+from ..health import Duty
 from ..retrying import BackOff
-from .process import Outcome, run_apart
+from ..watch_slots import WatchSlots
+from .interests import joined
+from .process import Order, Outcome, ProcessFailed, run_apart
 from .watches import Watches
 
 log = logging.getLogger(__name__)
@@ -27,16 +30,31 @@ _TICK = 0.1
 _PAUSE_FOR_A_CHANGE = 0.05
 _LONGEST_PAUSE = 2.0
 _UNFINISHED_SECONDS = 10  # a wait may end with no event, as when someone else's budget allows an eviction
+# What has no watch is polled, by running again. The pause is some runs long, so that the server is mostly left alone.
+_SHORTEST_POLL_SECONDS = 5
+_POLL_PAUSE_IN_RUNS = 3
+_MOST_FAILED_PROCESSES = 3  # in a row, until the daemon says that it is down
 
 
 class ControllerLoop:
     def __init__(
-        self, name: str, arguments: Mapping[str, Any], cluster: Cluster, election: Election | None, resync: float
+        self,
+        name: str,
+        arguments: Mapping[str, Any],
+        cluster: Cluster,
+        election: Election | None,
+        slots: WatchSlots,
+        resync: float,
+        patience: float,
     ) -> None:
         self.name = name
         self._arguments = arguments
         self._cluster = cluster
         self._election = election
+        self._slots = slots
+        self.duty = Duty(f"The controller {name}", patience)
+        self._failed_processes = 0
+        self._listed_at = 0.0  # when a run last began that used no kept list
         self._resync = resync or math.inf
         self._back_off = BackOff(name, f"The controller {name}")
         self._has_run = False
@@ -53,12 +71,13 @@ class ControllerLoop:
             if not self._leads:
                 stop.wait(_TICK)
                 continue
-            watches = Watches(self.name, self._cluster)
+            watches = Watches(self.name, self._cluster, self._slots)
             try:
                 while self._leads and not stop.is_set():
                     self._wait(watches, time.monotonic() + self._run_once(watches, stop), stop)
             finally:
                 watches.close()
+                self.duty.is_well()
                 metrics.forget_controller(self.name)
 
     @property
@@ -78,16 +97,18 @@ class ControllerLoop:
     def _run_once(self, watches: Watches, stop: threading.Event) -> float:
         """Return the seconds until the next run, if nothing changes."""
         started = time.monotonic()
-        try:
-            outcome = run_apart(self.name, self._arguments, self._cluster, self._may_go_on(stop))
-        except SteadyStateError as error:
-            outcome = Outcome(error=(str(error), error.reason))
+        outcome = self._outcome(watches, stop)
         if outcome is None:
-            log.warning("A run of %s was cut off. The next leader finishes it.", self.name)
+            log.warning("A run of %s was cut off. The next one finishes it.", self.name)
+            return 0
+        if outcome.needs_fresh_lists:
+            watches.follow(watches.interests, outcome.served, outcome.versions)
+            self._log(outcome)
             return 0
         # A run that ended early has not read all that it depends on.
         earlier = watches.interests if outcome.error and not outcome.is_skipped else {}
-        watches.follow({**earlier, **outcome.interests}, outcome.served, outcome.versions)
+        watches.follow(joined(earlier, outcome.interests), outcome.served, outcome.versions)
+        watches.keep(outcome.kept)
         self._has_run |= outcome.error is None or outcome.error[1] != Unreachable.reason
         self._log(outcome)
         failure = _failure_of(outcome)
@@ -96,11 +117,40 @@ class ControllerLoop:
         if self.name == metrics.STACK and (outcome.details or outcome.is_skipped):
             metrics.record_stack(outcome.details.get("parents", ()), outcome.details.get("problems", ()))
         metrics.record_run(self.name, result, time.monotonic() - started, summary)
-        pause = min(self._resync, _UNFINISHED_SECONDS if outcome.is_unfinished else math.inf)
+        pause = self._pause_after(outcome, watches, time.monotonic() - started)
+        # A run that fails for some objects is at work. One that ends early, or can read nothing, is not.
+        if failure and (outcome.error or not outcome.interests):
+            self.duty.failed(at_once=self._failed_processes >= _MOST_FAILED_PROCESSES)
+        else:
+            self.duty.is_well()
         if failure:
             return min(pause, self._back_off.failed(failure))
         self._back_off.reset()
         return pause
+
+    def _outcome(self, watches: Watches, stop: threading.Event) -> Outcome | None:
+        kept = watches.take_kept()
+        if not kept or time.monotonic() >= self._listed_at + self._resync:
+            kept, self._listed_at = {}, time.monotonic()
+        self.duty.is_at_work()
+        failed_before, self._failed_processes = self._failed_processes, 0
+        try:
+            order = Order(self.name, self._arguments, kept)
+            return run_apart(order, self._cluster, self._may_go_on(stop), self.duty.is_at_work)
+        except SteadyStateError as error:
+            if isinstance(error, ProcessFailed):
+                self._failed_processes = failed_before + 1
+            return Outcome(error=(str(error), error.reason))
+
+    def _pause_after(self, outcome: Outcome, watches: Watches, seconds: float) -> float:
+        pauses = [self._resync]
+        if outcome.is_unfinished:
+            pauses.append(_UNFINISHED_SECONDS)
+        if watches.unwatched:
+            pauses.append(max(_SHORTEST_POLL_SECONDS, _POLL_PAUSE_IN_RUNS * seconds))
+        if not all(each.is_worth_keeping for each in outcome.kept.values()):
+            pauses.append(_LONGEST_PAUSE)  # It wrote many. Listing them now spares the next change that wait.
+        return min(pauses)
 
     def _may_go_on(self, stop: threading.Event) -> Callable[[], bool]:
         def may_go_on() -> bool:

@@ -7,16 +7,14 @@ the daemon before each request, so it keeps to the daemon's rate limit, and cann
 from __future__ import annotations
 
 import gc
-import multiprocessing
 import os
-import signal
 import threading
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 from ....module_utils._base.errors import SteadyStateError
 from ....module_utils._base.reasons import AnyReason, Reason
@@ -28,12 +26,27 @@ from ....module_utils._cluster.transport import Request
 from ....module_utils._controller.context import Context
 from ....module_utils._controller.controller import Arguments
 from ....module_utils._engine import Report
-from .reads import Interests, RecordingCluster
+from .fork_server import ForkServer
+from .interests import Interests, Watched
+from .kept_lists import KeptList
+from .reads import NeedsFreshLists, RecordingCluster
 from .settings import controller_named, module_of
 
-_PROCESSES = multiprocessing.get_context("forkserver")  # a process that has threads cannot safely fork
+_PROCESSES = ForkServer()
 _POLL_SECONDS = 0.1
 _NICENESS = 5
+
+
+class Order(NamedTuple):
+    """What a run is to do."""
+
+    name: str
+    arguments: Mapping[str, Any]
+    kept: Mapping[Watched, KeptList]
+
+
+class ProcessFailed(SteadyStateError):
+    """The fault is this replica's own, so another may do better."""
 
 
 @dataclass
@@ -49,52 +62,46 @@ class Outcome:
     versions: set[tuple[str, str]] = field(default_factory=set)
     served: Mapping[str, Sequence[str]] = field(default_factory=dict)
     is_unfinished: bool = False
+    kept: Mapping[Watched, KeptList] = field(default_factory=dict)
+    needs_fresh_lists: bool = False  # It stopped short of a delete.
 
     @property
     def is_skipped(self) -> bool:
         return self.error is not None and self.error[1] == KindNotServed.reason
 
 
-def preload(controllers: Sequence[str]) -> None:
-    """Have every run start with its code imported."""
-    _PROCESSES.set_forkserver_preload([__name__, *map(module_of, controllers)])
-
-
 def run_apart(
-    name: str, arguments: Mapping[str, Any], cluster: Cluster, may_go_on: Callable[[], bool]
+    order: Order, cluster: Cluster, may_go_on: Callable[[], bool], on_progress: Callable[[], None]
 ) -> Outcome | None:
     """Return None if the run was cut off because `may_go_on` turned false. The next one finishes it."""
-    ours, theirs = _PROCESSES.Pipe()
-    with ours:
-        with theirs:
-            kubeconfig = cluster.transport.as_kubeconfig()
-            process = _PROCESSES.Process(target=_main, args=(theirs, name, arguments, kubeconfig), daemon=True)
-            try:
-                process.start()
-            except (EOFError, OSError) as error:
-                raise SteadyStateError(f"Its process could not be started: {error}") from None
-        try:
-            return _serve(ours, cluster, may_go_on)
-        except (EOFError, OSError):
-            process.join()
-            raise SteadyStateError(f"Its process ended with the code {process.exitcode}.") from None
-        finally:
-            process.kill()
-            process.join()
-            process.close()
+    kubeconfig = cluster.transport.as_kubeconfig()
+    try:
+        child = _PROCESSES.fork(_main, module_of(order.name))
+    except OSError as error:
+        raise ProcessFailed(f"Its process could not be started: {error}") from None
+    try:
+        with suppress(EOFError, OSError):
+            child.pipe.send((order, kubeconfig))
+            return _serve(child.pipe, cluster, may_go_on, on_progress)
+    finally:
+        code = child.end()
+    raise ProcessFailed(f"Its process ended with the code {code}.")
 
 
-def _serve(pipe: Connection, cluster: Cluster, may_go_on: Callable[[], bool]) -> Outcome | None:
+def _serve(
+    pipe: Connection, cluster: Cluster, may_go_on: Callable[[], bool], on_progress: Callable[[], None]
+) -> Outcome | None:
     transport = cluster.transport
     while may_go_on():
         if not pipe.poll(_POLL_SECONDS):
             continue
         message = pipe.recv()
+        on_progress()
         if isinstance(message, Outcome):
             return message
         if message is None:
-            if transport.limiter:
-                transport.limiter.acquire()
+            if limiter := transport.limiter:
+                limiter.acquire()
             if may_go_on():
                 pipe.send(None)
         elif transport.on_answer:
@@ -123,31 +130,35 @@ class _Permits(RateLimiter):
             self._pipe.send(message)
 
 
-def _main(pipe: Connection, name: str, arguments: Mapping[str, Any], kubeconfig: Mapping[str, Any]) -> None:
-    for number in (signal.SIGINT, signal.SIGTERM):  # the daemon decides how long a run may go on
-        signal.signal(number, signal.SIG_IGN)
+def _main(pipe: Connection) -> None:
     os.nice(_NICENESS)
     gc.disable()  # manifests have no cycles, and the process is short-lived
+    order, kubeconfig = pipe.recv()
     permits = _Permits(pipe)
-    permits.tell(_outcome(name, arguments, kubeconfig, permits))
+    permits.tell(_outcome(order, kubeconfig, permits))
 
 
-def _outcome(name: str, arguments: Mapping[str, Any], kubeconfig: Mapping[str, Any], permits: _Permits) -> Outcome:
+def _outcome(order: Order, kubeconfig: Mapping[str, Any], permits: _Permits) -> Outcome:
     report = Report()
     is_unfinished = threading.Event()
     outcome = Outcome()
-    controller = controller_named(name)
+    controller = controller_named(order.name)
     try:
-        settings = controller.parse(Arguments(arguments, (), lambda text: None))  # it has warned at the start
-        cluster = RecordingCluster(resolve({"kubeconfig": kubeconfig}, {}), report.warn)
+        settings = controller.parse(Arguments(order.arguments, (), lambda text: None))  # it has warned at the start
+        cluster = RecordingCluster(
+            resolve({"kubeconfig": kubeconfig}, {}), report.warn, controller.kept_kinds, order.kept
+        )
         cluster.transport.limiter = permits
         cluster.transport.on_answer = lambda request, seconds: permits.tell((request.method, request.resource, seconds))
         try:
             context = Context(lambda: cluster, report, False, settings.namespaces, run_again=is_unfinished.set)
             outcome.details = controller.run(context, settings) or {}
+            outcome.kept = cluster.kept
         finally:
-            outcome.interests = cluster.reads.interests(bool(settings.namespaces))
+            outcome.interests = cluster.reads.interests(settings.namespaces)
             outcome.versions, outcome.served = cluster.reads.versions, cluster.discovery.answers()
+    except NeedsFreshLists:
+        outcome.needs_fresh_lists = True
     except SteadyStateError as error:
         outcome.error = str(error), error.reason
     except Exception as error:  # noqa: BLE001 - a traceback could quote a Secret, so only its place is told

@@ -8,6 +8,7 @@ failures.py         how one parent fails alone
 kinds.py            the kinds that it reads and writes, and the RBAC that this takes
 source.py           the parents, and what they select and name
 ownership.py        whose a live object is                          (pure)
+interests.py        which selectable objects the daemon need not run for
 labelled.py         a program's objects, by their labels
 running.py          the versions that run now
 databases.py        where a workload keeps its data                 (pure)

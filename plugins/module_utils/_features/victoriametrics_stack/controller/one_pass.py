@@ -26,6 +26,7 @@ from .child_objects import ChildWriter, all_but_workloads
 from .credentials import rendered_with_credentials
 from .desired_objects import Desired
 from .failures import failing_alone, raise_if_it_has_problems
+from .interests import noting_selections
 from .kinds import FIELD_MANAGER, OUTPUT_KINDS, selected_kinds
 from .labelled import Labelled
 from .optional_kinds import OptionalKinds
@@ -162,7 +163,8 @@ class Pass:
 
     def _render(self, states: list[ParentState], live_children: LiveChildren) -> None:
         chosen = [state for state in states if not state.failure and is_active(state.parent)]
-        rules = Run(self._source, self._settings.rendering, self._report.warn, platform=self._source.platform)
+        platform = noting_selections(self._context.cluster, self._source, self._settings.kinds)
+        rules = Run(self._source, self._settings.rendering, self._report.warn, platform=platform)
         parents = [state.parent for state in chosen]
         rendered = rendered_with_credentials(self._engine, self._source, rules, parents, not self._is_last)
         for state, children in zip(chosen, rendered):

@@ -45,4 +45,6 @@ def _is_authors_fault(row: Mapping[str, Any]) -> bool:
     return is_of_input and row["kind"] in (*PARENTS, *SELECTED_KINDS)
 
 
-CONTROLLER = Controller(parse, run, PERMISSIONS, is_authors_fault=_is_authors_fault)
+# The specs of the other two can hold credentials, which must go when the run ends.
+_KEPT_KINDS = [kind for kind in SELECTED_KINDS if kind not in ("VMUser", "VMAlertmanagerConfig")]
+CONTROLLER = Controller(parse, run, PERMISSIONS, is_authors_fault=_is_authors_fault, kept_kinds=_KEPT_KINDS)

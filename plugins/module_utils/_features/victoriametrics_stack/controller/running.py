@@ -22,9 +22,8 @@ class RunningContainers:
 
     def of(self, namespace: str, selector: Mapping[str, str]) -> Mapping[str, Manifest]:
         """With no workload, the pods that it has left may tell, or else a database's claim."""
-        for kind in WORKLOAD_KINDS:
-            for workload in self._labelled(self._cluster.resource("apps/v1", kind), namespace, selector):
-                return _by_name(dig(workload, "spec", "template", "spec"))
+        if containers := self.of_workload(namespace, selector):
+            return containers
         for pod in self._labelled(PODS, namespace, selector):
             if not controller_of(pod) and not is_terminating(pod):
                 return _by_name(pod["spec"])
@@ -32,6 +31,12 @@ class RunningContainers:
         for record in map(data_record_of, claims):
             if record and record.keeping and record.is_in_use:
                 return {selector[NAME]: {"image": record.keeping.image}}
+        return {}
+
+    def of_workload(self, namespace: str, selector: Mapping[str, str]) -> Mapping[str, Manifest]:
+        for kind in WORKLOAD_KINDS:
+            for workload in self._labelled(self._cluster.resource("apps/v1", kind), namespace, selector):
+                return _by_name(dig(workload, "spec", "template", "spec"))
         return {}
 
     def _labelled(self, resource: Resource, namespace: str, selector: Mapping[str, str]) -> list[Manifest]:

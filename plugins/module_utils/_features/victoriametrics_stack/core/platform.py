@@ -22,5 +22,7 @@ class Platform:
     own_account: Callable[[], tuple[str, str] | None] = lambda: None
     # Given a namespace and a program's selector labels, the containers that it runs now, by name.
     running: Callable[[str, Mapping[str, str]], Mapping[str, Manifest]] = lambda namespace, selector: {}
+    # It is told of each selector that is put to a kind, with the one namespace in which that counts, or None.
+    note_selection: Callable[[str, str | None, Manifest], None] = lambda kind, namespace, selector: None
     # Given a Secret's namespace and name, the ServiceAccount whose token it holds.
     token_account: Callable[[str, str], str | None] = lambda namespace, name: None

@@ -19,6 +19,8 @@ def select(parent: Scope, spec: Manifest, kind: str, prefix: str, loaded: Loaded
     source, settings, own = parent.run.source, parent.run.settings, parent.kube_object.namespace
     if parent.faults or source is None or not selects_any(spec, prefix):
         return []
+    is_in_own = namespace_selector is None and selector is not None
+    parent.run.platform.note_selection(kind, own if is_in_own else None, selector or {})
     matching = [
         each
         for each in source.of_kind(kind)
@@ -29,7 +31,7 @@ def select(parent: Scope, spec: Manifest, kind: str, prefix: str, loaded: Loaded
     undecided: set[str] = set()
     if namespace_selector is not None:
         namespaces, undecided = _chosen_namespaces(namespace_selector, namespaces, source)
-    elif selector is not None:
+    elif is_in_own:
         namespaces &= {own}
     if not settings.trusts(own):
         parent.beyond_trust += [each for each in matching if each.namespace in namespaces and each.namespace != own]

@@ -66,6 +66,8 @@ def validate_selected(scope: Scope, parents_spec: Manifest | None) -> None:
 def _selected_objects(parent: Scope, spec: Manifest, agent: Agent, loaded: Loaded) -> list[KubeObject]:
     kinds = ["VMPodScrape"] if agent.is_daemon_set else list(KINDS)
     others = [kind for kind in KINDS if kind not in kinds and selects_any(spec, KINDS[kind].prefix)]
+    for kind in others:
+        parent.run.platform.note_selection(kind, None, {})
     if parent.run.source and any(map(parent.run.source.of_kind, others)):
         parent.notes.append("In daemonSetMode it selects no kind but VMPodScrape.")
     return [selected for kind in kinds for selected in select(parent, spec, kind, KINDS[kind].prefix, loaded)]

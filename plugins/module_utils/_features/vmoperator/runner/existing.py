@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ...._base.data import Manifest, annotations_of, labels_of
+from ...._base.label_selectors import Requirement, parse_selector
 
 CONFIG_MAP = "ConfigMap"
 SECRET = "Secret"
@@ -30,6 +31,11 @@ _LABELS = {
 
 def labels_for(kind: str, vm_name: str) -> dict[str, str]:
     return {**_LABELS[kind], INSTANCE: vm_name}
+
+
+def child_selector(kind: str) -> list[Requirement]:
+    """Return what matches the children of every VM."""
+    return parse_selector(_LABELS[kind])
 
 
 def is_child(live: Manifest, vm_name: str) -> bool:
@@ -94,9 +100,15 @@ def volumes_of(vm_name: str, spec: Manifest) -> list[Volume]:
 
 
 class Existing:
-    """Some objects of one namespace. Kinds that no child has are ignored."""
+    """Some objects of one namespace. Kinds that no child has are ignored.
 
-    def __init__(self, objects: Iterable[Manifest] = ()) -> None:
+    `on_lookup` hears of each kind and name that is asked for, whether or not there is such an object.
+    """
+
+    def __init__(
+        self, objects: Iterable[Manifest] = (), on_lookup: Callable[[str, str], None] = lambda kind, name: None
+    ) -> None:
+        self._on_lookup = on_lookup
         self._by_name: dict[tuple[str, str], Manifest] = {}
         self._by_instance: dict[tuple[str, str], dict[str, Manifest]] = {}
         self._reserved: dict[tuple[str, str], Manifest] = {}
@@ -118,6 +130,7 @@ class Existing:
             self._by_instance.setdefault((kind, instance), {})[name_of(manifest)] = manifest
 
     def named(self, kind: str, name: str) -> Manifest | None:
+        self._on_lookup(kind, name)
         return self._by_name.get((kind, name))
 
     def labelled(self, kind: str, vm_name: str) -> list[Manifest]:
@@ -135,4 +148,4 @@ class Existing:
         return [name for name in names if self.pvc(Volume(name, vm_name))]
 
     def without(self, kind: str, name: str) -> Existing:
-        return Existing(each for key, each in self._by_name.items() if key != (kind, name))
+        return Existing((each for key, each in self._by_name.items() if key != (kind, name)), self._on_lookup)

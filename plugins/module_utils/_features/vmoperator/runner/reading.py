@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ...._base.data import Manifest, is_dns_label
 from ...._base.errors import InputError
@@ -19,7 +19,7 @@ from ...._cluster.discovery import CONFIG_MAPS, PODS, PVCS, SECRETS, Resource
 from ...._controller.context import Context
 from ...._controller.index import Query
 from ..rules import API_VERSION, Vm
-from .existing import POD, Existing, labels_for, name_of, record_name, secret_name, volumes_of
+from .existing import POD, Existing, child_selector, labels_for, name_of, record_name, secret_name, volumes_of
 from .settings import Settings
 from .spec import checked_spec
 
@@ -50,7 +50,7 @@ def read_namespace(context: Context, namespace: str, settings: Settings) -> list
     vms = vm_resource(cluster)
 
     # There is no selector, since an object that has a child's name and not its labels must be seen too.
-    index = context.index({SECRETS.kind: Query(metadata_only=True)})
+    index = replace(context, namespaces=[namespace]).index({SECRETS.kind: Query(metadata_only=True)})
 
     def listed(resource: Resource) -> list[Manifest] | None:
         listing = index.listing(resource, [namespace])
@@ -61,7 +61,15 @@ def read_namespace(context: Context, namespace: str, settings: Settings) -> list
     found = listed(vms) or []
     pools = listed(cluster.resource(API_VERSION, "VmPool"))
     pools_by_name = {name_of(pool): pool for pool in pools or []}
-    existing = Existing(each for items in children for each in items or [])
+    resources = {resource.kind: resource for queue in queues for resource in queue}
+    for resource, items in zip(resources.values(), children):
+        cluster.note_selection(resource, namespace, child_selector(resource.kind), items or [])
+
+    def note_lookup(kind: str, name: str) -> None:
+        if kind in resources:
+            cluster.note_interest(resources[kind], namespace, name)
+
+    existing = Existing((each for items in children for each in items or []), note_lookup)
     # Without its pool, an assigned VM would log its user out.
     return [
         Seen(vm, pools_by_name, existing, None not in children and not (pools is None and Vm(vm).holder))
