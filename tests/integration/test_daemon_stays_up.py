@@ -89,6 +89,13 @@ def test_300_namespaces_are_served_with_1024_files(has_only_roles):
 
 
 class TestStaysUp(OnFullPlane):
+    @pytest.fixture(autouse=True)
+    def _tidy_up(self, cluster, namespace):
+        """Other tests serve all namespaces, and would meet these."""
+        yield
+        for each in (source("ServiceMonitor", namespace, "any"), custom("VMServiceScrape", namespace)):
+            cluster.request("DELETE", cluster.path(each, named=False))
+
     @pytest.fixture
     def start(self, plane, namespace):
         return lambda *flags, **options: manager(
@@ -136,7 +143,12 @@ class TestStaysUp(OnFullPlane):
         ("flags", "path", "trouble"),
         [
             ([], "/namespaces/", f"The controller {CONVERT} keeps failing."),
-            (["--leader-elect", "--leader-lease-duration=3"], "/leases/", "Leader election keeps failing."),
+            pytest.param(
+                ["--leader-elect", "--leader-lease-duration=3"],
+                "/leases/",
+                "Leader election keeps failing.",
+                marks=pytest.mark.long,
+            ),
         ],
     )
     def test_health_fails_while_nothing_gets_done(self, start, cluster, namespace, proxy, flags, path, trouble):
@@ -152,6 +164,7 @@ class TestStaysUp(OnFullPlane):
             is_converted(cluster, namespace, "second")
             eventually(lambda: daemon.probe("/health") == 200, "the daemon to be well again")
 
+    @pytest.mark.long
     def test_health_fails_while_a_run_hangs_or_nothing_is_counted(self, plane, cluster, namespace, proxy):
         proxy.inject(lambda request: request.hang(), lambda request: "/servicemonitors?" in request.path)
         proxy.inject(lambda request: request.refuse(403), lambda request: "/pods?" in request.path, 10**6)
@@ -161,6 +174,7 @@ class TestStaysUp(OnFullPlane):
             eventually(lambda: daemon.has_logged(trouble), "the daemon to say that it is down")
             assert daemon.probe("/health") == 500
 
+    @pytest.mark.long
     def test_health_fails_at_once_when_every_process_is_killed(self, start, namespace, cluster, proxy):
         def kill_the_run(request):
             [run] = [each for child in children_of(daemon.process.pid) for each in children_of(child)]

@@ -9,6 +9,7 @@ from typing import Any
 
 from .._base.data import Manifest
 from .._base.documents import ReadFile
+from .._base.memo import Memo
 from .._cluster.client import Cluster
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError
@@ -29,6 +30,7 @@ class Context:
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)  # for the programs that a controller starts
     # The daemon gives this. A controller then waits for nothing, and calls it if work is left for a later run.
     run_again: Callable[[], None] | None = None
+    memo: Memo | None = None  # The daemon gives this too. It lasts as long as the controller's settings do.
     extra_results: dict[str, Any] = field(default_factory=dict)  # They are returned even if the controller raises.
 
     @property

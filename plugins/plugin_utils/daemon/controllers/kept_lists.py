@@ -6,6 +6,7 @@ import marshal
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from ....module_utils._base.data import Manifest
 from ....module_utils._cluster.client import Page
@@ -30,7 +31,7 @@ class KeptList:
         return len(self.changed | self.newer.keys()) * _ITEMS_PER_READ <= self.length
 
     def add(self, page: Page) -> None:
-        self.pages.append(_packed(page.items))
+        self.pages.append(packed(page.items))
         self.length += len(page.items)
 
     def note_change(self, name: Name, version: str) -> None:
@@ -40,14 +41,14 @@ class KeptList:
             self.changed.add(name)
 
     def catch_up(self, read: Callable[[Name], list[Manifest]]) -> None:
-        self.newer.update({name: _packed(read(name)) for name in self.changed})
+        self.newer.update({name: packed(read(name)) for name in self.changed})
         self.changed = set()
 
-    def unpacked(self) -> Iterator[Page]:
+    def as_pages(self) -> Iterator[Page]:
         for number, page in enumerate(self.pages):
-            items = [item for item in _unpacked(page) if name_of(item) not in self.newer]
+            items = [item for item in unpacked(page) if name_of(item) not in self.newer]
             yield Page(items, self.resource_version, is_first=number == 0, is_last=False)
-        items = [item for page in self.newer.values() for item in _unpacked(page)]
+        items = [item for page in self.newer.values() for item in unpacked(page)]
         yield Page(items, self.resource_version, is_first=False)
 
 
@@ -55,10 +56,9 @@ def name_of(live: Manifest) -> Name:
     return live["metadata"].get("namespace"), live["metadata"]["name"]
 
 
-def _packed(items: list[Manifest]) -> bytes:
-    return zlib.compress(marshal.dumps(items), 1)
+def packed(value: Any) -> bytes:
+    return zlib.compress(marshal.dumps(value), 1)
 
 
-def _unpacked(page: bytes) -> list[Manifest]:
-    items: list[Manifest] = marshal.loads(zlib.decompress(page))
-    return items
+def unpacked(data: bytes) -> Any:
+    return marshal.loads(zlib.decompress(data))

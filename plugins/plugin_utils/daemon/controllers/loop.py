@@ -54,6 +54,7 @@ class ControllerLoop:
         self._slots = slots
         self.duty = Duty(f"The controller {name}", patience)
         self._failed_processes = 0
+        self._memo = b""
         self._listed_at = 0.0  # when a run last began that used no kept list
         self._resync = resync or math.inf
         self._back_off = BackOff(name, f"The controller {name}")
@@ -109,6 +110,7 @@ class ControllerLoop:
         earlier = watches.interests if outcome.error and not outcome.is_skipped else {}
         watches.follow(joined(earlier, outcome.interests), outcome.served, outcome.versions)
         watches.keep(outcome.kept)
+        self._memo = outcome.memo or self._memo
         self._has_run |= outcome.error is None or outcome.error[1] != Unreachable.reason
         self._log(outcome)
         failure = _failure_of(outcome)
@@ -135,7 +137,7 @@ class ControllerLoop:
         self.duty.is_at_work()
         failed_before, self._failed_processes = self._failed_processes, 0
         try:
-            order = Order(self.name, self._arguments, kept)
+            order = Order(self.name, self._arguments, kept, self._memo)
             return run_apart(order, self._cluster, self._may_go_on(stop), self.duty.is_at_work)
         except SteadyStateError as error:
             if isinstance(error, ProcessFailed):
@@ -149,7 +151,7 @@ class ControllerLoop:
         if watches.unwatched:
             pauses.append(max(_SHORTEST_POLL_SECONDS, _POLL_PAUSE_IN_RUNS * seconds))
         if not all(each.is_worth_keeping for each in outcome.kept.values()):
-            pauses.append(_LONGEST_PAUSE)  # It wrote many. Listing them now spares the next change that wait.
+            pauses.append(0)  # It wrote many. Listing them now spares the next change that wait.
         return min(pauses)
 
     def _may_go_on(self, stop: threading.Event) -> Callable[[], bool]:

@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 from ....module_utils._base.errors import SteadyStateError
+from ....module_utils._base.memo import Memo
 from ....module_utils._base.reasons import AnyReason, Reason
 from ....module_utils._cluster.client import Cluster
 from ....module_utils._cluster.errors import KindNotServed
@@ -28,7 +29,7 @@ from ....module_utils._controller.controller import Arguments
 from ....module_utils._engine import Report
 from .fork_server import ForkServer
 from .interests import Interests, Watched
-from .kept_lists import KeptList
+from .kept_lists import KeptList, packed, unpacked
 from .reads import NeedsFreshLists, RecordingCluster
 from .settings import controller_named, module_of
 
@@ -43,6 +44,7 @@ class Order(NamedTuple):
     name: str
     arguments: Mapping[str, Any]
     kept: Mapping[Watched, KeptList]
+    memo: bytes  # as an earlier run has packed it, or empty
 
 
 class ProcessFailed(SteadyStateError):
@@ -63,6 +65,7 @@ class Outcome:
     served: Mapping[str, Sequence[str]] = field(default_factory=dict)
     is_unfinished: bool = False
     kept: Mapping[Watched, KeptList] = field(default_factory=dict)
+    memo: bytes = b""
     needs_fresh_lists: bool = False  # It stopped short of a delete.
 
     @property
@@ -151,9 +154,12 @@ def _outcome(order: Order, kubeconfig: Mapping[str, Any], permits: _Permits) -> 
         cluster.transport.limiter = permits
         cluster.transport.on_answer = lambda request, seconds: permits.tell((request.method, request.resource, seconds))
         try:
-            context = Context(lambda: cluster, report, False, settings.namespaces, run_again=is_unfinished.set)
+            memo = Memo(unpacked(order.memo) if order.memo else {})
+            context = Context(
+                lambda: cluster, report, False, settings.namespaces, run_again=is_unfinished.set, memo=memo
+            )
             outcome.details = controller.run(context, settings) or {}
-            outcome.kept = cluster.kept
+            outcome.kept, outcome.memo = cluster.kept, packed(memo.used)
         finally:
             outcome.interests = cluster.reads.interests(settings.namespaces)
             outcome.versions, outcome.served = cluster.reads.versions, cluster.discovery.answers()

@@ -162,7 +162,7 @@ class RecordingCluster(Cluster):
         except ApiError:  # The list decides what that means.
             return None
         self.kept[watched], self._has_used_kept = kept, True
-        return kept.unpacked()
+        return kept.as_pages()
 
     def _keeping(self, watched: Watched, pages: Iterator[Page]) -> Iterator[Page]:
         self.kept.pop(watched, None)

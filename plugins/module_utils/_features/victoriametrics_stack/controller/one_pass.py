@@ -164,7 +164,9 @@ class Pass:
     def _render(self, states: list[ParentState], live_children: LiveChildren) -> None:
         chosen = [state for state in states if not state.failure and is_active(state.parent)]
         platform = noting_selections(self._context.cluster, self._source, self._settings.kinds)
-        rules = Run(self._source, self._settings.rendering, self._report.warn, platform=platform)
+        rules = Run(
+            self._source, self._settings.rendering, self._report.warn, platform=platform, memo=self._context.memo
+        )
         parents = [state.parent for state in chosen]
         rendered = rendered_with_credentials(self._engine, self._source, rules, parents, not self._is_last)
         for state, children in zip(chosen, rendered):

@@ -25,7 +25,7 @@ _EITHER = object_of(rows("secret* configMap*", REFERENCE))
 
 def find(kind: str, namespace: str, name: str, scope: Scope, is_optional: bool = False) -> KubeObject | None:
     """Return an object, or record why there is none. An error of the server is raised, and fails the parent."""
-    source = scope.run.source
+    source, scope.has_read = scope.run.source, True
     try:
         if source is None or not scope.run.settings.serves(namespace):
             raise Forbidden(namespace)
@@ -42,7 +42,7 @@ def read_bytes(kind: str, reference: Manifest, scope: Scope, trims: bool = True)
     """Return None after a fault, and when the scope reads nothing."""
     if scope.types_only or not is_plain_reference(reference, scope) or not scope.reads:
         return None
-    values = scope.run.values
+    values, scope.has_read = scope.run.values, True
     identity = (kind, scope.kube_object.namespace, reference["name"], reference["key"])
     if trims and identity in values:
         return values[identity]
@@ -72,6 +72,7 @@ def mounted_values(kind: str, name: str, scope: Scope) -> dict[str, bytes]:
     """Return what a pod mounts itself. It is only looked at, so it may be absent or unreadable for now."""
     if not scope.reads or scope.run.source is None or not is_object_name(name):
         return {}
+    scope.has_read = True
     try:
         holder = scope.run.source.get(kind, scope.kube_object.namespace, name)
         if holder is None:

@@ -10,6 +10,7 @@ from functools import cache, cached_property
 
 from ...._base.consent import Loss
 from ...._base.field_tables import FieldScope
+from ...._base.memo import Memo
 from ...._base.yaml_writer import YamlWriter
 from .objects import KubeObject, Problem, Source
 from .platform import Platform
@@ -36,6 +37,7 @@ class Run:
         default_factory=dict
     )  # of Secrets and ConfigMaps, once read and trimmed
     platform: Platform = field(default_factory=Platform)
+    memo: Memo | None = None  # With one, a scrape configuration's `data` may lack its jobs. Its text is whole.
     spells_out_defaults: bool = True  # false gives shorter manifests, at the price of a dry run when they are applied
 
     @cached_property
@@ -62,6 +64,7 @@ class Scope(FieldScope):
         self.file_ban = ""  # why it may name no file, as the rest of a sentence
         self.checks_languages = not (run.settings.allow_skip_validation and kube_object.asks_to_skip_validation)
         self.reads = run.source is not None
+        self.has_read = False  # whether it has asked for another object
         self._warnings = 0
         self._text_bytes = 0
         self.problems: list[Problem] = []
@@ -89,6 +92,11 @@ class Scope(FieldScope):
         elif self.denies_files is None and not is_trusted:
             scope.file_ban = f"{namespace} is neither the parent's namespace nor among trusted_namespaces."
         return scope
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has read nothing, and given nothing but its text."""
+        return not (self.has_read or self.faults or self._warnings or self.notes or self.files or self.extra_files)
 
     def refuse(self, fault: str, *steps: str | int) -> None:
         self._record(self.field(*steps), fault)

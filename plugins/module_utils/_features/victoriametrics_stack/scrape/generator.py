@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from ...._base.data import Manifest, dig
+from ...._base.memo import digest_of
 from ..core.admission import Candidate, UniqueKey, admit, fits, split
 from ..core.embedded import parsed
 from ..core.loaded import Loaded, Name, Stored, items_in, own_holder, stored_text
@@ -50,7 +51,7 @@ def generate(parent: Scope, spec: Manifest) -> Configuration:
     selected_objects = _selected_objects(parent, spec, agent, loaded)
     if parent.faults:
         return Configuration.of(parent, [], [])
-    candidates = [_candidate(parent.scope_of(selected), agent, own_names) for selected in selected_objects]
+    candidates = _candidates(parent, selected_objects, agent, own_names)
     candidates = loaded.completed(candidates, lambda scope, texts: Candidate(scope, parse_yaml("".join(texts)), texts))
     admitted = admit(parent, candidates, loaded.rank, own_names)
     parent.notes += dict.fromkeys(note for each in admitted for note in each.scope.notes)
@@ -85,6 +86,28 @@ def _stored(parent: Scope, name: str, own_names: set[str]) -> Stored:
         if found and found["prefix"] in _KIND_OF and found["name"] not in own_names:
             jobs.setdefault(Name(_KIND_OF[found["prefix"]], found["key"]), []).append(job)
     return Stored(holder, jobs)
+
+
+def _candidates(
+    parent: Scope, selected_objects: Sequence[KubeObject], agent: Agent, own_names: set[str]
+) -> list[Candidate]:
+    """The jobs of an object that reads nothing follow from it, the parent and the settings, and so are made once."""
+    memo = parent.run.memo
+    if memo is None or "apiServerConfig" in agent.fields:  # which puts credentials into every job
+        return [_candidate(parent.scope_of(selected), agent, own_names) for selected in selected_objects]
+    common = digest_of(agent, parent.version, parent.tls_folder, sorted(own_names))
+    candidates = []
+    for selected in selected_objects:
+        scope = parent.scope_of(selected)
+        identity = (str(selected), selected.metadata.get("uid"), selected.labels, selected.annotations)
+        key = digest_of(common, scope.file_ban, identity, selected.spec)
+        if scope.is_plain and (texts := memo.get(key)) is not None:
+            candidates.append(Candidate(scope, [None] * len(texts), texts))
+            continue
+        candidates.append(candidate := _candidate(scope, agent, own_names))
+        if scope.is_plain and not candidate.unique_keys:
+            memo.put(key, candidate.texts)
+    return candidates
 
 
 def _candidate(scope: Scope, agent: Agent, own_names: set[str]) -> Candidate:
