@@ -230,7 +230,7 @@ class TestStaysUp(OnFullPlane):
     def test_a_leader_that_loses_its_lease_under_load_stops_and_the_next_finishes(
         self, start, plane, cluster, namespace, proxy
     ):
-        """Its rate limit stretches the work, and would hold up the renewals too if they had to wait their turn."""
+        """The first one's rate limit stretches its run past the end of its lease."""
 
         def replica(name, *flags, server=None):
             kubeconfig = plane.write_kubeconfig(

@@ -1,6 +1,7 @@
 """--settings gives each controller what its role would."""
 
 from random import Random
+from types import SimpleNamespace
 
 import pytest
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
@@ -13,6 +14,7 @@ from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.__main__ im
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.controllers.settings import SettingsFile
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.flags import read_flags
 from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.options import Options
+from ansible_collections.steadystate.k8s.plugins.plugin_utils.daemon.settings_watch import SettingsWatch
 from tools.control_plane.checkout import ROOT
 
 RUNNABLE = [name for name in CONTROLLERS if name != "converge"]
@@ -132,3 +134,23 @@ def test_a_bad_setting_gets_one_line_before_any_request(tmp_path, capsys, conten
 
     [line] = capsys.readouterr().err.splitlines()
     assert (code, expected in line) == (2, True), line
+
+
+def test_a_half_written_file_or_another_cluster_is_not_taken_up(tmp_path, caplog):
+    file = tmp_path / "settings.yml"
+    start = "victoriametrics_convert_prune: true\n"
+    whole = f"{start}reconcile_namespaces: [b]\n"
+    contents = iter([start, whole, whole, *[f"{whole}reconcile_context: other\n"] * 2])
+    flags = read_flags([f"--settings={file}", "--controllers=victoriametrics_convert"])
+    file.write_text("reconcile_namespaces: [a]")
+    taken = []
+
+    def wait(seconds):
+        content = next(contents, None)
+        file.write_text(content or "")
+        return content is None
+
+    SettingsWatch(flags, Options.of(flags)).run(taken.append, SimpleNamespace(wait=wait))
+
+    assert [options.controllers["victoriametrics_convert"]["namespaces"] for options in taken] == [["b"]]
+    assert "reconcile_context can change only with a restart. The last good settings stay in use." in caplog.text

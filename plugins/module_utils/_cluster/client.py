@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._base.data import Manifest, dig
-from .._base.label_selectors import Requirement
 from .discovery import PODS, Discovery, Resource
 from .errors import ApiError, KindNotServed
 from .host_environment import HostEnvironment
 from .settings import Settings, resolve
 from .transport import Request, Transport
+
+if TYPE_CHECKING:
+    from .._base.label_selectors import Requirement
 
 PAGE_SIZE = 500
 # Selects everything. The Operator SDK's proxy answers a list from its cache unless the selector is set-based.

@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._base.data import Manifest
 from .._base.documents import ReadFile
-from .._base.memo import Memo
 from .._cluster.client import Cluster
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError
 from .._cluster.scope import scopes_of
 from .._engine import Engine, Options, Report
 from .index import Index, Query
+
+if TYPE_CHECKING:
+    from .._base.memo import Memo
 
 
 @dataclass(frozen=True)

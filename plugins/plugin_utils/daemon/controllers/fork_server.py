@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -58,11 +58,11 @@ class _Server:
 
 
 class Child:
-    def __init__(self, server: _Server, work: Work, module: str) -> None:
+    def __init__(self, server: _Server, work: Work, modules: Sequence[str]) -> None:
         self._server = server
         self.pipe, theirs = Pipe()
         with theirs:
-            self._pid = server.ask((work, module), theirs)
+            self._pid = server.ask((work, modules), theirs)
 
     def end(self) -> int | None:
         """Kill it, and return its exit code. If its server is gone, it ends when it finds its pipe closed."""
@@ -81,13 +81,13 @@ class ForkServer:
         self._lock = threading.Lock()
         self._server: _Server | None = None
 
-    def fork(self, work: Work, module: str) -> Child:
-        """Call `work` in a new process that has `module` imported already, or raise OSError."""
+    def fork(self, work: Work, modules: Sequence[str]) -> Child:
+        """Call `work` in a new process that has `modules` imported already, or raise OSError."""
         with self._lock:
             if not (self._server and self._server.is_alive):
                 self._server = _Server()
             server = self._server
-        return Child(server, work, module)
+        return Child(server, work, modules)
 
 
 def _serve(control: Connection) -> None:
@@ -110,8 +110,9 @@ def _serve(control: Connection) -> None:
         _end(pid)
 
 
-def _fork(control: Connection, pipe: Connection, work: Work, module: str) -> int | OSError:
-    importlib.import_module(module)
+def _fork(control: Connection, pipe: Connection, work: Work, modules: Sequence[str]) -> int | OSError:
+    for module in modules:
+        importlib.import_module(module)
     try:
         pid = os.fork()
     except OSError as error:

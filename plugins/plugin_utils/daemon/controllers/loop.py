@@ -55,6 +55,7 @@ class ControllerLoop:
         self.duty = Duty(f"The controller {name}", patience)
         self._failed_processes = 0
         self._memo = b""
+        self._wrote_many = False
         self._listed_at = 0.0  # when a run last began that used no kept list
         self._resync = resync or math.inf
         self._back_off = BackOff(name, f"The controller {name}")
@@ -150,8 +151,10 @@ class ControllerLoop:
             pauses.append(_UNFINISHED_SECONDS)
         if watches.unwatched:
             pauses.append(max(_SHORTEST_POLL_SECONDS, _POLL_PAUSE_IN_RUNS * seconds))
-        if not all(each.is_worth_keeping for each in outcome.kept.values()):
-            pauses.append(0)  # It wrote many. Listing them now spares the next change that wait.
+        wrote_many = not all(each.is_worth_keeping for each in outcome.kept.values())
+        if wrote_many and not self._wrote_many:  # Listing them now spares the next change that wait.
+            pauses.append(0)
+        self._wrote_many = wrote_many
         return min(pauses)
 
     def _may_go_on(self, stop: threading.Event) -> Callable[[], bool]:
