@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._base.data import Manifest
 from .._base.documents import ReadFile
@@ -15,6 +15,9 @@ from .._cluster.errors import ApiError
 from .._cluster.scope import scopes_of
 from .._engine import Engine, Options, Report
 from .index import Index, Query
+
+if TYPE_CHECKING:
+    from .._base.memo import Memo
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Context:
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)  # for the programs that a controller starts
     # The daemon gives this. A controller then waits for nothing, and calls it if work is left for a later run.
     run_again: Callable[[], None] | None = None
+    memo: Memo | None = None  # The daemon gives this too. It lasts as long as the controller's settings do.
     extra_results: dict[str, Any] = field(default_factory=dict)  # They are returned even if the controller raises.
 
     @property
