@@ -7,7 +7,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -72,6 +72,7 @@ class Task:
         self.mode = mode
         self.report = Report(with_diff=diff)
         self.extra_results: dict[str, Any] = {}
+        self.namespaces: Sequence[str] = ()  # a controller's
         self.read_file = read_file
         self._host_environment = host_environment
         self._rate_file: Path | None = None
@@ -101,7 +102,7 @@ class Task:
     def seen_namespaces(self) -> dict[str, list[str]]:
         if self._cluster is None or not self.mode.in_reconcile:
             return {}
-        return {SEEN_NAMESPACES: sorted(self._cluster.seen_namespaces)}
+        return {SEEN_NAMESPACES: sorted(self._cluster.seen_namespaces.intersection(self.namespaces))}
 
     def close(self) -> dict[str, int]:
         """Return the count of requests."""
@@ -280,6 +281,7 @@ def _run_controller(controller: Controller[Any], task: Task) -> Mapping[str, Any
     settings = controller.parse(Arguments(task.params, task.given_as_null, task.report.warn))
     if task.mode.settings_only:
         return {"namespaces": list(settings.namespaces)}
+    task.namespaces = settings.namespaces
     given = (task.report, task.check_mode, settings.namespaces, task.read_file, os.environ)
     context = Context(lambda: task.cluster, *given, extra_results=task.extra_results)
     result = controller.run(context, settings)

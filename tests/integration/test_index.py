@@ -1,15 +1,16 @@
 """The index of live objects that controllers share."""
 
 from contextlib import closing
+from functools import partialmethod
 
 import pytest
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.client import connect
+from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.client import Cluster, connect
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.discovery import CONFIG_MAPS
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.errors import ApiError
-from ansible_collections.steadystate.k8s.plugins.module_utils._controller.index import Index
+from ansible_collections.steadystate.k8s.plugins.module_utils._controller.index import Index, Query
 from ansible_collections.steadystate.k8s.plugins.module_utils._engine import Cause, Engine, Options, Target
-from tests.support.objects import at, config_map, owned_by
+from tests.support.objects import at, config_map, owned_by, with_meta
 
 
 @pytest.fixture
@@ -49,3 +50,50 @@ def test_it_takes_in_what_is_written_and_no_prediction(client, cluster, namespac
         index.take(outcome)
 
     assert [each.name for each in index.controlled_by(owner)] == (["old"] if dry_run else ["new"])
+
+
+class TestManyNamespaces:
+    """A namespace that does not exist lists as an empty one."""
+
+    @pytest.fixture
+    def listed(self, namespace):
+        return [namespace, *(f"{namespace}-empty-{number}" for number in range(4))]
+
+    @pytest.fixture
+    def index(self, client, cluster, listed, new_namespace):
+        for namespace in (listed[0], new_namespace()):
+            cluster.create(with_meta(config_map("one"), namespace=namespace, labels={listed[0]: "yes"}))
+        return Index(client, listed, {"ConfigMap": Query(listed[0])})
+
+    def test_one_list_serves_them_all_and_holds_nothing_of_others(self, index, cluster, namespace):
+        with cluster.audit() as requests:
+            listing = index.listing(CONFIG_MAPS)
+
+        assert [live["metadata"]["namespace"] for live in listing.items] == [namespace]
+        assert [each.namespace for each in requests if each.resource == "configmaps"] == [""]
+        assert [watch.namespace for watch in index.watches()] == [None]
+
+    @pytest.mark.parametrize("code", [403, 422])
+    def test_each_is_listed_when_the_one_list_fails(self, index, cluster, listed, proxy, code):
+        proxy.inject(lambda request: request.refuse(code), lambda request: "/v1/configmaps" in request.path, times=99)
+        proxy.inject(lambda request: request.refuse(403), lambda request: f"/{listed[1]}/" in request.path)
+
+        listing = index.listing(CONFIG_MAPS)
+
+        assert ([live["metadata"]["namespace"] for live in listing.items], [*listing.failures]) == (
+            listed[:1],
+            listed[1:2],
+        )
+        assert sum("/v1/configmaps" in path for method, path in proxy.seen) == 1
+
+    def test_the_one_list_is_given_up_when_most_of_it_is_of_others(self, index, cluster, listed, monkeypatch):
+        monkeypatch.setattr(f"{Index.__module__}.PAGE_SIZE", 1)
+        monkeypatch.setattr(f"{Index.__module__}.ITEMS_PER_REQUEST", 0)
+        monkeypatch.setattr(Cluster, "pages", partialmethod(Cluster.pages, first_limit=1))
+        cluster.create(with_meta(config_map(listed[0]), namespace="default", labels={listed[0]: "yes"}))
+
+        with cluster.audit() as requests:
+            listing = index.listing(CONFIG_MAPS)
+
+        assert [live["metadata"]["namespace"] for live in listing.items] == listed[:1]
+        assert [each.namespace for each in requests if each.resource == "configmaps"] == ["", *listed]

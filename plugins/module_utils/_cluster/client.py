@@ -14,6 +14,7 @@ from .settings import Settings, resolve
 from .transport import Request, Transport
 
 PAGE_SIZE = 500
+LOOKUP_PAGE_SIZE = 200  # Secrets and ConfigMaps can be large, and a page is in memory three times while it is parsed.
 # Selects everything. The Operator SDK's proxy answers a list from its cache unless the selector is set-based.
 _EVERYTHING = "!steadystate.k8s/never-set"
 _LIST_RESTARTS = 3
@@ -113,16 +114,24 @@ class Cluster:
         With `is_quiet`, the user does not hear that a kind which they never named is deprecated.
         """
         warn = (lambda text: None) if is_quiet else None
-        selectors = {
-            "labelSelector": ",".join(filter(None, [label_selector, _EVERYTHING])),
-            "fieldSelector": field_selector,
-        }
         accept = _METADATA_ONLY if metadata_only else _WHOLE
+        selectors = _selectors(label_selector, field_selector)
+        return self._pages(resource, namespace, selectors, first_limit, PAGE_SIZE, accept=accept, warn=warn)
+
+    def _pages(
+        self,
+        resource: Resource,
+        namespace: str | None,
+        selectors: Mapping[str, str],
+        first_limit: int,
+        later_limit: int,
+        **request: Any,
+    ) -> Iterator[Page]:
         token, restarts = "", 0
         while True:
-            query = {**selectors, "limit": PAGE_SIZE if token else first_limit, "continue": token}
+            query = {**selectors, "limit": later_limit if token else first_limit, "continue": token}
             try:
-                answer = self._call("GET", resource, resource.path(namespace), query=query, accept=accept, warn=warn)
+                answer = self._call("GET", resource, resource.path(namespace), query=query, **request)
             except ApiError as error:
                 if error.code != 410 or restarts == _LIST_RESTARTS:
                     raise
@@ -138,7 +147,7 @@ class Cluster:
 
     def pages_for_lookup(self, resource: Resource, namespace: str | None, field_selector: str = "") -> Iterator[Page]:
         """List in place of many gets. The caller names each object that it uses to `note_interest`."""
-        return Cluster.pages(self, resource, namespace, field_selector=field_selector)
+        return self._pages(resource, namespace, _selectors("", field_selector), LOOKUP_PAGE_SIZE, LOOKUP_PAGE_SIZE)
 
     def get_unwatched(self, resource: Resource, namespace: str | None, name: str) -> Manifest | None:
         """Get an object that may not be watched. The daemon sees a change of it only in its next run."""
@@ -269,6 +278,10 @@ def name_selector(name: str) -> str:
 def version_guard(manifest: Manifest) -> Manifest:
     """Return the step that makes a JSON patch conditional on the manifest's resourceVersion."""
     return {"op": "replace", "path": "/metadata/resourceVersion", "value": manifest["metadata"]["resourceVersion"]}
+
+
+def _selectors(label_selector: str, field_selector: str) -> dict[str, str]:
+    return {"labelSelector": ",".join(filter(None, [label_selector, _EVERYTHING])), "fieldSelector": field_selector}
 
 
 def _path_of(resource: Resource, manifest: Manifest) -> str:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from .._base.data import Manifest
 from .._base.errors import SteadyStateError
 from .client import Cluster, Page
 from .discovery import NAMESPACES, Resource
+from .scope import are_many
 from .settings import Settings
 
 
@@ -29,13 +31,18 @@ class NamespaceTrackingCluster(Cluster):
 
     def pages(self, resource: Resource, namespace: str | None = None, *more: Any, **options: Any) -> Iterator[Page]:
         for page in super().pages(resource, namespace, *more, **options):
-            if page.items and namespace and resource.namespaced:
-                self.seen_namespaces.add(namespace)
+            if resource.namespaced:
+                self.seen_namespaces.update(item["metadata"].get("namespace") or "" for item in page.items)
             yield page
 
     def missing_namespaces(self, names: Iterable[str]) -> list[str]:
         """Return those that are known not to exist."""
-        return [name for name in names if name not in self.seen_namespaces and self._is_missing(name)]
+        unseen = [name for name in names if name not in self.seen_namespaces]
+        if are_many(unseen):
+            with suppress(SteadyStateError):
+                present = {each["metadata"]["name"] for each in self.list(NAMESPACES, metadata_only=True).items}
+                return [name for name in unseen if name not in present]
+        return [name for name in unseen if self._is_missing(name)]
 
     def _is_missing(self, name: str) -> bool:
         try:

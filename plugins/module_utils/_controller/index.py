@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Optional
 
 from .._base.data import Manifest, controller_of, uid_of
-from .._cluster.client import Cluster
+from .._cluster.client import PAGE_SIZE, Cluster
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError
-from .._cluster.scope import scope_holding, scopes_of
+from .._cluster.scope import ITEMS_PER_REQUEST, are_many, scope_holding, scopes_of
 from .._cluster.watch import ListWatch
 from .._engine import Action, Outcome, Target
 
@@ -40,6 +40,7 @@ class _Listed:
     by_namespace: dict[str | None, dict[str, Manifest]] = field(default_factory=dict)
     resource_version: str = ""
     error: ApiError | None = None
+    is_part: bool = False  # of a list across the cluster
 
     def put(self, live: Manifest) -> None:
         metadata = live["metadata"]
@@ -54,6 +55,7 @@ class Index:
     """Lists each kind once in each scope, when it is first asked for. To see the cluster anew, make a new one.
 
     `queries` is keyed by kind. `on_failure` hears once of each list that fails. Refused credentials are raised.
+    Many namespaces are read by one list across the cluster where that works, and all others' objects are dropped.
     Threads may share an index as long as they ask for different kinds.
     """
 
@@ -71,6 +73,7 @@ class Index:
         self._on_failure = on_failure
         self._dry_run = dry_run
         self._listed: dict[tuple[Resource, str | None], _Listed] = {}
+        self._tried_across: set[Resource] = set()
         self._by_controller: dict[str, list[Target]] | None = None
 
     def get(self, resource: Resource, namespace: str | None, name: str) -> Manifest | None:
@@ -119,13 +122,21 @@ class Index:
 
     def watches(self) -> dict[ListWatch, str]:
         """Return how to follow each list that was made, and from which resourceVersion."""
-        return {
-            ListWatch(self._cluster, resource, scope, self._query(resource).selector, metadata_only=True): (
-                listed.resource_version
-            )
-            for (resource, scope), listed in self._listed.items()
-            if not listed.error
-        }
+        watches = {}
+        for (resource, scope), listed in self._listed.items():
+            if not listed.error:
+                where = None if listed.is_part else scope
+                watch = ListWatch(self._cluster, resource, where, self._query(resource).selector, metadata_only=True)
+                watches[watch] = listed.resource_version
+        return watches
+
+    def list_across(self, resource: Resource) -> bool:
+        """List the kind in all scopes at once, if that can be done. Return whether no scope is left to list."""
+        if not (self._namespaces and resource.namespaced):
+            self._list(resource, None)
+            return True
+        self._try_across(resource)
+        return all((resource, scope) in self._listed for scope in self._namespaces)
 
     def _scope_holding(self, namespace: str | None) -> str | None:
         return scope_holding(namespace, self._namespaces) if namespace else None
@@ -134,6 +145,8 @@ class Index:
         return self._queries.get(resource.kind, Query())
 
     def _list(self, resource: Resource, scope: str | None) -> _Listed:
+        if scope:
+            self._try_across(resource)
         if (resource, scope) not in self._listed:
             try:
                 listed = self._read(resource, scope)
@@ -156,3 +169,36 @@ class Index:
             for live in page.items:
                 listed.put(query.trim(live) if query.trim else live)
         return listed
+
+    def _try_across(self, resource: Resource) -> None:
+        """Whatever goes wrong, even for another namespace's object, each namespace is then asked on its own."""
+        if resource in self._tried_across or not are_many(self._namespaces):
+            return
+        self._tried_across.add(resource)
+        try:
+            parts = self._read_across(resource)
+        except ApiError as error:
+            if error.code == 401:
+                raise
+            return
+        self._listed.update({(resource, namespace): part for namespace, part in parts.items()})
+        self._by_controller = None
+
+    def _read_across(self, resource: Resource) -> dict[str, _Listed]:
+        """Return each namespace's part, or none once the rest of the cluster costs more than their own lists would."""
+        query = self._query(resource)
+        parts: dict[str, _Listed] = {}
+        budget = max(len(self._namespaces) * ITEMS_PER_REQUEST, PAGE_SIZE)
+        for page in self._cluster.pages(resource, None, query.selector, metadata_only=query.metadata_only):
+            if page.is_first:
+                parts = {
+                    name: _Listed(resource_version=page.resource_version, is_part=True) for name in self._namespaces
+                }
+            for live in page.items:
+                if part := parts.get(live["metadata"].get("namespace")):
+                    part.put(query.trim(live) if query.trim else live)
+                else:
+                    budget -= 1
+            if budget <= 0 and not page.is_last:
+                return {}
+        return parts

@@ -13,7 +13,7 @@ from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError, KindNotServed
 from .._engine import KEEP, Cause, ObjectPolicy, Target, keep_annotation
 from .context import Context
-from .index import Query
+from .index import Listing, Query
 
 Key = Tuple[str, str]  # namespace and name
 _ByKey = Dict[Key, Manifest]
@@ -79,9 +79,12 @@ def plan_sync(context: Context, generators: Sequence[Generator], prune: bool) ->
     """List and render, and write nothing. It is for a controller that must see all outputs before it applies any."""
     synced = Synced()
     for generator in generators:
+        # Outputs are listed first. Otherwise a source created between the two lists would have its output pruned.
+        outputs = _list(context, generator.output)
+        sources = _list(context, generator.source)
         for scope in context.scopes:
-            if listed := _list(context, generator, scope):
-                _plan(context, generator, *listed, prune, synced)
+            if scope in sources and scope in outputs:
+                _plan(context, generator, sources[scope], outputs[scope], prune, synced)
     return synced
 
 
@@ -107,20 +110,15 @@ def key_of(manifest: Manifest) -> Key:
     return manifest["metadata"]["namespace"], manifest["metadata"]["name"]
 
 
-def _list(context: Context, generator: Generator, scope: str | None) -> tuple[_ByKey, _ByKey] | None:
-    """Return the sources and the outputs of one scope, or None if either could not be listed."""
+def _list(context: Context, resource: Resource | None) -> dict[str | None, _ByKey]:
+    """Return the objects of each scope that could be listed. A kind that is not served has none."""
     index = context.index()
-
-    def by_key(resource: Resource | None) -> _ByKey | None:
-        listing = index.listing(resource, [scope]) if resource else None
-        if listing and listing.failures:
-            return None
-        return {key_of(live): live for live in listing.items} if listing else {}
-
-    # Outputs are listed first. Otherwise a source created between the two lists would have its output pruned.
-    outputs = by_key(generator.output)
-    sources = by_key(generator.source)
-    return None if sources is None or outputs is None else (sources, outputs)
+    listings = {scope: index.listing(resource, [scope]) if resource else Listing() for scope in context.scopes}
+    return {
+        scope: {key_of(live): live for live in listing.items}
+        for scope, listing in listings.items()
+        if not listing.failures
+    }
 
 
 def _plan(context: Context, generator: Generator, sources: _ByKey, live: _ByKey, prune: bool, synced: Synced) -> None:

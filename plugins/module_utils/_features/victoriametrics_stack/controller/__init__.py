@@ -7,6 +7,8 @@ parent_state.py     what the steps have found about one parent, which only one_p
 failures.py         how one parent fails alone
 kinds.py            the kinds that it reads and writes, and the RBAC that this takes
 source.py           the parents, and what they select and name
+child_lists.py      where the children are listed
+referenced.py       the Secrets and ConfigMaps among what is named
 ownership.py        whose a live object is                          (pure)
 labelled.py         a program's objects, by their labels
 running.py          the versions that run now

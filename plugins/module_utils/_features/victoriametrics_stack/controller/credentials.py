@@ -12,13 +12,9 @@ from ..core.objects import KubeObject
 from ..core.scope import Run
 from ..stack import children
 from ..workloads.model import Children
-from .overlap import only_over
+from .overlap import ReadAgain, only_over
 from .source import ClusterSource
 from .targets import OPERATOR_MANAGERS, is_new_to_us
-
-
-class CredentialsOvertaken(Exception):
-    """Another run has written a user's Secret since this one read it. Nothing but such Secrets is written yet."""
 
 
 def rendered_with_credentials(
@@ -36,7 +32,7 @@ def rendered_with_credentials(
         if not lost:
             return rendered
         if may_start_over and any(each.skip_reason for each in lost):
-            raise CredentialsOvertaken
+            raise ReadAgain  # Another run has written a user's Secret since this one read it.
         refused = dict(run.refused)
         for outcome in lost:
             secret = outcome.target.manifest

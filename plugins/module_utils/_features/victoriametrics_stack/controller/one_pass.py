@@ -22,6 +22,7 @@ from ..core.status import ready_condition
 from ..stack import PARENTS, is_active
 from . import adoption, desired_objects, removal, stored_data, waiting
 from .blockers import Blockers
+from .child_lists import ChildLists
 from .child_objects import ChildWriter, all_but_workloads
 from .credentials import rendered_with_credentials
 from .desired_objects import Desired
@@ -29,7 +30,7 @@ from .failures import failing_alone, raise_if_it_has_problems
 from .kinds import FIELD_MANAGER, OUTPUT_KINDS, selected_kinds
 from .labelled import Labelled
 from .optional_kinds import OptionalKinds
-from .overlap import is_overtaken
+from .overlap import ReadAgain, is_overtaken
 from .ownership import FINALIZER, has_finalizer
 from .parent_state import ParentState, active
 from .pvcs import Pvcs
@@ -54,6 +55,7 @@ class Findings:
     rows: dict[str, dict[str, str]] = field(default_factory=dict)
     configurations: dict[str, Configuration] = field(default_factory=dict)
     restarts: set[str] = field(default_factory=set)
+    homes: set[str] = field(default_factory=set)  # the namespaces in which parents were found
     said: set[object] = field(default_factory=set)
 
     def is_news(self, what: object) -> bool:
@@ -89,9 +91,8 @@ class Pass:
         self._optional = OptionalKinds(context, settings.optional_kinds, settings.adopt)
 
     def run(self) -> None:
-        # Children are listed before all that they are made of. Otherwise a newer run's work would look outdated.
-        live_children = self._list_children()
-        states = self._list_parents()
+        live_children = self._list()
+        states = self._choose_parents()
         self._render(states, live_children)
         self._check(states)
 
@@ -121,19 +122,23 @@ class Pass:
         if is_reported and not self._optional.excuses(resource.kind, error) and self._found.is_news((resource, scope)):
             self._context.report_unlisted(resource, scope, error)
 
-    def _list_children(self) -> LiveChildren:
+    def _list(self) -> LiveChildren:
+        """Children are listed before all that they are made of. Otherwise a newer run's work would look outdated."""
         served = filter(None, (self._context.cluster.discovery.find(*kind) for kind in OUTPUT_KINDS))
         outputs = [each for each in served if each.namespaced or not self._context.namespaces]
         selected = selected_kinds(self._settings.kinds)
-        in_parallel(self._index.listing, [each for each in outputs if each.kind not in selected])
+        children = ChildLists(self._index, [each for each in outputs if each.kind not in selected], self._found.homes)
+        children.list_first()
         in_parallel(self._index.listing, [each for each in outputs if each.kind in selected])
         in_parallel(self._source.listed, selected)
+        parents = in_parallel(self._source.listed, self._settings.kinds)
+        if children.finds_more_in({each.namespace for listed in parents for each in listed}) and not self._is_last:
+            raise ReadAgain
         return LiveChildren(self._index, outputs)
 
-    def _list_parents(self) -> list[ParentState]:
+    def _choose_parents(self) -> list[ParentState]:
         """Return one for each parent that is ours to work on, and say why the others are not."""
         report, source, kinds = self._report, self._source, self._settings.kinds
-        in_parallel(source.listed, kinds)
         self._optional.warn_of_unlisted(source)
         states = []
         for parent in (each for kind in kinds for each in source.listed(kind)):

@@ -36,3 +36,7 @@ def _version_of(live: Manifest | None) -> object:
     if not live or is_terminating(live):
         return None
     return uid_of(live), live["metadata"].get("generation") or live["metadata"].get("resourceVersion")
+
+
+class ReadAgain(Exception):
+    """What the pass has read may be out of date. It has written nothing yet but the users' Secrets."""

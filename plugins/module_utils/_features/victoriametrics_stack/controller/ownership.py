@@ -75,3 +75,10 @@ def may_write(wanted: Manifest, live: Manifest, parent: KubeObject, adopt: bool)
 
 def has_finalizer(live: Manifest) -> bool:
     return FINALIZER in dig(live, "metadata", "finalizers", default=())
+
+
+def trimmed(live: Manifest) -> Manifest:
+    """managedFields are the larger part of an object, and matter only for those that we apply."""
+    if not has_child_label(live):
+        live["metadata"].pop("managedFields", None)
+    return live

@@ -12,11 +12,10 @@ from ...._cluster.errors import KindNotServed
 from ...._controller.context import Context
 from ...._controller.controller import Controller
 from ..stack import PARENTS, SELECTED_KINDS, all_problems
-from .credentials import CredentialsOvertaken
 from .kinds import PERMISSIONS, api_version_of
 from .one_pass import Findings, Pass
 from .other_kinds import report_other_kinds
-from .overlap import MOST_PASSES
+from .overlap import MOST_PASSES, ReadAgain
 from .secret_masking import MASKING
 from .settings import StackSettings, parse
 
@@ -29,7 +28,7 @@ def run(context: Context, settings: StackSettings) -> dict[str, Any]:
         raise KindNotServed(api_version_of(kinds[0]), kinds[0])
     found = Findings(seconds_left=0 if context.run_again else settings.wait_timeout)
     for passes_left in reversed(range(MOST_PASSES)):
-        with suppress(CredentialsOvertaken):
+        with suppress(ReadAgain):
             Pass(context, settings, found, is_last=not passes_left).run()
             if not found.overtaken:
                 break

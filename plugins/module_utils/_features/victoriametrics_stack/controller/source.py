@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -18,15 +17,12 @@ from ..core.objects import Forbidden, KubeObject
 from ..core.platform import Platform
 from ..stack import PARENTS
 from .kinds import CHILD_LABEL, OUTPUT_KINDS, STATEFUL_SETS, api_version_of, selected_kinds
-from .ownership import has_child_label
+from .ownership import has_child_label, trimmed
 from .progress import orphans_of, replicas_among
+from .referenced import Key, Referenced, named_by
 from .running import RunningContainers
 
 _REFERENCED = {"Secret": discovery.SECRETS, "ConfigMap": discovery.CONFIG_MAPS}
-_MOST_GETS = 8  # past this many names, one list of the kind is cheaper
-# A cluster's Helm releases can be larger than all its other Secrets together.
-_NO_RELEASES = "type!=helm.sh/release.v1"
-_RELEASE_PREFIX = "sh.helm.release."
 _TOKEN_TYPE = "kubernetes.io/service-account-token"
 
 
@@ -36,7 +32,7 @@ def queries_for(parent_kinds: Collection[str]) -> dict[str, Query]:
     in_whole = [*PARENTS, *selected_kinds(parent_kinds)]
     return {
         **dict.fromkeys(by_label, Query(CHILD_LABEL)),
-        **dict.fromkeys(in_whole, Query(trim=_trimmed)),
+        **dict.fromkeys(in_whole, Query(trim=trimmed)),
         "Namespace": Query(metadata_only=True),
     }
 
@@ -61,8 +57,10 @@ class ClusterSource:
         self._referenced: dict[tuple[str, str, str], KubeObject | None] = {}
         self._namespaces: dict[str, Manifest | ApiError | None] = {}
         self._running = RunningContainers(context.cluster, index)
-        self._gets: Counter[str] = Counter()
-        self._whole_scopes: set[tuple[str, str | None]] = set()
+        self._holders = {
+            kind: Referenced(context.cluster, resource, context.namespaces, lambda: self._named_by_inputs)
+            for kind, resource in _REFERENCED.items()
+        }
 
     def resource_of(self, kind: str) -> discovery.Resource | None:
         return self._context.cluster.discovery.find(api_version_of(kind), kind)
@@ -128,37 +126,22 @@ class ClusterSource:
         return self._kinds[kind]
 
     def _get_referenced(self, kind: str, namespace: str, name: str) -> KubeObject | None:
-        resource = _REFERENCED[kind]
+        """The first answer holds for the whole pass."""
         key = (kind, namespace, name)
-        self._context.cluster.note_interest(resource, namespace, name)
-        if key in self._referenced:
-            return self._referenced[key]
-        with suppress(ApiError):  # A get may be allowed where a list is not.
-            if child := self._index.get(resource, namespace, name):
-                return self._referenced.setdefault(key, KubeObject(child))
-        self._gets[kind] += 1
-        if self._gets[kind] == _MOST_GETS + 1:
-            self._list_referenced(kind)
-        is_listed = {(kind, None), (kind, namespace)} & self._whole_scopes and not name.startswith(_RELEASE_PREFIX)
-        if not is_listed:
-            live = self._context.cluster.get(resource, namespace, name)
-            self._referenced[key] = KubeObject(live) if live else None
-        return self._referenced.get(key)
+        if key not in self._referenced:
+            self._context.cluster.note_interest(_REFERENCED[kind], namespace, name)
+            self._referenced[key] = self._child(kind, namespace, name) or self._holders[kind].get(namespace, name)
+        return self._referenced[key]
 
-    def _list_referenced(self, kind: str) -> None:
-        cluster = self._context.cluster
-        for scope in self._context.scopes:
-            try:
-                for page in cluster.pages_for_lookup(
-                    _REFERENCED[kind], scope, _NO_RELEASES if kind == "Secret" else ""
-                ):
-                    for found in map(KubeObject, map(_trimmed, page.items)):
-                        self._referenced.setdefault((kind, found.namespace, found.name), found)
-            except ApiError as error:
-                if error.code != 403:
-                    raise
-            else:
-                self._whole_scopes.add((kind, scope))
+    def _child(self, kind: str, namespace: str, name: str) -> KubeObject | None:
+        with suppress(ApiError):  # A get may be allowed where a list is not.
+            if child := self._index.get(_REFERENCED[kind], namespace, name):
+                return KubeObject(child)
+        return None
+
+    @cached_property
+    def _named_by_inputs(self) -> set[Key]:
+        return named_by(each for kind in self._kinds.values() for each in kind.in_order)
 
     def _stateful_set(self, namespace: str, name: str) -> KubeObject | None:
         """Between its delete and its create, its pods still tell how many replicas an autoscaler had given it."""
@@ -202,10 +185,3 @@ class ClusterSource:
         user = self._context.cluster.own_user().get("username", "")
         found = re.fullmatch(r"system:serviceaccount:([^:]+):([^:]+)", user)
         return (found[1], found[2]) if found else None
-
-
-def _trimmed(live: Manifest) -> Manifest:
-    """managedFields are the larger part of an object, and matter only for those that we apply."""
-    if not has_child_label(live):
-        live["metadata"].pop("managedFields", None)
-    return live
