@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Tuple
+from typing import Any, NamedTuple, TypeVar, Tuple
 
 from .._base.consent import CONFIRM
 from .._base.data import Manifest, annotations_of, group_of
@@ -19,6 +19,7 @@ from .._cluster.discovery import Resource
 Identity = Tuple[str, str, str, str]  # group, kind, namespace, name: the version is no part of it
 UNREAD: Any = object()
 OUR_PREFIX = "steadystate.k8s/"
+T = TypeVar("T")
 CREATE_ONLY = "steadystate.k8s/create-only"
 KEEP = "steadystate.k8s/keep"
 PHASE = "steadystate.k8s/phase"
@@ -170,7 +171,7 @@ class Target:
         """Return the options for this object. With `live`, they include taking it over from its Helm release."""
         if not (self.overrides or self.ignore_fields or self.release):
             return of_task
-        options = replace(of_task, ignore_fields=(*of_task.ignore_fields, *self.ignore_fields), **self.overrides)
+        options = _replaced(of_task, {"ignore_fields": (*of_task.ignore_fields, *self.ignore_fields), **self.overrides})
         if of_task.patch_only:
             return replace(options, replace=False)
         # Helm does not annotate hooks and CRDs. An object of another release is not ours to take.
@@ -179,10 +180,10 @@ class Target:
         return options
 
     def with_live(self, live: Manifest | None) -> Target:
-        """Like `replace`, which takes longer than reading the object did."""
-        copy = object.__new__(Target)
-        copy.__dict__.update(self.__dict__, live=live)
-        return copy
+        return self.changed(live=live)
+
+    def changed(self, **fields: Any) -> Target:
+        return _replaced(self, fields)
 
     @property
     def stage(self) -> Position:
@@ -229,6 +230,13 @@ class Holdings:
     is_incomplete: bool = False  # An object of the input has failed before it could become a target.
     # What earlier tasks of a check run would have changed. The engine appends its own changes.
     predictions: list[Prediction] = field(default_factory=list)
+
+
+def _replaced(original: T, fields: Mapping[str, Any]) -> T:
+    """Like `replace`, which takes longer than reading the object did."""
+    copy = object.__new__(type(original))
+    copy.__dict__.update(original.__dict__, **fields)
+    return copy
 
 
 def is_annotated(manifest: Manifest, switch: str) -> bool:

@@ -14,7 +14,7 @@ from .sets.parent import check_name
 from .targets.helm_annotations import is_skipped_hook
 from .targets.manifests import normalise
 from .targets.nulls import without_idle_nulls
-from .targets.rules import Rule
+from .targets.rules import Rules
 from .targets.tuning import without_skipped_hooks
 from .turns import Turn
 
@@ -46,7 +46,7 @@ class Request:
     options: Options
     namespace: str | None = None
     state: str = "present"
-    rules: Sequence[Rule] = ()
+    rules: Rules = field(default_factory=Rules)
     owner_reference: Manifest | None = None
     apply_set: str | None = None
     prune: bool = False

@@ -173,7 +173,7 @@ class HookRunner:
         return [
             replace(target, manifest=with_annotations(target.manifest, {_RUN: self._mark}))
             for target in targets
-            if not is_skipped([rule for rule in job.request.rules if rule.matches(target.manifest, target.namespace)])
+            if not is_skipped(job.request.rules.matching(target.manifest, target.namespace))
         ]
 
 

@@ -267,7 +267,7 @@ class Planner:
         for manifest in map(checked, documents):
             if resource := self._job.cluster.discovery.find(manifest["apiVersion"], manifest["kind"]):
                 namespace = (dig(manifest, "metadata", "namespace") or self._namespace) if resource.namespaced else None
-                if not is_skipped([rule for rule in self._job.request.rules if rule.matches(manifest, namespace)]):
+                if not is_skipped(self._job.request.rules.matching(manifest, namespace)):
                     targets[written_identity(manifest)] = Target(resource, with_metadata(manifest, namespace=namespace))
         outcomes = Engine(self._job.cluster, self._job.options).read(list(targets.values()))
         return {identity: outcomes.of(target).live for identity, target in targets.items()}

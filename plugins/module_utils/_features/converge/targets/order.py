@@ -19,7 +19,7 @@ def with_waits_between_phases(targets: Sequence[Target]) -> list[Target]:
         return list(targets)
     last = max((target.stage.phase for target in targets), default=None)
     return [
-        replace(target, overrides={"wait": True, **target.overrides})
+        target.changed(overrides={"wait": True, **target.overrides})
         if target.stage.phase != last and target.stage.wave != kinds.FIRST_WAVE
         else target
         for target in targets

@@ -13,7 +13,7 @@ from ...._cluster.client import Cluster
 from ...._cluster.errors import ApiError
 from ...._engine import Identity, Report, Target
 from .helm_annotations import events_of, is_skipped_hook
-from .rules import Rule, is_skipped, with_annotated_phase
+from .rules import Rules, is_skipped, with_annotated_phase
 
 
 def without_skipped_hooks(documents: Sequence[Document], report: Report) -> list[Document]:
@@ -42,7 +42,7 @@ def without_skipped_hooks(documents: Sequence[Document], report: Report) -> list
 def without_skipped(
     cluster: Cluster,
     documents: Sequence[Document],
-    rules: Sequence[Rule],
+    rules: Rules,
     default_namespace: str | None,
     report: Report,
 ) -> tuple[list[Document], list[Document]]:
@@ -54,7 +54,7 @@ def without_skipped(
     unused = {rule.option: None for rule in rules}
     for document in documents:
         namespace = _namespace_of(cluster, document.manifest, default_namespace)
-        matching = [rule for rule in rules if rule.matches(document.manifest, namespace)]
+        matching = rules.matching(document.manifest, namespace)
         for rule in matching:
             unused.pop(rule.option, None)
         (skipped if is_skipped(matching) else kept).append(document)
@@ -72,9 +72,9 @@ def possible_identities(documents: Iterable[Document], default_namespace: str | 
     }
 
 
-def tuned(target: Target, rules: Sequence[Rule]) -> Target:
+def tuned(target: Target, rules: Rules) -> Target:
     """The annotation comes first, and then the rules in their order."""
-    matching = [rule for rule in rules if rule.matches(target.manifest, target.namespace)]
+    matching = rules.matching(target.manifest, target.namespace)
     target = with_annotated_phase(target)
     for rule in matching:
         target = rule.applied_to(target)
