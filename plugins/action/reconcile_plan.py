@@ -20,9 +20,11 @@ from ..module_utils._task import Mode
 from ..modules.reconcile_plan import MODULE
 from ..plugin_utils.action import ClusterAction
 from ..plugin_utils.batches import why_batch_is_stopped
+from ..plugin_utils.bytecode import cached_bytecode
 from ..plugin_utils.chosen_cluster import chosen_cluster
 from ..plugin_utils.role_variables import raise_unless_valid, values_of
 from ..plugin_utils.run_records import digest
+from ..plugin_utils.warm_up import load_jinja_plugins
 
 
 def _action_of(controller: str) -> type[ClusterAction]:
@@ -32,7 +34,9 @@ def _action_of(controller: str) -> type[ClusterAction]:
 
 # Ansible imports this file once, before it forks a worker for the task. The controllers that nearly every run has are
 # imported with it, or they would be compiled in that worker and then again for their own tasks.
-_PRELOADED = [_action_of(entry.name) for entry in REGISTRY if entry.is_on_by_default]
+with cached_bytecode():
+    _PRELOADED = [_action_of(entry.name) for entry in REGISTRY if entry.is_on_by_default]
+load_jinja_plugins()
 # Made before the fork too, so it is the same for every host. A plain hash could betray a kubeconfig's password.
 _SALT = secrets.token_hex(16)
 
@@ -148,7 +152,7 @@ class ActionModule(ClusterAction):
         """Have the controller's own module check what its role is going to give it, and return where it works."""
         values = values_of(variables_of(controller), self.variables, self._templar.template)
         raise_unless_valid(variables_of(controller), values)
-        task = self._task.copy()
+        task = self._task.copy(exclude_tasks=True)
         module, task.args = task_for(controller, values)
         task.action = f"steadystate.k8s.{module}"
         action = _action_of(module)(

@@ -6,6 +6,7 @@ Python's loader keeps the bytecode in __pycache__, where it may write, and check
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,10 +17,15 @@ _PRIVATE = (f"{_PLUGINS}.module_utils.", f"{_PLUGINS}.plugin_utils.")
 
 
 class _Finder:
+    def __init__(self) -> None:
+        self._by_folder: dict[str, FileFinder] = {}  # Each lists its folder once.
+
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if not path or not name.startswith(_PRIVATE):
             return None
-        spec = FileFinder(path[0], (SourceFileLoader, SOURCE_SUFFIXES)).find_spec(name)
+        if path[0] not in self._by_folder:
+            self._by_folder[path[0]] = FileFinder(path[0], (SourceFileLoader, SOURCE_SUFFIXES))
+        spec = self._by_folder[path[0]].find_spec(name)
         return spec if spec and spec.loader else None
 
 
@@ -28,7 +34,13 @@ def cached_bytecode() -> Iterator[None]:
     """Use it around imports. A plugin must leave the import system as it found it, so it ends with the block."""
     finder = _Finder()
     sys.meta_path.insert(0, finder)
+    # What is imported stays to the end, so the garbage collector need never look at it.
+    was_collecting = gc.isenabled()
+    gc.disable()
     try:
         yield
     finally:
+        gc.freeze()
+        if was_collecting:
+            gc.enable()
         sys.meta_path.remove(finder)
