@@ -17,6 +17,7 @@ from ..plugin_utils.bytecode import cached_bytecode
 with cached_bytecode():
     from ..module_utils._base.documents import Document, find_templates, read_text
     from ..module_utils._base.errors import InputError
+    from ..module_utils._engine import load_engine
     from ..module_utils._features.converge.charts.fetching import packed
     from ..module_utils._features.converge.sources.inputs import Sources
     from ..module_utils._features.converge.sources.shorthand import Shorthand
@@ -34,6 +35,8 @@ with cached_bytecode():
     from ..plugin_utils.search_path import find_source
     from ..plugin_utils.siblings import Sibling, Siblings
     from ..plugin_utils.templates import render_templates
+
+    load_engine()
 
 
 class ActionModule(ClusterAction):

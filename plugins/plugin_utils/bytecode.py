@@ -7,10 +7,12 @@ Python's loader keeps the bytecode in __pycache__, where it may write, and check
 from __future__ import annotations
 
 import gc
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import SOURCE_SUFFIXES, FileFinder, ModuleSpec, SourceFileLoader
+from types import ModuleType
 
 _PLUGINS = __name__.rsplit(".", 2)[0]
 _PRIVATE = (f"{_PLUGINS}.module_utils.", f"{_PLUGINS}.plugin_utils.")
@@ -44,3 +46,8 @@ def cached_bytecode() -> Iterator[None]:
         if was_collecting:
             gc.enable()
         sys.meta_path.remove(finder)
+
+
+def has_bytecode(module: ModuleType) -> bool:
+    """Whether the next run need not compile the module."""
+    return bool(module.__spec__ and module.__spec__.cached and os.path.exists(module.__spec__.cached))

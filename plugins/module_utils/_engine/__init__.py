@@ -3,6 +3,7 @@
 Read it in this order. Each part imports only those below it.
 
 engine.py    the methods
+worker.py    what they do with the objects that need something
 write/       applies, edits and deletes, in waves, and retries on conflict
 delete/      the gate that every delete passes
 wait/        follows objects until they are ready or gone
@@ -13,8 +14,10 @@ hooks.py     what callers pass in that concerns the whole task
 model.py     what callers pass in: Options, Target and ObjectPolicy
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from .crds import schema_in, served_by
-from .delete.gate import too_many_deletions
 from .engine import Engine
 from .exported import without_controller_fields
 from .guards import Cause, kept_because_of
@@ -47,20 +50,36 @@ from .model import (
     owner_identity,
 )
 from .outcomes import Action, Outcome, Outcomes
-from .plan.creation import create_if_absent
-from .plan.dry_runs import as_if_replaced
 from .plan.marks import marks_of, with_marks, without_records
 from .plan.observe import MAX_SINGLE_GETS, grouped
-from .plan.preview import Preview
-from .plan.rejections import is_invalid
 from .plan.updates import adopts_client_side, has_body, is_patch, owned_part
 from .plans import Plan
 from .report.report import ACTIONS, WRITES, Report, one_line, shortened
-from .wait.causes import Causes
-from .wait.readiness import Pending, condition_of, has_condition, pending
-from .write.blockers import EarlyPrune
-from .write.editor import Edited, OwnWrite, Replacement
-from .write.node_ports import check_no_address_is_shared
+
+# A run with nothing to do needs none of these, and without cached bytecode they take long to load.
+if TYPE_CHECKING:
+    from .delete.gate import too_many_deletions
+    from .plan.creation import create_if_absent
+    from .plan.dry_runs import as_if_replaced
+    from .plan.preview import Preview
+    from .plan.rejections import is_invalid
+    from .wait.causes import Causes
+    from .wait.readiness import Pending, condition_of, has_condition, pending
+    from .write.blockers import EarlyPrune
+    from .write.editor import Edited, OwnWrite, Replacement
+    from .write.node_ports import check_no_address_is_shared
+_LATE = (
+    ".wait.causes",
+    ".wait.readiness",
+    ".plan.creation",
+    ".plan.dry_runs",
+    ".plan.preview",
+    ".plan.rejections",
+    ".write.blockers",
+    ".write.editor",
+    ".write.node_ports",
+    ".delete.gate",
+)
 
 __all__ = [
     "ACTIONS",
@@ -117,6 +136,7 @@ __all__ = [
     "is_patch",
     "keep_annotation",
     "kept_because_of",
+    "load_engine",
     "marks_of",
     "one_line",
     "owned_part",
@@ -130,3 +150,21 @@ __all__ = [
     "without_controller_fields",
     "without_records",
 ]
+
+
+def load_engine() -> None:
+    """Load now what is otherwise loaded on first use. Call it before forking processes that would each load it."""
+    for module in (".worker", *_LATE):
+        import_module(module, __name__)
+
+
+def _load_late(name: str) -> Any:
+    if name in __all__:
+        for module in (import_module(each, __name__) for each in _LATE):
+            if hasattr(module, name):
+                return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+if not TYPE_CHECKING:  # A type checker would accept every name.
+    __getattr__ = _load_late

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar, Tuple
+from typing import Any, NamedTuple, Tuple, TypeVar
 
 from .._base.consent import CONFIRM
 from .._base.data import Manifest, annotations_of, group_of

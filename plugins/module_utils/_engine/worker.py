@@ -1,4 +1,4 @@
-"""The engine's methods. Many objects are worked on in waves, concurrently, and past any one object's failure."""
+"""Does the engine's work. Many objects are worked on in waves, concurrently, and past any one object's failure."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ from .plan import rejections
 from .plan.observe import Observer, grouped
 from .plan.planner import Planner
 from .plan.prerequisites import Prerequisites
+from .plan.settled import is_settled
 from .report.journal import Journal
-from .report.report import Report
 from .wait.readiness import pending, reports_nothing
 from .wait.waiter import Check, Waiter
 from .write.batch import Batch
@@ -41,24 +41,21 @@ from .write.writer import Run, Writer
 _RETRY_PAUSE = 0.25
 
 
-class Engine:
-    """Safe to share between threads. Only what ends the whole run, such as a server that is gone, is raised.
-
-    Each outcome goes to the report too. With no report the caller decides what to record, by `Report.record`.
-    """
+class Worker:
+    """The methods are documented in `Engine`."""
 
     def __init__(
         self,
         cluster: Cluster,
         options: Options,
-        report: Report | None = None,
-        hooks: Sequence[WriteHook] = (),
-        holdings: Holdings | None = None,
+        journal: Journal,
+        hooks: Sequence[WriteHook],
+        holdings: Holdings | None,
     ) -> None:
         self._cluster = cluster
         self._options = options
         self._hooks = hooks
-        self._journal = journal = Journal(report, has_failures=bool(holdings and holdings.is_incomplete))
+        self._journal = journal
         self._observer = Observer(cluster, bool(options.namespaces), hooks)
         self._waiter = waiter = Waiter(cluster, options, journal)
         self._operator_resource = OperatorResource(cluster) if cluster.operator_resource else None
@@ -73,9 +70,8 @@ class Engine:
         self._has_counted_departing = False
         self._can_ask_about_records = True
 
-    def apply(self, targets: Sequence[Target], keep: bool = False) -> Outcomes:
-        """Make the objects match their manifests. With `keep`, each outcome has the resulting object."""
-        given = targets
+    def apply(self, targets: Sequence[Target], keep: bool) -> list[Target]:
+        """Return those that are needed later, each with its resulting object."""
         if self._operator_resource:
             targets = [self._operator_resource.marked(target) for target in targets]
         is_wanted = partial(self._is_needed_later, keep)
@@ -95,38 +91,21 @@ class Engine:
         applied = self._phases.apply(unsettled, [*applied, *settled], is_wanted)
         if self._operator_resource and not self._options.dry_run:
             self._operator_resource.start_watches()
-        return self._journal.take(given, applied if keep else ())
+        return applied
 
-    def edit(
-        self,
-        resource: Resource,
-        live: Manifest,
-        change: Change,
-        *,
-        subresource: str = "",
-        selector: str = "",
-        may_retry: bool = True,
-    ) -> Outcome:
-        """Send what `change` gives for the object, on the condition that it is still as it was read.
-
-        After a conflict it is read again, through `selector` if it was listed by one, and `change` is asked again.
-        The outcome has the object as it then is, or None if it is gone or the edit failed.
-        """
-        editor = Editor(self._cluster, self._options, Target(resource, live, live), change, subresource, selector)
+    def edit(self, target: Target, change: Change, subresource: str, selector: str, may_retry: bool) -> Outcome:
+        editor = Editor(self._cluster, self._options, target, change, subresource, selector)
         outcome = editor.edit(may_retry)
         if outcome.after and is_terminating(outcome.after) and not outcome.after["metadata"].get("finalizers"):
             # It went with its last finalizer. In check mode it is still there, and fails a successor's dry run.
             self._prerequisites.note_unblocked(outcome.target)
         return self._journal.pass_on(outcome)
 
-    def delete(
-        self, targets: Sequence[Target], cause: Cause, *, pruned: Sequence[Target] = (), wait: bool = False
-    ) -> Outcomes:
-        """Delete objects through the gate, whose guards go by the cause. `pruned` ones go in the same order."""
+    def delete(self, targets: Sequence[Target], cause: Cause, pruned: Sequence[Target], wait: bool) -> Outcomes:
         if cause is Cause.RECORD:
             return Outcomes(targets, {each.identity: self._delete_record(each) for each in targets})
         requests = [
-            *(Deletion(each, cause) for each in self._read(targets)),
+            *(Deletion(each, cause) for each in self.read(targets)),
             *(Deletion(each, Cause.PRUNE) for each in pruned),
         ]
         if self._operator_resource:
@@ -136,8 +115,7 @@ class Engine:
         )
         return self._journal.take([*targets, *pruned])
 
-    def evict(self, pod: Manifest, *, honour_budgets: bool) -> Outcome:
-        """End a pod so that its controller makes a new one. A budget's refusal is the outcome's error."""
+    def evict(self, pod: Manifest, honour_budgets: bool) -> Outcome:
         outcome = Outcome(Target(PODS, pod), Action.DELETED, before=pod)
         try:
             if not self._options.dry_run:
@@ -147,23 +125,11 @@ class Engine:
                 outcome = Outcome(outcome.target, Action.FAILED, pod, error=error)
         return self._journal.pass_on(outcome)
 
-    def wait(self, targets: Sequence[Target], until: Check | None = None) -> Outcomes:
-        """Watch objects that have had their outcome until they are ready, or `until` finds nothing pending.
-
-        Each outcome has the object as it was last seen, and for one that did not get there an error with the cause.
-        """
+    def wait(self, targets: Sequence[Target], until: Check | None) -> Outcomes:
         seen = self._waiter.until_checked(targets, until) if until else self._waiter.until_ready(targets)
         return self._journal.take(targets, seen)
 
-    def read(self, targets: Sequence[Target]) -> Outcomes:
-        """Each outcome has the object, or the error with which reading it failed. Only a failure is reported."""
-        return self._journal.take(targets, self._read(targets))
-
     def foresee(self, target: Target, cause: Cause | None = None) -> Outcome:
-        """Say what `apply` would do with the object, or with a cause what the guards say of deleting it.
-
-        It sends at most dry runs, and reports nothing.
-        """
         live = target.live
         try:
             if live is UNREAD:
@@ -180,10 +146,6 @@ class Engine:
         return Outcome(target, Action(plan.action), live)
 
     def store(self, resource: Resource, record: Manifest) -> Manifest:
-        """Apply a record of the task's own, such as a set's parent. It gets no row, and a failure is raised.
-
-        Check mode cannot ask the server while the namespace is yet to come, or a departing webhook yet to go.
-        """
         target = Target(resource, record)
         deadline = time.monotonic() + self._options.wait_timeout
         while self._can_ask_about_records and not self._prerequisites.will_create_namespace(target.namespace):
@@ -214,7 +176,7 @@ class Engine:
             self._journal.warn(f"Deleting it also deletes {', '.join(collected)}.", target.manifest)
         return Outcome(target, Action.DELETED)
 
-    def _read(self, targets: Sequence[Target]) -> list[Target]:
+    def read(self, targets: Sequence[Target]) -> list[Target]:
         is_unread = grouped(self._observe(targets, lambda target: True), lambda target: target.live is UNREAD)
         return is_unread.get(False, []) + self._batch.run(Writer.read, is_unread.get(True, []))
 
@@ -259,7 +221,7 @@ class Engine:
     def _is_settled(self, target: Target, live: Manifest) -> bool:
         if any(hook.must_wait_for_others(target) for hook in self._hooks):
             return False
-        return not target.policy.skip_reason(live) and self._planner.is_settled(target, live)
+        return not target.policy.skip_reason(live) and is_settled(target, live, self._options)
 
     def _is_needed_later(self, keep: bool, target: Target) -> bool:
         live = target.live or target.manifest

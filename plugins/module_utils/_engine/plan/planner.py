@@ -5,25 +5,23 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from ..._base.data import Manifest, annotations_of, is_terminating
+from ..._base.data import Manifest
 from ..._base.errors import SteadyStateError
 from ..._base.fields import fieldsets
 from ..._base.fields.managed_fields import Ownership
 from ..._base.reasons import Reason
 from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError
-from ..model import CREATE_ONLY, RECREATING, Options, Target, is_annotated
+from ..model import Options, Target
 from ..plans import UNCHANGED, Plan
 from . import recreation, rejections, takeover, untyped
 from .applying import plan_apply, plan_beside_busy_writer
 from .creation import create, only_if_absent
 from .dry_runs import DryRuns
 from .fresh_create import FreshCreate
-from .marks import marks_are_current
 from .partial import raise_if_partial
 from .prerequisites import Prerequisites
 from .server_defaults import headless_change
-from .shortcut import proves_unchanged
 from .updates import Update, prepare_update
 
 
@@ -32,21 +30,6 @@ class Planner:
         self._cluster = cluster
         self._options = options
         self._prerequisites = prerequisites
-
-    def is_settled(self, target: Target, live: Manifest) -> bool:
-        """Whether the object is known to need nothing, without a request."""
-        if is_terminating(live) or RECREATING in annotations_of(live) or target.policy.reason_to_recreate(live):
-            return False
-        desired = target.policy.adjust_to_live(target.manifest, live)
-        owners = Ownership.of(live, self._options.field_manager)
-        if is_annotated(target.manifest, CREATE_ONLY) and not self._options.patch_only:
-            return marks_are_current(desired, live, owners.ours)
-        if self._options.ask_server:
-            return False
-        if target.policy.is_equivalent(desired, live):
-            return True
-        options = target.options(self._options, live)
-        return _managed_fields_prove_unchanged(prepare_update(target, desired, live, owners, options), options)
 
     def creation(self, target: Target, dry_run: Write) -> Plan:
         plan = Plan("created", after=target.manifest, body=only_if_absent(target.manifest))
@@ -83,21 +66,6 @@ class Planner:
             return recreation.plan_recreate(server, update, recreation.causes_of(error))
         self._prerequisites.raise_unless_prerequisite_pending(update.target, error)
         return Plan("updated", update.live, update.estimate(), verified=False)
-
-
-def _managed_fields_prove_unchanged(update: Update, options: Options) -> bool:
-    owners = update.owners
-    changes_api_version = owners.our_version not in (None, update.body["apiVersion"])
-    # The server does not track fields on an object that has no managedFields yet. So `replace` needs a dry run
-    # to find what others added.
-    may_have_untracked_additions = options.replace and not owners.entries
-    if update.adopted or changes_api_version or may_have_untracked_additions:
-        return False
-    if not proves_unchanged(update.body, update.live, owners.ours):
-        return False
-    if update.takes_over_fields:
-        return proves_unchanged(update.body, update.live, update.owners_after_takeover.ours)
-    return True
 
 
 def _plan_update(server: DryRuns, update: Update, has_busy_writer: bool) -> Plan:

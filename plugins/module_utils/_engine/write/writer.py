@@ -25,6 +25,7 @@ from ..outcomes import Action, Outcome
 from ..plan.planner import Planner
 from ..plan.prerequisites import Prerequisites
 from ..plan.recreation import successor_of
+from ..plan.settled import is_settled
 from ..plans import UNCHANGED, Plan
 from ..report.journal import Journal
 from ..wait.causes import why_it_lingers
@@ -64,6 +65,7 @@ class Writer:
     def __init__(self, run: Run, target: Target) -> None:
         self._cluster = run.cluster
         self._options = target.options(run.options)
+        self._of_task = run.options
         self._planner = run.planner
         self._prerequisites = run.prerequisites
         self._journal = run.journal
@@ -167,7 +169,7 @@ class Writer:
 
     def _update(self, live: Manifest) -> Plan | SkipReason:
         target = self._bound(live)
-        if self._planner.is_settled(target, live):
+        if is_settled(target, live, self._of_task):
             return self._change_by_sparing(live)
         has_busy_writer = self._conflicts >= _CONFLICTS_OF_A_BUSY_WRITER
         plan = self._planner.update(target, live, self._dry_run, has_busy_writer)
