@@ -181,7 +181,9 @@ class ActionModule(ClusterAction):
     def _changed_variables(self, controller: str) -> Iterator[str]:
         """Yield those that differ from their defaults. A file from the defaults playbook sets them all."""
         for variable in variables_of(controller):
-            value = self._value(variable.name, "(undefined)") if variable.name in self.variables else variable.default
+            if variable.name not in self.variables or self.variables[variable.name] == variable.role_default:
+                continue
+            value = self._value(variable.name, "(undefined)")
             expected = self._value(variable.follows) if variable.follows else variable.default
             is_changed = value and str(value).lower() != str(expected).lower()  # -e gives every value as a string
             is_cleared = not value and variable.default

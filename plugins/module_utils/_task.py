@@ -9,7 +9,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from ansible.module_utils.common.validation import check_type_dict
 from ._base.data import is_object_name
 from ._base.documents import ReadFile
 from ._base.errors import InputError, SteadyStateError
+from ._base.frozen import frozen
 from ._base.redaction import DOCUMENT_OPTIONS, Redactor
 from ._cluster.errors import KindNotServed
 from ._cluster.host_environment import HostEnvironment
@@ -125,7 +126,7 @@ class _ModuleWithSealedArguments(AnsibleModule):  # type: ignore[misc]
         self.sealed = self.params.pop("sealed", self.sealed)
 
 
-@dataclass(frozen=True)
+@frozen
 class Module:
     """A module's name and its work. The action plugin runs it in-process, or has Ansible run `main`.
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any
 
 from ..module_utils._base.errors import InputError
+from ..module_utils._base.frozen import frozen
 from ..module_utils._base.redaction import could_be_content, shown
 
 KEYS = ("ts", "level", "caller", "msg")
 
 
-@dataclass(frozen=True)
+@frozen
 class LogFormat:
     names: Mapping[str, str]
 

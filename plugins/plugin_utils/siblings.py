@@ -7,7 +7,7 @@ know a fact that is set later.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from ansible.parsing.mod_args import ModuleArgsParser
 
 from ..module_utils._base.data import plain
 from ..module_utils._base.errors import InputError
+from ..module_utils._base.frozen import frozen
 from .version import COLLECTION_ROOT
 
 UNKNOWN: Any = object()
@@ -25,7 +26,7 @@ _DEFAULTS = ("group/steadystate.k8s.cluster", "steadystate.k8s.converge")
 _trusted = getattr(ansible_template, "trust_as_template", str)
 
 
-@dataclass(frozen=True)
+@frozen
 class Sibling:
     host: str
     variables: Mapping[str, Any]

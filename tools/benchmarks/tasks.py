@@ -21,10 +21,14 @@ def cpu_seconds(runs: dict[str, Callable[[], Measurement]], repeats: int) -> dic
     return {name: statistics.median(each[name].cpu_seconds for each in rounds) for name in runs}
 
 
-def quiet_reconcile(plane: ControlPlane) -> dict[str, bool]:
+def create_sources(plane: ControlPlane) -> None:
     for number in range(SOURCES):
         plane.cluster.create(inference_service(f"model-{number}", "default"))
         plane.cluster.create(service_monitor(f"web-{number}", "default"))
+
+
+def quiet_reconcile(plane: ControlPlane) -> dict[str, bool]:
+    create_sources(plane)
 
     def reconcile() -> Measurement:
         return measure(plane, "ansible-playbook", "steadystate.k8s.reconcile")

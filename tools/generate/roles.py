@@ -89,10 +89,7 @@ def _argument(variable: Variable) -> str:
 
 
 def _defaults(role: str) -> dict[str, Any]:
-    return {
-        variable.name: f"{{{{ {variable.follows} | default([]) }}}}" if variable.follows else variable.default
-        for variable in variables_of(role)
-    }
+    return {variable.name: variable.role_default for variable in variables_of(role)}
 
 
 def _reconcile_defaults() -> str:

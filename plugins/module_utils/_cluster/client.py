@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from .._base.data import Manifest, dig
+from .._base.frozen import frozen
 from .discovery import PODS, Discovery, Resource
 from .errors import ApiError, KindNotServed
 from .host_environment import HostEnvironment
@@ -22,7 +22,7 @@ _WHOLE = "application/json"
 _METADATA_ONLY = f"application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_WHOLE}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Page:
     items: list[Manifest]
     resource_version: str
@@ -30,7 +30,7 @@ class Page:
     is_last: bool = True
 
 
-@dataclass(frozen=True)
+@frozen
 class Write:
     """Who writes, whether for real, and who hears the server's warnings about it."""
 

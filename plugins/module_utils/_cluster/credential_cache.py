@@ -11,11 +11,13 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, field
 from typing import IO, Any
 
+from .._base.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class IssuedCredential:
     token: str = field(repr=False)
     certificate: str = field(repr=False)  # with its key, as PEM

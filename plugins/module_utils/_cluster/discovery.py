@@ -7,7 +7,6 @@ import json
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,12 @@ from urllib.parse import quote
 
 from .._base.data import Manifest, dig
 from .._base.errors import InputError, SteadyStateError
+from .._base.frozen import frozen
 from .errors import ApiError, Unreachable
 from .transport import Request, Transport
 
 
-@dataclass(frozen=True)
+@frozen
 class Resource:
     api_version: str
     kind: str

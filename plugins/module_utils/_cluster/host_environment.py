@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from .._base.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class HostEnvironment:
     run_folder: str | None = None  # shared by the tasks of one run, private to this user, and removed when the run ends
     terminal: str | None = None  # the device on which the user can answer a credential plugin

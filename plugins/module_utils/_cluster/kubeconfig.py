@@ -9,11 +9,12 @@ from __future__ import annotations
 import base64
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._base.errors import MissingLibrary
+from .._base.frozen import frozen
 from .._base.redaction import HIDDEN, could_be_content, shown
 from .errors import ConfigError
 from .kubeconfig_fields import type_mistake
@@ -28,7 +29,7 @@ _PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "toke
 _SECTIONS = ("cluster", "user", "context")
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     """A cluster and a user, in the kubeconfig's own vocabulary, with absolute paths."""
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
 from .._base.data import Manifest
+from .._base.frozen import frozen
 from .client import Cluster, Write
 from .discovery import LEASES
 from .retry import retry_on_conflict
@@ -14,7 +14,7 @@ from .retry import retry_on_conflict
 FIELD_MANAGER = "steadystate-lease"
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     before: Manifest | None
     after: Manifest | None  # None when nothing was written
@@ -24,7 +24,7 @@ class Outcome:
         return holder_of(self.after or self.before)
 
 
-@dataclass(frozen=True)
+@frozen
 class Lease:
     """Expiry is judged by this machine's clock, so holders' clocks must agree to well within `duration`."""
 

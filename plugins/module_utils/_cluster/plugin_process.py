@@ -9,8 +9,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from .._base.frozen import frozen
 from .._base.redaction import HIDDEN
 
 _LINES_KEPT = 10
@@ -18,7 +19,7 @@ _LINES_KEPT = 10
 _LAST_WORDS_SECONDS = 0.5
 
 
-@dataclass(frozen=True)
+@frozen
 class PluginOutput:
     exit_code: int | None  # None if the time ran out
     stdout: bytes = field(repr=False)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
 from .._base.data import check_namespace
 from .._base.errors import InputError
+from .._base.frozen import frozen
 from .._base.redaction import shown
 from . import kubeconfig
 from .errors import ConfigError
@@ -53,7 +54,7 @@ _CREDENTIALS = {
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
-@dataclass(frozen=True)
+@frozen
 class Settings:
     context: Context
     no_proxy: str

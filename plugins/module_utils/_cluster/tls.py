@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import ssl
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from .._base.frozen import frozen
 from .errors import ConfigError
 
 
-@dataclass(frozen=True)
+@frozen
 class TlsConfig:
     authority: bytes | None = None  # as PEM; without one, the system's are trusted
     authority_field: str = ""  # what an error calls it

@@ -9,11 +9,12 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 from urllib.parse import urlencode
 
 from .._base.errors import SteadyStateError
+from .._base.frozen import frozen
 from .credentials import Credentials
 from .endpoint import Endpoint
 from .errors import ApiError, ConfigError, Unreachable
@@ -36,7 +37,7 @@ _WARNING = re.compile(r'299 \S+ ("(?:[^"\\]|\\.)*")')
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     method: str
     path: str

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from .._base.data import Manifest
+from .._base.frozen import frozen
 from .client import Cluster, Page
 from .discovery import Resource
 
@@ -20,7 +20,7 @@ class WatchEvent(NamedTuple):
     is_deleted: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class ListWatch:
     """Some objects of one kind. A watch from a resourceVersion that the server has forgotten raises ApiError 410."""
 

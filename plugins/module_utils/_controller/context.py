@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
 from .._base.data import Manifest
 from .._base.documents import ReadFile
+from .._base.frozen import frozen
 from .._cluster.client import Cluster
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError
@@ -17,7 +18,7 @@ from .._engine import Engine, Options, Report
 from .index import Index, Query
 
 
-@dataclass(frozen=True)
+@frozen
 class Context:
     """`connect` returns the same client each time. It is first called when the controller needs the cluster."""
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from .._base.data import check_namespaces
+from .._base.frozen import frozen
 from .context import Context
 
 
@@ -20,7 +21,7 @@ class Settings(Protocol):
 S = TypeVar("S", bound=Settings)
 
 
-@dataclass(frozen=True)
+@frozen
 class Arguments:
     """A task's options, after the module's argument spec has checked their types and filled in their defaults."""
 
@@ -58,7 +59,7 @@ class Permission(NamedTuple):
     urls: Sequence[str] = ()  # in place of a group and resources
 
 
-@dataclass(frozen=True)
+@frozen
 class Controller(Generic[S]):
     """`parse` makes no request, and raises InputError. `run` reports to its context, and may return more results."""
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any, NamedTuple, Tuple, TypeVar
 
 from .._base.consent import CONFIRM
 from .._base.data import Manifest, annotations_of, group_of
 from .._base.fields.fieldsets import FieldSet
+from .._base.frozen import frozen
 from .._base.kinds import FIRST_WAVE, GroupKind, Path, wave_of
 from .._base.names import HELM_RELEASE
 from .._base.parallel import DEFAULT_CONCURRENCY
@@ -31,7 +32,7 @@ DEFAULT_FIELD_MANAGER = "steadystate"
 PATCH_FIELD_MANAGER = "steadystate-patch"
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     field_manager: str
     dry_run: bool = False
@@ -149,7 +150,7 @@ class Position(NamedTuple):
     turn: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """An object to apply or delete. A caller that has listed it passes `live` (None: it is not there)."""
 
@@ -216,7 +217,7 @@ class Prediction(NamedTuple):
     manifest: Manifest
 
 
-@dataclass(frozen=True)
+@frozen
 class Holdings:
     """What the engine must know of the whole task. A feature whose objects own nothing of the user's has none."""
 

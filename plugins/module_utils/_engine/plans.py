@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from .._base.data import Manifest
 from .._base.fields.compare import pointer
+from .._base.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     """The writes are sent in the order of these fields: `rewrite`, `takeover`, `emptying`, and the apply of `body`."""
 

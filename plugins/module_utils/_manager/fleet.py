@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from .._base.data import some_of
 from .._base.errors import InputError
+from .._base.frozen import frozen
 from .._base.table import table
 from .._engine import ACTIONS
 from .outcomes import HEADINGS, row_of
@@ -17,7 +18,7 @@ from .outcomes import HEADINGS, row_of
 _STATUSES = ("ok", "changed", "skipped", "not_run", "failed")
 
 
-@dataclass(frozen=True)
+@frozen
 class ClusterRun:
     """What the role reconcile has left in one host's variables."""
 

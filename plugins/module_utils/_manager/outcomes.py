@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from .._base.errors import InputError
+from .._base.frozen import frozen
 from .._base.table import table
 from .._cluster.errors import KindNotServed
 from .._engine import ACTIONS
@@ -15,7 +15,7 @@ _COLUMNS = ("created", "updated", "deleted", "unchanged", "skipped", "failed")
 HEADINGS = ("controller", "status", *_COLUMNS, "seconds")
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     """`results` maps each controller to its task's result, which is empty if the run did not come to it."""
 

@@ -38,6 +38,11 @@ class Variable(NamedTuple):
         return COMMON_NAMESPACES if self.option == "namespaces" and self.name != COMMON_NAMESPACES else ""
 
     @property
+    def role_default(self) -> Any:
+        """What the role's defaults give it."""
+        return f"{{{{ {self.follows} | default([]) }}}}" if self.follows else self.default
+
+    @property
     def role_spec(self) -> dict[str, Any]:
         """Its entry in the role's argument spec. The module checks what is inside a mapping."""
         spec = {key: self.spec[key] for key in ("type", "elements", "choices") if key in self.spec}

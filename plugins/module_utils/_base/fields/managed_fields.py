@@ -9,10 +9,10 @@ entry that no longer matches the manifest, which the next run sees.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from ..data import Manifest
+from ..frozen import frozen
 from ..names import LAST_APPLIED, SIDECAR_MANAGER
 from . import fieldsets
 from .fieldsets import FieldSet
@@ -29,7 +29,7 @@ _NEVER_TAKEN: FieldSet = {"f:metadata": {"f:finalizers": {}}, "f:status": {}, **
 _OUTSIDE_THE_BODY: FieldSet = {"f:metadata": {}, "f:status": {}}
 
 
-@dataclass(frozen=True)
+@frozen
 class Ownership:
     entries: list[Manifest]
     manager: str

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..._base import kinds
 from ..._base.data import Manifest, controller_of, is_terminating, owner_references_of, uid_of
 from ..._base.fields.managed_fields import appliers_of_label
+from ..._base.frozen import frozen
 from ..._base.names import PART_OF
 from ..guards import Cause
 from ..model import Identity, Target, keep_annotation
@@ -22,7 +23,7 @@ class OwnerLink(NamedTuple):
     owner_uid: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Effects:
     """What one delete does to other objects."""
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..._base.data import Manifest
+from ..._base.frozen import frozen
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
@@ -15,7 +16,7 @@ from .server_defaults import without_dry_run_cluster_ips
 from .updates import Update
 
 
-@dataclass(frozen=True)
+@frozen
 class DryRuns:
     cluster: Cluster
     options: Options

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..._base import kinds
 from ..._base.data import Manifest, with_metadata
@@ -11,6 +11,7 @@ from ..._base.fields.compare import differences
 from ..._base.fields.fieldsets import FieldSet
 from ..._base.fields.ignored_fields import join_dotted_keys, keeping_live
 from ..._base.fields.managed_fields import Ownership
+from ..._base.frozen import frozen
 from ..exported import owned_controller_paths
 from ..model import CREATE_ONLY, Options, Target, is_annotated
 from . import merge_patch
@@ -19,7 +20,7 @@ from .platform_additions import keeping_platform_additions
 from .server_defaults import stale_derived_fields
 
 
-@dataclass(frozen=True)
+@frozen
 class Update:
     """An apply to an object that exists, before the server is asked."""
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from ..._base.data import Manifest, describe
 from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences, pointer
+from ..._base.frozen import frozen
 from ..._base.masking import Masking, scrubbed
 from ..._base.reasons import AnyReason
 from ..outcomes import Action, Outcome
@@ -21,7 +21,7 @@ ACTIONS = (*WRITES, "unchanged", "skipped", "failed")
 _MAX_MESSAGE = 2000
 
 
-@dataclass(frozen=True)
+@frozen
 class _Entry:
     subject: str
     row: dict[str, Any]

@@ -9,6 +9,7 @@ from typing import NamedTuple, Optional, Union
 from ..._base.data import Manifest, with_metadata
 from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences
+from ..._base.frozen import frozen
 from ..._base.masking import scrubbed
 from ..._cluster.client import Cluster, Write, name_selector, version_guard
 from ..._cluster.errors import ApiError
@@ -23,7 +24,7 @@ class Edited(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Replacement:
     """The whole object as it is to be. Sending it needs the verb `update`, where a patch needs `patch`."""
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from ..._base.data import Manifest, with_metadata
 from ..._base.fields.compare import Location, differences
+from ..._base.frozen import frozen
 from ..._cluster.client import Cluster, Write, version_guard
 from ..._cluster.errors import ApiError
 from ..model import Target
@@ -20,7 +20,7 @@ _RELEASE_SECONDS = 30  # Admission and the quota controller notice within this t
 _RELEASE_POLL = 0.25
 
 
-@dataclass(frozen=True)
+@frozen
 class Sender:
     cluster: Cluster
     target: Target

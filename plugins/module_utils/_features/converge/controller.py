@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
 from ..._base.data import check_namespace
 from ..._base.errors import InputError
 from ..._base.fields.ignored_fields import parse_path
+from ..._base.frozen import frozen
 from ..._cluster.endpoint import MAX_CONNECTIONS
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller
@@ -33,7 +34,7 @@ T = TypeVar("T")
 _LONGEST_MANAGER = 128
 
 
-@dataclass(frozen=True)
+@frozen
 class ConvergeSettings:
     request: Request
     sources: Sources

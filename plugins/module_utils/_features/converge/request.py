@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ..._base import kinds
 from ..._base.data import Manifest, some_of
 from ..._base.documents import Document
 from ..._base.errors import InputError
+from ..._base.frozen import frozen
 from ..._engine import NO_POLICY, ObjectPolicy, Options, Report, without_controller_fields, without_records
 from .sets.parent import check_name
 from .targets.helm_annotations import is_skipped_hook
@@ -19,7 +20,7 @@ from .targets.tuning import without_skipped_hooks
 from .turns import Turn
 
 
-@dataclass(frozen=True)
+@frozen
 class Input:
     """It comes from `Request.checked`."""
 
@@ -41,7 +42,7 @@ class Input:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     options: Options
     namespace: str | None = None

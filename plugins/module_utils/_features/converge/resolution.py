@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..._base import kinds
+from ..._base.frozen import frozen
 from ..._cluster.client import Cluster
 from ..._engine import (
     NO_POLICY,
@@ -26,7 +27,7 @@ from .targets.placement import Placement, resolve
 from .targets.tuning import possible_identities, tuned, without_skipped
 
 
-@dataclass(frozen=True)
+@frozen
 class Resolved:
     targets: Sequence[Target] = ()
     left_alone: Collection[Identity] = ()  # The input names these, but they are to stay as they are.

@@ -10,6 +10,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 
+from ..._base.frozen import frozen
 from ..._engine import Identity
 
 FOR_ACTION = "for_action"  # The key of the result under which each call has its lines, and its parts of the plan.
@@ -22,7 +23,7 @@ class Step(Enum):
     PRUNE = "prune"  # It has no input, and prunes what APPLY has left.
 
 
-@dataclass(frozen=True)
+@frozen
 class Turn:
     step: Step = Step.WHOLE
     wanted_later: Collection[Identity] = ()  # by the other sets of the task

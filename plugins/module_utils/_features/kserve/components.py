@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from ..._base.data import Manifest, annotations_of, dig, type_name
 from ..._base.errors import InputError
+from ..._base.frozen import frozen
 
 STANDARD = "Standard"
 SERVICE_LABEL = "serving.kserve.io/inferenceservice"
@@ -38,7 +38,7 @@ _NOT_PROPAGATED = {
 _BOOKKEEPING_PREFIXES = ("steadystate.k8s/", "operator-sdk/")
 
 
-@dataclass(frozen=True)
+@frozen
 class Component:
     service: Manifest
     role: str

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
 from typing import Any
 
 from ..._base.data import dig, type_name
 from ..._base.errors import InputError
+from ..._base.frozen import frozen
 
 COLLECTOR_KEY = "opentelemetryCollector"
 AGGREGATOR_KEY = "metricsAggregator"
@@ -24,7 +24,7 @@ SHIPPED: dict[str, Any] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Section:
     """One key's JSON. `origin` names it in errors."""
 
@@ -65,7 +65,7 @@ class Section:
         return f"{self.origin}: {'.'.join(path)}"
 
 
-@dataclass(frozen=True)
+@frozen
 class KServeConfig:
     """The ConfigMap's data."""
 

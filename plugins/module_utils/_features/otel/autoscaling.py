@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..._base.data import Manifest
 from ..._base.errors import InputError
+from ..._base.frozen import frozen
 from ..._base.options import checked
 from ..._base.redaction import shown
 
@@ -28,7 +28,7 @@ class Metric(NamedTuple):
     operation_over_time: str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Autoscaling:
     deployment: str
     min_replicas: int

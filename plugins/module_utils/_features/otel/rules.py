@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from ..._base.data import Manifest, type_name
 from ..._base.errors import InputError
+from ..._base.frozen import frozen
 from ..._base.options import checked
 from ..._base.quantity import canonical
 from ..._options import OPTIONS
@@ -24,7 +24,7 @@ _RESOURCE_FIELDS = {
 _LABELS = {"namespace": "k8s.namespace.name", "deployment": "k8s.deployment.name", "pod": "k8s.pod.name"}
 
 
-@dataclass(frozen=True)
+@frozen
 class CollectorConfig:
     scrape_interval: str
     endpoint: str

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 from ..._base.data import Manifest, check_namespace, check_object_name, is_dns_label
 from ..._base.documents import Document
 from ..._base.errors import InputError
+from ..._base.frozen import frozen
 from ..._controller.controller import Arguments
 from ..converge.targets.manifests import normalise
 from ..converge.targets.owner_references import parse_reference
@@ -20,7 +21,7 @@ from .rules import COLLECTORS, CollectorConfig, collector
 BLANK_CONFIG = CollectorConfig("", "", {})
 
 
-@dataclass(frozen=True)
+@frozen
 class Workload:
     metadata: Manifest
     metric_names: list[str]
@@ -45,7 +46,7 @@ class BadEntry(NamedTuple):
     error: InputError
 
 
-@dataclass(frozen=True)
+@frozen
 class CollectorSettings:
     namespaces: Sequence[str]
     workloads: Sequence[Workload] | None  # None means discovery

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from ..._base.data import Manifest, check_namespace
 from ..._base.documents import Document
 from ..._base.errors import InputError
+from ..._base.frozen import frozen
 from ..._base.label_selectors import parse_selector, selector_text
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller, Permission, Where
@@ -28,7 +28,7 @@ from .workloads import Workloads
 _LONGEST_WAIT = 3600
 
 
-@dataclass(frozen=True)
+@frozen
 class InjectionSettings:
     mode: str
     selection: Selection

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ..._base.data import Manifest
 from ..._base.errors import InputError
+from ..._base.frozen import frozen
 from ..._base.label_selectors import Requirement, parse_selector, selector_text
 from ..kserve.components import SERVICE_LABEL
 
@@ -21,7 +21,7 @@ _POD_CREATION = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Selection:
     namespaces: Sequence[str]
     requirements: Sequence[Requirement]

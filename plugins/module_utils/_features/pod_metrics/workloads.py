@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from ..._base.data import Manifest, annotations_of, controller_of, dig, is_terminating
 from ..._base.fields.compare import pointer
+from ..._base.frozen import frozen
 from ..._base.parallel import in_parallel
 from ..._base.reasons import Reason
 from ..._cluster.client import version_guard
@@ -34,7 +34,7 @@ _UNDONE = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Workloads:
     """One run. With no `config`, our fields are taken back.
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from ..._base.data import Manifest, is_terminating
+from ..._base.frozen import frozen
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import KindNotServed
 from ..._controller.context import Context, all_objects
@@ -20,7 +21,7 @@ from .rules import KINDS, SOURCE_GROUP, TARGET_VERSION, Conversion, Settings, co
 _NOT_SERVED = "Its CRD is not installed, so this kind was neither converted nor pruned. Leave it out of kinds."
 
 
-@dataclass(frozen=True)
+@frozen
 class ConverterSettings:
     namespaces: Sequence[str]
     kinds: Sequence[str]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from ...._base.data import Manifest, plain
 from ...._base.errors import InputError
+from ...._base.frozen import frozen
 from ...._base.redaction import shown
 from .patches import parse_patch
 
@@ -16,7 +17,7 @@ _RELEASE = re.compile(r"[a-z0-9]([-a-z0-9.]{0,51}[a-z0-9])?")
 _LOGIN_IN_URL = re.compile(r"://[^/]*@")
 
 
-@dataclass(frozen=True)
+@frozen
 class Chart:
     option: str  # for messages, as in helm[0]
     chart: str  # empty if `revision` is given

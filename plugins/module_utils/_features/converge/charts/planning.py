@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, dig, with_metadata
@@ -13,6 +13,7 @@ from ...._base.documents import Document, load
 from ...._base.errors import InputError
 from ...._base.fields.compare import differences
 from ...._base.fields.ignored_fields import values_at
+from ...._base.frozen import frozen
 from ...._base.names import HELM_RELEASE
 from ...._engine import Engine, Identity, Target
 from ..job import Job
@@ -48,7 +49,7 @@ from .revision import (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class ReleasePlan:
     history: History
     revision: Revision  # what the cluster is to match

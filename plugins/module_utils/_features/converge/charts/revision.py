@@ -6,7 +6,7 @@ import base64
 import json
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime, timezone
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from ...._base import kinds
 from ...._base.data import Manifest, dig
 from ...._base.documents import Document, InputSize, Text, load
+from ...._base.frozen import frozen
 from ...._engine import Identity
 
 INSTALL, UPGRADE, ROLLBACK, DELETE = "install", "upgrade", "rollback", "delete"
@@ -36,7 +37,7 @@ class Hook(NamedTuple):
     delete_policies: Sequence[str]
 
 
-@dataclass(frozen=True)
+@frozen
 class Revision:
     release: Manifest = field(repr=False)  # Helm's JSON
     digest: str  # of the input that Helm's JSON leaves out; empty if Helm wrote the record

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._base import kinds
 from ...._base.data import dig
+from ...._base.frozen import frozen
 from ...._engine import Engine, Identity, Outcome, Report, Target, WriteHook
 from ..job import Job
 from ..request import Input
@@ -18,7 +19,7 @@ from .planning import ReleasePlan
 from .revision import written_identity
 
 
-@dataclass(frozen=True)
+@frozen
 class Releases:
     job: Job
     plans: Sequence[ReleasePlan]

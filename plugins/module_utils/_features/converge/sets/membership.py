@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from ...._base.data import Manifest, annotations_of, controller_of, dig, labels_of, with_annotations, with_labels
 from ...._base.fields.managed_fields import Ownership, appliers_of, appliers_of_label, is_named
+from ...._base.frozen import frozen
 from ...._base.names import HELM_NAMESPACE, HELM_RELEASE, PART_OF, SHARE
 from ...._base.reasons import Reason
 from ...._engine import (
@@ -33,7 +34,7 @@ WHOLE = "whole"
 PART = "part"
 
 
-@dataclass(frozen=True)
+@frozen
 class Membership:
     set_id: str
     options: Options

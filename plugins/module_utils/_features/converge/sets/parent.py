@@ -12,12 +12,12 @@ import re
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, describe, dig, is_terminating, labels_of, uid_of
 from ...._base.errors import InputError, SteadyStateError
 from ...._base.fields.managed_fields import appliers_of_label
+from ...._base.frozen import frozen
 from ...._base.names import PART_OF
 from ...._base.redaction import shown
 from ...._cluster.client import Cluster, Write
@@ -49,7 +49,7 @@ _OUR_TOOLING = "steadystate.k8s/v1"
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,198}[a-z0-9])?")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Listed:
     """Where members may be."""
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from ...._base.documents import Document, InputSize, ReadFile, load, read_text
 from ...._base.errors import InputError
+from ...._base.frozen import frozen
 from ..charts.helm import Helm
 from ..charts.options import Chart, parse_charts
 from . import kustomize, templates
@@ -18,7 +19,7 @@ from .shorthand import Shorthand
 Warn = Callable[[str], None]
 
 
-@dataclass(frozen=True)
+@frozen
 class Sources:
     definition: Any = field(repr=False)
     src: Sequence[str]

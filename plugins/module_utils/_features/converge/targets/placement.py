@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ...._base import kinds
 from ...._base.data import Manifest, describe, group_of, with_metadata
 from ...._base.documents import Document
 from ...._base.errors import InputError
 from ...._base.fields.compare import differences, pointer
+from ...._base.frozen import frozen
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import CRDS, Resource
 from ...._cluster.errors import ApiError, KindNotServed
@@ -22,7 +22,7 @@ _WAIT_IF_UNKNOWN = 1
 _DISCOVERY_POLL = 0.2
 
 
-@dataclass(frozen=True)
+@frozen
 class Placement:
     """Where objects go: `default` for those that name no namespace, and never outside `allowed`, if it has any."""
 
