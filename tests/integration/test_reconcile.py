@@ -1,6 +1,7 @@
 """The manager, through ansible-playbook."""
 
 import json
+import shutil
 
 import pytest
 import yaml
@@ -83,6 +84,22 @@ def test_a_whole_run_under_roles_alone_then_a_quiet_one(reconcile, cluster, name
     assert (metrics["success",], metrics["objects", "converge", "unchanged"]) == (1, 1)
     counted = sum(value for key, value in metrics.items() if key[0] == "requests")
     assert counted == sum(request.resource != "leases" for request in requests) - 1  # the one for the version
+
+
+def test_without_bytecode_a_quiet_run_does_not_load_the_code_that_writes(reconcile, run, namespace, tmp_path):
+    for controller in ("otel_collector", "victoriametrics_convert"):
+        run(controller, namespaces=[namespace])
+    copy = tmp_path / "copy/ansible_collections/steadystate/k8s"
+    for part in ("meta", "playbooks", "plugins", "roles"):
+        shutil.copytree(ROOT / part, copy / part, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "galaxy.yml", copy)
+    for stage in ("write", "delete", "wait"):
+        shutil.rmtree(copy / "plugins/module_utils/_engine" / stage)
+
+    quiet = reconcile(env={"ANSIBLE_COLLECTIONS_PATH": str(tmp_path / "copy"), "PYTHONDONTWRITEBYTECODE": "1"})
+
+    assert str(copy) in quiet.output
+    assert list(table(quiet).values()) == [["ok", 0, 0, 0, 1, 0, 0]] * 2
 
 
 def test_a_quiet_run_is_a_plan_a_task_for_each_controller_and_a_report(reconcile):
