@@ -12,14 +12,13 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.validation import check_type_dict
 
 from ._base.data import is_object_name
-from ._base.documents import ReadFile
 from ._base.errors import InputError, SteadyStateError
 from ._base.frozen import frozen
 from ._base.redaction import DOCUMENT_OPTIONS, Redactor
@@ -31,6 +30,9 @@ from ._controller.context import Context
 from ._controller.controller import Arguments, Controller
 from ._engine import Report
 from ._options import CONNECTION_OPTIONS, OFFLINE_MODULES, OPTIONS
+
+if TYPE_CHECKING:
+    from ._base.documents import ReadFile
 
 _RATE_FILE = "steadystate-rate"  # in the run's folder, where its tasks hand on each server's rate limiter
 SEEN_NAMESPACES = "seen_namespaces"  # a key of a controller's result under reconcile

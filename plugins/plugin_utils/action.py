@@ -148,6 +148,8 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
         if self._task.delegate_to:
             task_vars = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, {})
         chosen = task_vars.get("ansible_python_interpreter") or constants.config.get_config_value("INTERPRETER_PYTHON")
+        if chosen == "{{ ansible_playbook_python }}":  # The playbooks say this, and a template is slow to compile.
+            chosen = task_vars.get("ansible_playbook_python", chosen)
         interpreter = str(self._templar.template(chosen))
         is_ours = interpreter == sys.executable or interpreter.startswith("auto")
         return is_ours and importlib.util.find_spec("kubernetes") is not None

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._base.data import Manifest
-from .._base.documents import ReadFile
 from .._base.frozen import frozen
 from .._cluster.client import Cluster
 from .._cluster.discovery import Resource
@@ -16,6 +15,9 @@ from .._cluster.errors import ApiError
 from .._cluster.scope import scopes_of
 from .._engine import Engine, Options, Report
 from .index import Index, Query
+
+if TYPE_CHECKING:
+    from .._base.documents import ReadFile
 
 
 @frozen

@@ -1,6 +1,7 @@
 """Sidecar collectors, and for a Deployment the rest of the way from its metric to more replicas. Read it in this order.
 
-settings.py     the options, and the entries of `workloads`
+settings.py     the options
+entries.py      the entries of `workloads`
 rules.py        the collector's manifest
 autoscaling.py  the ScaledObject's manifest
 injection.py    the annotations of a Deployment's pod template

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from ..._base.data import (
     Manifest,
@@ -45,8 +46,11 @@ from .policies import (
     is_made_by_kserve,
 )
 from .rules import COLLECTORS, CollectorConfig, collector
-from .settings import CollectorSettings, Workload, parse
-from .workloads import Workloads
+from .settings import CollectorSettings, parse
+
+if TYPE_CHECKING:
+    from .entries import Workload
+    from .workloads import Workloads
 
 _DISCOVERED = Mark(
     f"{SOURCE_LABEL} in ({DISCOVERY})", lambda live: labels_of(live).get(SOURCE_LABEL) == DISCOVERY, MadeByDiscovery()
@@ -97,14 +101,19 @@ class _Collectors:
     def converge_workloads(self, workloads: Sequence[Workload]) -> None:
         resource = self._context.cluster.resource(*COLLECTORS)
         if workloads:
-            Workloads(self._context, resource).converge(workloads, self._checked_config(), self._settings.image)
+            self._workloads(resource).converge(workloads, self._checked_config(), self._settings.image)
 
     def remove(self) -> None:
         resource = self._context.cluster.discovery.find(*COLLECTORS)
         if self._settings.workloads is not None:
-            Workloads(self._context, resource or _UNSERVED).remove(self._settings.workloads)
+            self._workloads(resource or _UNSERVED).remove(self._settings.workloads)
         elif resource:
             remove_outputs(self._context, [(resource, _DISCOVERED)], FIELD_MANAGER)
+
+    def _workloads(self, resource: Resource) -> Workloads:
+        from .workloads import Workloads  # Discovery, which every default run has, needs none of that code.
+
+        return Workloads(self._context, resource)
 
     def _render(self, service: Manifest) -> Desired:
         running: list[Output] = []

@@ -33,6 +33,7 @@ from ..._engine import Action, Cause, Identity, Outcome, Target
 from ..converge.targets.owner_references import owned_by
 from ..kserve.components import is_stopped
 from .autoscaling import INSTALL_KEDA, SCALED_OBJECTS, Autoscaling, scaled_deployment, scaled_object
+from .entries import BLANK_CONFIG, Workload
 from .images import Collectors, image_after
 from .injection import DEPLOYMENTS, injecting, revision_of, taking_back
 from .pitfalls import INJECT_ANNOTATION, injection_pitfall, scrape_pitfalls
@@ -47,7 +48,6 @@ from .policies import (
     ScaledForCollector,
 )
 from .rules import CollectorConfig, collector
-from .settings import BLANK_CONFIG, Workload
 
 _RECORDS = (DEPLOYMENT_RECORD, SCALED_OBJECT_RECORD)
 _FROM_ZERO = "With min_replicas 0 it never scales up again, since only its own pods send the metric."
