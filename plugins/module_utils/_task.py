@@ -20,7 +20,7 @@ from ansible.module_utils.common.validation import check_type_dict
 
 from ._base.data import is_object_name
 from ._base.errors import InputError, SteadyStateError
-from ._base.frozen import frozen
+from ._base.quick_dataclass import dataclass
 from ._base.redaction import DOCUMENT_OPTIONS, Redactor
 from ._cluster.errors import KindNotServed
 from ._cluster.host_environment import HostEnvironment
@@ -128,7 +128,7 @@ class _ModuleWithSealedArguments(AnsibleModule):  # type: ignore[misc]
         self.sealed = self.params.pop("sealed", self.sealed)
 
 
-@frozen
+@dataclass(frozen=True)
 class Module:
     """A module's name and its work. The action plugin runs it in-process, or has Ansible run `main`.
 

@@ -8,13 +8,13 @@ from datetime import datetime, timezone
 from typing import Any
 
 from ..module_utils._base.errors import InputError
-from ..module_utils._base.frozen import frozen
+from ..module_utils._base.quick_dataclass import dataclass
 from ..module_utils._base.redaction import could_be_content, shown
 
 KEYS = ("ts", "level", "caller", "msg")
 
 
-@frozen
+@dataclass(frozen=True)
 class LogFormat:
     names: Mapping[str, str]
 

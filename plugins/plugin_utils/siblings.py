@@ -17,7 +17,7 @@ from ansible.parsing.mod_args import ModuleArgsParser
 
 from ..module_utils._base.data import plain
 from ..module_utils._base.errors import InputError
-from ..module_utils._base.frozen import frozen
+from ..module_utils._base.quick_dataclass import dataclass
 from .version import COLLECTION_ROOT
 
 UNKNOWN: Any = object()
@@ -26,7 +26,7 @@ _DEFAULTS = ("group/steadystate.k8s.cluster", "steadystate.k8s.converge")
 _trusted = getattr(ansible_template, "trust_as_template", str)
 
 
-@frozen
+@dataclass(frozen=True)
 class Sibling:
     host: str
     variables: Mapping[str, Any]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from .._base.data import Manifest, dig
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .discovery import PODS, Discovery, Resource
 from .errors import ApiError, KindNotServed
 from .host_environment import HostEnvironment
@@ -22,7 +22,7 @@ _WHOLE = "application/json"
 _METADATA_ONLY = f"application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{_WHOLE}"
 
 
-@frozen
+@dataclass(frozen=True)
 class Page:
     items: list[Manifest]
     resource_version: str
@@ -30,7 +30,7 @@ class Page:
     is_last: bool = True
 
 
-@frozen
+@dataclass(frozen=True)
 class Write:
     """Who writes, whether for real, and who hears the server's warnings about it."""
 

@@ -14,10 +14,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import astuple, field
 from typing import IO, Any
 
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 
 
-@frozen
+@dataclass(frozen=True)
 class IssuedCredential:
     token: str = field(repr=False)
     certificate: str = field(repr=False)  # with its key, as PEM

@@ -11,7 +11,7 @@ from dataclasses import field
 from typing import Any
 
 from .._base.errors import MissingLibrary
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .._base.redaction import could_be_content, shown
 from .errors import ConfigError
 from .file_fields import file_or_data, read_file
@@ -19,7 +19,7 @@ from .settings import Settings
 from .urls import basic_authorization
 
 
-@frozen
+@dataclass(frozen=True)
 class Credentials:
     authorization: str | None = field(repr=False)
     certificate: bytes | None = field(repr=False)  # with its key, as PEM

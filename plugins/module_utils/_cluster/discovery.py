@@ -14,12 +14,12 @@ from urllib.parse import quote
 
 from .._base.data import Manifest, dig
 from .._base.errors import InputError, SteadyStateError
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .errors import ApiError, Unreachable
 from .transport import Request, Transport
 
 
-@frozen
+@dataclass(frozen=True)
 class Resource:
     api_version: str
     kind: str

@@ -6,10 +6,10 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
 
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 
 
-@frozen
+@dataclass(frozen=True)
 class HostEnvironment:
     run_folder: str | None = None  # shared by the tasks of one run, private to this user, and removed when the run ends
     terminal: str | None = None  # the device on which the user can answer a credential plugin

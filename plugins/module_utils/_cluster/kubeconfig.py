@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._base.errors import MissingLibrary
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .._base.redaction import HIDDEN, could_be_content, shown
 from .errors import ConfigError
 from .kubeconfig_fields import type_mistake
@@ -29,7 +29,7 @@ _PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "toke
 _SECTIONS = ("cluster", "user", "context")
 
 
-@frozen
+@dataclass(frozen=True)
 class Context:
     """A cluster and a user, in the kubeconfig's own vocabulary, with absolute paths."""
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta, timezone
 
 from .._base.data import Manifest
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .client import Cluster, Write
 from .discovery import LEASES
 from .retry import retry_on_conflict
@@ -14,7 +14,7 @@ from .retry import retry_on_conflict
 FIELD_MANAGER = "steadystate-lease"
 
 
-@frozen
+@dataclass(frozen=True)
 class Outcome:
     before: Manifest | None
     after: Manifest | None  # None when nothing was written
@@ -24,7 +24,7 @@ class Outcome:
         return holder_of(self.after or self.before)
 
 
-@frozen
+@dataclass(frozen=True)
 class Lease:
     """Expiry is judged by this machine's clock, so holders' clocks must agree to well within `duration`."""
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import field
 
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .._base.redaction import HIDDEN
 
 _LINES_KEPT = 10
@@ -19,7 +19,7 @@ _LINES_KEPT = 10
 _LAST_WORDS_SECONDS = 0.5
 
 
-@frozen
+@dataclass(frozen=True)
 class PluginOutput:
     exit_code: int | None  # None if the time ran out
     stdout: bytes = field(repr=False)

@@ -11,7 +11,7 @@ from typing import Any
 
 from .._base.data import check_namespace
 from .._base.errors import InputError
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .._base.redaction import shown
 from . import kubeconfig
 from .errors import ConfigError
@@ -54,7 +54,7 @@ _CREDENTIALS = {
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
-@frozen
+@dataclass(frozen=True)
 class Settings:
     context: Context
     no_proxy: str

@@ -7,11 +7,11 @@ import tempfile
 from dataclasses import field
 from typing import Any
 
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .errors import ConfigError
 
 
-@frozen
+@dataclass(frozen=True)
 class TlsConfig:
     authority: bytes | None = None  # as PEM; without one, the system's are trusted
     authority_field: str = ""  # what an error calls it

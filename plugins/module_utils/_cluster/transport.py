@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from .._base.errors import SteadyStateError
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .credentials import Credentials
 from .endpoint import Endpoint
 from .errors import ApiError, ConfigError, Unreachable
@@ -37,7 +37,7 @@ _WARNING = re.compile(r'299 \S+ ("(?:[^"\\]|\\.)*")')
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
-@frozen
+@dataclass(frozen=True)
 class Request:
     method: str
     path: str

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from .._base.data import Manifest
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .client import Cluster, Page
 from .discovery import Resource
 
@@ -20,7 +20,7 @@ class WatchEvent(NamedTuple):
     is_deleted: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class ListWatch:
     """Some objects of one kind. A watch from a resourceVersion that the server has forgotten raises ApiError 410."""
 

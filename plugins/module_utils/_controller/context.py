@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._base.data import Manifest
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .._cluster.client import Cluster
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from .._base.documents import ReadFile
 
 
-@frozen
+@dataclass(frozen=True)
 class Context:
     """`connect` returns the same client each time. It is first called when the controller needs the cluster."""
 

@@ -8,7 +8,7 @@ from enum import Enum
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from .._base.data import check_namespaces
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .context import Context
 
 
@@ -21,7 +21,7 @@ class Settings(Protocol):
 S = TypeVar("S", bound=Settings)
 
 
-@frozen
+@dataclass(frozen=True)
 class Arguments:
     """A task's options, after the module's argument spec has checked their types and filled in their defaults."""
 
@@ -59,7 +59,7 @@ class Permission(NamedTuple):
     urls: Sequence[str] = ()  # in place of a group and resources
 
 
-@frozen
+@dataclass(frozen=True)
 class Controller(Generic[S]):
     """`parse` makes no request, and raises InputError. `run` reports to its context, and may return more results."""
 

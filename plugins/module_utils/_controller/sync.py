@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Dict, NamedTuple, Tuple
 
 from .._base.data import Manifest, is_terminating
 from .._base.errors import InputError
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .._base.reasons import Reason
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError, KindNotServed
@@ -39,7 +39,7 @@ class Desired(NamedTuple):
     is_complete: bool = True  # if not, none of the source's other outputs is pruned
 
 
-@frozen
+@dataclass(frozen=True)
 class Mark:
     """How a controller recognises its outputs."""
 
@@ -48,7 +48,7 @@ class Mark:
     policy: ObjectPolicy  # asked before an output that no source wants is deleted
 
 
-@frozen
+@dataclass(frozen=True)
 class Generator:
     """`render` may raise InputError, KindNotServed or ApiError for its one source. Any other error ends the run."""
 

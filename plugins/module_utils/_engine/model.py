@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Tuple, TypeVar
 from .._base.consent import CONFIRM
 from .._base.data import Manifest, annotations_of, group_of
 from .._base.fields.fieldsets import FieldSet
-from .._base.frozen import frozen
 from .._base.kinds import FIRST_WAVE, GroupKind, Path, wave_of
 from .._base.names import HELM_RELEASE
 from .._base.parallel import DEFAULT_CONCURRENCY
+from .._base.quick_dataclass import dataclass
 from .._base.reasons import AnyReason
 from .._cluster.discovery import Resource
 
@@ -32,7 +32,7 @@ DEFAULT_FIELD_MANAGER = "steadystate"
 PATCH_FIELD_MANAGER = "steadystate-patch"
 
 
-@frozen
+@dataclass(frozen=True)
 class Options:
     field_manager: str
     dry_run: bool = False
@@ -150,7 +150,7 @@ class Position(NamedTuple):
     turn: int = 0
 
 
-@frozen
+@dataclass(frozen=True)
 class Target:
     """An object to apply or delete. A caller that has listed it passes `live` (None: it is not there)."""
 
@@ -217,7 +217,7 @@ class Prediction(NamedTuple):
     manifest: Manifest
 
 
-@frozen
+@dataclass(frozen=True)
 class Holdings:
     """What the engine must know of the whole task. A feature whose objects own nothing of the user's has none."""
 

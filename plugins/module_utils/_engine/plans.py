@@ -7,10 +7,10 @@ from dataclasses import field
 
 from .._base.data import Manifest
 from .._base.fields.compare import pointer
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 
 
-@frozen
+@dataclass(frozen=True)
 class Plan:
     """The writes are sent in the order of these fields: `rewrite`, `takeover`, `emptying`, and the apply of `body`."""
 

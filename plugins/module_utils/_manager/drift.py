@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .._base.reasons import Reason
 from .._cluster.namespaces import missing_namespace_warning
 from .._engine import WRITES
@@ -16,7 +16,7 @@ MAX_RETURNED = 100_000  # characters of a report in a task's result
 _VERBS = {"created": "missing", "updated": "differs", "recreated": "differs (immutable)", "deleted": "surplus"}
 
 
-@frozen
+@dataclass(frozen=True)
 class Scope:
     """Where the controllers looked. With no `namespaces`, that is not known or not limited."""
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from .._base.data import some_of
 from .._base.errors import InputError
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .._base.table import table
 from .._engine import ACTIONS
 from .outcomes import HEADINGS, row_of
@@ -18,7 +18,7 @@ from .outcomes import HEADINGS, row_of
 _STATUSES = ("ok", "changed", "skipped", "not_run", "failed")
 
 
-@frozen
+@dataclass(frozen=True)
 class ClusterRun:
     """What the role reconcile has left in one host's variables."""
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._base.errors import InputError
-from .._base.frozen import frozen
+from .._base.quick_dataclass import dataclass
 from .._base.table import table
 from .._cluster.errors import KindNotServed
 from .._engine import ACTIONS
@@ -15,7 +15,7 @@ _COLUMNS = ("created", "updated", "deleted", "unchanged", "skipped", "failed")
 HEADINGS = ("controller", "status", *_COLUMNS, "seconds")
 
 
-@frozen
+@dataclass(frozen=True)
 class Run:
     """`results` maps each controller to its task's result, which is empty if the run did not come to it."""
 

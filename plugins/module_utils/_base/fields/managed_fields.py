@@ -12,8 +12,8 @@ from collections.abc import Callable, Collection, Sequence
 from fnmatch import fnmatchcase
 
 from ..data import Manifest
-from ..frozen import frozen
 from ..names import LAST_APPLIED, SIDECAR_MANAGER
+from ..quick_dataclass import dataclass
 from . import fieldsets
 from .fieldsets import FieldSet
 from .recorded_fields import entries_of
@@ -29,7 +29,7 @@ _NEVER_TAKEN: FieldSet = {"f:metadata": {"f:finalizers": {}}, "f:status": {}, **
 _OUTSIDE_THE_BODY: FieldSet = {"f:metadata": {}, "f:status": {}}
 
 
-@frozen
+@dataclass(frozen=True)
 class Ownership:
     entries: list[Manifest]
     manager: str

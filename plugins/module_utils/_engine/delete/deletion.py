@@ -7,7 +7,7 @@ from dataclasses import field
 
 from ..._base import kinds
 from ..._base.data import Manifest, describe, dig, some_of
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..guards import Cause
 from ..model import Target
 from ..report.wording import count_of_objects
@@ -16,7 +16,7 @@ from .effects import Effects, holds_data, is_kept, selector_matches_old_pods
 MOST_LISTED = 200  # names in one list of a row, and in the message about max_deletions
 
 
-@frozen
+@dataclass(frozen=True)
 class Deletion:
     """An object to delete, as it was read, and what the delete does to other objects."""
 

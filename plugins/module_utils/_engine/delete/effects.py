@@ -9,8 +9,8 @@ from typing import NamedTuple
 from ..._base import kinds
 from ..._base.data import Manifest, controller_of, is_terminating, owner_references_of, uid_of
 from ..._base.fields.managed_fields import appliers_of_label
-from ..._base.frozen import frozen
 from ..._base.names import PART_OF
+from ..._base.quick_dataclass import dataclass
 from ..guards import Cause
 from ..model import Identity, Target, keep_annotation
 from .owner_graph import OwnerGraph, is_pvc_of
@@ -23,7 +23,7 @@ class OwnerLink(NamedTuple):
     owner_uid: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Effects:
     """What one delete does to other objects."""
 

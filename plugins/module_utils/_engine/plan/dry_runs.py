@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._base.data import Manifest
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError
@@ -16,7 +16,7 @@ from .server_defaults import without_dry_run_cluster_ips
 from .updates import Update
 
 
-@frozen
+@dataclass(frozen=True)
 class DryRuns:
     cluster: Cluster
     options: Options

@@ -11,7 +11,7 @@ from ..._base.fields.compare import differences
 from ..._base.fields.fieldsets import FieldSet
 from ..._base.fields.ignored_fields import join_dotted_keys, keeping_live
 from ..._base.fields.managed_fields import Ownership
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..exported import owned_controller_paths
 from ..model import CREATE_ONLY, Options, Target, is_annotated
 from . import merge_patch
@@ -20,7 +20,7 @@ from .platform_additions import keeping_platform_additions
 from .server_defaults import stale_derived_fields
 
 
-@frozen
+@dataclass(frozen=True)
 class Update:
     """An apply to an object that exists, before the server is asked."""
 

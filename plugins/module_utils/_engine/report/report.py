@@ -10,8 +10,8 @@ from typing import Any
 from ..._base.data import Manifest, describe
 from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences, pointer
-from ..._base.frozen import frozen
 from ..._base.masking import Masking, scrubbed
+from ..._base.quick_dataclass import dataclass
 from ..._base.reasons import AnyReason
 from ..outcomes import Action, Outcome
 from .diffs import diff_entry
@@ -21,7 +21,7 @@ ACTIONS = (*WRITES, "unchanged", "skipped", "failed")
 _MAX_MESSAGE = 2000
 
 
-@frozen
+@dataclass(frozen=True)
 class _Entry:
     subject: str
     row: dict[str, Any]

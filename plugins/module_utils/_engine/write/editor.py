@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple, Optional, Union
 
 from ..._base.data import Manifest, with_metadata
 from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences
-from ..._base.frozen import frozen
 from ..._base.masking import scrubbed
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.client import Cluster, Write, name_selector, version_guard
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import DEFAULT_ATTEMPTS, is_conflict_or_gone, retry_on_conflict
@@ -24,7 +24,7 @@ class Edited(NamedTuple):
     warnings: Sequence[str] = ()
 
 
-@frozen
+@dataclass(frozen=True)
 class Replacement:
     """The whole object as it is to be. Sending it needs the verb `update`, where a patch needs `patch`."""
 

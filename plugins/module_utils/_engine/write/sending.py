@@ -8,7 +8,7 @@ from typing import Any
 
 from ..._base.data import Manifest, with_metadata
 from ..._base.fields.compare import Location, differences
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.client import Cluster, Write, version_guard
 from ..._cluster.errors import ApiError
 from ..model import Target
@@ -20,7 +20,7 @@ _RELEASE_SECONDS = 30  # Admission and the quota controller notice within this t
 _RELEASE_POLL = 0.25
 
 
-@frozen
+@dataclass(frozen=True)
 class Sender:
     cluster: Cluster
     target: Target

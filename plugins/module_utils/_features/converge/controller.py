@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from ..._base.data import check_namespace
 from ..._base.errors import InputError
 from ..._base.fields.ignored_fields import parse_path
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.endpoint import MAX_CONNECTIONS
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller
@@ -34,7 +34,7 @@ T = TypeVar("T")
 _LONGEST_MANAGER = 128
 
 
-@frozen
+@dataclass(frozen=True)
 class ConvergeSettings:
     request: Request
     sources: Sources

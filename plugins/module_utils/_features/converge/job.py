@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import field, replace
 
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import Resource
 from ..._engine import PATCH_FIELD_MANAGER, Engine, Holdings, Options, Prediction, Report, Target, WriteHook
@@ -17,7 +17,7 @@ from .sets.parent import ApplySet, SetsInCluster
 from .turns import Findings, Step, Stop
 
 
-@frozen
+@dataclass(frozen=True)
 class Job:
     request: Request
     cluster: Cluster

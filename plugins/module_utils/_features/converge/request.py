@@ -9,7 +9,7 @@ from ..._base import kinds
 from ..._base.data import Manifest, some_of
 from ..._base.documents import Document
 from ..._base.errors import InputError
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..._engine import NO_POLICY, ObjectPolicy, Options, Report, without_controller_fields, without_records
 from .sets.parent import check_name
 from .targets.helm_annotations import is_skipped_hook
@@ -20,7 +20,7 @@ from .targets.tuning import without_skipped_hooks
 from .turns import Turn
 
 
-@frozen
+@dataclass(frozen=True)
 class Input:
     """It comes from `Request.checked`."""
 
@@ -42,7 +42,7 @@ class Input:
         )
 
 
-@frozen
+@dataclass(frozen=True)
 class Request:
     options: Options
     namespace: str | None = None

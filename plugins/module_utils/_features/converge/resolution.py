@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ..._base import kinds
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.client import Cluster
 from ..._engine import (
     NO_POLICY,
@@ -27,7 +27,7 @@ from .targets.placement import Placement, resolve
 from .targets.tuning import possible_identities, tuned, without_skipped
 
 
-@frozen
+@dataclass(frozen=True)
 class Resolved:
     targets: Sequence[Target] = ()
     left_alone: Collection[Identity] = ()  # The input names these, but they are to stay as they are.

@@ -7,10 +7,10 @@ call is a plain run that only stops if this one would.
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..._engine import Identity
 
 FOR_ACTION = "for_action"  # The key of the result under which each call has its lines, and its parts of the plan.
@@ -23,7 +23,7 @@ class Step(Enum):
     PRUNE = "prune"  # It has no input, and prunes what APPLY has left.
 
 
-@frozen
+@dataclass(frozen=True)
 class Turn:
     step: Step = Step.WHOLE
     wanted_later: Collection[Identity] = ()  # by the other sets of the task

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._base.data import Manifest, annotations_of, dig, type_name
 from ..._base.errors import InputError
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 
 STANDARD = "Standard"
 SERVICE_LABEL = "serving.kserve.io/inferenceservice"
@@ -38,7 +38,7 @@ _NOT_PROPAGATED = {
 _BOOKKEEPING_PREFIXES = ("steadystate.k8s/", "operator-sdk/")
 
 
-@frozen
+@dataclass(frozen=True)
 class Component:
     service: Manifest
     role: str

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._base.data import dig, type_name
 from ..._base.errors import InputError
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 
 COLLECTOR_KEY = "opentelemetryCollector"
 AGGREGATOR_KEY = "metricsAggregator"
@@ -24,7 +24,7 @@ SHIPPED: dict[str, Any] = {
 }
 
 
-@frozen
+@dataclass(frozen=True)
 class Section:
     """One key's JSON. `origin` names it in errors."""
 
@@ -65,7 +65,7 @@ class Section:
         return f"{self.origin}: {'.'.join(path)}"
 
 
-@frozen
+@dataclass(frozen=True)
 class KServeConfig:
     """The ConfigMap's data."""
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from ..._base.data import Manifest
 from ..._base.errors import InputError
-from ..._base.frozen import frozen
 from ..._base.options import checked
+from ..._base.quick_dataclass import dataclass
 from ..._base.redaction import shown
 
 SCALED_OBJECTS = ("keda.sh/v1alpha1", "ScaledObject")
@@ -28,7 +28,7 @@ class Metric(NamedTuple):
     operation_over_time: str | None
 
 
-@frozen
+@dataclass(frozen=True)
 class Autoscaling:
     deployment: str
     min_replicas: int

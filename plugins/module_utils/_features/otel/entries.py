@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ..._base.data import Manifest, check_namespace, check_object_name, is_dns_label
 from ..._base.documents import Document
 from ..._base.errors import InputError
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..converge.targets.manifests import normalise
 from ..converge.targets.owner_references import parse_reference
 from .autoscaling import Autoscaling, parse_autoscaling
@@ -18,7 +18,7 @@ from .rules import COLLECTORS, CollectorConfig, collector
 BLANK_CONFIG = CollectorConfig("", "", {})
 
 
-@frozen
+@dataclass(frozen=True)
 class Workload:
     metadata: Manifest
     metric_names: list[str]

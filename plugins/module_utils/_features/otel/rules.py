@@ -7,9 +7,9 @@ from typing import Any
 
 from ..._base.data import Manifest, type_name
 from ..._base.errors import InputError
-from ..._base.frozen import frozen
 from ..._base.options import checked
 from ..._base.quantity import canonical
+from ..._base.quick_dataclass import dataclass
 from ..._options import OPTIONS
 from ..kserve.components import DEFAULT_PORT, PORT_ANNOTATION
 from ..kserve.config import Section
@@ -24,7 +24,7 @@ _RESOURCE_FIELDS = {
 _LABELS = {"namespace": "k8s.namespace.name", "deployment": "k8s.deployment.name", "pod": "k8s.pod.name"}
 
 
-@frozen
+@dataclass(frozen=True)
 class CollectorConfig:
     scrape_interval: str
     endpoint: str

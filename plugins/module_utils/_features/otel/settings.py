@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..._base.errors import InputError
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..._controller.controller import Arguments
 from ..kserve.config import Section
 from ..kserve.reading import config_map_named
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .entries import BadEntry, Workload
 
 
-@frozen
+@dataclass(frozen=True)
 class CollectorSettings:
     namespaces: Sequence[str]
     workloads: Sequence[Workload] | None  # None means discovery

@@ -8,8 +8,8 @@ from contextlib import suppress
 from ..._base.data import Manifest, check_namespace
 from ..._base.documents import Document
 from ..._base.errors import InputError
-from ..._base.frozen import frozen
 from ..._base.label_selectors import parse_selector, selector_text
+from ..._base.quick_dataclass import dataclass
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller, Permission, Where
 from ..._engine import Cause, Target
@@ -28,7 +28,7 @@ from .workloads import Workloads
 _LONGEST_WAIT = 3600
 
 
-@frozen
+@dataclass(frozen=True)
 class InjectionSettings:
     mode: str
     selection: Selection

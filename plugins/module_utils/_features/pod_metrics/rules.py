@@ -7,7 +7,7 @@ from typing import Any
 
 from ..._base.data import Manifest, annotations_of, dig, type_name
 from ..._base.errors import InputError
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..kserve.components import DEFAULT_PATH, DEFAULT_PORT, PATH_ANNOTATION, PORT_ANNOTATION
 from ..kserve.config import Section
 
@@ -27,7 +27,7 @@ AGGREGATE_VARIABLE = "AGGREGATE_PROMETHEUS_METRICS_PORT"
 VARIABLES = (PORT_VARIABLE, PATH_VARIABLE, AGGREGATE_VARIABLE)
 
 
-@frozen
+@dataclass(frozen=True)
 class MetricsConfig:
     """The defaults for a pod that lacks the annotation. They are strings, and only "true" means on."""
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ..._base.data import Manifest
 from ..._base.errors import InputError
-from ..._base.frozen import frozen
 from ..._base.label_selectors import Requirement, parse_selector, selector_text
+from ..._base.quick_dataclass import dataclass
 from ..kserve.components import SERVICE_LABEL
 
 CONTROL_PLANE_LABEL = "control-plane"
@@ -21,7 +21,7 @@ _POD_CREATION = {
 }
 
 
-@frozen
+@dataclass(frozen=True)
 class Selection:
     namespaces: Sequence[str]
     requirements: Sequence[Requirement]

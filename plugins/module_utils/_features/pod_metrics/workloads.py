@@ -8,8 +8,8 @@ from typing import Any
 
 from ..._base.data import Manifest, annotations_of, controller_of, dig, is_terminating
 from ..._base.fields.compare import pointer
-from ..._base.frozen import frozen
 from ..._base.parallel import in_parallel
+from ..._base.quick_dataclass import dataclass
 from ..._base.reasons import Reason
 from ..._cluster.client import version_guard
 from ..._cluster.discovery import Resource
@@ -34,7 +34,7 @@ _UNDONE = (
 )
 
 
-@frozen
+@dataclass(frozen=True)
 class Workloads:
     """One run. With no `config`, our fields are taken back.
 

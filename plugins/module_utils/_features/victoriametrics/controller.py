@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Any
 
 from ..._base.data import Manifest, is_terminating
-from ..._base.frozen import frozen
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import KindNotServed
 from ..._controller.context import Context, all_objects
@@ -21,7 +21,7 @@ from .rules import KINDS, SOURCE_GROUP, TARGET_VERSION, Conversion, Settings, co
 _NOT_SERVED = "Its CRD is not installed, so this kind was neither converted nor pruned. Leave it out of kinds."
 
 
-@frozen
+@dataclass(frozen=True)
 class ConverterSettings:
     namespaces: Sequence[str]
     kinds: Sequence[str]

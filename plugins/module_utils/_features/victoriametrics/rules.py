@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from ..._base.data import Manifest, controller_reference, with_annotations, with_metadata
 from ..._base.errors import InputError
 from ..._base.field_tables import TEXT_MAP, Converter, FieldScope, typed
-from ..._base.frozen import frozen
 from ..._base.options import checked_options, specs_of
+from ..._base.quick_dataclass import dataclass
 from ..._options import OPTIONS
 from .alertmanager_tables import ALERTMANAGER_CONFIG
 from .discovery_tables import SCRAPE_CONFIG
@@ -42,7 +42,7 @@ KINDS = {
 }
 
 
-@frozen
+@dataclass(frozen=True)
 class Settings:
     drop_label_prefixes: tuple[str, ...]
     drop_annotation_prefixes: tuple[str, ...]

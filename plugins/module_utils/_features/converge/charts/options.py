@@ -9,7 +9,7 @@ from typing import Any
 
 from ...._base.data import Manifest, plain
 from ...._base.errors import InputError
-from ...._base.frozen import frozen
+from ...._base.quick_dataclass import dataclass
 from ...._base.redaction import shown
 from .patches import parse_patch
 
@@ -17,7 +17,7 @@ _RELEASE = re.compile(r"[a-z0-9]([-a-z0-9.]{0,51}[a-z0-9])?")
 _LOGIN_IN_URL = re.compile(r"://[^/]*@")
 
 
-@frozen
+@dataclass(frozen=True)
 class Chart:
     option: str  # for messages, as in helm[0]
     chart: str  # empty if `revision` is given

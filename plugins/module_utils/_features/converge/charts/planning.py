@@ -13,8 +13,8 @@ from ...._base.documents import Document, load
 from ...._base.errors import InputError
 from ...._base.fields.compare import differences
 from ...._base.fields.ignored_fields import values_at
-from ...._base.frozen import frozen
 from ...._base.names import HELM_RELEASE
+from ...._base.quick_dataclass import dataclass
 from ...._engine import Engine, Identity, Target
 from ..job import Job
 from ..plan import Chance
@@ -49,7 +49,7 @@ from .revision import (
 )
 
 
-@frozen
+@dataclass(frozen=True)
 class ReleasePlan:
     history: History
     revision: Revision  # what the cluster is to match

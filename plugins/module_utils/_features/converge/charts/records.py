@@ -13,7 +13,7 @@ from typing import Any
 from ...._base.data import Manifest, annotations_of, describe, dig, labels_of, uid_of
 from ...._base.documents import MAX_INPUT_BYTES
 from ...._base.errors import SteadyStateError
-from ...._base.frozen import frozen
+from ...._base.quick_dataclass import dataclass
 from ...._base.reasons import Reason
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import SECRETS
@@ -30,7 +30,7 @@ _GZIP = 31  # zlib's name for that format
 _HELMS_LABELS = ("name", "owner", "status", "version", "createdAt", "modifiedAt")
 
 
-@frozen
+@dataclass(frozen=True)
 class Record:
     revision: Revision
     hooks_done: frozenset[str] = frozenset()  # as `event/position`; Helm's own field cannot tell two events apart

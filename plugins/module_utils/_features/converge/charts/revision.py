@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from ...._base import kinds
 from ...._base.data import Manifest, dig
 from ...._base.documents import Document, InputSize, Text, load
-from ...._base.frozen import frozen
+from ...._base.quick_dataclass import dataclass
 from ...._engine import Identity
 
 INSTALL, UPGRADE, ROLLBACK, DELETE = "install", "upgrade", "rollback", "delete"
@@ -37,7 +37,7 @@ class Hook(NamedTuple):
     delete_policies: Sequence[str]
 
 
-@frozen
+@dataclass(frozen=True)
 class Revision:
     release: Manifest = field(repr=False)  # Helm's JSON
     digest: str  # of the input that Helm's JSON leaves out; empty if Helm wrote the record

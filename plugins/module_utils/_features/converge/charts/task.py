@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ...._base import kinds
 from ...._base.data import dig
-from ...._base.frozen import frozen
+from ...._base.quick_dataclass import dataclass
 from ...._engine import Engine, Identity, Outcome, Report, Target, WriteHook
 from ..job import Job
 from ..request import Input
@@ -19,7 +19,7 @@ from .planning import ReleasePlan
 from .revision import written_identity
 
 
-@frozen
+@dataclass(frozen=True)
 class Releases:
     job: Job
     plans: Sequence[ReleasePlan]

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from ...._base.data import Manifest, annotations_of, controller_of, dig, labels_of, with_annotations, with_labels
 from ...._base.fields.managed_fields import Ownership, appliers_of, appliers_of_label, is_named
-from ...._base.frozen import frozen
 from ...._base.names import HELM_NAMESPACE, HELM_RELEASE, PART_OF, SHARE
+from ...._base.quick_dataclass import dataclass
 from ...._base.reasons import Reason
 from ...._engine import (
     PATCH_FIELD_MANAGER,
@@ -34,7 +34,7 @@ WHOLE = "whole"
 PART = "part"
 
 
-@frozen
+@dataclass(frozen=True)
 class Membership:
     set_id: str
     options: Options

@@ -17,8 +17,8 @@ from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, describe, dig, is_terminating, labels_of, uid_of
 from ...._base.errors import InputError, SteadyStateError
 from ...._base.fields.managed_fields import appliers_of_label
-from ...._base.frozen import frozen
 from ...._base.names import PART_OF
+from ...._base.quick_dataclass import dataclass
 from ...._base.redaction import shown
 from ...._cluster.client import Cluster, Write
 from ...._cluster.discovery import CONFIG_MAPS, NAMESPACES, Resource
@@ -49,7 +49,7 @@ _OUR_TOOLING = "steadystate.k8s/v1"
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,198}[a-z0-9])?")
 
 
-@frozen
+@dataclass(frozen=True)
 class _Listed:
     """Where members may be."""
 

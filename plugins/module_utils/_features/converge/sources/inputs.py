@@ -10,7 +10,7 @@ from typing import Any
 
 from ...._base.documents import Document, InputSize, ReadFile, load, read_text
 from ...._base.errors import InputError
-from ...._base.frozen import frozen
+from ...._base.quick_dataclass import dataclass
 from ..charts.helm import Helm
 from ..charts.options import Chart, parse_charts
 from . import kustomize, templates
@@ -19,7 +19,7 @@ from .shorthand import Shorthand
 Warn = Callable[[str], None]
 
 
-@frozen
+@dataclass(frozen=True)
 class Sources:
     definition: Any = field(repr=False)
     src: Sequence[str]

@@ -10,7 +10,7 @@ from ...._base.data import Manifest, describe, group_of, with_metadata
 from ...._base.documents import Document
 from ...._base.errors import InputError
 from ...._base.fields.compare import differences, pointer
-from ...._base.frozen import frozen
+from ...._base.quick_dataclass import dataclass
 from ...._cluster.client import Cluster
 from ...._cluster.discovery import CRDS, Resource
 from ...._cluster.errors import ApiError, KindNotServed
@@ -22,7 +22,7 @@ _WAIT_IF_UNKNOWN = 1
 _DISCOVERY_POLL = 0.2
 
 
-@frozen
+@dataclass(frozen=True)
 class Placement:
     """Where objects go: `default` for those that name no namespace, and never outside `allowed`, if it has any."""
 

@@ -10,13 +10,13 @@ from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, describe, key_text, with_metadata
 from ...._base.errors import InputError
 from ...._base.fields.ignored_fields import parse_path
-from ...._base.frozen import frozen
+from ...._base.quick_dataclass import dataclass
 from ...._controller.wait_for import parse_wait_for
 from ...._engine import CREATE_ONLY, KEEP, PHASE, Target, WaitFor, annotated_phase
 from .matching import Match, Matcher
 
 
-@frozen
+@dataclass(frozen=True)
 class Rule:
     option: str  # for messages, as in rules[0]
     match: Match

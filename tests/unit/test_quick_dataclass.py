@@ -1,9 +1,9 @@
 from dataclasses import field, replace
 
-from ansible_collections.steadystate.k8s.plugins.module_utils._base.frozen import frozen
+from ansible_collections.steadystate.k8s.plugins.module_utils._base.quick_dataclass import dataclass
 
 
-@frozen
+@dataclass(frozen=True)
 class Login:
     user: str
     password: str = field(default="", repr=False)
