@@ -7,20 +7,20 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.validation import check_type_dict
 
 from ._base.data import is_object_name
-from ._base.documents import ReadFile
 from ._base.errors import InputError, SteadyStateError
+from ._base.quick_dataclass import dataclass
 from ._base.redaction import DOCUMENT_OPTIONS, Redactor
 from ._cluster.errors import KindNotServed
 from ._cluster.host_environment import HostEnvironment
@@ -30,6 +30,9 @@ from ._controller.context import Context
 from ._controller.controller import Arguments, Controller
 from ._engine import Report
 from ._options import CONNECTION_OPTIONS, OFFLINE_MODULES, OPTIONS
+
+if TYPE_CHECKING:
+    from ._base.documents import ReadFile
 
 _RATE_FILE = "steadystate-rate"  # in the run's folder, where its tasks hand on each server's rate limiter
 SEEN_NAMESPACES = "seen_namespaces"  # a key of a controller's result under reconcile
@@ -72,6 +75,7 @@ class Task:
         self.mode = mode
         self.report = Report(with_diff=diff)
         self.extra_results: dict[str, Any] = {}
+        self.namespaces: Sequence[str] = ()  # a controller's
         self.read_file = read_file
         self._host_environment = host_environment
         self._rate_file: Path | None = None
@@ -101,7 +105,7 @@ class Task:
     def seen_namespaces(self) -> dict[str, list[str]]:
         if self._cluster is None or not self.mode.in_reconcile:
             return {}
-        return {SEEN_NAMESPACES: sorted(self._cluster.seen_namespaces)}
+        return {SEEN_NAMESPACES: sorted(self._cluster.seen_namespaces.intersection(self.namespaces))}
 
     def close(self) -> dict[str, int]:
         """Return the count of requests."""
@@ -280,6 +284,7 @@ def _run_controller(controller: Controller[Any], task: Task) -> Mapping[str, Any
     settings = controller.parse(Arguments(task.params, task.given_as_null, task.report.warn))
     if task.mode.settings_only:
         return {"namespaces": list(settings.namespaces)}
+    task.namespaces = settings.namespaces
     given = (task.report, task.check_mode, settings.namespaces, task.read_file, os.environ)
     context = Context(lambda: task.cluster, *given, extra_results=task.extra_results)
     result = controller.run(context, settings)

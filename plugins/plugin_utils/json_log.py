@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import Any
 
 from ..module_utils._base.errors import InputError
+from ..module_utils._base.quick_dataclass import dataclass
 from ..module_utils._base.redaction import could_be_content, shown
 
 KEYS = ("ts", "level", "caller", "msg")

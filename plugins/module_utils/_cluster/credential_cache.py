@@ -11,8 +11,10 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, field
 from typing import IO, Any
+
+from .._base.quick_dataclass import dataclass
 
 
 @dataclass(frozen=True)

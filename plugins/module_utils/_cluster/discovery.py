@@ -7,7 +7,6 @@ import json
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from urllib.parse import quote
 
 from .._base.data import Manifest, dig
 from .._base.errors import InputError, SteadyStateError
+from .._base.quick_dataclass import dataclass
 from .errors import ApiError, Unreachable
 from .transport import Request, Transport
 

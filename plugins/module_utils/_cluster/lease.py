@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 
 from .._base.data import Manifest
+from .._base.quick_dataclass import dataclass
 from .client import Cluster, Write
 from .discovery import LEASES
 from .retry import retry_on_conflict

@@ -9,8 +9,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from .._base.quick_dataclass import dataclass
 from .._base.redaction import HIDDEN
 
 _LINES_KEPT = 10

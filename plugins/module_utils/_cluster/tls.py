@@ -7,9 +7,10 @@ import ssl
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import IO, Any
 
+from .._base.quick_dataclass import dataclass
 from .errors import ConfigError
 
 

@@ -9,11 +9,12 @@ import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 from urllib.parse import urlencode
 
 from .._base.errors import SteadyStateError
+from .._base.quick_dataclass import dataclass
 from .credentials import Credentials
 from .endpoint import Endpoint
 from .errors import ApiError, ConfigError, Unreachable

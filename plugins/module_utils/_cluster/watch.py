@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from .._base.data import Manifest
+from .._base.quick_dataclass import dataclass
 from .client import Cluster, Page
 from .discovery import Resource
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._base.data import Manifest
-from .._base.documents import ReadFile
+from .._base.quick_dataclass import dataclass
 from .._cluster.client import Cluster
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError
@@ -17,6 +17,7 @@ from .._engine import Engine, Options, Report
 from .index import Index, Query
 
 if TYPE_CHECKING:
+    from .._base.documents import ReadFile
     from .._base.memo import Memo
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from .._base.data import check_namespaces
+from .._base.quick_dataclass import dataclass
 from .context import Context
 
 

@@ -1,44 +1,27 @@
-"""The engine's methods. Many objects are worked on in waves, concurrently, and past any one object's failure."""
+"""The engine's methods. The code that writes, deletes and waits is loaded when an object first needs it."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from .._base import kinds
-from .._base.data import Manifest, is_terminating, with_metadata
-from .._base.errors import SteadyStateError
-from .._base.parallel import in_parallel
-from .._cluster.client import Cluster, Write
-from .._cluster.discovery import PODS, Resource
-from .._cluster.errors import ApiError
-from .._cluster.retry import is_conflict_or_gone
-from .delete.deletion import Deletion
-from .delete.gate import Gate
+from .._base.data import Manifest
+from .._cluster.client import Cluster
+from .._cluster.discovery import Resource
 from .guards import Cause
-from .hooks import Blocked, WriteHook
-from .model import DEFAULT_PHASE, FIRST_PHASE, UNREAD, Holdings, Options, Position, Target
-from .outcomes import Action, Outcome, Outcomes
-from .plan import rejections
-from .plan.observe import Observer, grouped
-from .plan.planner import Planner
-from .plan.prerequisites import Prerequisites
+from .hooks import WriteHook
+from .model import UNREAD, Holdings, Options, Target
+from .outcomes import Outcome, Outcomes
+from .plan.settled import is_settled
 from .report.journal import Journal
 from .report.report import Report
-from .wait.readiness import pending, reports_nothing
-from .wait.waiter import Check, Waiter
-from .write.batch import Batch
-from .write.blockers import may_be_blocked
-from .write.editor import Change, Editor
-from .write.handover import Handover
-from .write.operator_sdk import OperatorResource
-from .write.phases import Phases
-from .write.remover import Remover
-from .write.writer import Run, Writer
 
-_RETRY_PAUSE = 0.25
+if TYPE_CHECKING:
+    from .wait.waiter import Check
+    from .worker import Worker
+    from .write.editor import Change
 
 
 class Engine:
@@ -58,44 +41,27 @@ class Engine:
         self._cluster = cluster
         self._options = options
         self._hooks = hooks
-        self._journal = journal = Journal(report, has_failures=bool(holdings and holdings.is_incomplete))
-        self._observer = Observer(cluster, bool(options.namespaces), hooks)
-        self._waiter = waiter = Waiter(cluster, options, journal)
-        self._operator_resource = OperatorResource(cluster) if cluster.operator_resource else None
-        self._prerequisites = Prerequisites(cluster, options, holdings.predictions if holdings else [])
-        self._planner = planner = Planner(cluster, options, self._prerequisites)
-        self._gate = gate = Gate(cluster, options, waiter, holdings)
-        handover = Handover(cluster, gate, holdings.namespace or "default") if holdings else None
-        self._run = Run(cluster, options, journal, self._prerequisites, planner, gate, waiter, hooks, handover)
-        self._batch = Batch(partial(Writer, self._run), journal, options.concurrency)
-        self._remover = Remover(options, journal, gate, waiter, self._batch)
-        self._phases = Phases(self._run, self._batch, self._position)
-        self._has_counted_departing = False
-        self._can_ask_about_records = True
+        self._holdings = holdings
+        self._journal = Journal(report, has_failures=bool(holdings and holdings.is_incomplete))
+        self._lock = threading.Lock()
+        # Hooks, holdings and the Operator SDK's marks concern objects that need nothing, too.
+        self._sees_each_alone = not (hooks or holdings or cluster.operator_resource)
+        self._made_worker = None if self._sees_each_alone else self._new_worker()
 
     def apply(self, targets: Sequence[Target], keep: bool = False) -> Outcomes:
         """Make the objects match their manifests. With `keep`, each outcome has the resulting object."""
-        given = targets
-        if self._operator_resource:
-            targets = [self._operator_resource.marked(target) for target in targets]
-        is_wanted = partial(self._is_needed_later, keep)
-        self._phases.waits_for_webhooks = len({target.phase or DEFAULT_PHASE for target in targets}) > 1
-        # The first wave decides which kinds are served, so the rest is not read before it.
-        is_first = grouped(targets, lambda target: self._position(target).phase == FIRST_PHASE)
-        unsettled, applied = self._sort_out(is_first.get(True, []), is_wanted)
-        applied += self._phases.apply_waves(unsettled, is_wanted)
-        if not self._options.dry_run:
-            self._waiter.until_served(
-                [target for target in applied if target.kind == kinds.CRD and self._is_unserved(target)]
-            )
-        unsettled, settled = self._sort_out(is_first.get(False, []), is_wanted)
-        self._announce([*self._departing(), *self._recreations_to_count(unsettled)])
-        for hook in self._hooks:
-            hook.before_later_waves()
-        applied = self._phases.apply(unsettled, [*applied, *settled], is_wanted)
-        if self._operator_resource and not self._options.dry_run:
-            self._operator_resource.start_watches()
-        return self._journal.take(given, applied if keep else ())
+        if keep or not self._sees_each_alone or any(target.phase is not None for target in targets):
+            applied = self._worker.apply(targets, keep)
+            return self._journal.take(targets, applied if keep else ())
+        due = []
+        for target in targets:
+            if self._needs_nothing(target):
+                self._journal.unchanged(target)
+            else:
+                due.append(target)
+        if due:
+            self._worker.apply(due, keep)
+        return self._journal.take(targets)
 
     def edit(
         self,
@@ -112,175 +78,59 @@ class Engine:
         After a conflict it is read again, through `selector` if it was listed by one, and `change` is asked again.
         The outcome has the object as it then is, or None if it is gone or the edit failed.
         """
-        editor = Editor(self._cluster, self._options, Target(resource, live, live), change, subresource, selector)
-        outcome = editor.edit(may_retry)
-        if outcome.after and is_terminating(outcome.after) and not outcome.after["metadata"].get("finalizers"):
-            # It went with its last finalizer. In check mode it is still there, and fails a successor's dry run.
-            self._prerequisites.note_unblocked(outcome.target)
-        return self._journal.pass_on(outcome)
+        return self._worker.edit(Target(resource, live, live), change, subresource, selector, may_retry)
 
     def delete(
         self, targets: Sequence[Target], cause: Cause, *, pruned: Sequence[Target] = (), wait: bool = False
     ) -> Outcomes:
         """Delete objects through the gate, whose guards go by the cause. `pruned` ones go in the same order."""
-        if cause is Cause.RECORD:
-            return Outcomes(targets, {each.identity: self._delete_record(each) for each in targets})
-        requests = [
-            *(Deletion(each, cause) for each in self._read(targets)),
-            *(Deletion(each, Cause.PRUNE) for each in pruned),
-        ]
-        if self._operator_resource:
-            requests = [replace(each, target=self._operator_resource.guarded(each.target)) for each in requests]
-        self._remover.remove(
-            requests, wait or self._options.wait, lambda due: self._announce([*due, *self._departing()])
-        )
-        return self._journal.take([*targets, *pruned])
+        if self._sees_each_alone and not (targets or pruned):
+            return Outcomes([], {})
+        return self._worker.delete(targets, cause, pruned, wait)
 
     def evict(self, pod: Manifest, *, honour_budgets: bool) -> Outcome:
         """End a pod so that its controller makes a new one. A budget's refusal is the outcome's error."""
-        outcome = Outcome(Target(PODS, pod), Action.DELETED, before=pod)
-        try:
-            if not self._options.dry_run:
-                self._gate.replace_pod(pod, Write(self._options.field_manager), honour_budgets)
-        except SteadyStateError as error:
-            if not (isinstance(error, ApiError) and error.after_lost_answer and is_conflict_or_gone(error)):
-                outcome = Outcome(outcome.target, Action.FAILED, pod, error=error)
-        return self._journal.pass_on(outcome)
+        return self._worker.evict(pod, honour_budgets)
 
     def wait(self, targets: Sequence[Target], until: Check | None = None) -> Outcomes:
         """Watch objects that have had their outcome until they are ready, or `until` finds nothing pending.
 
         Each outcome has the object as it was last seen, and for one that did not get there an error with the cause.
         """
-        seen = self._waiter.until_checked(targets, until) if until else self._waiter.until_ready(targets)
-        return self._journal.take(targets, seen)
+        return self._worker.wait(targets, until)
 
     def read(self, targets: Sequence[Target]) -> Outcomes:
         """Each outcome has the object, or the error with which reading it failed. Only a failure is reported."""
-        return self._journal.take(targets, self._read(targets))
+        return self._journal.take(targets, self._worker.read(targets))
 
     def foresee(self, target: Target, cause: Cause | None = None) -> Outcome:
         """Say what `apply` would do with the object, or with a cause what the guards say of deleting it.
 
         It sends at most dry runs, and reports nothing.
         """
-        live = target.live
-        try:
-            if live is UNREAD:
-                live = self._cluster.get(target.resource, target.namespace, target.name)
-            if live and cause:
-                reason = self._gate.skip_reason(target, live, cause)
-                return Outcome(target, Action.SKIPPED if reason else Action.DELETED, live, skip_reason=reason)
-            if not live or is_terminating(live):
-                return Outcome(target, Action.UNCHANGED if cause else Action.CREATED, live)
-            trial = replace(target, manifest=with_metadata(target.manifest, ownerReferences=None))
-            plan = self._planner.update(trial, live, Write(self._options.field_manager, True, lambda text: None))
-        except SteadyStateError as error:
-            return Outcome(target, Action.FAILED, error=error)
-        return Outcome(target, Action(plan.action), live)
+        return self._worker.foresee(target, cause)
 
     def store(self, resource: Resource, record: Manifest) -> Manifest:
         """Apply a record of the task's own, such as a set's parent. It gets no row, and a failure is raised.
 
         Check mode cannot ask the server while the namespace is yet to come, or a departing webhook yet to go.
         """
-        target = Target(resource, record)
-        deadline = time.monotonic() + self._options.wait_timeout
-        while self._can_ask_about_records and not self._prerequisites.will_create_namespace(target.namespace):
-            try:
-                return self._cluster.apply(resource, record, Write(self._options.field_manager, self._options.dry_run))
-            except ApiError as error:
-                if not self._is_worth_retrying(Blocked(target, error), deadline):
-                    raise
-                self._can_ask_about_records = not self._options.dry_run
-        return record
+        return self._worker.store(resource, record)
 
-    def _is_worth_retrying(self, blocked: Blocked, deadline: float) -> bool:
-        if may_be_blocked(blocked.error) and self._phases.unblocked([blocked]):
-            return True
-        is_patient = self._options.wait or self._phases.waits_for_webhooks
-        if not is_patient or not rejections.is_webhook_down(blocked.error):
+    def _needs_nothing(self, target: Target) -> bool:
+        live = target.live
+        is_awaited = target.kind == kinds.CRD or target.wait_for or target.options(self._options).wait
+        if live is UNREAD or live is None or is_awaited or target.serves_webhook:
             return False
-        time.sleep(_RETRY_PAUSE)
-        return self._options.dry_run or time.monotonic() < deadline
+        return not target.policy.skip_reason(live) and is_settled(target, live, self._options)
 
-    def _delete_record(self, target: Target) -> Outcome:
-        try:
-            [deletion] = self._gate.with_effects([Deletion(target, Cause.ABSENT)])
-            done = self._gate.send(deletion, Write(self._options.field_manager, self._options.dry_run))
-        except SteadyStateError as error:
-            return Outcome(target, Action.FAILED, error=error)
-        if collected := done.details["collected"]:
-            self._journal.warn(f"Deleting it also deletes {', '.join(collected)}.", target.manifest)
-        return Outcome(target, Action.DELETED)
+    @property
+    def _worker(self) -> Worker:
+        with self._lock:
+            self._made_worker = self._made_worker or self._new_worker()
+        return self._made_worker
 
-    def _read(self, targets: Sequence[Target]) -> list[Target]:
-        is_unread = grouped(self._observe(targets, lambda target: True), lambda target: target.live is UNREAD)
-        return is_unread.get(False, []) + self._batch.run(Writer.read, is_unread.get(True, []))
+    def _new_worker(self) -> Worker:
+        from .worker import Worker
 
-    def _announce(self, to_delete: Sequence[Target]) -> None:
-        for hook in self._hooks:
-            hook.will_delete(to_delete)
-        self._gate.count(to_delete)
-
-    def _departing(self) -> list[Target]:
-        """Return what the task will prune, the first time. Under a limit, what a pod still uses does not count."""
-        if self._has_counted_departing:
-            return []
-        self._has_counted_departing = True
-        departing = [target for hook in self._hooks for target in hook.departing()]
-        in_use = {} if self._options.max_deletions is None else self._gate.in_use(departing)
-        return [target for target in departing if target.identity not in in_use]
-
-    def _recreations_to_count(self, targets: Sequence[Target]) -> list[Target]:
-        if self._options.max_deletions is None:
-            return []
-        candidates = [target for target in targets if target.options(self._options).recreate]
-        foreseen = in_parallel(self.foresee, candidates, self._options.concurrency)
-        return [each.target for each in foreseen if each.action is Action.RECREATED]
-
-    def _sort_out(
-        self, targets: Sequence[Target], is_wanted: Callable[[Target], bool]
-    ) -> tuple[list[Target], list[Target]]:
-        """Observe all at once. Return those that may need work, and the settled ones whose objects are still needed."""
-        settled: list[Target] = []
-
-        def needs_work(target: Target) -> bool:
-            live = target.live
-            if live is UNREAD or live is None or not self._is_settled(target, live):
-                return True
-            self._run.note(target, live)
-            self._journal.unchanged(target)
-            settled.extend(filter(is_wanted, [target]))
-            return False
-
-        return self._observe(targets, needs_work), settled
-
-    def _is_settled(self, target: Target, live: Manifest) -> bool:
-        if any(hook.must_wait_for_others(target) for hook in self._hooks):
-            return False
-        return not target.policy.skip_reason(live) and self._planner.is_settled(target, live)
-
-    def _is_needed_later(self, keep: bool, target: Target) -> bool:
-        live = target.live or target.manifest
-        is_awaited = target.options(self._options).wait and (pending(live) is not None or reports_nothing(live))
-        return keep or target.kind == kinds.CRD or is_awaited or bool(target.wait_for)
-
-    def _is_unserved(self, crd: Target) -> bool:
-        return self._prerequisites.has_written(crd) or pending(crd.live or {}) is not None
-
-    def _position(self, target: Target) -> Position:
-        for hook in self._hooks:
-            if position := hook.position(target):
-                return position
-        return target.stage
-
-    def _observe(self, targets: Sequence[Target], needs_work: Callable[[Target], bool]) -> list[Target]:
-        def observe(group: tuple[Resource | None, list[Target]]) -> list[Target]:
-            resource, members = group
-            return list(filter(needs_work, self._observer.observe(resource, members) if resource else members))
-
-        groups = grouped(
-            targets, lambda target: self._prerequisites.readable(target) if target.live is UNREAD else None
-        )
-        return [target for found in in_parallel(observe, groups.items(), self._options.concurrency) for target in found]
+        return Worker(self._cluster, self._options, self._journal, self._hooks, self._holdings)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from .._base.data import Manifest
 from .._base.fields.compare import pointer
+from .._base.quick_dataclass import dataclass
 
 
 @dataclass(frozen=True)

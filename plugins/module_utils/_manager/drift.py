@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from .._base.quick_dataclass import dataclass
 from .._base.reasons import Reason
 from .._cluster.namespaces import missing_namespace_warning
 from .._engine import WRITES

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from .._base.errors import InputError
+from .._base.quick_dataclass import dataclass
 from .._base.table import table
 from .._cluster.errors import KindNotServed
 from .._engine import ACTIONS

@@ -9,11 +9,11 @@ entry that no longer matches the manifest, which the next run sees.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 from ..data import Manifest
 from ..names import LAST_APPLIED, SIDECAR_MANAGER
+from ..quick_dataclass import dataclass
 from . import fieldsets
 from .fieldsets import FieldSet
 from .recorded_fields import entries_of

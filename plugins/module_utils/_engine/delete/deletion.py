@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ..._base import kinds
 from ..._base.data import Manifest, describe, dig, some_of
+from ..._base.quick_dataclass import dataclass
 from ..guards import Cause
 from ..model import Target
 from ..report.wording import count_of_objects

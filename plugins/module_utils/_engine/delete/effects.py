@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..._base import kinds
 from ..._base.data import Manifest, controller_of, is_terminating, owner_references_of, uid_of
 from ..._base.fields.managed_fields import appliers_of_label
 from ..._base.names import PART_OF
+from ..._base.quick_dataclass import dataclass
 from ..guards import Cause
 from ..model import Identity, Target, keep_annotation
 from .owner_graph import OwnerGraph, is_pvc_of

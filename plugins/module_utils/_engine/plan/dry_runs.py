@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..._base.data import Manifest
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.client import Cluster, Write
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError

@@ -5,13 +5,13 @@ from __future__ import annotations
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from ..._base.data import Manifest, describe
 from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences, pointer
 from ..._base.masking import Masking, scrubbed
+from ..._base.quick_dataclass import dataclass
 from ..._base.reasons import AnyReason
 from ..outcomes import Action, Outcome
 from .diffs import diff_entry

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from ..._base.data import Manifest, with_metadata
 from ..._base.fields.compare import Location, differences
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.client import Cluster, Write, version_guard
 from ..._cluster.errors import ApiError
 from ..model import Target

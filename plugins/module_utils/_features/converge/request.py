@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ..._base import kinds
 from ..._base.data import Manifest, some_of
 from ..._base.documents import Document
 from ..._base.errors import InputError
+from ..._base.quick_dataclass import dataclass
 from ..._engine import NO_POLICY, ObjectPolicy, Options, Report, without_controller_fields, without_records
 from .sets.parent import check_name
 from .targets.helm_annotations import is_skipped_hook
 from .targets.manifests import normalise
 from .targets.nulls import without_idle_nulls
-from .targets.rules import Rule
+from .targets.rules import Rules
 from .targets.tuning import without_skipped_hooks
 from .turns import Turn
 
@@ -46,7 +47,7 @@ class Request:
     options: Options
     namespace: str | None = None
     state: str = "present"
-    rules: Sequence[Rule] = ()
+    rules: Rules = field(default_factory=Rules)
     owner_reference: Manifest | None = None
     apply_set: str | None = None
     prune: bool = False

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..._base import kinds
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.client import Cluster
 from ..._engine import (
     NO_POLICY,

@@ -7,9 +7,10 @@ call is a plain run that only stops if this one would.
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 
+from ..._base.quick_dataclass import dataclass
 from ..._engine import Identity
 
 FOR_ACTION = "for_action"  # The key of the result under which each call has its lines, and its parts of the plan.

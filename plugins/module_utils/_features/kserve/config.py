@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
 from typing import Any
 
 from ..._base.data import dig, type_name
 from ..._base.errors import InputError
+from ..._base.quick_dataclass import dataclass
 
 COLLECTOR_KEY = "opentelemetryCollector"
 AGGREGATOR_KEY = "metricsAggregator"

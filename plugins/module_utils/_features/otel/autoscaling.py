@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..._base.data import Manifest
 from ..._base.errors import InputError
 from ..._base.options import checked
+from ..._base.quick_dataclass import dataclass
 from ..._base.redaction import shown
 
 SCALED_OBJECTS = ("keda.sh/v1alpha1", "ScaledObject")

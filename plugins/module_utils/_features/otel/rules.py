@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from ..._base.data import Manifest, type_name
 from ..._base.errors import InputError
 from ..._base.options import checked
 from ..._base.quantity import canonical
+from ..._base.quick_dataclass import dataclass
 from ..._options import OPTIONS
 from ..kserve.components import DEFAULT_PORT, PORT_ANNOTATION
 from ..kserve.config import Section

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from ..._base.data import Manifest, check_namespace
 from ..._base.documents import Document
 from ..._base.errors import InputError
 from ..._base.label_selectors import parse_selector, selector_text
+from ..._base.quick_dataclass import dataclass
 from ..._controller.context import Context
 from ..._controller.controller import Arguments, Controller, Permission, Where
 from ..._engine import Cause, Target

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ..._base.data import Manifest
 from ..._base.errors import InputError
 from ..._base.label_selectors import Requirement, parse_selector, selector_text
+from ..._base.quick_dataclass import dataclass
 from ..kserve.components import SERVICE_LABEL
 
 CONTROL_PLANE_LABEL = "control-plane"

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from ..._base.data import Manifest, annotations_of, controller_of, dig, is_terminating
 from ..._base.fields.compare import pointer
 from ..._base.parallel import in_parallel
+from ..._base.quick_dataclass import dataclass
 from ..._base.reasons import Reason
 from ..._cluster.client import version_guard
 from ..._cluster.discovery import Resource

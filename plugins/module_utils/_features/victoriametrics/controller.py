@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Any
 
 from ..._base.data import Manifest, is_terminating
 from ..._base.label_selectors import parse_selector
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import KindNotServed
 from ..._controller.context import Context, all_objects

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from ...._base.data import Manifest, plain
 from ...._base.errors import InputError
+from ...._base.quick_dataclass import dataclass
 from ...._base.redaction import shown
 from .patches import parse_patch
 

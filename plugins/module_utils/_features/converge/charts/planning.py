@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, dig, with_metadata
@@ -14,6 +14,7 @@ from ...._base.errors import InputError
 from ...._base.fields.compare import differences
 from ...._base.fields.ignored_fields import values_at
 from ...._base.names import HELM_RELEASE
+from ...._base.quick_dataclass import dataclass
 from ...._engine import Engine, Identity, Target
 from ..job import Job
 from ..plan import Chance
@@ -267,7 +268,7 @@ class Planner:
         for manifest in map(checked, documents):
             if resource := self._job.cluster.discovery.find(manifest["apiVersion"], manifest["kind"]):
                 namespace = (dig(manifest, "metadata", "namespace") or self._namespace) if resource.namespaced else None
-                if not is_skipped([rule for rule in self._job.request.rules if rule.matches(manifest, namespace)]):
+                if not is_skipped(self._job.request.rules.matching(manifest, namespace)):
                     targets[written_identity(manifest)] = Target(resource, with_metadata(manifest, namespace=namespace))
         outcomes = Engine(self._job.cluster, self._job.options).read(list(targets.values()))
         return {identity: outcomes.of(target).live for identity, target in targets.items()}

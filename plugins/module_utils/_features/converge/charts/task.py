@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...._base import kinds
 from ...._base.data import dig
+from ...._base.quick_dataclass import dataclass
 from ...._engine import Engine, Identity, Outcome, Report, Target, WriteHook
 from ..job import Job
 from ..request import Input

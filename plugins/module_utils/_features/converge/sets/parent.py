@@ -12,13 +12,13 @@ import re
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from ...._base import kinds
 from ...._base.data import Manifest, annotations_of, describe, dig, is_terminating, labels_of, uid_of
 from ...._base.errors import InputError, SteadyStateError
 from ...._base.fields.managed_fields import appliers_of_label
 from ...._base.names import PART_OF
+from ...._base.quick_dataclass import dataclass
 from ...._base.redaction import shown
 from ...._cluster.client import Cluster, Write
 from ...._cluster.discovery import CONFIG_MAPS, NAMESPACES, Resource
