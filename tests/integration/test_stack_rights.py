@@ -11,7 +11,6 @@ from tests.support.running import warned
 from tests.support.stack_fixtures import OnFullPlane
 from tests.support.stack_runs import (
     FINALIZER,
-    NEWER_KINDS,
     agent_config,
     custom,
     events_of,
@@ -341,7 +340,7 @@ class TestPrivilege(OnFullPlane):
         assert (failures, states(result)) == ({(forbidden, "*")}, {"VMAgent/main": "operational"})
         assert f"staticScrape/{namespace}/a/0" in agent_config(cluster, namespace)
 
-    def test_the_rbac_of_an_earlier_release_still_runs_the_kinds_that_it_knows(self, stack, plane, cluster, namespace):
+    def test_a_kind_without_rights_fails_the_run_unless_kinds_leaves_it_out(self, stack, plane, cluster, namespace):
         newer = ("vlclusters", "vlagents", "vlogs", "vtsingles", "vtclusters", "events")
         rules = [
             {**rule, "resources": [name for name in rule["resources"] if not name.startswith(newer)]}
@@ -350,21 +349,15 @@ class TestPrivilege(OnFullPlane):
         rules.append({"apiGroups": ["operator.victoriametrics.com"], "resources": ["vlogs"], "verbs": ["list"]})
         token = cluster.account(namespace, "older", [rule for rule in rules if rule["resources"]], False)
         kubeconfig = str(plane.write_kubeconfig(f"older-{namespace}", {"token": token}))
-        for kind in ("VLSingle", *NEWER_KINDS):
-            cluster.create(custom(kind, namespace))
+        cluster.create(custom("VLSingle", namespace))
 
-        result = stack(kubeconfig=kubeconfig)
+        result = stack(kubeconfig=kubeconfig, fails=True)
 
-        assert (states(result), ("skipped", "VLogs/main") in written(result)) == (
-            {"VLSingle/main": "operational"},
-            True,
-        )
-        assert "may not list VLCluster, VLAgent, VTSingle, VTCluster" in warned(result)
-        assert stack(kubeconfig=kubeconfig, kinds=["VTSingle"], fails=True)["reason"] == "Forbidden"
-        assert "VLogs" in stack(kubeconfig=kubeconfig, adopt=True, fails=True)["msg"]
+        assert (result["reason"], states(result)["VLSingle/main"]) == ("Forbidden", "operational")
+        assert states(stack(kubeconfig=kubeconfig, kinds=["VLSingle"])) == {"VLSingle/main": "operational"}
 
         cluster.create(custom("VMAuth", namespace, port="http"))
-        assert stack(kubeconfig=kubeconfig, fails=True)["summary"]["failed"] == 1  # and gets no Event
+        assert stack(kubeconfig=kubeconfig, kinds=["VMAuth"], fails=True)["summary"]["failed"] == 1  # and gets no Event
 
     def test_the_controllers_own_account_is_refused(self, stack, plane, cluster, namespace):
         kubeconfig = shipped_account(plane, namespace, cluster_wide=False)

@@ -32,7 +32,6 @@ adoption.py         taking over from the operator
 removal.py          children that are no longer wanted
 blockers.py         those of them that stand in the way, and so go early
 other_kinds.py      the operator's kinds that we do not run
-optional_kinds.py   the kinds that older RBAC does not allow
 statuses.py         the status of parents and of what they select
 events.py           the Event that follows a failure or a recovery
 named_changes.py    the jobs, groups, receivers and users that a diff names     (pure)

@@ -11,8 +11,6 @@ from ..stack import PARENTS, SELECTED_KINDS
 
 FIELD_MANAGER = "steadystate-victoriametrics-stack"
 CHILD_LABEL = "managed-by=vm-operator"  # every child has it, and so have the pods and their claims
-# The RBAC of earlier releases does not allow these.
-NEWER_KINDS = ("VLCluster", "VLAgent", "VLogs", "VTSingle", "VTCluster")
 _ONLY_AT_V1 = ("VLSingle", "VLAgent", "VLCluster", "VTSingle", "VTCluster", "VMAnomaly")
 RBAC_GROUP = "rbac.authorization.k8s.io"
 STATEFUL_SETS = Resource("apps/v1", "StatefulSet", "statefulsets", namespaced=True, has_status=True)

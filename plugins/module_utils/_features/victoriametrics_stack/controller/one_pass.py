@@ -30,7 +30,6 @@ from .failures import failing_alone, raise_if_it_has_problems
 from .interests import noting_selections
 from .kinds import FIELD_MANAGER, OUTPUT_KINDS, selected_kinds
 from .labelled import Labelled
-from .optional_kinds import OptionalKinds
 from .overlap import ReadAgain, is_overtaken
 from .ownership import FINALIZER, has_finalizer
 from .parent_state import ParentState, active
@@ -89,7 +88,6 @@ class Pass:
         self._source = ClusterSource(context, self._index)
         self._statuses = Statuses(context, self._source, settings.kinds)
         self._pvcs = Pvcs(context)
-        self._optional = OptionalKinds(context, settings.optional_kinds, settings.adopt)
 
     def run(self) -> None:
         live_children = self._list()
@@ -120,7 +118,7 @@ class Pass:
         """Pods and Namespaces are listed for one parent or selected object, and the failure is then that one's."""
         is_needed = resource.namespaced or self._settings.rendering.trusted_namespaces
         is_reported = resource.kind not in ("Pod", "Namespace") and (is_needed or error.code != 403)
-        if is_reported and not self._optional.excuses(resource.kind, error) and self._found.is_news((resource, scope)):
+        if is_reported and self._found.is_news((resource, scope)):
             self._context.report_unlisted(resource, scope, error)
 
     def _list(self) -> LiveChildren:
@@ -140,7 +138,6 @@ class Pass:
     def _choose_parents(self) -> list[ParentState]:
         """Return one for each parent that is ours to work on, and say why the others are not."""
         report, source, kinds = self._report, self._source, self._settings.kinds
-        self._optional.warn_of_unlisted(source)
         states = []
         for parent in (each for kind in kinds for each in source.listed(kind)):
             live = parent.manifest
@@ -157,9 +154,6 @@ class Pass:
             elif adoption.operator_is_back(live):
                 failure = SteadyStateError(adoption.OPERATOR_IS_BACK, Reason.OPERATOR_RUNNING)
                 states.append(ParentState(parent, resource, live, failure))
-            elif self._optional.leaves_out(resource, live):
-                if self._found.is_news(str(parent)):
-                    self._optional.report(live)
             else:
                 selected = PARENTS[parent.kind].selects if is_active(parent) else ()
                 unread = next(filter(None, (source.failure_in(kind, parent.namespace) for kind in selected)), None)

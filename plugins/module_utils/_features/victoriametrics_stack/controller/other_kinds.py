@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...._base.data import Manifest, is_terminating
+from ...._base.data import is_terminating
 from ...._base.errors import SteadyStateError
 from ...._base.parallel import in_parallel
 from ...._base.reasons import Reason
@@ -31,11 +31,7 @@ def report_other_kinds(context: Context, adopt: bool) -> None:
     for resource, listing in zip(resources, in_parallel(index.listing, resources)):
         for live in listing.items:
             named = resource.blank(live["metadata"].get("namespace"), live["metadata"]["name"])
-            report_left_out(context, named, Reason.KIND_NOT_RUN, _NOT_RUN, adopt and not is_terminating(live))
-
-
-def report_left_out(context: Context, left_out: Manifest, reason: Reason, why: str, adopt: bool) -> None:
-    if adopt:
-        context.report.failed(left_out, SteadyStateError(f"It was not adopted. {why}", reason))
-    else:
-        context.report.skipped(left_out, reason, why)
+            if adopt and not is_terminating(live):
+                context.report.failed(named, SteadyStateError(f"It was not adopted. {_NOT_RUN}", Reason.KIND_NOT_RUN))
+            else:
+                context.report.skipped(named, Reason.KIND_NOT_RUN, _NOT_RUN)

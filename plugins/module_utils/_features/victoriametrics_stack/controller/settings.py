@@ -11,7 +11,6 @@ from ...._base.errors import InputError
 from ...._controller.controller import Arguments
 from ..core.settings import Settings
 from ..stack import PARENTS
-from .kinds import NEWER_KINDS
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,6 @@ class StackSettings:
     kinds: Sequence[str]
     adopt: bool
     wait_timeout: float
-    optional_kinds: Sequence[str] = ()  # those that the run may lack the rights for
 
     @property
     def namespaces(self) -> Sequence[str]:
@@ -33,5 +31,4 @@ def parse(arguments: Arguments) -> StackSettings:
     names = {each.name for each in fields(Settings)}
     rendering = Settings.parse({name: plain(value) for name, value in arguments.values.items() if name in names})
     kinds = [kind for kind in PARENTS if kind in (arguments["kinds"] or PARENTS)]
-    optional = () if arguments["kinds"] else NEWER_KINDS
-    return StackSettings(rendering, kinds, arguments["adopt"], arguments["wait_timeout"], optional)
+    return StackSettings(rendering, kinds, arguments["adopt"], arguments["wait_timeout"])

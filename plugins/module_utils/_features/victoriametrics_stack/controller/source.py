@@ -69,9 +69,6 @@ class ClusterSource:
         """Return what could be listed of one of VictoriaMetrics' kinds."""
         return self._kind(kind).in_order
 
-    def failures_of(self, kind: str) -> Collection[ApiError]:
-        return self._kind(kind).failures.values()
-
     def failure_in(self, kind: str, namespace: str) -> ApiError | None:
         failures = self._kind(kind).failures
         return failures.get(namespace) or failures.get(None)
