@@ -10,7 +10,7 @@ from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.discovery
 from ansible_collections.steadystate.k8s.plugins.module_utils._cluster.errors import ApiError
 from ansible_collections.steadystate.k8s.plugins.module_utils._controller.index import Index, Query
 from ansible_collections.steadystate.k8s.plugins.module_utils._engine import Cause, Engine, Options, Target
-from tests.support.objects import at, config_map, owned_by, with_meta
+from tests.support.objects import at, config_map, owned_by, service_monitor, with_meta
 
 
 @pytest.fixture
@@ -97,3 +97,18 @@ class TestManyNamespaces:
 
         assert [live["metadata"]["namespace"] for live in listing.items] == listed[:1]
         assert [each.namespace for each in requests if each.resource == "configmaps"] == ["", *listed]
+
+    def test_a_controller_neither_converts_nor_prunes_outside_them(self, run, cluster, listed, new_namespace):
+        outside = new_namespace()
+        gone = [cluster.create(service_monitor("gone", each)) for each in (listed[0], outside)]
+        run("victoriametrics_convert", namespaces=[listed[0], outside], owner_references=False)
+        for source in gone:
+            cluster.delete(source)
+            cluster.create(service_monitor("new", source["metadata"]["namespace"]))
+
+        with cluster.audit() as requests:
+            result = run("victoriametrics_convert", namespaces=listed, prune=True)
+
+        changes = {(row["action"], row["namespace"], row["name"]) for row in result["changes"]}
+        assert changes == {("created", listed[0], "new"), ("deleted", listed[0], "gone")}
+        assert [each.namespace for each in requests if each.resource == "servicemonitors"] == [""]
