@@ -102,6 +102,23 @@ class TestStaysUp(OnFullPlane):
             plane, CONVERT, {"reconcile_namespaces": [namespace]}, *flags, **options
         )
 
+    def test_an_account_that_may_list_everywhere_watches_in_its_namespaces(
+        self, plane, cluster, namespace, new_namespace
+    ):
+        namespaces = [namespace, *(new_namespace() for number in range(4))]
+        token = cluster.account(namespace, "lister", [{**EVERYTHING[0], "verbs": ["list"]}], cluster_wide=True)
+        for name in namespaces:
+            cluster.grant(namespace, "lister", [{**EVERYTHING[0], "verbs": ["watch", "*"]}], name)
+        flags = [
+            f"--kubeconfig={plane.write_kubeconfig(f'lister-{namespace}', {'token': token})}",
+            "--resync-period=600",
+        ]
+        with manager(plane, CONVERT, {"reconcile_namespaces": namespaces}, *flags) as daemon:
+            eventually(lambda: daemon.probe("/ready") == 200, "the daemon to be ready")
+            at_rest(daemon)
+            is_converted(cluster, namespace, "web")
+        assert [line["msg"] for line in daemon.logs() if line["level"] == "error"] == []
+
     def test_what_finds_no_room_for_a_watch_is_polled(self, plane, cluster, namespace):
         names = [f"{namespace}-{number}" for number in range(8)]
         for name in names:

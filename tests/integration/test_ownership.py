@@ -137,6 +137,14 @@ class TestTakingBack:
 
         assert [each["image"] for each in live(patch)["spec"]["template"]["spec"]["containers"]] == ["example/app:2"]
 
+    def test_removing_the_set_takes_back_only_what_it_added(self, as_set, cluster, namespace, live):
+        cluster.create(at(config_map("dns", zone="theirs"), namespace))
+        as_set(config_map("dns", extra="1"))
+
+        as_set(config_map("dns", extra="1"), state="absent")
+
+        assert live(config_map("dns"))["data"] == {"zone": "theirs"}
+
     def test_the_first_format_of_the_record_is_read(self, as_set, cluster, namespace, live):
         cluster.create(at(config_map("dns", zone="theirs"), namespace))
         as_set(config_map("dns", zone="ours", extra="1"), state="patched")

@@ -136,11 +136,11 @@ def test_a_bad_setting_gets_one_line_before_any_request(tmp_path, capsys, conten
     assert (code, expected in line) == (2, True), line
 
 
-def test_a_half_written_file_or_another_cluster_is_not_taken_up(tmp_path, caplog):
+def test_a_half_written_or_blank_file_or_another_cluster_is_not_taken_up(tmp_path, caplog):
     file = tmp_path / "settings.yml"
     start = "victoriametrics_convert_prune: true\n"
     whole = f"{start}reconcile_namespaces: [b]\n"
-    contents = iter([start, whole, whole, *[f"{whole}reconcile_context: other\n"] * 2])
+    contents = iter([start, whole, whole, "\n", "\n", *[f"{whole}reconcile_context: other\n"] * 2])
     flags = read_flags([f"--settings={file}", "--controllers=victoriametrics_convert"])
     file.write_text("reconcile_namespaces: [a]")
     taken = []
@@ -153,4 +153,5 @@ def test_a_half_written_file_or_another_cluster_is_not_taken_up(tmp_path, caplog
     SettingsWatch(flags, Options.of(flags)).run(taken.append, SimpleNamespace(wait=wait))
 
     assert [options.controllers["victoriametrics_convert"]["namespaces"] for options in taken] == [["b"]]
+    assert "is blank. For the defaults, write {} into it." in caplog.text
     assert "reconcile_context can change only with a restart. The last good settings stay in use." in caplog.text

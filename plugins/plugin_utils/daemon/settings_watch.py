@@ -38,6 +38,8 @@ class SettingsWatch:
 
     def _judge(self, content: bytes | None, take_up: Callable[[Options], None]) -> None:
         try:
+            if content is not None and not content.strip():  # as a failed template or a full disk leaves it
+                raise InputError(f"--settings {self._flags.settings} is blank. For the defaults, write {{}} into it.")
             options = self._read_again()
             if self._content() != content:
                 return

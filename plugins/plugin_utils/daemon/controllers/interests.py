@@ -75,6 +75,25 @@ def widened(interests: Interests, refused: Collection[Watched]) -> Interests:
     )
 
 
+def can_be_narrowed(watched: Watched, interest: Interest) -> bool:
+    """Whether it is across the cluster only because one list served all the listed namespaces."""
+    return watched.namespace is None and bool(interest.selectors) and None not in interest.selectors
+
+
+def narrowed(interests: Interests, refused: Collection[Watched]) -> Interests:
+    """An account may be allowed to list across the cluster, and to watch only in its namespaces."""
+    result: list[Interests] = []
+    for watched, interest in interests.items():
+        if watched not in refused or not can_be_narrowed(watched, interest):
+            result.append({watched: interest})
+            continue
+        for namespace, selectors in interest.selectors.items():
+            names = {name for name in interest.names if name[0] == namespace}
+            part = Interest(names, {namespace: selectors}, interest.is_in_use)
+            result.append({watched._replace(namespace=namespace): part})
+    return joined(*result)
+
+
 def by_priority(interests: Interests) -> list[Watched]:
     """A change is likeliest where there are objects, and next among the kinds and namespaces that have some."""
     in_use = [watched for watched, interest in interests.items() if interest.is_in_use]

@@ -20,7 +20,7 @@ from ....module_utils._cluster.watch import ListWatch
 from .. import metrics
 from ..retrying import BackOff, in_background, keep_watching
 from ..watch_slots import WatchSlots
-from .interests import Interests, Name, Watched, by_priority, widened
+from .interests import Interests, Name, Watched, by_priority, can_be_narrowed, narrowed, widened
 from .kept_lists import KeptList, name_of
 
 log = logging.getLogger(__name__)
@@ -70,6 +70,7 @@ class Watches:
         self.interests, self._served = interests, served
         self._own_versions = [*self._own_versions[-1:], own]
         room = self._slots.for_each_controller
+        interests = narrowed(interests, self._refused) if self._refused else interests
         self._followed = interests if len(interests) <= room else widened(interests, self._refused)
         chosen = by_priority(self._followed)[:room]
         for watched in self._watches.keys() - set(chosen):
@@ -147,7 +148,9 @@ class Watches:
             self._slots.give_back()
 
     def _has_narrower(self, watched: Watched) -> bool:
-        return watched not in self.interests and any(each.across == watched for each in self.interests)
+        if interest := self.interests.get(watched):
+            return can_be_narrowed(watched, interest)
+        return any(each.across == watched for each in self.interests)
 
     def _watch(self, watched: Watched, watch: _Watch, back_off: BackOff) -> None:
         source = ListWatch(self._cluster, *watched, metadata_only=True)
