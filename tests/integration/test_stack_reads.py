@@ -1,6 +1,7 @@
 """What the stack reads: over many namespaces, and among Secrets that it does not use."""
 
 from collections import Counter
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
@@ -112,4 +113,6 @@ def test_one_list_tells_which_of_many_empty_namespaces_are_missing(stack, cluste
         result = stack(namespaces=[namespace, *(f"misspelt-{number}" for number in range(4))])
 
     assert sum("does not exist" in warning for warning in result["warnings"]) == 4
-    assert [each.verb for each in requests if each.resource == "namespaces"] == ["list"]
+    # The other tests' namespaces may fill further pages.
+    first_pages = [each for each in requests if "continue" not in parse_qs(urlsplit(each.uri).query)]
+    assert [each.verb for each in first_pages if each.resource == "namespaces"] == ["list"]
