@@ -238,11 +238,14 @@ class Worker:
         return target.stage
 
     def _observe(self, targets: Sequence[Target], needs_work: Callable[[Target], bool]) -> list[Target]:
-        def observe(group: tuple[Resource | None, list[Target]]) -> list[Target]:
-            resource, members = group
+        def observe(resource: Resource | None) -> list[Target]:
+            members = groups[resource]
             return list(filter(needs_work, self._observer.observe(resource, members) if resource else members))
 
         groups = grouped(
             targets, lambda target: self._prerequisites.readable(target) if target.live is UNREAD else None
         )
-        return [target for found in in_parallel(observe, groups.items(), self._options.concurrency) for target in found]
+        # The server takes longest over workloads, so it starts on those while the other kinds are compared.
+        order = sorted(groups, key=lambda resource: groups[resource][0].kind not in kinds.POD_SPECS)
+        found = dict(zip(order, in_parallel(observe, order, self._options.concurrency)))
+        return [target for resource in groups for target in found[resource]]
