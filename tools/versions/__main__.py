@@ -48,8 +48,10 @@ _ENGINE = [
     "test_update_pairs.py",
     "test_updates.py",
     "test_vm_runners.py",
+    "test_wait_causes.py",
     "test_waiting.py",
 ]
+_FOLDERS = ["tests/unit", "tests/integration"]
 _POLICY = "test_pod_metrics_admission.py"
 
 
@@ -65,8 +67,8 @@ def plan(releases: Sequence[str]) -> list[Run]:
     ours = Path(sys.executable), f"ansible-core {version('ansible-core')}, Python {platform.python_version()}"
     with_policies = next(release for release in releases if numbers_of(release) >= _FIRST_WITH_POLICIES)
     return [
-        Run(releases[0], *ours, ["tests"], _ENGINE),
-        Run(releases[-1], *newest_environment(), ["tests"], _ENGINE),
+        Run(releases[0], *ours, _FOLDERS, _ENGINE),
+        Run(releases[-1], *newest_environment(), _FOLDERS, _ENGINE),
         Run(with_policies, ours[0], "the admission policy alone", [f"tests/integration/{_POLICY}"], [_POLICY]),
     ]
 
