@@ -149,9 +149,11 @@ def test_every_playbook_runs(playbook, plane, cluster, renderers, awx, tmp_path)
     ]
 
 
-def test_every_role_runs(playbook, cluster):
+def test_every_role_runs(playbook, plane, cluster):
     tasks = []
     for role, variables in ROLES.items():
+        if role == "pod_metrics" and plane.minor_version < 32:
+            continue  # Its default mode needs MutatingAdmissionPolicy.
         tasks.append({"ansible.builtin.include_role": {"name": f"steadystate.k8s.{role}"}, "vars": variables})
         tasks.append({"ansible.builtin.assert": {"that": f"{role}_result.changed is boolean"}})
 

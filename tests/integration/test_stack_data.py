@@ -363,7 +363,7 @@ class TestData(OnFullPlane):
         assert stack(wait_timeout=0)["restarts"] == []
         assert main_container(cluster, "Deployment", namespace, "vmauth-main")["image"].endswith(":v1.150.0")
 
-    def test_a_request_may_fall_again_while_it_is_above_the_capacity(self, stack, cluster, namespace):
+    def test_a_request_may_fall_again_while_it_is_above_the_capacity(self, stack, plane, cluster, namespace):
         parent = cluster.create(custom("VMSingle", namespace, storage=size("1Gi", **storage_class(cluster, True))))
         stack()
 
@@ -372,7 +372,7 @@ class TestData(OnFullPlane):
             cluster.patch(parent, {"spec": {"storage": size(wanted)}})
             found.append((warned(stack(wait_timeout=0)), *sizes(cluster, namespace)))
 
-        assert [request for warning, request in found] == ["2Ti", "2Ti", "2Gi"]
+        assert [request for warning, request in found] == ["2Ti", "2Ti", "2Gi" if plane.minor_version >= 32 else "2Ti"]
         assert "can fall to any size above 1Gi" in found[1][0]
 
     def test_an_autoscaler_may_not_be_given_fewer_than_it_has(self, stack, cluster, namespace):

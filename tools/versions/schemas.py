@@ -34,7 +34,7 @@ def missing_features(scenario: Any, older: Schemas, newest: Schemas) -> list[str
     One that neither server has is wrong on purpose, or belongs to a CRD.
     """
     missing = set()
-    for manifest in _manifests_in(scenario):
+    for manifest in [*_manifests_in(scenario), *_patches_in(scenario, newest)]:
         kind = (manifest["apiVersion"], manifest["kind"])
         if kind in newest.kinds and kind not in older.kinds:
             missing.add(" ".join(kind))
@@ -65,6 +65,16 @@ def _manifests_in(value: Any) -> Iterator[Json]:
         value = list(value.values())
     for item in value if isinstance(value, list) else ():
         yield from _manifests_in(item)
+
+
+def _patches_in(scenario: Any, newest: Schemas) -> Iterator[Json]:
+    """Yield the merge patch of each step `kubectl patch KIND ... -p PATCH`, as a manifest."""
+    for step in scenario.get("steps", []):
+        words = step.get("kubectl") or [""]
+        if words[0] == "patch" and "-p" in words:
+            kinds = [each for each in newest.kinds if each[1].lower() == words[1]]
+            patches = _documents_in(words[words.index("-p") + 1])
+            yield from ({**patch, "apiVersion": version, "kind": kind} for version, kind in kinds for patch in patches)
 
 
 def _documents_in(text: str) -> list[Json]:

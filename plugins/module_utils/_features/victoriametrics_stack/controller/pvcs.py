@@ -67,8 +67,10 @@ class Pvcs:
             is_growing = (
                 is_bound(listed) and not is_less(capacity_of(listed), size) and is_less(capacity_of(listed), present)
             )
-            way_back = f" Its request can fall to any size above {capacity_of(listed)}." if is_growing else ""
-            notes.append(f"{name} stays at {present}, since a claim cannot shrink to {size}.{way_back}")
+            way_back = f" From Kubernetes 1.32, its request can fall to any size above {capacity_of(listed)}."
+            notes.append(
+                f"{name} stays at {present}, since a claim cannot shrink to {size}.{way_back if is_growing else ''}"
+            )
         growing = ""
         is_predicted = self.context.dry_run and outcome.is_written
         if is_less(present, size) and not is_bound(listed):
