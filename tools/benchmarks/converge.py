@@ -56,10 +56,13 @@ def playbook(plane: ControlPlane, *tasks: dict) -> Measurement:
     return measure(plane, "ansible-playbook", plane.folder / "play.yml")
 
 
-def compare(plane: ControlPlane, title: str, prepare: Callable[[str, int], Path], repeats: int = REPEATS) -> Row:
+def compare(plane: ControlPlane, title: str, prepare: Callable[[str, int], Path], repeats: dict[str, int]) -> Row:
     """The tools take turns, so that a change in the machine's load meets them all."""
-    rounds = [{tool: apply(plane, tool, prepare(tool, number)) for tool in TOOLS} for number in range(repeats)]
-    row = {tool: median([measured[tool] for measured in rounds]) for tool in TOOLS}
+    runs: dict[str, list[Measurement]] = {tool: [] for tool in repeats}
+    for number in range(max(repeats.values())):
+        for tool in (each for each in repeats if number < repeats[each]):
+            runs[tool].append(apply(plane, tool, prepare(tool, number)))
+    row = {tool: median(measured) for tool, measured in runs.items()}
     print(f"\n{title}")
     for tool, found in row.items():
         counts = f"{found.megabytes:5.0f} MB {len(found.requests):6} requests {found.writes:6} writes"
@@ -76,8 +79,9 @@ def measure_all(plane: ControlPlane) -> dict[str, Row]:
             plane.cluster.patch(at(deployment(f"app-{app * 25}"), "steady"), {"spec": {"replicas": 5}})
         return steady
 
-    def add(title: str, prepare: Callable[[str, int], Path], repeats: int = REPEATS) -> None:
-        rows[title] = compare(plane, title, prepare, repeats)
+    def add(title: str, prepare: Callable[[str, int], Path], repeats: dict[str, int] | None = None) -> None:
+        # With validation, kubectl takes several times as long as all the others together.
+        rows[title] = compare(plane, title, prepare, repeats or {**dict.fromkeys(TOOLS, REPEATS), KUBECTL: 1})
 
     rows: dict[str, Row] = {}
     for tool in TOOLS:  # fills the peers' discovery caches
@@ -88,7 +92,7 @@ def measure_all(plane: ControlPlane) -> dict[str, Row]:
     add("1,000 objects, 10 drifted", drifted)
     add("1,000 objects, first apply", fresh)
     apply(plane, OURS, large := workload(plane, "large", 10_000))
-    add("10,000 objects, nothing to do", lambda tool, number: large, repeats=1)
+    add("10,000 objects, nothing to do", lambda tool, number: large, {OURS: REPEATS, CORE: 1, UNCHECKED: 1})
     add("3 objects in a namespace of 10,000", lambda tool, number: workload(plane, "large", 3))
     return rows
 
