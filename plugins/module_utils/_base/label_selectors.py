@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .data import Manifest, dig, type_name
@@ -97,3 +97,7 @@ def _validated(requirement: Requirement) -> Requirement:
         if not _VALUE.fullmatch(value):
             raise InputError(f"{value!r} is not the value of a label.")
     return requirement
+
+
+def matches(selector: Iterable[Requirement], labels: Mapping[str, str]) -> bool:
+    return all(term.admits(labels.get(term.key)) for term in selector)

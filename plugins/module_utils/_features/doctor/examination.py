@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from ..._base.data import Manifest, annotations_of, check_namespace, controller_of, dig, is_terminating, labels_of
 from ..._base.errors import InputError
-from ..._base.label_selectors import parse_selector
+from ..._base.label_selectors import matches, parse_selector
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import NAMESPACES, PODS, Resource
 from ..._cluster.errors import ApiError, KindNotServed
@@ -122,11 +122,7 @@ class Examination:
         pods = filter(_is_alive, (_readable(self._workload_index, PODS, namespace) or {}).values())
         if name and deployments and name in deployments:
             selector = parse_selector(deployments[name]["spec"]["selector"])
-            own = [
-                pod
-                for pod in pods
-                if all(each.admits(labels_of(pod).get(each.key)) for each in selector) and _may_be_of(pod, name)
-            ]
+            own = [pod for pod in pods if matches(selector, labels_of(pod)) and _may_be_of(pod, name)]
         else:
             own = [pod for pod in pods if asks_for(collector, annotations_of(pod))]
         is_scaled = SCALED_OBJECT_RECORD in records

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, Optional
 
-from ....module_utils._base.label_selectors import Requirement
+from ....module_utils._base.label_selectors import Requirement, matches
 from ....module_utils._cluster.discovery import Resource
 
 Name = tuple[Optional[str], str]  # with its namespace
@@ -47,10 +47,6 @@ class Interest:
 
 
 Interests = Mapping[Watched, Interest]
-
-
-def matches(selector: Selector, labels: Mapping[str, str]) -> bool:
-    return all(term.admits(labels.get(term.key)) for term in selector)
 
 
 def joined(*many: Interests) -> Interests:

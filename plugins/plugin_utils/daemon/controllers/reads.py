@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ....module_utils._base.data import Manifest, dig, labels_of
-from ....module_utils._base.label_selectors import Requirement
+from ....module_utils._base.label_selectors import Requirement, matches
 from ....module_utils._cluster.client import Cluster, Page, name_selector
 from ....module_utils._cluster.discovery import Resource
 from ....module_utils._cluster.errors import ApiError
 from ....module_utils._cluster.settings import Settings
-from .interests import Interest, Interests, Name, Selector, Watched, matches
+from .interests import Interest, Interests, Name, Selector, Watched
 from .kept_lists import SHORTEST_KEPT, KeptList, name_of
 
 _MOST_BY_NAME = 4  # of one kind; past that, one watch of them all is cheaper
