@@ -187,7 +187,7 @@ class Module:
         """Return Ansible's result. A failure is a result too, and keeps what was done before it."""
         started = time.monotonic()
         task = Task(check_mode, diff, read_file, mode, host_environment)
-        task.report.progress = progress
+        task.report.show = progress
         try:
             outcome = self._outcome(task, arguments)
         finally:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.real_pods import PATIENCE, pod_spec, pods_in, soon, workload
+from tests.support.real_pods import PATIENCE, containers_in, pod_spec, pods_in, soon, workload
 from tools.control_plane.admin_client import ref
 
 MISSING = "example/missing:1"
@@ -33,6 +33,16 @@ def test_a_crashing_pod_that_gets_a_working_image_becomes_ready(converge, until_
     )
 
     assert mended["changed"]
+
+
+def test_a_healthy_pod_that_gets_another_image_is_ready_only_with_the_new_container(converge, cluster, namespace):
+    pod = ref("v1", "Pod", "app")
+    converge({**pod, "spec": pod_spec("sleep 10000")}, wait=True, wait_timeout=PATIENCE)
+    old = containers_in(cluster, namespace)
+
+    converge({**pod, "spec": pod_spec("sleep 10000", image=WITH_PYTHON)}, wait=True, wait_timeout=PATIENCE)
+
+    assert containers_in(cluster, namespace) != old
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
 """Which pod a failed wait speaks of. The workloads' controllers are real, and the statuses are as a kubelet's."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.support.objects import at, container, deployment
+from tools.control_plane.admin_client import ref
 from tools.control_plane.processes import eventually
 
 NOT_FOUND = {"waiting": {"reason": "ErrImagePull", "message": "example/app:1: not found"}}
@@ -76,3 +79,48 @@ def test_going_back_after_a_missed_deadline_succeeds(converge, plane, namespace)
     assert "It will not become ready: Progressing is False (ProgressDeadlineExceeded" in stuck["msg"]
 
     assert converge(deployment(), wait=True)["changed"]
+
+
+class TestAPodThatGetsAnotherImage:
+    """A runtime may report any name of an image, so a status's image does not show which container runs."""
+
+    @pytest.fixture
+    def pod(self, converge, cluster, namespace):
+        pod = {**ref("v1", "Pod", "app", namespace), "spec": {"containers": [container()]}}
+        converge(pod)
+        self.runs(cluster, pod, "containerd://old", "example/app:1")
+        return pod
+
+    @staticmethod
+    def runs(cluster, pod, container_id, image):
+        status = {"name": "app", "containerID": container_id, "image": image, "ready": True, "state": {"running": {}}}
+        ready = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}], "containerStatuses": [status]}
+        cluster.patch(pod, {"status": ready}, subresource="status")
+
+    @pytest.mark.parametrize("state", ["present", "patched"])
+    def test_it_is_not_ready_while_the_old_container_runs(self, converge, pod, state):
+        result = converge({**pod, "spec": NEXT}, state=state, wait=True, wait_timeout=1, fails=True)
+
+        assert "the container app still runs the earlier image" in result["msg"]
+
+    def test_it_is_ready_with_the_next_container_under_any_name(self, converge, cluster, pod):
+        def replace():
+            eventually(lambda: cluster.get(pod)["spec"]["containers"][0]["image"] == "example/app:2", "the write")
+            self.runs(cluster, pod, "containerd://new", "example/app:1")
+
+        with ThreadPoolExecutor() as pool:
+            replaced = pool.submit(replace)
+            assert converge({**pod, "spec": NEXT}, wait=True)["changed"]
+            replaced.result()
+
+    def test_going_back_to_the_image_that_runs_needs_no_other_container(self, converge, pod):
+        converge({**pod, "spec": NEXT})
+
+        assert converge(pod, wait=True, wait_timeout=0)["changed"]
+
+    def test_another_change_needs_none_either(self, converge, cluster, pod):
+        self.runs(cluster, pod, "containerd://old", "example/app:latest")
+
+        assert converge({**pod, "metadata": {**pod["metadata"], "labels": {"tier": "web"}}}, wait=True, wait_timeout=0)[
+            "changed"
+        ]

@@ -64,13 +64,15 @@ if TYPE_CHECKING:
     from .plan.preview import Preview
     from .plan.rejections import is_invalid
     from .wait.causes import Causes
+    from .wait.conditions import condition_of, has_condition
     from .wait.pods import has_newest_revision, ordinal_of, trouble_of
-    from .wait.readiness import Pending, condition_of, has_condition, pending
+    from .wait.readiness import Pending, pending
     from .write.blockers import EarlyPrune
     from .write.editor import Edited, OwnWrite, Replacement
     from .write.node_ports import check_no_address_is_shared
 _LATE = (
     ".wait.causes",
+    ".wait.conditions",
     ".wait.pods",
     ".wait.readiness",
     ".plan.creation",
@@ -89,6 +91,7 @@ __all__ = [
     "DEFAULT_FIELD_MANAGER",
     "FIRST_PHASE",
     "KEEP",
+    "LATE_MODULES",
     "MAX_SINGLE_GETS",
     "NO_POLICY",
     "OUR_PREFIX",
@@ -157,10 +160,13 @@ __all__ = [
 ]
 
 
+# What is loaded on first use. Load it before forking processes that would each do so.
+LATE_MODULES = [__name__ + module for module in (".worker", *_LATE)]
+
+
 def load_engine() -> None:
-    """Load now what is otherwise loaded on first use. Call it before forking processes that would each load it."""
-    for module in (".worker", *_LATE):
-        import_module(module, __name__)
+    for module in LATE_MODULES:
+        import_module(module)
 
 
 def _load_late(name: str) -> Any:

@@ -137,6 +137,14 @@ class WaitFor(NamedTuple):
     path: Path = ()
 
 
+class Container(NamedTuple):
+    """One run of a pod's container, as its status shows it."""
+
+    name: str
+    id: str
+    image: str
+
+
 Phase = int
 DEFAULT_PHASE = 0
 FIRST_PHASE = -(2**64)  # of CRDs and Namespaces, which any other object may need
@@ -167,6 +175,7 @@ class Target:
     runs_once: bool = False
     serves_webhook: bool = False
     patch: Manifest | None = None  # under patch_only, the manifest with the nulls that remove fields
+    outgoing: frozenset[Container] = frozenset()  # of a Pod to which this run has given another image
 
     def options(self, of_task: Options, live: Manifest | None = None) -> Options:
         """Return the options for this object. With `live`, they include taking it over from its Helm release."""

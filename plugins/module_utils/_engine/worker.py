@@ -225,7 +225,8 @@ class Worker:
 
     def _is_needed_later(self, keep: bool, target: Target) -> bool:
         live = target.live or target.manifest
-        is_awaited = target.options(self._options).wait and (pending(live) is not None or reports_nothing(live))
+        waits = target.options(self._options).wait
+        is_awaited = waits and (pending(live) is not None or reports_nothing(live) or bool(target.outgoing))
         return keep or target.kind == kinds.CRD or is_awaited or bool(target.wait_for)
 
     def _is_unserved(self, crd: Target) -> bool:

@@ -19,6 +19,7 @@ from .diffs import diff_entry
 WRITES = ("created", "updated", "recreated", "deleted")
 ACTIONS = (*WRITES, "unchanged", "skipped", "failed")
 _MAX_MESSAGE = 2000
+_MAX_PROGRESS_LINE = 700
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Report:
 
     def __init__(self, with_diff: bool = False) -> None:
         self.with_diff = with_diff
-        self.progress: Callable[[str], None] = lambda line: None  # shows a line at once, during a long wait
+        self.show: Callable[[str], None] = lambda line: None
         self._maskings: list[Masking] = []
         self._advice: dict[str, str] = {}
         self._listeners: list[Callable[[Outcome], None]] = []
@@ -47,6 +48,10 @@ class Report:
         self._warnings: dict[str, dict[str, None]] = {}
         self._notes: list[str] = []
         self._late_failures: dict[tuple[Any, ...], _Entry] = {}
+
+    def progress(self, line: str) -> None:
+        """Show a line at once, during a long wait."""
+        self.show(one_line(line, _MAX_PROGRESS_LINE))
 
     def add_masking(self, masking: Masking) -> None:
         """Hide more in the diffs and failures that are recorded from now on."""

@@ -13,8 +13,9 @@ from ..._base.data import Manifest, annotations_of, dig, is_terminating, uid_of
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import EVENTS, PODS, STORAGE_CLASSES
 from ..._cluster.errors import ApiError
+from .conditions import conditions_of
 from .pods import has_newest_revision, ordinal_of, trouble_of
-from .readiness import conditions_of, pending
+from .readiness import pending
 
 _DELETION_CONDITIONS = {
     "NamespaceDeletionDiscoveryFailure",

@@ -6,6 +6,8 @@ import re
 from typing import NamedTuple
 
 from ..._base.data import Manifest, annotations_of, controller_of, dig, labels_of
+from ..model import Container
+from .conditions import condition_of
 
 # Only these states' messages are quoted. Once a container has been started, one can hold what it printed.
 _NEVER_STARTED = {
@@ -26,18 +28,44 @@ class Trouble(NamedTuple):
 
 def trouble_of(pod: Manifest) -> Trouble | None:
     """Tell of the first container that cannot run, or else of the first that has anything to tell."""
-    images = {
+    images = _images_of(pod)
+    troubles = filter(None, (_trouble(status, images.get(status["name"], "")) for status in _statuses_of(pod)))
+    return min(troubles, key=lambda trouble: not trouble.cannot_run, default=None)
+
+
+def outgoing_containers(before: Manifest, after: Manifest) -> frozenset[Container]:
+    """Return the running containers that the kubelet will replace, because a write has given them another image."""
+    old, new = _images_of(before), _images_of(after)
+    changed = {name for name in new if new[name] != old.get(name)}
+    stale = [
+        each for each in _statuses_of(after) if each["name"] in changed and not _may_be_about(each, new[each["name"]])
+    ]
+    return _running_among(stale)
+
+
+def running_containers(pod: Manifest) -> frozenset[Container]:
+    return _running_among(_statuses_of(pod))
+
+
+def _running_among(statuses: list[Manifest]) -> frozenset[Container]:
+    return frozenset(
+        Container(status["name"], status.get("containerID", ""), status.get("image", ""))
+        for status in statuses
+        if dig(status, "state", "running") is not None
+    )
+
+
+def _images_of(pod: Manifest) -> dict[str, str]:
+    return {
         container["name"]: container.get("image", "")
         for key in ("initContainers", "containers")
         for container in dig(pod, "spec", key, default=[])
     }
-    troubles = [
-        trouble
-        for key in ("initContainerStatuses", "containerStatuses")
-        for status in dig(pod, "status", key, default=[])
-        if (trouble := _trouble(status, images.get(status["name"], "")))
-    ]
-    return min(troubles, key=lambda trouble: not trouble.cannot_run, default=None)
+
+
+def _statuses_of(pod: Manifest) -> list[Manifest]:
+    keys = ("initContainerStatuses", "containerStatuses")
+    return [status for key in keys for status in dig(pod, "status", key, default=[])]
 
 
 def _trouble(status: Manifest, image: str) -> Trouble | None:
@@ -88,9 +116,7 @@ def has_newest_revision(pod: Manifest, workload: Manifest) -> bool:
     if workload["kind"] == "StatefulSet":
         return bool(labels_of(pod).get("controller-revision-hash") == dig(workload, "status", "updateRevision"))
     # A Deployment's condition names its newest ReplicaSet, which spares listing them.
-    conditions = dig(workload, "status", "conditions", default=[])
-    message = next((each.get("message", "") for each in conditions if each.get("type") == "Progressing"), "")
-    newest = re.search(r'"(\S+)"', message)
+    newest = re.search(r'"(\S+)"', condition_of(workload, "Progressing").get("message", ""))
     return not newest or (controller_of(pod) or {}).get("name") == newest[1]
 
 

@@ -9,6 +9,7 @@ from ..._base import kinds
 from ..._base.data import Manifest, dig, is_terminating, key_text
 from ..._base.fields.ignored_fields import values_at
 from ..model import WaitFor
+from .conditions import condition_of, conditions_of, has_condition
 from .pods import trouble_of
 
 
@@ -65,19 +66,6 @@ def _outdated_condition(live: Manifest, name: str) -> Pending | None:
     if not _is_behind(live, observed):
         return None
     return Pending(f"its condition {name} is about generation {observed}, not {live['metadata']['generation']}")
-
-
-def conditions_of(live: Manifest) -> list[Manifest]:
-    conditions = dig(live, "status", "conditions")
-    return [entry for entry in conditions if dig(entry, "type")] if isinstance(conditions, list) else []
-
-
-def condition_of(live: Manifest, name: str) -> Manifest:
-    return next((entry for entry in conditions_of(live) if entry["type"] == name), {})
-
-
-def has_condition(live: Manifest, name: str, status: str) -> bool:
-    return bool(condition_of(live, name).get("status") == status)
 
 
 def _describe_condition(live: Manifest, name: str) -> str:

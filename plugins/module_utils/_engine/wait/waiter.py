@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import Callable, Optional, Tuple
 
 from ..._base import kinds
-from ..._base.data import describe, dig, is_terminating, some_of, uid_of
+from ..._base.data import Manifest, describe, dig, is_terminating, some_of, uid_of
 from ..._base.errors import SteadyStateError
 from ..._base.masking import scrubbed
 from ..._base.reasons import Reason
@@ -16,16 +16,15 @@ from ..._cluster.client import Cluster
 from ..crds import served_by
 from ..model import Identity, Options, Target
 from ..report.journal import Journal
-from ..report.report import one_line
 from ..report.wording import count_of_objects
 from .causes import Causes, why_it_lingers
 from .follower import Follower, read_again
+from .pods import running_containers
 from .readiness import Pending, pending, reports_nothing
 
 Check = Callable[[Target], Optional[Pending]]
 Sighting = Tuple[Target, Optional[Pending]]  # an object as it was last seen, and why it did not reach the goal
 PROGRESS_SECONDS = 3.0
-_MAX_PROGRESS_LINE = 700
 _MOST_EXPLAINED = 20  # looking for the cause of a failure costs up to three requests
 
 
@@ -46,7 +45,7 @@ class Waiter:
         def check(target: Target) -> Pending | None:
             if not target.live:
                 return _deleted_while_waiting(target)
-            state = pending(target.live, target.wait_for)
+            state = pending(target.live, target.wait_for) or _outgoing_container(target, target.live)
             is_pvc = target.kind == kinds.PVC and not target.wait_for and not is_terminating(target.live)
             if state and is_pvc and self._causes.waits_for_first_consumer(target.live):
                 return None
@@ -159,7 +158,7 @@ class Waiter:
         why = scrubbed((state.why if state else "") + hints, target.manifest, target.live)
         objects = count_of_objects(left)
         line = f"Waiting for {objects} to be {goal} ({seconds:.0f} s). {describe(target.manifest)}: {why}."
-        self._journal.progress(one_line(line, _MAX_PROGRESS_LINE))
+        self._journal.progress(line)
 
     def _report_unready(self, failures: Sequence[tuple[Target, Pending]]) -> None:
         for count, (target, state) in enumerate(failures):
@@ -194,6 +193,13 @@ class Waiter:
 
 def _should_keep_waiting(state: Pending | None) -> bool:
     return state is not None and not state.is_final
+
+
+def _outgoing_container(target: Target, live: Manifest) -> Pending | None:
+    """A Pod that has been given another image stays Ready until the kubelet has ended the old container."""
+    if target.outgoing and (old := target.outgoing & running_containers(live)):
+        return Pending(f"the container {min(old).name} still runs the earlier image")
+    return None
 
 
 def _deleted_while_waiting(target: Target) -> Pending:

@@ -94,7 +94,7 @@ class Batch:
             if not defer(failed, error):
                 self.fail(failed, error)
             return None
-        return None if writer.is_skipped else replace(target, live=writer.live)
+        return None if writer.is_skipped else target.changed(live=writer.live, outgoing=writer.outgoing)
 
 
 def _is_definite_rejection(error: SteadyStateError) -> bool:

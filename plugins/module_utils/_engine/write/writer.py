@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
+from ..._base import kinds
 from ..._base.data import Manifest, annotations_of, describe, is_terminating, owner_references_of, uid_of
 from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences
@@ -29,6 +30,7 @@ from ..plan.settled import is_settled
 from ..plans import UNCHANGED, Plan
 from ..report.journal import Journal
 from ..wait.causes import why_it_lingers
+from ..wait.pods import outgoing_containers
 from ..wait.waiter import Waiter
 from .handover import Handover, as_if_finished, marked
 from .sending import Sender
@@ -84,6 +86,7 @@ class Writer:
         self._conflicts = 0
         self._warnings: list[str] = []
         self.is_skipped = False
+        self.outgoing = target.outgoing
 
     @property
     def live(self) -> Manifest | None:
@@ -300,6 +303,8 @@ class Writer:
             self._journal.unchanged(target, self._warnings)
             return
         resource, before, after = target.resource, plan.before, plan.after
+        if target.kind == kinds.POD and before and self.live:
+            self.outgoing = outgoing_containers(before, self.live)
         outcome = Outcome(
             target,
             Action(plan.action),

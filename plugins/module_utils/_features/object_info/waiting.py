@@ -16,12 +16,11 @@ from ..._base.reasons import Reason
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import Resource
 from ..._cluster.errors import ApiError, Unreachable
-from ..._engine import Causes, Identity, Pending, WaitFor, condition_of, identity_of, one_line, pending
+from ..._engine import Causes, Identity, Pending, WaitFor, condition_of, identity_of, pending
 from .query import Query
 
 _WATCH_SECONDS = 30
 _FIRST_PAUSE = 0.1
-_LONGEST_PROGRESS_LINE = 700
 
 
 class Goal(NamedTuple):
@@ -47,7 +46,7 @@ class Waiter:
         for _turn in self._turns():
             self._take_all(resource, self._query.read(self._cluster, resource))
             if not self._is_over() and time.monotonic() < self._deadline:
-                self._progress(one_line(f"Waiting. {self._why()}", _LONGEST_PROGRESS_LINE))
+                self._progress(f"Waiting. {self._why()}")
                 with suppress(ApiError, Unreachable):  # The next reading says whether that matters.
                     self._watch(resource)
             if self._is_over():

@@ -8,17 +8,14 @@ from __future__ import annotations
 
 import gc
 import os
-import pkgutil
 import threading
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
-from ....module_utils import _engine
 from ....module_utils._base.errors import SteadyStateError
 from ....module_utils._base.memo import Memo
 from ....module_utils._base.reasons import AnyReason, Reason
@@ -29,7 +26,7 @@ from ....module_utils._cluster.settings import resolve
 from ....module_utils._cluster.transport import Request
 from ....module_utils._controller.context import Context
 from ....module_utils._controller.controller import Arguments
-from ....module_utils._engine import Report
+from ....module_utils._engine import LATE_MODULES, Report
 from .fork_server import ForkServer
 from .interests import Interests, Watched
 from .kept_lists import KeptList, packed, unpacked
@@ -82,7 +79,7 @@ def run_apart(
     """Return None if the run was cut off because `may_go_on` turned false. The next one finishes it."""
     kubeconfig = cluster.transport.as_kubeconfig()
     try:
-        child = _PROCESSES.fork(_main, [module_of(order.name), *_engine_modules()])
+        child = _PROCESSES.fork(_main, [module_of(order.name), *LATE_MODULES])
     except OSError as error:
         raise ProcessFailed(f"Its process could not be started: {error}") from None
     try:
@@ -92,12 +89,6 @@ def run_apart(
     finally:
         code = child.end()
     raise ProcessFailed(f"Its process ended with the code {code}.")
-
-
-@cache
-def _engine_modules() -> list[str]:
-    """The engine may import a part only when it needs it, which every run would then pay for again."""
-    return [each.name for each in pkgutil.walk_packages(_engine.__path__, f"{_engine.__name__}.")]
 
 
 def _serve(

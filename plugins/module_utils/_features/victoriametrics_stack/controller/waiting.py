@@ -11,7 +11,7 @@ from ...._base.reasons import Reason
 from ...._controller.context import Context
 from ...._controller.index import Index, Query
 from ...._controller.watching import Watcher
-from ...._engine import MAX_SINGLE_GETS, Causes, one_line
+from ...._engine import MAX_SINGLE_GETS, Causes
 from .child_objects import ChildWriter
 from .failures import failing_alone
 from .rollout import Rollout
@@ -21,7 +21,6 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 _LONGEST_SILENCE = 10.0  # A proxy may buffer a watch's events.
 _MOST_EXPLAINED = 20  # each costs a request
 _FIRST_CAUSES = 3.0  # Pods that start this quickly need no explanation.
-_LONGEST_LINE = 700
 
 
 def advance(rollouts: Sequence[Rollout], writer: ChildWriter, index: Index) -> None:
@@ -92,7 +91,7 @@ def _show_causes(context: Context, rollouts: Sequence[Rollout], shown: dict[Roll
         why = rollout.explained(causes).waits_for
         if why != shown.get(rollout):
             shown[rollout] = why
-            context.report.progress(one_line(f"{describe(rollout.desired.parent.manifest)}: {why}.", _LONGEST_LINE))
+            context.report.progress(f"{describe(rollout.desired.parent.manifest)}: {why}.")
 
 
 def _suspects(rollouts: Sequence[Rollout]) -> list[Rollout]:
