@@ -25,6 +25,8 @@ def plain(value: Any, drop_nulls: bool = False, depth: int = 0) -> Any:
         return value
     if depth > MAX_DEPTH:
         raise InputError(f"the data is nested deeper than the limit of {MAX_DEPTH} levels")
+    if isinstance(value, (str, int, float)):  # The first test of each type against Mapping is slow.
+        return _plain_scalar(value)
     if isinstance(value, (dict, Mapping)):
         return {
             key if key.__class__ is str else key_text(plain(key)): (

@@ -28,6 +28,7 @@ _LOWER_CASE_TOKEN = re.compile(r"([\w-]+:)?(?=[a-z]*[0-9])[a-z0-9]{32,}")
 # Quoting turns a line break into \n, whose letter is no part of the next word.
 _WORD = re.compile(r"\\+[nrt]|([^\W_]+)")
 _PUNCTUATION = re.compile(r"(?:\\+[nrt]|[^\w\s]|_)*")
+_SEPARATOR = re.compile(r"[/_-]")
 _PHRASE_WORDS = 3
 _LONG_WORD = 12
 
@@ -171,7 +172,7 @@ def _repr_prefix(mapping: Mapping[str, Any]) -> str:
 def _looks_like_content(text: str) -> bool:
     if len(text) > _LONGEST_NAME or _DOCUMENT.search(text) or _LOWER_CASE_TOKEN.fullmatch(text):
         return True
-    return any(_is_base64(part) for part in {*_BASE64.findall(text), *re.split(r"[/_-]", text)})
+    return any(_is_base64(part) for part in {*_BASE64.findall(text), *_SEPARATOR.split(text)})
 
 
 def _is_base64(text: str) -> bool:
