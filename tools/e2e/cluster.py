@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -78,7 +77,7 @@ class Cluster(ControlPlane):
         login = {"client-certificate": str(pair.cert), "client-key": str(pair.key)}
         path = self.write_kubeconfig(user.replace(":", "-"), dict(login), f"https://{network.HOST}:{self.port}")
         flat = self.cluster.kubectl(f"--kubeconfig={path}", "config", "view", "--flatten", "--output=json")
-        path.write_text(json.dumps(json.loads(flat)), encoding="utf-8")
+        path.write_text(flat, encoding="utf-8")
         return path
 
     def _add_volumes(self) -> None:
