@@ -1,3 +1,4 @@
+from collections.abc import Hashable
 from dataclasses import field, replace
 
 from ansible_collections.steadystate.k8s.plugins.module_utils._base.quick_dataclass import dataclass
@@ -19,3 +20,13 @@ def test_it_is_compared_and_hashed_by_its_fields():
 
 def test_its_repr_leaves_out_what_is_hidden():
     assert repr(Login("me", "one")) == "Login(user='me', note='')"
+
+
+@dataclass
+class Count:
+    size: int = 0
+
+
+def test_one_that_may_change_is_compared_but_has_no_hash():
+    assert Count(1) == Count(1) != Count(2)
+    assert not isinstance(Count(), Hashable)

@@ -74,7 +74,7 @@ def main() -> int:
         large = str(workload(plane, "large", 10_000))
         with_rules, without = converge(plane, src=large, rules=RULES), converge(plane, src=large)
         rows = [
-            Row("1,000 objects, against an empty playbook", steady, empty, "seconds", 1.45, 15),
+            Row("1,000 objects, against an empty playbook", steady, empty, "seconds", 1.45, 41),
             Row(
                 "reconcile with no bytecode, against an empty playbook, by CPU",
                 reconcile,

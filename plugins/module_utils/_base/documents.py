@@ -7,13 +7,13 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
 from .data import Manifest, plain, some_of, type_name
 from .errors import InputError
+from .quick_dataclass import dataclass
 from .yaml_reader import AliasCount, PlainMapping, likely_cause, read_documents
 
 ReadFile = Callable[[Path], bytes]

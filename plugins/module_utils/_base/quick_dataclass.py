@@ -1,21 +1,24 @@
-"""`dataclass`, with frozen classes that are quick to define.
+"""`dataclass`, with classes that are quick to define.
 
-The standard one compiles six methods for each frozen class, on every run, which would be a quarter of the time to
+The standard one compiles up to six methods for each class, on every run, which would be a quarter of the time to
 import the collection. Here only `__init__` is compiled, and it is the type checker that refuses an assignment.
 """
 
 from __future__ import annotations
 
 import dataclasses
+from functools import partial
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 
 def _dataclass(cls: type | None = None, /, **options: Any) -> Any:
-    return _frozen if options == {"frozen": True} else dataclasses.dataclass(cls, **options)  # type: ignore[arg-type]
+    if cls:
+        return _quick(cls, is_frozen=False)
+    return partial(_quick, is_frozen=True) if options == {"frozen": True} else dataclasses.dataclass(**options)
 
 
-def _frozen(cls: type) -> type:
+def _quick(cls: type, is_frozen: bool) -> type:
     cls.__doc__ = cls.__doc__ or cls.__name__  # or else `dataclass` works out a signature to put there
     made: Any = dataclasses.dataclass(cls, eq=False, repr=False)
     values_of = attrgetter("__class__", *(each.name for each in dataclasses.fields(made) if each.compare))
@@ -24,7 +27,7 @@ def _frozen(cls: type) -> type:
         return values_of(self) == values_of(other) if other.__class__ is self.__class__ else NotImplemented
 
     made.__eq__ = is_equal
-    made.__hash__ = lambda self: hash(values_of(self))
+    made.__hash__ = (lambda self: hash(values_of(self))) if is_frozen else None
     if "__repr__" not in vars(made):
         made.__repr__ = _shown
     return cls

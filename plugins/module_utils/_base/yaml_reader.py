@@ -10,11 +10,11 @@ import base64
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from .data import MAX_DEPTH, key_text
 from .errors import InputError, MissingLibrary
+from .quick_dataclass import dataclass
 from .redaction import shown
 
 try:

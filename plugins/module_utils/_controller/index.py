@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple, Optional
 
 from .._base.data import Manifest, controller_of, uid_of
+from .._base.quick_dataclass import dataclass
 from .._cluster.client import PAGE_SIZE, Cluster
 from .._cluster.discovery import Resource
 from .._cluster.errors import ApiError

@@ -58,6 +58,8 @@ def _value_at(value: Any, path: Location) -> Any:
 
 
 def same(left: Any, right: Any, kind: kinds.GroupKind, location: Location) -> bool:
+    if not isinstance(left, (dict, list)):
+        return _same_scalar(left, right, kind, location)
     return next(_differences(left, right, kind, location), None) is None
 
 

@@ -59,13 +59,11 @@ def leaves(fields: FieldSet) -> set[tuple[str, ...]]:
 
 def item_keys(items: Sequence[Any], fields: FieldSet) -> list[str | None]:
     """Return, for each item of a list, the key under which the set holds it."""
-    keys = [key for key in fields if key.startswith(("k:", "v:"))]
+    keys, names, index = _keys_among(tuple(fields))
     if not keys:
         return [None] * len(items)
     if keys[0].startswith("v:"):
         return [next((key for key in keys if _parsed(key) == item), None) for item in items]
-    names = tuple(_parsed(keys[0]))
-    index = {repr([_parsed(key).get(name) for name in names]): key for key in keys}
 
     def key_of(item: Any) -> str | None:
         if not isinstance(item, dict):
@@ -73,6 +71,16 @@ def item_keys(items: Sequence[Any], fields: FieldSet) -> list[str | None]:
         return index.get(repr([item.get(name) for name in names])) or _defaulted_key(item, keys, fields)
 
     return [key_of(item) for item in items]
+
+
+@lru_cache(maxsize=256)
+def _keys_among(members: tuple[str, ...]) -> tuple[list[str], tuple[str, ...], dict[str, str]]:
+    """Return the keys of a list's items, the fields that make up a key, and each key by the values of those."""
+    keys = [key for key in members if key.startswith(("k:", "v:"))]
+    if not keys or keys[0].startswith("v:"):
+        return keys, (), {}
+    names = tuple(_parsed(keys[0]))
+    return keys, names, {repr([_parsed(key).get(name) for name in names]): key for key in keys}
 
 
 def _defaulted_key(item: dict[str, Any], keys: list[str], fields: FieldSet) -> str | None:

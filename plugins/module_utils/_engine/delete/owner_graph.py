@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from ..._base import kinds
 from ..._base.data import Manifest, dig, group_of, is_terminating, labels_of, owner_references_of, uid_of, with_metadata
 from ..._base.errors import SteadyStateError
 from ..._base.names import PART_OF
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.client import Cluster
 from ..._cluster.discovery import CONFIG_MAPS, CRDS, NAMESPACES, PVCS, SECRETS, VOLUMES, Resource
 from ..._cluster.errors import ApiError

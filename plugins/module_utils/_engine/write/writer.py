@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -13,6 +13,7 @@ from ..._base.data import Manifest, annotations_of, describe, is_terminating, ow
 from ..._base.errors import SteadyStateError
 from ..._base.fields.compare import differences
 from ..._base.masking import scrubbed
+from ..._base.quick_dataclass import dataclass
 from ..._base.reasons import Reason
 from ..._cluster.client import Cluster, Write
 from ..._cluster.errors import ApiError

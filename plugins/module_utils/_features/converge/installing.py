@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 from ..._base import kinds
@@ -11,6 +11,7 @@ from ..._base.data import Manifest, annotations_of
 from ..._base.documents import Document, load
 from ..._base.errors import InputError, SteadyStateError
 from ..._base.names import HELM_RELEASE
+from ..._base.quick_dataclass import dataclass
 from ..._cluster.discovery import NAMESPACES
 from ..._cluster.errors import ApiError
 from ..._cluster.retry import retry_on_conflict

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Dict, Tuple
 
 from ...._base import kinds
@@ -13,6 +13,7 @@ from ...._base.data import Manifest, dig
 from ...._base.documents import Document
 from ...._base.fields.compare import differences
 from ...._base.fields.ignored_fields import values_at
+from ...._base.quick_dataclass import dataclass
 from ...._engine import Identity
 from ..targets.manifests import normalise
 from ..targets.nulls import without_idle_nulls

@@ -12,7 +12,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 from ...._base.data import Manifest, type_name
 from ...._base.documents import InputSize, Text, check_no_ciphertext, decoded, is_blank, load
 from ...._base.errors import InputError
+from ...._base.quick_dataclass import dataclass
 from ...._base.yaml_reader import read_documents
 from ...._cluster.client import Cluster
 from ..sources.anonymous_files import AnonymousFiles

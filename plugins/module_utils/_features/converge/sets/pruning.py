@@ -8,7 +8,7 @@ deletes anything.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 from functools import partial
@@ -17,6 +17,7 @@ from ...._base import kinds
 from ...._base.data import Manifest, describe, is_terminating, some_of, uid_of
 from ...._base.errors import InputError, SteadyStateError
 from ...._base.parallel import in_parallel
+from ...._base.quick_dataclass import dataclass
 from ...._base.reasons import Reason
 from ...._cluster.client import Cluster
 from ...._engine import (
