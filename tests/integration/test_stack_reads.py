@@ -1,5 +1,7 @@
 """What the stack reads: over many namespaces, and among Secrets that it does not use."""
 
+import base64
+import gzip
 from collections import Counter
 from urllib.parse import parse_qs, urlsplit
 
@@ -116,3 +118,18 @@ def test_one_list_tells_which_of_many_empty_namespaces_are_missing(stack, cluste
     # The other tests' namespaces may fill further pages.
     first_pages = [each for each in requests if "continue" not in parse_qs(urlsplit(each.uri).query)]
     assert [each.verb for each in first_pages if each.resource == "namespaces"] == ["list"]
+
+
+@pytest.mark.parametrize(("addition", "is_rewritten"), [("", False), ("# edited\n", True)])
+def test_a_configuration_is_compared_by_its_text_and_not_its_bytes(stack, cluster, namespace, addition, is_rewritten):
+    cluster.create(custom("VMAgent", namespace))
+    stack()
+    text = agent_config(cluster, namespace)
+    repacked = base64.b64encode(gzip.compress((text + addition).encode(), compresslevel=1, mtime=1)).decode()
+    holder = ref("v1", "Secret", "vmagent-main", namespace)
+    cluster.patch(holder, {"data": {"vmagent.yaml.gz": repacked}})
+
+    stack()
+
+    assert (cluster.get(holder)["data"]["vmagent.yaml.gz"] != repacked) == is_rewritten
+    assert agent_config(cluster, namespace) == text

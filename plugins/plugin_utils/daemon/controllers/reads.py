@@ -170,11 +170,11 @@ class RecordingCluster(Cluster):
         for page in pages:
             if page.is_first:
                 kept = KeptList(page.resource_version)
+            yield page  # The controller now trims the objects, and what it drops need not be kept.
             if kept.length + len(page.items) >= SHORTEST_KEPT or not page.is_last:
                 kept.add(page)
                 if page.is_last:
                     self.kept[watched] = kept
-            yield page
 
     def _call(self, method: str, resource: Resource, path: str, **request: Any) -> Manifest:
         if method not in ("GET", *_WRITES) or path.endswith("/eviction"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 from dataclasses import replace
 
 from ...._base.data import Manifest, annotations_of, dig, with_annotations
@@ -129,10 +130,17 @@ def _with_live_bytes(wanted: dict[str, str], live: dict[str, str]) -> dict[str, 
     """Another zlib packs the same text into other bytes."""
 
     def is_same_text(key: str) -> bool:
-        text = unpacked(live[key]) if live.get(key, wanted[key]) != wanted[key] else None
+        if live.get(key, wanted[key]) == wanted[key] or _checksum(live[key]) != _checksum(wanted[key]):
+            return False
+        text = unpacked(live[key])
         return text is not None and text == unpacked(wanted[key])
 
     return {key: live[key] if is_same_text(key) else value for key, value in wanted.items()}
+
+
+def _checksum(encoded: str) -> bytes:
+    """gzip ends with the checksum and the length of its text. These are in the last four groups of the base64."""
+    return base64.b64decode(encoded[-16:])[-8:]
 
 
 def _with_live_pvc_templates(manifest: Manifest, live: Manifest) -> Manifest:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import hashlib
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -37,10 +38,26 @@ class Forbidden(SteadyStateError):
     """A Source may not read the object. Whoever names it stays as it is loaded. Any other error fails the parent."""
 
 
+class SpecSummary(NamedTuple):
+    fault: str = ""  # of its size or its form
+    digest: bytes = b""  # if it has no such fault
+
+
 class KubeObject:
     """An object, with metadata that is safe to read whatever the manifest holds."""
 
-    __slots__ = ("annotations", "created", "key", "kind", "labels", "manifest", "metadata", "name", "namespace")
+    __slots__ = (
+        "_spec_summary",
+        "annotations",
+        "created",
+        "key",
+        "kind",
+        "labels",
+        "manifest",
+        "metadata",
+        "name",
+        "namespace",
+    )
 
     def __init__(self, manifest: Manifest) -> None:
         self.manifest = manifest
@@ -53,6 +70,7 @@ class KubeObject:
         self.annotations = _mapping(self.metadata.get("annotations"))
         # An object with no timestamp is yet to be created, so it is younger than all that have one.
         self.created = str(self.metadata.get("creationTimestamp") or "~")
+        self._spec_summary: SpecSummary | None = None
 
     def __str__(self) -> str:
         return f"{self.kind} {self.key}"
@@ -61,6 +79,11 @@ class KubeObject:
     def spec(self) -> Any:
         spec = self.manifest.get("spec")
         return {} if spec is None else spec
+
+    @property
+    def spec_summary(self) -> SpecSummary:
+        self._spec_summary = self._spec_summary or _summary_of(self.spec)
+        return self._spec_summary
 
     @property
     def asks_to_skip_validation(self) -> bool:
@@ -97,7 +120,7 @@ class KubeObject:
             for key, value in entries.items():
                 if value is not None and not isinstance(value, str):
                     return f"metadata.{field}.{key}", wrong_type(value, str)
-        return _size_fault(self.spec)
+        return ("spec", fault) if (fault := self.spec_summary.fault) else None
 
 
 class Source(Protocol):
@@ -203,11 +226,13 @@ def _mapping(value: Any) -> Manifest:
     return value if isinstance(value, dict) else {}
 
 
-def _size_fault(spec: Any) -> tuple[str, str] | None:
+def _summary_of(spec: Any) -> SpecSummary:
     try:
-        size = len(_to_json(spec).encode())
+        as_json = _to_json(spec).encode()
     except RecursionError:
-        return "spec", "is nested too deeply."
+        return SpecSummary("is nested too deeply.")
     except UnicodeEncodeError:
-        return "spec", "holds text that is not valid Unicode."
-    return ("spec", f"passes the limit of {MAX_OBJECT_BYTES // 2**20} MiB.") if size > MAX_OBJECT_BYTES else None
+        return SpecSummary("holds text that is not valid Unicode.")
+    if len(as_json) > MAX_OBJECT_BYTES:
+        return SpecSummary(f"passes the limit of {MAX_OBJECT_BYTES // 2**20} MiB.")
+    return SpecSummary(digest=hashlib.sha256(as_json).digest())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import Tuple
 
 from ...._base.data import Manifest, dig
 from ...._base.memo import digest_of
@@ -23,6 +24,7 @@ from .kinds import KINDS
 from .own_text import SCRAPING
 from .pipelines import pipeline_documents
 
+Job = Tuple[Manifest, str]  # with its text
 _KEYS = {"VMAgent": "vmagent.yaml.gz", "VMSingle": "scrape.yaml.gz"}
 _EXTRA_LABEL = f"{GROUP}/scrape-config-extra"
 _EXTRA_FILES = "/etc/vm/sc-files/*/jobs.yaml"
@@ -100,7 +102,7 @@ def _candidates(
     for selected in selected_objects:
         scope = parent.scope_of(selected)
         identity = (str(selected), selected.metadata.get("uid"), selected.labels, selected.annotations)
-        key = digest_of(common, scope.file_ban, identity, selected.spec)
+        key = digest_of(common, scope.file_ban, identity, selected.spec_summary.digest)
         if scope.is_plain and (texts := memo.get(key)) is not None:
             candidates.append(Candidate(scope, [None] * len(texts), texts))
             continue
@@ -154,10 +156,18 @@ def _own_jobs(parent: Scope, spec: Manifest, agent: Agent) -> Candidate:
     return own
 
 
-def _documents(parent: Scope, spec: Manifest, head: Manifest, jobs: Sequence[tuple[Manifest, str]]) -> list[Document]:
+def _documents(parent: Scope, spec: Manifest, head: Manifest, jobs: Sequence[Job]) -> list[Document]:
+    budget = parent.run.settings.config_data_budget_bytes
+    [whole] = _in_parts(parent, spec, head, [jobs])
+    if parent.run.folder_of or len(whole.content) <= budget:
+        return [whole]
+    return _in_parts(parent, spec, head, split(jobs, lambda job: job[1], budget))
+
+
+def _in_parts(parent: Scope, spec: Manifest, head: Manifest, parts: Sequence[Sequence[Job]]) -> list[Document]:
     run = parent.run
     name = base_name(parent.kube_object, spec)
-    first, *others = [jobs] if run.folder_of else split(jobs, lambda job: job[1], run.settings.config_data_budget_bytes)
+    first, *others = parts
     if others:
         head = {**head, "scrape_config_files": [_EXTRA_FILES]}
     data = {**head, "scrape_configs": [job for job, text in first]}
