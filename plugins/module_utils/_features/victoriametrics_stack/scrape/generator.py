@@ -32,6 +32,7 @@ _KIND_OF = {kind.prefix: name for name, kind in KINDS.items()}
 _JOB_NAME = re.compile(
     r'^[- ] "?job_name"?: "?(?P<name>(?P<prefix>\w+)/(?P<key>[-a-z0-9]+/[-.a-z0-9]+)(/[0-9]+)?)"?$', re.MULTILINE
 )
+_LIKELY_COMPRESSION = 50  # Jobs are much alike, and shrink by up to this factor.
 _NAME_IS_TAKEN = "gives a job whose name one of the parent's own jobs has."
 
 
@@ -158,9 +159,13 @@ def _own_jobs(parent: Scope, spec: Manifest, agent: Agent) -> Candidate:
 
 def _documents(parent: Scope, spec: Manifest, head: Manifest, jobs: Sequence[Job]) -> list[Document]:
     budget = parent.run.settings.config_data_budget_bytes
-    [whole] = _in_parts(parent, spec, head, [jobs])
-    if parent.run.folder_of or len(whole.content) <= budget:
-        return [whole]
+    if parent.run.folder_of:
+        return _in_parts(parent, spec, head, [jobs])
+    # Most lists fit, and are then compressed only once.
+    if sum(len(text) for job, text in jobs) <= budget * _LIKELY_COMPRESSION:
+        [whole] = _in_parts(parent, spec, head, [jobs])
+        if len(whole.content) <= budget:
+            return [whole]
     return _in_parts(parent, spec, head, split(jobs, lambda job: job[1], budget))
 
 
