@@ -39,7 +39,6 @@ from .warm_up import warm_up
 _SENSITIVE = ("api_key", "password", "kubeconfig", "host", "proxy", "definition", "helm", "pushgateway")
 # A worker has no standard input, so this is found out before the fork. Nobody sits at ansible-runner's terminal.
 _TERMINAL = None if "AWX_ISOLATED_DATA_DIR" in os.environ else foreground_terminal()
-_HAS_CLIENT = importlib.util.find_spec("kubernetes") is not None
 warm_up()
 
 
@@ -153,7 +152,7 @@ class ClusterAction(ActionBase):  # type: ignore[misc]
             chosen = task_vars.get("ansible_playbook_python", chosen)
         interpreter = str(self._templar.template(chosen))
         is_ours = interpreter == sys.executable or interpreter.startswith("auto")
-        return is_ours and _HAS_CLIENT
+        return is_ours and importlib.util.find_spec("kubernetes") is not None
 
     @contextmanager
     def _as_a_local_module(self) -> Iterator[None]:

@@ -120,7 +120,6 @@ class TestAPodThatGetsAnotherImage:
 
     def test_another_change_needs_none_either(self, converge, cluster, pod):
         self.runs(cluster, pod, "containerd://old", "example/app:latest")
+        labelled = {**pod, "metadata": {**pod["metadata"], "labels": {"tier": "web"}}}
 
-        assert converge({**pod, "metadata": {**pod["metadata"], "labels": {"tier": "web"}}}, wait=True, wait_timeout=0)[
-            "changed"
-        ]
+        assert converge(labelled, wait=True, wait_timeout=0)["changed"]
